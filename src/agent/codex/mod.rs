@@ -1,0 +1,125 @@
+//! Codex: one `codex app-server` carries every call, each on a thread of its own.
+
+mod server;
+mod turn;
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+
+use super::{Agent, Failure, Launch, Reply, Request, Signal, Thread};
+use crate::base::Error;
+use server::Server;
+use turn::Turn;
+
+pub const INSTALL: &str = "Install it with `npm install -g @openai/codex`, or use \
+    --agents claude,claude or --offline.";
+const LOGGED_OUT: Failure = Failure::LoggedOut { command: "codex login" };
+
+pub struct Codex {
+    launch: Launch,
+    server: OnceCell<Server>,
+}
+
+impl Codex {
+    pub(super) fn new(launch: Launch) -> Self {
+        Self { launch, server: OnceCell::new() }
+    }
+
+    async fn server(&self) -> Result<&Server, Failure> {
+        self.server.get_or_try_init(|| Server::start(&self.launch)).await
+    }
+
+    /// Starts a thread and returns its id and model.
+    async fn start_thread(&self, request: &Request) -> Result<(String, Option<String>), Failure> {
+        let server = self.server().await?;
+        let user_config = server.request("config/read", json!({"cwd": request.folder})).await?;
+        let parameters = json!({
+            "cwd": request.folder,
+            "approvalPolicy": "never",
+            "baseInstructions": request.role,
+            "model": self.launch.model,
+            "config": thread_config(request, &user_config["config"]),
+            // Sealed answers stay off the disk, and the user's history stays theirs.
+            "ephemeral": true,
+        });
+        let started = server.request("thread/start", parameters).await?;
+        let id = started["thread"]["id"].as_str();
+        let id = id.ok_or_else(|| Failure::Broken("started a thread with no id".into()))?;
+        Ok((id.to_owned(), started["model"].as_str().map(str::to_owned)))
+    }
+}
+
+#[async_trait(?Send)]
+impl Agent for Codex {
+    async fn prepare(&self) -> Result<String, Failure> {
+        let status = self.server().await?.request("getAuthStatus", json!({})).await?;
+        Ok(match status["authMethod"].as_str() {
+            _ if status["requiresOpenaiAuth"] == false => {
+                "billed by its configured provider".into()
+            }
+            None => return Err(LOGGED_OUT),
+            Some("apikey") => "billed per token to its API key".into(),
+            Some("chatgpt") => "on your ChatGPT subscription".into(),
+            Some(method) => format!("billed to its login ({method})"),
+        })
+    }
+
+    async fn version(&self) -> Option<String> {
+        self.launch.version().await
+    }
+
+    async fn sandbox_fault(&self) -> Option<Error> {
+        let problem = match self.launch.query(&["sandbox", "--", "true"]).await {
+            Ok((_, exit)) if exit.status.success() => return None,
+            Ok((_, exit)) => exit.to_string(),
+            Err(failure) => failure.to_string(),
+        };
+        let fix = "It cannot read your repository without one. On Linux, install bubblewrap and allow user namespaces.";
+        Some(Error::new(format!("its sandbox {problem}")).next(fix))
+    }
+
+    async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
+        let (thread, model) = match &request.thread {
+            Thread::Continue(id) => (id.clone(), None),
+            Thread::Single | Thread::Start => self.start_thread(request).await?,
+        };
+        let parameters = json!({
+            "threadId": thread,
+            "input": [{"type": "text", "text": request.message()}],
+            "outputSchema": request.schema,
+            "effort": self.launch.effort,
+        });
+        let mut events = self.server().await?.start_turn(&thread, parameters).await?;
+        let mut turn = Turn::default();
+        loop {
+            if let Some(outcome) = turn.take(&events.next().await?, &request.folder, signals) {
+                events.finish();
+                return outcome.map(|text| Reply { text, thread: Some(thread), model });
+            }
+        }
+    }
+}
+
+/// Read-only access, with everything switched off that costs tokens or could run a program.
+fn thread_config(request: &Request, user_config: &Value) -> Value {
+    let mut config = json!({
+        "default_permissions": "jeff",
+        "permissions.jeff.filesystem": {":root": "read", request.hidden.to_string_lossy(): "none"},
+        "agents.enabled": false,
+        "skills.include_instructions": false,
+        "web_search": "disabled",
+        "notify": [],
+    });
+    for feature in
+        ["plugins", "hooks", "apps", "goals", "image_generation", "sleep_tool", "view_image"]
+    {
+        config[format!("features.{feature}")] = false.into();
+    }
+    for name in
+        user_config["mcp_servers"].as_object().into_iter().flat_map(|servers| servers.keys())
+    {
+        config[format!("mcp_servers.{name}.enabled")] = false.into();
+    }
+    config
+}

@@ -1,0 +1,193 @@
+//! The connection to `codex app-server`: requests by id, notifications by thread.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::agent::{Failure, Launch};
+use crate::process::{Child, Command, Input};
+
+pub struct Server {
+    input: Input,
+    routes: Arc<Mutex<Routes>>,
+    last_id: AtomicU64,
+    idle: Duration,
+    /// Owns the process.
+    _reader: AbortOnDropHandle<()>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum Address {
+    Request(u64),
+    Thread(String),
+}
+
+#[derive(Default)]
+struct Routes {
+    listeners: HashMap<Address, mpsc::UnboundedSender<Value>>,
+    /// Why the server is gone.
+    ended: Option<Failure>,
+}
+
+/// The messages for one address.
+struct Inbox<'a> {
+    server: &'a Server,
+    address: Address,
+    messages: mpsc::UnboundedReceiver<Value>,
+}
+
+/// The notifications of a running turn. Dropping it interrupts the turn.
+pub struct TurnEvents<'a> {
+    inbox: Inbox<'a>,
+    interrupt: Option<Value>,
+}
+
+impl Server {
+    pub async fn start(launch: &Launch) -> Result<Self, Failure> {
+        let mut command = Command::new(&launch.program);
+        // Otherwise a turn waits for the network for ever.
+        command.args(["app-server", "-c", "features.unbounded_connection_retries=false"]);
+        // Silence is timed for each turn: a server with nothing to do says nothing.
+        let (child, input) = Child::converse(command, Duration::MAX)?;
+        let routes = Arc::default();
+        let reader = tokio::spawn(route(child, Arc::clone(&routes), input.downgrade()));
+        let server = Self {
+            input,
+            routes,
+            last_id: AtomicU64::new(0),
+            idle: launch.idle,
+            _reader: AbortOnDropHandle::new(reader),
+        };
+        let client = json!({"name": "jeff", "version": env!("CARGO_PKG_VERSION")});
+        server.request("initialize", json!({"clientInfo": client})).await?;
+        send(&server.input, &json!({"method": "initialized"}));
+        Ok(server)
+    }
+
+    pub async fn request(&self, method: &str, parameters: Value) -> Result<Value, Failure> {
+        let id = self.next_id();
+        let mut inbox = self.listen(Address::Request(id));
+        send(&self.input, &json!({"id": id, "method": method, "params": parameters}));
+        let mut response = inbox.next().await?;
+        match response["error"]["message"].as_str() {
+            Some(message) => Err(Failure::Broken(format!("refused {method}: {message}"))),
+            None => Ok(response["result"].take()),
+        }
+    }
+
+    pub async fn start_turn(
+        &self,
+        thread: &str,
+        parameters: Value,
+    ) -> Result<TurnEvents<'_>, Failure> {
+        let inbox = self.listen(Address::Thread(thread.to_owned()));
+        let started = self.request("turn/start", parameters).await?;
+        let interrupt = json!({"threadId": thread, "turnId": started["turn"]["id"]});
+        Ok(TurnEvents { inbox, interrupt: Some(interrupt) })
+    }
+
+    fn next_id(&self) -> u64 {
+        self.last_id.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    fn listen(&self, address: Address) -> Inbox<'_> {
+        let (sender, messages) = mpsc::unbounded_channel();
+        let mut routes = lock(&self.routes);
+        if routes.ended.is_none() {
+            routes.listeners.insert(address.clone(), sender);
+        }
+        Inbox { server: self, address, messages }
+    }
+}
+
+impl Inbox<'_> {
+    async fn next(&mut self) -> Result<Value, Failure> {
+        let Server { idle, routes, .. } = self.server;
+        let next = timeout(*idle, self.messages.recv()).await;
+        let next = next.map_err(|_| Failure::Silent(idle.as_secs()))?;
+        next.ok_or_else(|| lock(routes).ended.clone().unwrap_or(Failure::Empty))
+    }
+}
+
+impl Drop for Inbox<'_> {
+    fn drop(&mut self) {
+        lock(&self.server.routes).listeners.remove(&self.address);
+    }
+}
+
+impl TurnEvents<'_> {
+    pub async fn next(&mut self) -> Result<Value, Failure> {
+        self.inbox.next().await
+    }
+
+    pub fn finish(mut self) {
+        self.interrupt = None;
+    }
+}
+
+impl Drop for TurnEvents<'_> {
+    fn drop(&mut self) {
+        if let Some(turn) = self.interrupt.take() {
+            let server = self.inbox.server;
+            let request =
+                json!({"id": server.next_id(), "method": "turn/interrupt", "params": turn});
+            send(&server.input, &request);
+        }
+    }
+}
+
+/// Hands each message of the server to its listener, until the server ends.
+async fn route(
+    mut child: Child,
+    routes: Arc<Mutex<Routes>>,
+    input: mpsc::WeakUnboundedSender<String>,
+) {
+    let failure = loop {
+        let line = match child.line().await {
+            Ok(Some(line)) => line,
+            Ok(None) => match child.exit().await {
+                Ok(exit) => break Failure::Broken(exit.to_string()),
+                Err(fault) => break fault.into(),
+            },
+            Err(fault) => break fault.into(),
+        };
+        let Ok(message) = serde_json::from_str::<Value>(&line) else { continue };
+        let listeners = &lock(&routes).listeners;
+        let address = match (message.get("id"), message.get("method")) {
+            (Some(id), Some(_)) => {
+                // The server wants an approval or an answer, and would wait for it.
+                let error = json!({"code": -32601, "message": "nobody is here to answer"});
+                input.upgrade().inspect(|input| send(input, &json!({"id": id, "error": error})));
+                continue;
+            }
+            (Some(id), None) => id.as_u64().map(Address::Request),
+            (None, _) => {
+                message["params"]["threadId"].as_str().map(|id| Address::Thread(id.into()))
+            }
+        };
+        let is_about_account = message["method"] == "account/rateLimits/updated";
+        for (to, listener) in listeners {
+            if Some(to) == address.as_ref()
+                || (is_about_account && matches!(to, Address::Thread(_)))
+            {
+                let _ = listener.send(message.clone());
+            }
+        }
+    };
+    *lock(&routes) = Routes { listeners: HashMap::new(), ended: Some(failure) };
+}
+
+/// If the server is gone, its reader says so.
+fn send(input: &Input, message: &Value) {
+    let _ = input.send(format!("{message}\n"));
+}
+
+fn lock(routes: &Mutex<Routes>) -> MutexGuard<'_, Routes> {
+    routes.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,155 @@
+//! Reads the notifications of one Codex turn.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::LOGGED_OUT;
+use crate::agent::{Failure, Signal, Usage, shown_in};
+
+#[derive(Default)]
+pub struct Turn {
+    /// A remark on the way is no part of the answer.
+    in_remark: bool,
+    resets: Option<Timestamp>,
+}
+
+impl Turn {
+    /// Returns the final message once the turn has ended.
+    pub fn take(
+        &mut self,
+        notification: &Value,
+        folder: &Path,
+        signals: &dyn Fn(Signal),
+    ) -> Option<Result<String, Failure>> {
+        let parameters = &notification["params"];
+        let item = &parameters["item"];
+        match (notification["method"].as_str()?, item["type"].as_str()) {
+            ("item/started", Some("agentMessage")) => {
+                self.in_remark = is_remark(item);
+                signals(Signal::Restart);
+            }
+            ("item/started", Some("reasoning")) => signals(Signal::Activity("thinking".into())),
+            ("item/started", Some("commandExecution")) => {
+                signals(Signal::Activity(activity(&item["commandActions"][0], folder)?));
+            }
+            ("item/agentMessage/delta", _) if !self.in_remark => {
+                signals(Signal::Text(parameters["delta"].as_str()?.to_owned()));
+            }
+            ("error", _) if parameters["willRetry"] == true => {
+                signals(Signal::Restart);
+                signals(Signal::Activity("reconnecting".into()));
+            }
+            ("thread/tokenUsage/updated", _) => {
+                let tokens = |name| parameters["tokenUsage"]["last"][name].as_u64().unwrap_or(0);
+                let (input_tokens, output_tokens) = (tokens("inputTokens"), tokens("outputTokens"));
+                signals(Signal::Spent(Usage { calls: 0, input_tokens, output_tokens }));
+            }
+            ("account/rateLimits/updated", _) => {
+                self.resets = reset_time(&parameters["rateLimits"])
+            }
+            ("turn/completed", _) => return Some(self.conclude(&parameters["turn"])),
+            _ => {}
+        }
+        None
+    }
+
+    fn conclude(&self, turn: &Value) -> Result<String, Failure> {
+        match turn["status"].as_str() {
+            Some("completed") => {
+                let mut items = turn["items"].as_array().into_iter().flatten();
+                let last = items.rfind(|item| item["type"] == "agentMessage" && !is_remark(item));
+                last.and_then(|item| item["text"].as_str()).map(str::to_owned).ok_or(Failure::Empty)
+            }
+            Some("interrupted") => Err(Failure::Broken("was interrupted".into())),
+            _ => Err(self.failure(&turn["error"])),
+        }
+    }
+
+    fn failure(&self, error: &Value) -> Failure {
+        let message = error["message"].as_str().unwrap_or("no reason given").to_owned();
+        // Either a name, or an object of one name that holds the HTTP status.
+        let info = &error["codexErrorInfo"];
+        let detail = info.as_object().and_then(|info| info.iter().next());
+        let name = detail.map(|(name, _)| name.as_str()).or(info.as_str());
+        match (name, detail.and_then(|(_, detail)| detail["httpStatusCode"].as_u64())) {
+            (Some("unauthorized"), _) | (_, Some(401)) => LOGGED_OUT,
+            (Some("usageLimitExceeded"), _) => Failure::UsageLimit { message, resets: self.resets },
+            (Some("contextWindowExceeded"), _) => Failure::Overflow,
+            (Some("serverOverloaded" | "rateLimitExceeded"), _) | (_, Some(429)) => {
+                Failure::Busy(message)
+            }
+            _ => Failure::Broken(format!("failed: {message}")),
+        }
+    }
+}
+
+fn is_remark(message: &Value) -> bool {
+    message["phase"] == "commentary"
+}
+
+fn activity(action: &Value, folder: &Path) -> Option<String> {
+    let field = |name| action[name].as_str();
+    Some(match (field("type")?, field("path"), field("query")) {
+        ("read", Some(path), _) => format!("reading {}", shown_in(folder, path)),
+        ("search", _, Some(query)) => format!("searching for {query}"),
+        _ => format!("running {}", field("command")?),
+    })
+}
+
+/// When the last of the spent windows opens again.
+fn reset_time(limits: &Value) -> Option<Timestamp> {
+    let windows = [&limits["primary"], &limits["secondary"]].into_iter();
+    let spent = windows.filter(|window| window["usedPercent"].as_f64() >= Some(100.0));
+    Timestamp::from_second(spent.filter_map(|window| window["resetsAt"].as_i64()).max()?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::agent::captures::{Heard, events};
+
+    fn replay(events: Vec<Value>) -> (Option<Result<String, Failure>>, Heard) {
+        let (mut turn, heard) = (Turn::default(), Heard::default());
+        let mut take = |event| turn.take(&event, Path::new("<cwd>"), &|signal| heard.note(signal));
+        (events.into_iter().find_map(&mut take), heard)
+    }
+
+    #[test]
+    fn the_streamed_text_is_the_final_answer_also_after_a_cut() {
+        for name in ["app-ok", "app-cut-once", "app-tools"] {
+            let (reply, heard) = replay(events(name));
+            assert_eq!(heard.text(), reply.unwrap().unwrap(), "{name}");
+            assert!(heard.spent().input_tokens > 2000);
+        }
+        assert_eq!(replay(events("app-tools")).1.activities(), ["running sh t.sh"]);
+    }
+
+    #[test]
+    fn each_failure_is_told_apart() {
+        let failure = |name| replay(events(name)).0.unwrap().unwrap_err();
+        assert_eq!(failure("app-401"), LOGGED_OUT);
+        assert!(matches!(failure("app-429"), Failure::Busy(_)));
+        assert!(matches!(failure("app-500"), Failure::Broken(_)));
+        assert!(matches!(failure("app-usage-limit"), Failure::UsageLimit { .. }));
+        assert_eq!(failure("app-overflow"), Failure::Overflow);
+        assert_eq!(failure("app-empty"), Failure::Empty);
+        assert!(matches!(failure("app-interrupt"), Failure::Broken(_)));
+    }
+
+    #[test]
+    fn only_the_final_message_counts() {
+        let message = |phase, text| json!({"type": "agentMessage", "phase": phase, "text": text});
+        let ended = |items| {
+            let turn = json!({"status": "completed", "items": items});
+            replay(vec![json!({"method": "turn/completed", "params": {"turn": turn}})]).0.unwrap()
+        };
+        let interim = message("commentary", r#"{"verdict":"pass"}"#);
+        let last = message("final_answer", r#"{"verdict":"needs-work"}"#);
+        assert_eq!(ended(json!([interim, last])).unwrap(), r#"{"verdict":"needs-work"}"#);
+        assert_eq!(ended(json!([interim])), Err(Failure::Empty));
+    }
+}

@@ -1,0 +1,64 @@
+//! Why a call gave no reply. The kind comes from a CLI's own fields, never from searching text.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::base::Error;
+use crate::base::text::{clip, one_line};
+use crate::process::Fault;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    #[error("is not logged in")]
+    LoggedOut { command: &'static str },
+    #[error("has reached its usage limit: {message}")]
+    UsageLimit { message: String, resets: Option<Timestamp> },
+    /// The service may answer in a moment.
+    #[error("could not reach its model: {0}")]
+    Busy(String),
+    #[error("cannot hold this much text: its context window is full")]
+    Overflow,
+    #[error("returned an empty reply")]
+    Empty,
+    /// The turn ended without a reply in the asked form.
+    #[error("did not reply in the form it was asked for: {0}")]
+    Malformed(String),
+    #[error("was silent for {0} s")]
+    Silent(u64),
+    #[error("{0}")]
+    Broken(String),
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Silent(limit) => Self::Silent(limit.as_secs()),
+            other => Self::Broken(other.to_string()),
+        }
+    }
+}
+
+impl Failure {
+    /// The error for a user, which names the agent.
+    pub fn of(&self, agent: &str) -> Error {
+        let again = "run the same command again";
+        let step = match self {
+            Self::LoggedOut { command } => format!("Log in with `{command}`, then {again}."),
+            Self::UsageLimit { resets: Some(time), .. } => {
+                let time =
+                    time.to_zoned_datetime(TimeZone::system()).strftime("%H:%M %Z on %-d %B");
+                format!("The limit resets at {time}; then {again}.")
+            }
+            Self::UsageLimit { .. } => format!("Once the limit resets, {again}."),
+            Self::Busy(_) => format!("Check the network or wait a little, then {again}."),
+            Self::Overflow => format!("Split the spec, or pick a larger --model {agent}=MODEL."),
+            Self::Silent(_) => {
+                format!("If it needs longer, raise JEFF_IDLE_SECONDS; then {again}.")
+            }
+            Self::Empty | Self::Malformed(_) | Self::Broken(_) => {
+                format!("`jeff doctor` checks the agents; to resume, {again}.")
+            }
+        };
+        Error::new(clip(&one_line(&format!("{agent} {self}")), 600)).next(step)
+    }
+}

@@ -1,0 +1,204 @@
+//! Agents: child processes that take a prompt and a schema and return a reply. One adapter a CLI.
+
+#[cfg(test)]
+mod captures;
+mod claude;
+mod codex;
+mod companion;
+mod failure;
+mod program;
+pub mod schema;
+mod structured;
+
+use std::ops::AddAssign;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use failure::Failure;
+pub use structured::{Answered, ask};
+
+use crate::base::{Error, Result};
+use crate::config::Settings;
+use crate::process::{Child, Command, Exit};
+
+pub const BUILT_IN: [&str; 3] = ["claude", "codex", "companion"];
+const QUERY_TIME: Duration = Duration::from_secs(30);
+
+#[async_trait(?Send)]
+pub trait Agent {
+    /// Checks that a call could work, without making one, and says how calls are billed.
+    async fn prepare(&self) -> Result<String, Failure>;
+
+    /// The installed version, where the program can say.
+    async fn version(&self) -> Option<String> {
+        None
+    }
+
+    /// Why its sandbox cannot work here, and the fix.
+    async fn sandbox_fault(&self) -> Option<Error> {
+        None
+    }
+
+    /// Runs one turn to its end. Dropping the future stops the turn.
+    async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure>;
+}
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub role: &'static str,
+    /// What a new thread must be told ahead of `prompt`; a continued one knows it already.
+    pub briefing: String,
+    pub prompt: String,
+    pub schema: Value,
+    pub thread: Thread,
+    pub folder: PathBuf,
+    /// A folder that the agent is not to read.
+    pub hidden: PathBuf,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Thread {
+    /// A new thread for this turn alone.
+    Single,
+    /// A new thread that will be continued, if the agent can.
+    Start,
+    Continue(String),
+}
+
+/// What a running turn reports.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Signal {
+    /// More of the reply's JSON text.
+    Text(String),
+    /// The text so far is void.
+    Restart,
+    /// What the agent is doing, such as `reading src/lib.rs`.
+    Activity(String),
+    /// Tokens used since the last such signal. Failed turns use them too.
+    Spent(Usage),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Reply {
+    pub text: String,
+    /// The id to continue with, if the agent can.
+    pub thread: Option<String>,
+    pub model: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub calls: u64,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+/// Who answers: the part of the settings that can change a result.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub name: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+}
+
+/// What every adapter is built from.
+#[derive(Debug, Clone)]
+struct Launch {
+    program: PathBuf,
+    model: Option<String>,
+    effort: Option<String>,
+    idle: Duration,
+}
+
+impl Identity {
+    pub fn of(name: &str, settings: &Settings) -> Self {
+        let (model, effort) = (settings.models.get(name), settings.efforts.get(name));
+        Self { name: name.to_owned(), model: model.cloned(), effort: effort.cloned() }
+    }
+}
+
+impl Launch {
+    /// Runs the program for a short answer.
+    async fn query(&self, arguments: &[&str]) -> Result<(String, Exit), Failure> {
+        let mut command = Command::new(&self.program);
+        command.args(arguments);
+        Ok(Child::run(command, String::new(), self.idle.min(QUERY_TIME))?.output(|_| ()).await?)
+    }
+
+    async fn version(&self) -> Option<String> {
+        let (text, _) = self.query(&["--version"]).await.ok()?;
+        text.split_whitespace().find(|word| word.contains('.')).map(str::to_owned)
+    }
+}
+
+impl Request {
+    /// The text of this turn.
+    fn message(&self) -> String {
+        match self.thread {
+            Thread::Continue(_) => self.prompt.clone(),
+            _ => format!("{}\n\n{}", self.briefing, self.prompt),
+        }
+    }
+}
+
+impl Usage {
+    pub fn tokens(self) -> u64 {
+        self.input_tokens + self.output_tokens
+    }
+
+    /// For agents that report nothing: four bytes a token.
+    pub fn estimate(input: &str, output: &str) -> Self {
+        let tokens = |text: &str| text.len().div_ceil(4) as u64;
+        Self { calls: 0, input_tokens: tokens(input), output_tokens: tokens(output) }
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.calls += more.calls;
+        self.input_tokens += more.input_tokens;
+        self.output_tokens += more.output_tokens;
+    }
+}
+
+/// Finds the agent's program. Nothing is started yet, and nothing is ever substituted.
+pub fn find(identity: &Identity, settings: &Settings) -> Result<Rc<dyn Agent>> {
+    let name = identity.name.as_str();
+    let launch = |program: &str, install: &str| -> Result<Launch> {
+        let program = which::which(program).map_err(|_| {
+            let place = if program.contains('/') { "an executable file" } else { "on your PATH" };
+            Error::new(format!("{name} is missing: `{program}` is not {place}")).next(install)
+        })?;
+        let (model, effort) = (identity.model.clone(), identity.effort.clone());
+        Ok(Launch { program, model, effort, idle: settings.idle })
+    };
+    if let Some([program, arguments @ ..]) = settings.programs.get(name).map(Vec::as_slice) {
+        let launch = launch(program, "Correct its command under [programs] in your config.toml.")?;
+        return Ok(Rc::new(program::Program::new(launch, arguments)));
+    }
+    Ok(match name {
+        "claude" => Rc::new(claude::Claude::new(launch(name, claude::INSTALL)?)?),
+        "codex" => Rc::new(codex::Codex::new(launch(name, codex::INSTALL)?)),
+        "companion" => Rc::new(companion::Companion::new(launch("node", "Install Node.js.")?)?),
+        path if path.contains('/') => {
+            Rc::new(program::Program::new(launch(path, "Check the path.")?, &[]))
+        }
+        _ => {
+            let known = BUILT_IN.into_iter().chain(settings.programs.keys().map(String::as_str));
+            return Err(Error::usage(format!("there is no agent called `{name}`")).next(format!(
+                "Choose from {}, or give the path of a program, such as ./{name}.",
+                crate::base::text::list(known)
+            )));
+        }
+    })
+}
+
+/// A path from a tool call, as short as it can be said.
+fn shown_in<'a>(folder: &Path, path: &'a str) -> &'a str {
+    Path::new(path).strip_prefix(folder).ok().and_then(Path::to_str).unwrap_or(path)
+}

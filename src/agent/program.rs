@@ -1,0 +1,42 @@
+//! Any program that takes `{prompt, schema}` on stdin and prints the reply.
+
+use async_trait::async_trait;
+use serde_json::json;
+
+use super::{Agent, Failure, Launch, Reply, Request, Signal, Usage};
+use crate::process::{Child, Command};
+
+pub struct Program {
+    launch: Launch,
+    arguments: Vec<String>,
+}
+
+impl Program {
+    pub(super) fn new(launch: Launch, arguments: &[String]) -> Self {
+        Self { launch, arguments: arguments.to_vec() }
+    }
+}
+
+#[async_trait(?Send)]
+impl Agent for Program {
+    async fn prepare(&self) -> Result<String, Failure> {
+        Ok("your own program, billed however it is".into())
+    }
+
+    async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
+        let Launch { program, model, effort, idle } = &self.launch;
+        let prompt = format!("{}\n{}", request.role, request.message());
+        let input =
+            json!({"prompt": prompt, "schema": request.schema, "model": model, "effort": effort});
+        let mut command = Command::new(program);
+        command.args(&self.arguments).current_dir(&request.folder);
+
+        let child = Child::run(command, format!("{input}\n"), *idle)?;
+        let (text, exit) = child.output(|line| signals(Signal::Text(line.to_owned()))).await?;
+        signals(Signal::Spent(Usage::estimate(&prompt, &text)));
+        if !exit.status.success() {
+            return Err(Failure::Broken(exit.to_string()));
+        }
+        Ok(Reply { text, thread: None, model: model.clone() })
+    }
+}

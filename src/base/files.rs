@@ -1,0 +1,95 @@
+//! File writes that survive a crash, and locks that die with their process.
+
+use std::fs::{self, File, OpenOptions, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::{Component, Path, PathBuf};
+
+use super::{Context, Error, Result};
+
+/// Replaces `path` in one step: a reader sees the old content or the new, never a part.
+pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    write_beside(path, content.as_ref(), true).cannot("write", path)
+}
+
+/// As [`replace`], for a disposable file: it does not wait for the disk.
+pub fn replace_unsynced(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    write_beside(path, content.as_ref(), false).cannot("write", path)
+}
+
+fn write_beside(path: &Path, content: &[u8], sync: bool) -> io::Result<()> {
+    let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+    let mode = fs::metadata(path).map_or(Permissions::from_mode(0o666), |old| old.permissions());
+    let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
+    file.as_file_mut().write_all(content)?;
+    if sync {
+        file.as_file().sync_data()?;
+    }
+    file.persist(path)?;
+    Ok(())
+}
+
+/// The content of a file that need not exist.
+pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some).cannot("read", path),
+    }
+}
+
+/// The text of a file that need not exist, as UTF-8 or as its byte-order mark says.
+pub fn read_optional_text(path: &Path) -> Result<Option<String>> {
+    Ok(read_optional(path)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
+
+/// Opens or creates a file to append to or lock. A link is refused: a clone could plant one.
+pub fn open_for_append(path: &Path) -> Result<File> {
+    let no_follow = rustix::fs::OFlags::NOFOLLOW.bits().cast_signed();
+    let mut options = OpenOptions::new();
+    options.read(true).append(true).create(true).custom_flags(no_follow);
+    options.open(path).cannot("open", path)
+}
+
+/// Creates `root/relative`, refusing a link on the way that would carry writes elsewhere.
+pub fn create_folder(root: &Path, relative: impl AsRef<Path>) -> Result<PathBuf> {
+    let mut folder = root.to_path_buf();
+    for part in relative.as_ref() {
+        folder.push(part);
+        if folder.is_symlink() {
+            let cause = format!("{} is a symbolic link", folder.display());
+            return Err(Error::new(cause).next("Replace it with a real folder."));
+        }
+    }
+    fs::create_dir_all(&folder).cannot("create", &folder)?;
+    Ok(folder)
+}
+
+/// An absolute path with its folder resolved; the file itself need not exist.
+pub fn resolve(path: &Path) -> Result<PathBuf> {
+    let absolute = std::path::absolute(path).cannot("find", path)?;
+    match (absolute.parent(), absolute.file_name()) {
+        (Some(folder), Some(name)) => Ok(folder.canonicalize().cannot("find", path)?.join(name)),
+        _ => absolute.canonicalize().cannot("find", path),
+    }
+}
+
+/// The way from the folder `base` to `path`. Both are absolute.
+pub fn relative(path: &Path, base: &Path) -> PathBuf {
+    let shared = path.iter().zip(base).take_while(|(left, right)| left == right).count();
+    let up = base.iter().skip(shared).map(|_| Component::ParentDir);
+    up.chain(path.components().skip(shared)).collect()
+}
+
+/// A path as the user would type it: from the working folder when it lies beneath.
+pub fn shown(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let short = path.strip_prefix(here).ok().filter(|short| *short != Path::new(""));
+    short.unwrap_or(path).display().to_string()
+}
+
+/// [`shown`], quoted for a command that the user may paste.
+pub fn as_argument(path: &Path) -> String {
+    let shown = shown(path);
+    let guard = if shown.starts_with('-') { "./" } else { "" };
+    shell_words::quote(&format!("{guard}{shown}")).into_owned()
+}

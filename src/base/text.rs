@@ -1,0 +1,92 @@
+//! Keeps text from users and models inert, and cuts it to size.
+
+use std::borrow::Cow;
+
+use sha2::{Digest, Sha256};
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+/// Characters that a terminal would act on, or that reorder what it shows.
+fn is_active(c: char) -> bool {
+    let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    reorders || (c.is_control() && c != '\n' && c != '\t')
+}
+
+/// `text` without anything that a terminal would act on.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if text.contains(is_active) { text.replace(is_active, "").into() } else { text.into() }
+}
+
+/// Printable, on one line, with single spaces.
+pub fn one_line(text: &str) -> String {
+    let words = text.split_whitespace().map(printable).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// At most `cells` terminal cells of `text`, ending in an ellipsis if any was cut.
+pub fn clip(text: &str, cells: usize) -> Cow<'_, str> {
+    let (mut used, mut keep) = (0, 0);
+    for (offset, grapheme) in text.grapheme_indices(true) {
+        used += grapheme.width();
+        if used > cells {
+            let ellipsis = if cells == 0 { "" } else { "…" };
+            return format!("{}{ellipsis}", text[..keep].trim_end()).into();
+        }
+        if used < cells {
+            keep = offset + grapheme.len();
+        }
+    }
+    text.into()
+}
+
+/// `1 card`, `2 cards`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `950`, `31k`, `1.2M`.
+pub fn compact(number: u64) -> String {
+    match number {
+        0..1_000 => number.to_string(),
+        1_000..1_000_000 => format!("{}k", number / 1_000),
+        _ => format!("{:.1}M", number as f64 / 1e6),
+    }
+}
+
+/// `1, 2, 3`.
+pub fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// Lower-case words joined by hyphens, safe as a file or branch name. May be empty.
+pub fn slug(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    if slug.len() > 48 {
+        slug.truncate(slug[..49].rfind('-').unwrap_or(48));
+    }
+    slug
+}
+
+/// The first 128 bits of SHA-256, in hex. Stored, so it must never change.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clip_counts_cells_and_keeps_characters_whole() {
+        assert_eq!(clip("日本語です", 10), "日本語です");
+        assert_eq!(clip("日本語です", 6), "日本…");
+        assert_eq!(clip("abcd", 3), "ab…");
+        assert_eq!(clip("abcd", 0), "");
+    }
+
+    #[test]
+    fn one_line_drops_what_a_terminal_would_obey() {
+        assert_eq!(one_line("a\x1b[2J✓\r\n \u{9b}b\u{202e} \x07"), "a[2J✓ b");
+    }
+}

@@ -1,0 +1,159 @@
+//! Every command and flag. The doc comments are the help.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, Parser, Subcommand};
+
+use crate::config::{self, Layer};
+use crate::cookoff::{Id, Seat};
+use crate::voice::Voice;
+
+/// Takes a spec to reviewed commits, and asks you only what needs a person.
+#[derive(Debug, Parser)]
+#[command(name = "jeff", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Debug, Clone, Copy, Args)]
+#[command(next_help_heading = "Output")]
+pub struct Shared {
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The voice to speak in [default: kitchen]
+    #[arg(long, global = true, value_name = "VOICE")]
+    pub flavor: Option<Voice>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Have two agents examine a spec, and list what only you can decide
+    ///
+    /// The same command again resumes a stopped run, or examines only what changed. The spec is
+    /// never written to: decisions go into NAME.grilled.md beside it.
+    #[command(override_usage = "jeff cookoff [relay|parallel] <SPEC> [OPTIONS]")]
+    Cookoff(Cookoff),
+    /// List a spec's decisions, or settle one
+    Decide(Decide),
+    /// Fail unless each spec is examined, unchanged since, and ready (for CI)
+    Check(Check),
+    /// Print a grilled file without jeff's insertions
+    Strip { file: PathBuf },
+    /// Show what is installed, logged in and sandboxed, with fixes
+    Doctor {
+        /// The two agents that must work [default: claude,codex]
+        #[arg(long, value_name = "A,B")]
+        agents: Option<String>,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Cookoff {
+    /// A file, or - for stdin. Put relay or parallel first to choose the mode; otherwise a spec of
+    /// 200 lines or more is examined in parallel
+    #[arg(required = true, num_args = 1..=2, value_name = "SPEC")]
+    pub words: Vec<PathBuf>,
+    /// Use no model: built-in checks raise the questions
+    #[arg(long)]
+    pub offline: bool,
+    /// Ask again from the start, keeping your own decisions
+    #[arg(long)]
+    pub fresh: bool,
+    /// The two agents: claude, codex, companion, or a program [default: claude,codex]
+    #[arg(long, value_name = "A,B")]
+    pub agents: Option<String>,
+    /// An agent's model; may be repeated [default: the agent's own]
+    #[arg(long, value_name = "AGENT=MODEL", value_parser = assignment)]
+    pub model: Vec<(String, String)>,
+    /// An agent's reasoning effort; may be repeated [default: the agent's own]
+    #[arg(long, value_name = "AGENT=EFFORT", value_parser = assignment)]
+    pub effort: Vec<(String, String)>,
+    /// The highest ambiguity, from 0 to 1, that counts as ready [default: 0.3]
+    #[arg(long, value_name = "T")]
+    pub threshold: Option<f64>,
+    /// Start no call that would take the exam past this many tokens, such as 200k
+    #[arg(long, value_name = "TOKENS", value_parser = tokens)]
+    pub budget: Option<u64>,
+    /// Where to write the grilled spec [default: NAME.grilled.md beside the spec]
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Print plain text, also on a terminal
+    #[arg(long)]
+    pub no_tui: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(group = ArgGroup::new("ruling").requires("id"))]
+pub struct Decide {
+    pub spec: PathBuf,
+    /// The decision, such as 3 or Q3. Alone, it is shown in full
+    pub id: Option<Id>,
+    /// Take this side's answer
+    #[arg(group = "ruling", ignore_case = true)]
+    pub side: Option<Seat>,
+    /// Settle it in your own words
+    #[arg(long, group = "ruling", value_name = "TEXT", allow_hyphen_values = true)]
+    pub answer: Option<String>,
+    /// It needs no decision
+    #[arg(long, group = "ruling")]
+    pub dismiss: bool,
+    /// Take back your last move on it
+    #[arg(long, group = "ruling")]
+    pub undo: bool,
+    /// Open a closed decision again
+    #[arg(long, group = "ruling")]
+    pub reopen: bool,
+    /// Accept a default for every open card but the high-stakes ones
+    #[arg(long)]
+    pub defaults: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Check {
+    /// Specs, or their grilled files
+    #[arg(required = true, value_name = "SPEC")]
+    pub specs: Vec<PathBuf>,
+    /// Also pass a spec that only the built-in checks have examined
+    #[arg(long)]
+    pub offline: bool,
+}
+
+impl Shared {
+    pub fn layer(self) -> Layer {
+        Layer { flavor: self.flavor, ..Layer::default() }
+    }
+}
+
+impl Cookoff {
+    pub fn layer(&self, shared: Shared) -> Layer {
+        Layer {
+            agents: self.agents.as_deref().map(config::agent_names),
+            threshold: self.threshold,
+            budget: self.budget,
+            models: self.model.iter().cloned().collect(),
+            efforts: self.effort.iter().cloned().collect(),
+            ..shared.layer()
+        }
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let parts =
+        text.split_once('=').filter(|(agent, value)| !agent.is_empty() && !value.is_empty());
+    parts
+        .map(|(agent, value)| (agent.into(), value.into()))
+        .ok_or("name the agent first, as in claude=VALUE")
+}
+
+fn tokens(text: &str) -> Result<u64, &'static str> {
+    let text = text.to_ascii_lowercase().replace('_', "");
+    let scaled = |(suffix, scale)| Some((text.strip_suffix(suffix)?, scale));
+    let (digits, scale) =
+        [('k', 1_000), ('m', 1_000_000)].into_iter().find_map(scaled).unwrap_or((&text, 1));
+    let number = digits.parse::<u64>().ok().and_then(|number| number.checked_mul(scale));
+    number.ok_or("expected a whole number of tokens, such as 200000 or 200k")
+}

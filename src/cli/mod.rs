@@ -1,0 +1,58 @@
+//! The command line: arguments, headless output and exit codes.
+
+mod args;
+mod check;
+mod cookoff;
+mod decide;
+mod doctor;
+mod json;
+mod output;
+mod progress;
+mod report;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::base::{Context, ErrorKind, Result};
+use args::{Cli, Command};
+
+/// How a command that raised no error ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    Interrupted = 130,
+}
+
+pub fn jeff() -> ExitCode {
+    let Cli { command, shared } = Cli::parse();
+    finish(match command {
+        Command::Cookoff(arguments) => cookoff::run(arguments, shared),
+        Command::Decide(arguments) => decide::run(arguments, shared),
+        Command::Check(arguments) => check::run(&arguments, shared),
+        Command::Strip { file } => check::strip(&file),
+        Command::Doctor { agents } => doctor::run(agents, shared),
+    })
+}
+
+fn finish(result: Result<Exit>) -> ExitCode {
+    let exit = result.unwrap_or_else(|error| {
+        output::note(&format!("error: {error}"));
+        if error.kind == ErrorKind::Usage { Exit::Usage } else { Exit::Failed }
+    });
+    ExitCode::from(exit as u8)
+}
+
+impl Exit {
+    fn passed(ok: bool) -> Self {
+        if ok { Self::Done } else { Self::Failed }
+    }
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.cannot("start", Path::new("the event loop"))?.block_on(work)
+}

@@ -1,0 +1,52 @@
+//! The only way out: results to stdout, all else to stderr, and no control bytes to either.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::base::text::printable;
+use crate::base::{Context, Result};
+
+const WIDEST: usize = 100;
+
+pub fn print(text: &str) -> Result<()> {
+    exact(&format!("{}\n", printable(text.trim_end())))
+}
+
+pub fn json(value: &impl Serialize) -> Result<()> {
+    print(&format!("{:#}", serde_json::json!(value)))
+}
+
+/// Byte for byte, unless it is a terminal that would get them.
+pub fn exact(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    let text = if stdout.is_terminal() { printable(text) } else { text.into() };
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        // The reader has all that it wanted.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.cannot("write to", Path::new("stdout")),
+    }
+}
+
+/// A run must not end because nobody reads its progress.
+pub fn note(text: &str) {
+    let _ = io::stderr().write_all(format!("{}\n", printable(text)).as_bytes());
+}
+
+/// `text` behind `lead`, with a hanging indent on a terminal and on one line in a pipe.
+pub fn hanging(lead: &str, text: &str) -> String {
+    if !io::stdout().is_terminal() {
+        return format!("{lead}{text}");
+    }
+    let columns = crossterm::terminal::size().map_or(0, |(columns, _)| usize::from(columns));
+    let indent = " ".repeat(textwrap::core::display_width(lead));
+    let options = textwrap::Options::new(if columns < 40 { WIDEST } else { columns.min(WIDEST) });
+    textwrap::fill(
+        text,
+        options
+            .initial_indent(lead)
+            .subsequent_indent(&indent)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
+}

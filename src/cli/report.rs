@@ -1,0 +1,183 @@
+//! A cookoff in plain text: the report, what was filled in, the cards and the next step.
+
+use std::cmp::Reverse;
+
+use super::output::hanging;
+use crate::base::files;
+use crate::base::text::{clip, count, list, one_line};
+use crate::cookoff::rules::rubric::{Gauge, Grade};
+use crate::cookoff::rules::{Board, Decision, chef, grilled};
+use crate::cookoff::{Answer, Seat};
+use crate::flow::Desk;
+use crate::spec::Spec;
+use crate::voice::{Phrase, Voice};
+
+const FILLED_IN_SHOWN: usize = 5;
+const LINES_SHOWN: usize = 3;
+
+/// All that follows the grilled spec.
+pub fn closing(desk: &Desk, board: &Board, voice: Voice) -> String {
+    paragraphs([
+        scores(desk, board),
+        filled_in(board),
+        cards(desk, board),
+        next_step(desk, board, voice),
+    ])
+}
+
+pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+pub fn scores(desk: &Desk, board: &Board) -> String {
+    let report = &board.report;
+    let mut lines = vec!["Ambiguity Report:".to_owned()];
+    for (dimension, gauge) in report.gauges.iter() {
+        let lead = format!(
+            "  {:<14}{:.2}  {} ",
+            format!("{}:", dimension.name()),
+            gauge.value,
+            gauge.grade().symbol()
+        );
+        lines.push(hanging(&lead, &remark(gauge, board)));
+    }
+    let verdict = if report.passes() { "✓ at or below" } else { "✗ above" };
+    lines.push(format!("  {}", "─".repeat(30)));
+    lines.push(format!(
+        "  {:<14}{:.2}  {verdict} threshold ({})",
+        "Aggregate:", report.aggregate, report.threshold
+    ));
+
+    let weak = report.gauges.iter().filter(|(_, gauge)| gauge.grade() != Grade::Clear);
+    let weak = list(weak.map(|(dimension, _)| dimension.name()));
+    lines.push(String::new());
+    lines.push(format!("Push lightly on: {}", if weak.is_empty() { "nothing" } else { &weak }));
+    lines.push(format!("Open cards: {} ({} high-stakes)", board.open().len(), board.open_high()));
+    let examiners =
+        desk.cookoff().exam().map(|exam| grilled::examiners(&exam.setup)).unwrap_or_default();
+    let unfinished = if board.finished { "" } else { " The run is not finished." };
+    lines.push(hanging(
+        "",
+        &format!(
+            "{examiners}.{unfinished} Scores are projected, from {:.2} as written.",
+            report.start
+        ),
+    ));
+    lines.join("\n")
+}
+
+fn remark(gauge: &Gauge, board: &Board) -> String {
+    match gauge {
+        Gauge { open: 1.., .. } => count(gauge.open, "open card"),
+        Gauge { gap, value, .. } if !gap.is_empty() && *value > 0.0 => gap.clone(),
+        _ if board.offline => "no finding".into(),
+        _ if !board.finished => "not scored to the end".into(),
+        _ if gauge.grade() == Grade::Clear => "clear".into(),
+        _ => "underspecified".into(),
+    }
+}
+
+fn filled_in(board: &Board) -> String {
+    let mut settled: Vec<_> =
+        board.decisions.iter().filter(|decision| decision.settled.is_some()).collect();
+    settled.sort_by_key(|decision| Reverse(decision.question.stakes));
+    let mut lines =
+        vec![if settled.is_empty() { "Filled in: nothing." } else { "Filled in:" }.to_owned()];
+    lines.extend(
+        settled.iter().take(FILLED_IN_SHOWN).map(|decision| hanging("  - ", &outcome(decision))),
+    );
+    if settled.len() > FILLED_IN_SHOWN {
+        lines.push(format!("  and {} more in the grilled file", settled.len() - FILLED_IN_SHOWN));
+    }
+    lines.join("\n")
+}
+
+/// A decision on one line.
+pub fn outcome(decision: &Decision) -> String {
+    let text = decision
+        .settled
+        .as_ref()
+        .map_or_else(|| decision.reason.to_string(), |answer| answer.decision.clone());
+    let grounds = decision.grounds().map(|grounds| format!(" ({grounds})")).unwrap_or_default();
+    format!("{} [{}] {text}{grounds}", decision.id, decision.tag)
+}
+
+pub fn cards(desk: &Desk, board: &Board) -> String {
+    if board.open().is_empty() {
+        return String::new();
+    }
+    let cards = board.open().iter().map(|decision| card(decision, &desk.cookoff().spec));
+    paragraphs(["For you to decide, gravest first:".to_owned()].into_iter().chain(cards))
+}
+
+pub fn card(decision: &Decision, spec: &Spec) -> String {
+    let Decision { id, tag, question, .. } = decision;
+    let only = decision.only.map(|seat| format!(" · {}-only", seat.name())).unwrap_or_default();
+    let mut lines = vec![
+        format!(
+            "{id} · {tag} · {} stakes · {}{only}",
+            question.stakes.name(),
+            question.dimension.name()
+        ),
+        hanging("  ", &question.text),
+    ];
+    let quoted = |line| hanging(&format!("  {line:>5} │ "), &clip(&one_line(spec.line(line)), 180));
+    lines.extend(question.lines.iter().copied().take(LINES_SHOWN).map(quoted));
+    lines.extend(decision.follow_up.iter().map(|(text, _)| hanging("  Follow-up: ", text)));
+    lines.push(hanging("  ", &decision.reason.to_string()));
+    lines.extend(decision.choices().map(|(seat, answer)| option(decision, seat, answer)));
+    lines.join("\n")
+}
+
+fn option(decision: &Decision, seat: Seat, answer: &Answer) -> String {
+    let effect = if answer.consequence.is_empty() {
+        String::new()
+    } else {
+        format!(" → {}", answer.consequence)
+    };
+    let text = format!("{}{effect} ({})", answer.decision, decision.backing(seat));
+    hanging(&format!("  {}) ", seat.key()), &text)
+}
+
+pub fn next_step(desk: &Desk, board: &Board, voice: Voice) -> String {
+    let spec = files::as_argument(&desk.place.spec);
+    let grilled = files::shown(&desk.grilled_path());
+    let mut lines = vec![match (board.finished, board.is_ready(), board.open().len()) {
+        (false, ..) if desk.is_live() => {
+            format!("{} More cards may come.", voice.say(Phrase::Working))
+        }
+        (false, ..) => {
+            format!("{} Run the same `jeff cookoff` command to resume.", voice.say(Phrase::Stopped))
+        }
+        (_, true, 0) => {
+            format!("{} {grilled} is ready to commit beside the spec.", voice.say(Phrase::Ready))
+        }
+        (_, true, open) => format!(
+            "{} {grilled} passes the gate, with {} still open.",
+            voice.say(Phrase::Ready),
+            count(open, "card")
+        ),
+        (_, false, 0) => format!(
+            "{} Add what the report says is missing to the spec, and examine it again.",
+            voice.say(Phrase::NotReady)
+        ),
+        (_, false, open) => format!(
+            "{} {grilled} is not ready, with {} open.",
+            voice.say(Phrase::YourTurn),
+            count(open, "card")
+        ),
+    }];
+    if let Some(card) = board.open().first() {
+        let command = format!("  jeff decide {spec} {}", card.id.0);
+        lines.extend(card.choices().take(1).map(|(seat, _)| format!("{command} {}", seat.key())));
+        lines.push(format!("{command} --answer \"...\""));
+        lines.push(format!("{command} --dismiss"));
+    }
+    if let defaults @ 1.. = chef::defaultable(board).len() {
+        lines.push(format!(
+            "  jeff decide {spec} --defaults    # settles {}",
+            count(defaults, "card")
+        ));
+    }
+    lines.join("\n")
+}

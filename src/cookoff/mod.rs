@@ -1,0 +1,12 @@
+//! The cookoff: two agents examine a spec blind, and code turns their replies into decisions.
+//!
+//! - [`record`] is what happened: events, their journal, and the state that they add up to.
+//! - [`rules`] is what it means, as pure functions: tags, scores, the grilled file.
+//! - [`run`] makes it happen: schedules, prompts and calls.
+
+pub mod record;
+pub mod rules;
+pub mod run;
+mod terms;
+
+pub use terms::*;

@@ -1,0 +1,216 @@
+//! The events of a journal. They are stored, so a change here needs a new version and a migration.
+//!
+//! Each event is whole by itself: a journal cut between any two is a valid cookoff.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::{Identity, Usage};
+use crate::cookoff::{Answer, Id, Mode, Question, Ruling, Scores, Seat, Verdict};
+use crate::spec::{Line, Lines, Moves};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    /// Always first. Paths are relative to the root where they can be.
+    Created {
+        version: u32,
+        spec: PathBuf,
+    },
+    Configured {
+        grilled: PathBuf,
+        threshold: f64,
+    },
+    /// A new text of the spec, exactly as saved, and the decisions whose own text it changes.
+    Revised {
+        saved: String,
+        moves: Moves,
+        touched: Vec<Id>,
+    },
+    /// An exam starts. `scores` stand until an agent gives its own.
+    Began {
+        setup: Setup,
+        scope: Scope,
+        retired: Vec<Id>,
+        scores: Scores,
+    },
+    /// An earlier exam of this same text is current again.
+    Resumed {
+        exam: usize,
+    },
+    /// An asker's questions are whole, though its call may still be running.
+    Asked {
+        seat: Seat,
+        round: Round,
+        questions: Vec<Posed>,
+    },
+    /// The asker started over: its questions and the answers to them are void.
+    Withdrew {
+        seat: Seat,
+        round: Round,
+    },
+    Replied(Box<Replied>),
+    /// Tokens of a call that gave no reply.
+    Spent {
+        usage: Usage,
+    },
+    /// The exam is complete. `raised` are the questions that code adds itself.
+    Finished {
+        raised: Vec<(Id, Question)>,
+    },
+    Stopped {
+        reason: Stop,
+    },
+    /// Any process asks the running one to stop.
+    Enough,
+    Ruled {
+        rulings: Vec<(Id, Ruling)>,
+    },
+    Undone {
+        ids: Vec<Id>,
+    },
+    AskedBack {
+        id: Id,
+        text: String,
+    },
+    /// A grilled file with this digest is jeff's own work, and may be replaced.
+    Wrote {
+        digest: String,
+    },
+}
+
+pub type Round = u8;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    pub mode: Mode,
+    /// `None` offline.
+    pub agents: Option<[Identity; 2]>,
+}
+
+impl Setup {
+    /// Whether the results of one stand for the other.
+    pub fn matches(&self, other: &Self) -> bool {
+        fn who(setup: &Setup) -> impl Iterator<Item = (&String, &Option<String>)> {
+            setup.agents.iter().flatten().map(|agent| (&agent.name, &agent.model))
+        }
+        self.mode == other.mode && who(self).eq(who(other))
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.agents.iter().flatten().map(|agent| agent.name.as_str()).collect()
+    }
+
+    pub fn name(&self, seat: Seat) -> &str {
+        self.agents.as_ref().map_or("", |agents| &agents[seat].name)
+    }
+}
+
+/// What an exam looks at.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Scope {
+    Whole,
+    /// The whole spec again, on request.
+    Fresh,
+    /// New or edited sections, and the titles of those that are gone.
+    Changes {
+        changed: Vec<Lines>,
+        removed: Vec<String>,
+    },
+}
+
+impl Scope {
+    pub fn covers(&self, line: Line) -> bool {
+        match self {
+            Self::Whole | Self::Fresh => true,
+            Self::Changes { changed, .. } => changed.iter().any(|lines| lines.contains(&line)),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::Changes { changed, removed } if changed.is_empty() && removed.is_empty())
+    }
+}
+
+/// One putting of a decision's question: turn 0 is the question itself, later ones follow up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Slot {
+    pub id: Id,
+    pub turn: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Posed {
+    pub slot: Slot,
+    /// Its position in the asker's reply, from 1, by which answers name it.
+    pub number: usize,
+    pub question: Question,
+    pub follows_up: bool,
+    /// False if the cap left it unasked.
+    pub put: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Call {
+    pub seat: Seat,
+    pub job: Job,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Job {
+    Ask(Round),
+    Answer(Round),
+    Compare,
+    /// The two steps of the Chef's own follow-up.
+    AnswerChef(Slot),
+    CompareForChef(Slot),
+}
+
+impl Job {
+    pub fn doing(self) -> &'static str {
+        match self {
+            Self::Ask(1) => "examining the spec",
+            Self::Ask(_) => "comparing and following up",
+            Self::Answer(_) => "answering blind",
+            Self::AnswerChef(_) => "answering your follow-up",
+            Self::Compare | Self::CompareForChef(_) => "comparing answers",
+        }
+    }
+}
+
+/// A finished call. Every slot that it was given has an entry, an empty one if it said nothing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Replied {
+    pub call: Call,
+    pub model: Option<String>,
+    pub usage: Usage,
+    #[serde(flatten)]
+    pub findings: Findings,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Findings {
+    pub answers: Vec<(Slot, Answer)>,
+    pub verdicts: Vec<(Slot, Verdict)>,
+    pub twins: Vec<[Id; 2]>,
+    pub clashes: Vec<Clash>,
+    pub scores: Option<Scores>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Clash {
+    pub ids: [Id; 2],
+    pub note: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Stop {
+    Enough,
+    Failed { cause: String, next_step: Option<String> },
+}

@@ -1,0 +1,159 @@
+//! The journal on disk: one JSON line an event, appended under a lock and synced.
+
+use std::fs::{File, TryLockError};
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Cookoff, Event, VERSION};
+use crate::base::{Context, Error, Result, files};
+
+const JOURNAL: &str = "journal.jsonl";
+const RUN_LOCK: &str = "run.lock";
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    at: Timestamp,
+    #[serde(flatten)]
+    event: Event,
+}
+
+/// A journal, and the state of as much of it as has been read.
+pub struct Journal {
+    file: File,
+    path: PathBuf,
+    bytes_read: u64,
+    lines_read: usize,
+    state: Cookoff,
+}
+
+impl Journal {
+    pub fn exists_in(folder: &Path) -> bool {
+        folder.join(JOURNAL).is_file()
+    }
+
+    /// Opens the journal in `folder`, or starts an empty one.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let (path, is_new) = (folder.join(JOURNAL), !Self::exists_in(folder));
+        let file = files::open_for_append(&path)?;
+        if is_new {
+            File::open(folder).and_then(|folder| folder.sync_all()).cannot("write", folder)?;
+        }
+        let mut journal =
+            Self { file, path, bytes_read: 0, lines_read: 0, state: Cookoff::default() };
+        journal.refresh()?;
+        Ok(journal)
+    }
+
+    pub fn state(&self) -> &Cookoff {
+        &self.state
+    }
+
+    /// Takes in what other processes have appended. True if there was any.
+    pub fn refresh(&mut self) -> Result<bool> {
+        let known = self.bytes_read;
+        if self.file.metadata().cannot("read", &self.path)?.len() > known {
+            self.locked(|_| Ok(()))?;
+        }
+        Ok(self.bytes_read > known)
+    }
+
+    pub fn append(&mut self, event: Event) -> Result<()> {
+        self.locked(|journal| journal.append(event))
+    }
+
+    /// Runs `work` on the latest state, while no other process can append.
+    pub fn locked<T>(&mut self, work: impl FnOnce(&mut Locked<'_>) -> Result<T>) -> Result<T> {
+        self.file.lock().cannot("lock", &self.path)?;
+        let result = self.catch_up().and_then(|()| work(&mut Locked(self)));
+        self.file.unlock().cannot("unlock", &self.path)?;
+        result
+    }
+
+    fn catch_up(&mut self) -> Result<()> {
+        let mut new = Vec::new();
+        self.file.seek(SeekFrom::Start(self.bytes_read)).cannot("read", &self.path)?;
+        self.file.read_to_end(&mut new).cannot("read", &self.path)?;
+        // A last line with no end is a write that was cut short. It never counted.
+        for line in new.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"))
+        {
+            let entry: Entry =
+                serde_json::from_slice(line).map_err(|error| self.damaged(&error))?;
+            if let Event::Created { version, .. } = entry.event
+                && version > VERSION
+            {
+                let cause = format!("{} was written by a newer jeff", files::shown(&self.path));
+                return Err(Error::new(cause).next("Upgrade jeff."));
+            }
+            self.take(entry, line.len());
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, entry: Entry, length: usize) {
+        self.state.apply(entry.at, entry.event);
+        self.bytes_read += length as u64;
+        self.lines_read += 1;
+    }
+
+    fn damaged(&self, error: &serde_json::Error) -> Error {
+        let (path, line) = (files::shown(&self.path), self.lines_read + 1);
+        Error::new(format!("line {line} of {path} cannot be read: {error}")).next(
+            "If a newer jeff wrote it, upgrade. Otherwise delete that line, or move the folder \
+             away to start again.",
+        )
+    }
+}
+
+/// A journal that is up to date and that only this process can append to.
+pub struct Locked<'a>(&'a mut Journal);
+
+impl Locked<'_> {
+    pub fn state(&self) -> &Cookoff {
+        &self.0.state
+    }
+
+    pub fn append(&mut self, event: Event) -> Result<()> {
+        let Journal { file, path, bytes_read, .. } = &mut *self.0;
+        let entry = Entry { at: Timestamp::now(), event };
+        let mut line = serde_json::to_vec(&entry).map_err(Into::into).cannot("write", path)?;
+        line.push(b'\n');
+        // Cuts off a torn tail, if a crash or a full disk left one.
+        file.set_len(*bytes_read)
+            .and_then(|()| file.write_all(&line))
+            .and_then(|()| file.sync_data())
+            .cannot("write", path)?;
+        self.0.take(entry, line.len());
+        Ok(())
+    }
+}
+
+/// Held by the one process that runs a cookoff. The system frees it however that process ends.
+pub struct RunLock {
+    _file: File,
+}
+
+impl RunLock {
+    /// `None` if another process is running the cookoff.
+    pub fn take(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(RUN_LOCK);
+        let file = files::open_for_append(&path)?;
+        // A watcher holds the lock for an instant each time it looks.
+        for _ in 0..10 {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(Self { _file: file })),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+                Err(TryLockError::Error(error)) => return Err(error).cannot("lock", &path),
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn is_held(folder: &Path) -> bool {
+        let file = File::open(folder.join(RUN_LOCK));
+        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+}

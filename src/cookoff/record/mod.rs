@@ -1,0 +1,9 @@
+//! What happened in a cookoff. The journal is the one truth; everything else is a fold over it.
+
+mod event;
+mod journal;
+mod state;
+
+pub use event::*;
+pub use journal::{Journal, Locked, RunLock};
+pub use state::*;

@@ -1,0 +1,367 @@
+//! The state that a journal's events add up to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::event::*;
+use crate::agent::Usage;
+use crate::cookoff::{Answer, Basis, Id, Mode, Question, Ruling, Scores, Seat, Verdict};
+use crate::spec::{Moves, Spec};
+
+#[derive(Debug, Clone, Default)]
+pub struct Cookoff {
+    pub spec_path: PathBuf,
+    pub grilled_path: PathBuf,
+    pub threshold: f64,
+    /// The spec as it was saved, and as it is read.
+    pub saved: Arc<str>,
+    pub spec: Arc<Spec>,
+    pub exams: Vec<Exam>,
+    pub current: usize,
+    pub items: BTreeMap<Id, Item>,
+    pub written: BTreeSet<String>,
+    pub enough: bool,
+}
+
+/// One pass of one setup over one text.
+#[derive(Debug, Clone)]
+pub struct Exam {
+    pub setup: Setup,
+    pub scope: Scope,
+    pub spec: Arc<Spec>,
+    pub status: Status,
+    pub retired: Vec<Id>,
+    pub asked: BTreeMap<(Round, Seat), Vec<Posed>>,
+    /// Finished calls, with their scores.
+    pub calls: BTreeMap<Call, Option<Scores>>,
+    pub first_scores: Scores,
+    pub twins: [Vec<[Id; 2]>; 2],
+    pub models: [Option<String>; 2],
+    pub usage: Usage,
+    /// When it last began or resumed, and its latest sign of work.
+    pub started: Timestamp,
+    pub active: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Status {
+    /// Or killed: only the run lock tells which.
+    Running,
+    Stopped(Stop),
+    Finished,
+}
+
+/// Everything recorded about one decision.
+#[derive(Debug, Clone)]
+pub struct Item {
+    pub id: Id,
+    pub exam: usize,
+    /// `None` if code raised it.
+    pub asker: Option<Seat>,
+    pub question: Question,
+    pub exchanges: Vec<Exchange>,
+    pub next_turn: u32,
+    pub clashes: Vec<(Id, String)>,
+    /// Undo takes the last one off.
+    pub rulings: Vec<Ruled>,
+    /// The Chef has handled it, so it shows under any setup.
+    pub adopted: bool,
+    /// Its text was edited after it was asked.
+    pub touched: bool,
+    pub retired: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Ruled {
+    pub ruling: Ruling,
+    /// The text has changed since, so it waits to be confirmed.
+    pub doubted: bool,
+}
+
+/// A question or follow-up, with each seat's answer and comparison.
+#[derive(Debug, Clone, Default)]
+pub struct Exchange {
+    pub turn: u32,
+    pub text: String,
+    pub by_chef: bool,
+    pub put: bool,
+    pub answers: [Option<Answer>; 2],
+    pub verdicts: [Option<Verdict>; 2],
+}
+
+impl Cookoff {
+    pub fn exam(&self) -> Option<&Exam> {
+        self.exams.get(self.current)
+    }
+
+    /// The decisions that stand under the current setup.
+    pub fn standing(&self) -> impl Iterator<Item = &Item> {
+        self.items.values().filter(|item| self.stands(item))
+    }
+
+    pub fn stands(&self, item: &Item) -> bool {
+        let same_setup = |exam: &Exam| self.exams[item.exam].setup.matches(&exam.setup);
+        !item.retired && (item.adopted || self.exam().is_some_and(same_setup))
+    }
+
+    pub fn exchange(&self, slot: Slot) -> Option<&Exchange> {
+        self.items.get(&slot.id)?.exchanges.iter().find(|exchange| exchange.turn == slot.turn)
+    }
+
+    pub fn next_id(&self) -> Id {
+        Id(self.items.last_key_value().map_or(0, |(id, _)| id.0) + 1)
+    }
+
+    /// The Chef's follow-ups that have not been answered and compared yet.
+    pub fn waiting_follow_ups(&self) -> impl Iterator<Item = Slot> {
+        self.standing().flat_map(|item| {
+            let waits =
+                |exchange: &&Exchange| exchange.by_chef && exchange.verdicts.contains(&None);
+            item.exchanges
+                .iter()
+                .filter(waits)
+                .map(|exchange| Slot { id: item.id, turn: exchange.turn })
+        })
+    }
+
+    pub fn apply(&mut self, at: Timestamp, event: Event) {
+        match event {
+            Event::Created { spec, .. } => self.spec_path = spec,
+            Event::Configured { grilled, threshold } => {
+                (self.grilled_path, self.threshold) = (grilled, threshold);
+            }
+            Event::Revised { saved, moves, touched } => self.revise(saved, &moves, &touched),
+            Event::Began { setup, scope, retired, scores } => {
+                self.each(&retired, |item| item.retired = true);
+                (self.current, self.enough) = (self.exams.len(), false);
+                self.exams.push(Exam::new(
+                    setup,
+                    scope,
+                    Arc::clone(&self.spec),
+                    retired,
+                    scores,
+                    at,
+                ));
+            }
+            Event::Resumed { exam: index } => {
+                let Some(exam) = self.exams.get_mut(index) else { return };
+                (self.current, self.enough) = (index, false);
+                if exam.status != Status::Finished {
+                    (exam.status, exam.started, exam.active) = (Status::Running, at, at);
+                }
+            }
+            Event::Enough => {
+                self.enough = self.exam().is_some_and(|exam| exam.status == Status::Running)
+                    || self.waiting_follow_ups().next().is_some();
+            }
+            Event::Ruled { rulings } => {
+                for (id, ruling) in rulings {
+                    let Some(item) = self.items.get_mut(&id) else { continue };
+                    item.rulings.push(Ruled { ruling, doubted: false });
+                    (item.adopted, item.retired) = (true, false);
+                }
+            }
+            Event::Undone { ids } => self.each(&ids, |item| drop(item.rulings.pop())),
+            Event::AskedBack { id, text } => {
+                let Some(item) = self.items.get_mut(&id) else { return };
+                item.adopted = true;
+                item.follow_up(Exchange {
+                    turn: item.next_turn,
+                    text,
+                    by_chef: true,
+                    put: true,
+                    ..Exchange::default()
+                });
+            }
+            Event::Wrote { digest } => drop(self.written.insert(digest)),
+            of_the_exam => self.advance(at, of_the_exam),
+        }
+    }
+
+    fn advance(&mut self, at: Timestamp, event: Event) {
+        let Some(exam) = self.exams.get_mut(self.current) else { return };
+        if exam.status == Status::Running {
+            exam.active = at;
+        }
+        match event {
+            Event::Asked { seat, round, questions } => {
+                exam.asked.insert((round, seat), questions.clone());
+                questions.into_iter().for_each(|posed| self.pose(seat, posed));
+            }
+            Event::Withdrew { seat, round } => {
+                exam.calls.remove(&Call { seat: seat.other(), job: Job::Answer(round) });
+                for Posed { slot, follows_up, .. } in
+                    exam.asked.remove(&(round, seat)).unwrap_or_default()
+                {
+                    let Some(item) = self.items.get_mut(&slot.id) else { continue };
+                    item.exchanges.retain(|exchange| exchange.turn != slot.turn);
+                    item.retired |= !follows_up && !item.adopted;
+                }
+            }
+            Event::Replied(replied) => {
+                let Replied { call, model, usage, mut findings } = *replied;
+                exam.usage += usage;
+                exam.models[call.seat] = model.or(exam.models[call.seat].take());
+                exam.calls.insert(call, findings.scores.take());
+                exam.twins[call.seat].append(&mut findings.twins);
+                self.file(call.seat, findings);
+            }
+            Event::Spent { usage } => exam.usage += usage,
+            Event::Finished { raised } => {
+                exam.status = Status::Finished;
+                for (id, question) in raised {
+                    self.items.insert(id, Item::new(id, self.current, None, question));
+                }
+            }
+            Event::Stopped { reason } => {
+                self.enough = false;
+                if exam.status == Status::Running {
+                    exam.status = Status::Stopped(reason);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn pose(&mut self, seat: Seat, Posed { slot, question, follows_up, put, .. }: Posed) {
+        let exchange =
+            Exchange { turn: slot.turn, text: question.text.clone(), put, ..Exchange::default() };
+        if !follows_up {
+            self.items.insert(slot.id, Item::new(slot.id, self.current, Some(seat), question));
+        }
+        if let Some(item) = self.items.get_mut(&slot.id) {
+            item.follow_up(exchange);
+        }
+    }
+
+    fn file(&mut self, seat: Seat, findings: Findings) {
+        for (slot, answer) in findings.answers {
+            self.exchange_mut(slot)
+                .into_iter()
+                .for_each(|to| to.answers[seat] = Some(answer.clone()));
+        }
+        for (slot, verdict) in findings.verdicts {
+            self.exchange_mut(slot)
+                .into_iter()
+                .for_each(|to| to.verdicts[seat] = Some(verdict.clone()));
+        }
+        for Clash { ids: [first, second], note } in findings.clashes {
+            self.each(&[first], |item| item.clashes.push((second, note.clone())));
+            self.each(&[second], |item| item.clashes.push((first, note.clone())));
+        }
+    }
+
+    fn revise(&mut self, saved: String, moves: &Moves, touched: &[Id]) {
+        (self.spec, self.saved) = (Arc::new(Spec::new(&saved)), saved.into());
+        self.each(touched, |item| {
+            item.touched = true;
+            item.rulings.iter_mut().for_each(|ruled| ruled.doubted = true);
+        });
+        let last = self.spec.line_count();
+        for item in self.items.values_mut() {
+            let lines = &mut item.question.lines;
+            lines.iter_mut().for_each(|line| *line = moves.nearest(*line).min(last));
+            lines.dedup();
+            item.answers_mut().for_each(|answer| follow(answer, moves));
+        }
+    }
+
+    fn exchange_mut(&mut self, slot: Slot) -> Option<&mut Exchange> {
+        self.items
+            .get_mut(&slot.id)?
+            .exchanges
+            .iter_mut()
+            .find(|exchange| exchange.turn == slot.turn)
+    }
+
+    fn each(&mut self, ids: &[Id], mut change: impl FnMut(&mut Item)) {
+        for id in ids {
+            self.items.get_mut(id).into_iter().for_each(&mut change);
+        }
+    }
+}
+
+impl Exam {
+    fn new(
+        setup: Setup,
+        scope: Scope,
+        spec: Arc<Spec>,
+        retired: Vec<Id>,
+        scores: Scores,
+        at: Timestamp,
+    ) -> Self {
+        Self {
+            setup,
+            scope,
+            spec,
+            status: Status::Running,
+            retired,
+            asked: BTreeMap::new(),
+            calls: BTreeMap::new(),
+            first_scores: scores,
+            twins: Default::default(),
+            models: Default::default(),
+            usage: Usage::default(),
+            started: at,
+            active: at,
+        }
+    }
+
+    /// Whether an agent has yet to be called for this exam.
+    pub fn needs_agents(&self) -> bool {
+        self.status != Status::Finished
+            && self.setup.mode != Mode::Offline
+            && !self.scope.is_empty()
+    }
+
+    /// The questions of one asker and round that go to the other seat.
+    pub fn put(&self, round: Round, seat: Seat) -> impl Iterator<Item = &Posed> {
+        self.asked.get(&(round, seat)).into_iter().flatten().filter(|posed| posed.put)
+    }
+}
+
+impl Item {
+    fn new(id: Id, exam: usize, asker: Option<Seat>, question: Question) -> Self {
+        Self {
+            id,
+            exam,
+            asker,
+            question,
+            exchanges: Vec::new(),
+            next_turn: 0,
+            clashes: Vec::new(),
+            rulings: Vec::new(),
+            adopted: false,
+            touched: false,
+            retired: false,
+        }
+    }
+
+    fn follow_up(&mut self, exchange: Exchange) {
+        self.next_turn = exchange.turn + 1;
+        self.exchanges.push(exchange);
+    }
+
+    fn answers_mut(&mut self) -> impl Iterator<Item = &mut Answer> {
+        let ruled = self.rulings.iter_mut().filter_map(|ruled| match &mut ruled.ruling {
+            Ruling::Chose { answer, .. } | Ruling::Defaulted { answer, .. } => Some(answer),
+            _ => None,
+        });
+        self.exchanges.iter_mut().flat_map(|exchange| &mut exchange.answers).flatten().chain(ruled)
+    }
+}
+
+fn follow(answer: &mut Answer, moves: &Moves) {
+    answer.overrules = answer.overrules.iter().filter_map(|line| moves.follow(*line)).collect();
+    if let Basis::Spec { line, .. } = &mut answer.basis {
+        match moves.follow(*line) {
+            Some(moved) => *line = moved,
+            None => {
+                answer.basis = Basis::Rejected { cause: "the quoted line has been edited".into() }
+            }
+        }
+    }
+}

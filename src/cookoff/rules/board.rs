@@ -1,0 +1,96 @@
+//! A cookoff as its readers see it: ranked decisions and the report.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::rubric::{self, Report};
+use super::{Decision, Reason, Tag};
+use crate::cookoff::record::{Cookoff, Status};
+use crate::cookoff::{Id, Mode, Stakes};
+
+#[derive(Debug, Clone, Default)]
+pub struct Board {
+    /// Open cards by rank, then what is pending, then what is closed.
+    pub decisions: Vec<Decision>,
+    pub report: Report,
+    pub finished: bool,
+    pub offline: bool,
+}
+
+impl Board {
+    /// `live` says whether a process is running the cookoff now.
+    pub fn of(cookoff: &Cookoff, live: bool) -> Self {
+        let Some(exam) = cookoff.exam() else { return Self::default() };
+        let live = live && exam.status == Status::Running;
+        let each = cookoff.standing().map(|item| {
+            (item.id, Decision::of(item, cookoff, live && item.exam == cookoff.current))
+        });
+        let mut decisions = merge_twins(each.collect(), cookoff);
+        decisions.sort_by_key(|decision| {
+            let rank = decision
+                .is_open()
+                .then_some((Reverse(decision.question.stakes), decision.tag != Tag::Conflict));
+            (decision.is_closed(), rank.is_none(), rank, decision.id)
+        });
+        Self {
+            report: rubric::report(&rubric::scores(exam), &decisions, cookoff.threshold),
+            decisions,
+            finished: exam.status == Status::Finished,
+            offline: exam.setup.mode == Mode::Offline,
+        }
+    }
+
+    pub fn get(&self, id: Id) -> Option<&Decision> {
+        self.decisions.iter().find(|decision| decision.id == id)
+    }
+
+    pub fn open(&self) -> &[Decision] {
+        &self.decisions[..self.decisions.partition_point(Decision::is_open)]
+    }
+
+    pub fn open_high(&self) -> usize {
+        self.open().partition_point(|card| card.question.stakes == Stakes::High)
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.finished && self.report.passes() && self.open_high() == 0
+    }
+}
+
+/// Shows a question that both streams raised once, as whichever of the two needs more attention.
+///
+/// It takes both comparers to call two questions twins: a wrong merge would hide one.
+fn merge_twins(mut decisions: BTreeMap<Id, Decision>, cookoff: &Cookoff) -> Vec<Decision> {
+    let pairs = cookoff.exams.iter().enumerate().flat_map(|(index, exam)| {
+        let [first, second] = exam.twins.each_ref().map(BTreeSet::from_iter);
+        first.intersection(&second).map(|pair| (index, **pair)).collect::<Vec<_>>()
+    });
+    for (exam, pair) in pairs {
+        let [Some(left), Some(right)] = pair.map(|id| decisions.get(&id)) else { continue };
+        let [left_item, right_item] = pair.map(|id| &cookoff.items[&id]);
+        let asked_again = left_item.exam.max(right_item.exam) > exam;
+        let both_ruled = !left_item.rulings.is_empty() && !right_item.rulings.is_empty();
+        let clash = left_item.clashes.iter().any(|(with, _)| *with == right.id);
+        if asked_again || both_ruled || clash {
+            continue;
+        }
+        let claim = |twin: &Decision| {
+            let by_chef =
+                !cookoff.items[&twin.id].rulings.is_empty() || twin.reason == Reason::AskedBack;
+            (
+                by_chef,
+                twin.is_open(),
+                twin.tag == Tag::Conflict,
+                twin.question.stakes,
+                Reverse(twin.id),
+            )
+        };
+        let (kept, hidden) =
+            if claim(left) > claim(right) { (left.id, right.id) } else { (right.id, left.id) };
+        if let (Some(hidden), Some(kept)) = (decisions.remove(&hidden), decisions.get_mut(&kept)) {
+            kept.only = kept.only.filter(|only| hidden.only == Some(*only));
+            kept.question.stakes = kept.question.stakes.max(hidden.question.stakes);
+        }
+    }
+    decisions.into_values().collect()
+}

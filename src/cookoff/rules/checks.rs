@@ -1,0 +1,208 @@
+//! The offline checks. They are few, so that each finding is worth a card.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{Event, Tag, TagEnd};
+use regex::Regex;
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::base::text::{clip, one_line};
+use crate::cookoff::{ByDimension, Dimension, Level, Question, Score, Scores, Stakes};
+use crate::spec::topic::{self, Topic};
+use crate::spec::{Block, BlockKind, Line, Spec, markdown};
+
+/// Below these sizes, in bytes of prose, a spec can do without the section.
+const NEEDS_ACCEPTANCE: usize = 1_200;
+const NEEDS_NON_GOALS: usize = 2_400;
+/// In bytes. A longer block explains rather than demands.
+const LONGEST_CRITERION: usize = 300;
+const EXCERPT_CELLS: usize = 160;
+
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    topic::pattern(
+        r"(?-u:\b(?:TBD\b|TBC\b|TODO:|FIXME:))|\[TODO\]|\?\?\?|(?i-u:needs clarification[:\]]|\bto be (?:decided|determined|confirmed)\b)",
+    )
+});
+static UNMEASURABLE: LazyLock<Regex> = LazyLock::new(|| {
+    topic::pattern(
+        r"(?i-u)\b(?:fast|quick(?:ly)?|snappy|performant|responsive|scalable|intuitive(?:ly)?|user-friendly|easy to use|seamless(?:ly)?|smooth(?:ly)?|robust|reliabl[ey]|reasonabl[ey]|acceptabl[ey]|good enough|works? well|looks? (?:good|nice))(?:[ .,;:!)]|$)",
+    )
+});
+static SAYS_NONE: LazyLock<Regex> =
+    LazyLock::new(|| topic::pattern(r"(?i-u)^(?:none|n/a|no open|resolved|answered)\b"));
+
+pub fn run(spec: &Spec) -> Vec<Question> {
+    let prose = prose(spec);
+    let open = listed_questions(spec);
+    let mut found = placeholders(spec, &prose, &open);
+    found.extend(open.iter().map(|block| {
+        let text =
+            format!("The spec lists this as open: “{}” What is the answer?", excerpt(spec, block));
+        question(Dimension::Assumptions, Stakes::Medium, Some(*block.lines.start()), text)
+    }));
+    found.extend(unmeasurable(spec, &prose));
+
+    let size: usize = prose.iter().map(|(_, words)| words.len()).sum();
+    let lacks = |topic| !prose.iter().any(|(_, words)| topic::is_mentioned(topic, words));
+    let covered = |topic| !topic::ranges(spec, topic).is_empty() || !lacks(topic);
+    // The checks know English words only, so in another script an absence proves nothing.
+    let legible =
+        prose.iter().map(|(_, words)| words.bytes().filter(u8::is_ascii).count()).sum::<usize>()
+            * 10
+            >= size * 9;
+    if legible && size >= NEEDS_ACCEPTANCE && !covered(Topic::Acceptance) {
+        let text = "The spec has no acceptance criteria. What must be seen to call it done?";
+        found.push(question(Dimension::Acceptance, Stakes::High, None, text.into()));
+    }
+    if legible && size >= NEEDS_NON_GOALS && !covered(Topic::NonGoals) {
+        let text = "The spec names no non-goals. What should a builder leave out?";
+        found.push(question(Dimension::Boundaries, Stakes::Medium, None, text.into()));
+    }
+    merge_repeats(found)
+}
+
+/// Scores by the findings alone.
+pub fn scores(found: &[Question]) -> Scores {
+    ByDimension::from_fn(|dimension| {
+        let here = found.iter().filter(|question| question.dimension == dimension);
+        let before = match here.map(|question| question.stakes.weight()).sum() {
+            0 => Level::CLEAR,
+            1..=3 => Level::HALF,
+            _ => Level::THREE_QUARTERS,
+        };
+        Score { before, ..Score::default() }
+    })
+}
+
+/// The words of each line, without code, comments and front matter.
+fn prose(spec: &Spec) -> Vec<(Line, String)> {
+    let skipped = markdown::front_matter_len(spec.text());
+    let mut lines: Vec<(Line, String)> = Vec::new();
+    let mut in_code = false;
+    for (event, span) in markdown::parser(&spec.text()[skipped..]).into_offset_iter() {
+        let words = match &event {
+            Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
+                in_code = matches!(event, Event::Start(_));
+                continue;
+            }
+            Event::Text(words) if !in_code => words,
+            Event::Code(_) | Event::Start(Tag::TableCell) => " ",
+            _ => continue,
+        };
+        let line = spec.line_at(span.start + skipped);
+        match lines.last_mut() {
+            Some((last, text)) if *last == line => text.push_str(words),
+            _ => lines.push((line, words.to_owned())),
+        }
+    }
+    lines
+}
+
+fn placeholders(spec: &Spec, prose: &[(Line, String)], listed: &[&Block]) -> Vec<Question> {
+    let acceptance = topic::ranges(spec, Topic::Acceptance);
+    let non_goals = topic::ranges(spec, Topic::NonGoals);
+    let is_listed = |line: &Line| {
+        let after = listed.partition_point(|block| block.lines.start() <= line);
+        after > 0 && listed[after - 1].lines.contains(line)
+    };
+    let marked =
+        prose.iter().filter(|(line, words)| PLACEHOLDER.is_match(words) && !is_listed(line));
+    let ask = |(line, _): &(Line, String)| {
+        let dimension = match (topic::holds(&acceptance, *line), topic::holds(&non_goals, *line)) {
+            (true, _) => Dimension::Acceptance,
+            (_, true) => Dimension::Boundaries,
+            _ => Dimension::Goals,
+        };
+        let heading =
+            spec.outline().heading_at(*line).filter(|heading| heading.lines.start() != line);
+        let place =
+            heading.map_or("The spec".into(), |heading| format!("“{}”", clip(&heading.text, 60)));
+        let words = marked_sentences(spec, *line);
+        let text = format!(
+            "{place} has a placeholder: “{}” What goes there?",
+            clip(&words, EXCERPT_CELLS)
+        );
+        question(dimension, Stakes::High, Some(*line), text)
+    };
+    marked.map(ask).collect()
+}
+
+/// The sentences of `line` that hold a placeholder, also where they wrap onto the next line.
+fn marked_sentences(spec: &Spec, line: Line) -> String {
+    let is_prose =
+        |block: &&Block| matches!(block.kind, BlockKind::Paragraph | BlockKind::Item { .. });
+    let block = spec
+        .outline()
+        .block_at(line)
+        .filter(is_prose)
+        .map_or(line..=line, |block| block.lines.clone());
+    let wraps = |line: &Line| block.contains(line) && !PLACEHOLDER.is_match(spec.line(*line));
+    let neighbour = |other: Line| Some(other).filter(wraps).unwrap_or(line);
+    let words = markdown::plain(spec.slice(neighbour(line - 1)..=neighbour(line + 1)));
+    let marked: String =
+        words.split_sentence_bounds().filter(|sentence| PLACEHOLDER.is_match(sentence)).collect();
+    if marked.is_empty() { words } else { marked.trim_end().to_owned() }
+}
+
+/// The entries under a heading such as "Open questions" that are not ticked or struck off.
+fn listed_questions(spec: &Spec) -> Vec<&Block> {
+    let ranges = topic::ranges(spec, Topic::OpenQuestions);
+    let blocks = ranges.iter().flat_map(|lines| spec.outline().blocks_in(lines));
+    let is_open = |block: &&Block| {
+        let source = spec.slice(block.lines.clone());
+        let is_entry = match block.kind {
+            BlockKind::Item { ticked, .. } => block.parent.is_none() && ticked != Some(true),
+            BlockKind::Paragraph => source.trim_end().ends_with(['?', '？']),
+            _ => false,
+        };
+        is_entry && !source.contains("~~") && !SAYS_NONE.is_match(&markdown::plain(source))
+    };
+    blocks.filter(is_open).collect()
+}
+
+/// Criteria that rest on a word of taste and hold no number.
+fn unmeasurable(spec: &Spec, prose: &[(Line, String)]) -> Vec<Question> {
+    let acceptance = topic::ranges(spec, Topic::Acceptance);
+    let ask = |(line, words): &(Line, String)| {
+        let word =
+            UNMEASURABLE.find(words)?.as_str().trim_end_matches(|c: char| !c.is_alphabetic());
+        let block = spec.outline().block_at(*line)?;
+        let is_criterion = matches!(block.kind, BlockKind::Item { .. } | BlockKind::Paragraph);
+        let source =
+            Some(spec.slice(block.lines.clone())).filter(|source| source.len() < LONGEST_CRITERION);
+        let criterion = markdown::plain(source.filter(|_| is_criterion)?);
+        // The number in a label such as `SC-004:` measures nothing.
+        let body = criterion
+            .split_once(": ")
+            .filter(|(label, _)| !label.contains(' '))
+            .map_or(&*criterion, |(_, body)| body);
+        (!body.contains(|c: char| c.is_ascii_digit())).then(|| {
+            let text = format!("No test can fail this: “{criterion}” How is “{word}” measured?");
+            question(Dimension::Acceptance, Stakes::Medium, Some(*line), text)
+        })
+    };
+    prose.iter().filter(|(line, _)| topic::holds(&acceptance, *line)).filter_map(ask).collect()
+}
+
+fn excerpt(spec: &Spec, block: &Block) -> String {
+    clip(&markdown::plain(spec.slice(block.lines.clone())), EXCERPT_CELLS).into_owned()
+}
+
+/// A question names no line number, so that it keeps its words, and so its id, through edits.
+fn question(dimension: Dimension, stakes: Stakes, line: Option<Line>, text: String) -> Question {
+    Question { dimension, stakes, lines: line.into_iter().collect(), text: one_line(&text) }
+}
+
+fn merge_repeats(found: Vec<Question>) -> Vec<Question> {
+    let mut merged: Vec<Question> = Vec::new();
+    let mut places: HashMap<String, usize> = HashMap::new();
+    for question in found {
+        let place = *places.entry(question.text.clone()).or_insert(merged.len());
+        match merged.get_mut(place) {
+            Some(first) => first.lines.extend(question.lines),
+            None => merged.push(question),
+        }
+    }
+    merged
+}

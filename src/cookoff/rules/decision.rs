@@ -1,0 +1,349 @@
+//! From what was recorded about one question to its tag: the outcome table.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::base::text::list;
+use crate::cookoff::record::{Cookoff, Exchange, Item, Ruled};
+use crate::cookoff::{
+    Answer, Certainty, Id, Mode, Question, Relation, Ruling, Seat, Stakes, Verdict,
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(into = "&str")]
+pub enum Tag {
+    Decided,
+    PlausibleDefault,
+    NeedsMax,
+    Conflict,
+    Agreed,
+    Consensus,
+    /// The agents are still at it.
+    Pending,
+}
+
+impl From<Tag> for &str {
+    fn from(tag: Tag) -> Self {
+        match tag {
+            Tag::Decided => "DECIDED",
+            Tag::PlausibleDefault => "PLAUSIBLE DEFAULT",
+            Tag::NeedsMax => "NEEDS MAX",
+            Tag::Conflict => "CONFLICT",
+            Tag::Agreed => "AGREED",
+            Tag::Consensus => "CONSENSUS",
+            Tag::Pending => "PENDING",
+        }
+    }
+}
+
+impl fmt::Display for Tag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad((*self).into())
+    }
+}
+
+/// Why a decision has its tag.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Reason {
+    Chose(Seat),
+    Typed,
+    Dismissed,
+    Defaulted,
+    Reopened,
+    /// The Chef settled it, and then its text changed.
+    TextChanged(Box<Ruling>),
+    AskedBack,
+    Checked,
+    StillWeak,
+    Unasked,
+    Unfinished,
+    Silent,
+    Unsure {
+        needs: Option<String>,
+        must_act: bool,
+    },
+    Vague,
+    Clash {
+        with: Id,
+        note: String,
+    },
+    GuessedAlike,
+    Differ(String),
+    ComparisonsDisagree(String),
+    SharedPart,
+    SameAfterFollowUp,
+    Same,
+    Waiting,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Decision {
+    pub id: Id,
+    pub question: Question,
+    pub tag: Tag,
+    pub reason: Reason,
+    /// In parallel mode, the one stream that raised it.
+    pub only: Option<Seat>,
+    /// It stands for a whole dimension that the questions left weak.
+    pub is_weak_card: bool,
+    /// What picking `a` and `b` would settle.
+    pub options: [Option<Answer>; 2],
+    /// What goes into the spec. `None` while it is open, and if it was dismissed.
+    pub settled: Option<Answer>,
+    pub easier_to_reverse: Option<Seat>,
+    /// The latest follow-up, and whether its answers are still to come.
+    pub follow_up: Option<(String, bool)>,
+}
+
+impl Decision {
+    /// `live` says whether answers may still arrive.
+    pub(super) fn of(item: &Item, cookoff: &Cookoff, live: bool) -> Self {
+        let mode = cookoff.exams[item.exam].setup.mode;
+        let answered = |exchange: &&Exchange| exchange.put && !exchange.answers.contains(&None);
+        let shown = item.exchanges.iter().rfind(answered).or(item.exchanges.first());
+        let options = shown.map(|exchange| exchange.answers.clone()).unwrap_or_default();
+        let verdicts = shown.into_iter().flat_map(|exchange| &exchange.verdicts).flatten();
+        let mut easier = verdicts.filter_map(|verdict| verdict.easier_to_reverse);
+        let follow_up =
+            item.exchanges.iter().enumerate().rfind(|(index, e)| *index > 0 || e.by_chef);
+
+        let mut decision = Self {
+            id: item.id,
+            question: item.question.clone(),
+            tag: Tag::Pending,
+            reason: Reason::Waiting,
+            only: item.asker.filter(|_| mode == Mode::Parallel),
+            is_weak_card: item.asker.is_none() && mode != Mode::Offline,
+            options: options.map(|option| option.filter(|answer| !answer.decision.is_empty())),
+            settled: None,
+            easier_to_reverse: easier.next().filter(|first| easier.all(|other| other == *first)),
+            follow_up: follow_up.map(|(_, e)| (e.text.clone(), e.put && e.answers.contains(&None))),
+        };
+        decision.reason = match item.rulings.last() {
+            Some(ruled) => decision.ruled(ruled),
+            None => decision.weighed(item, cookoff, mode),
+        };
+        if decision.reason == Reason::Waiting && !live {
+            decision.reason = Reason::Unfinished;
+        }
+        decision.tag = decision.reason.tag(mode);
+        decision
+    }
+
+    /// Whether it waits for the Chef.
+    pub fn is_open(&self) -> bool {
+        matches!(self.tag, Tag::NeedsMax | Tag::Conflict)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        !self.is_open() && self.tag != Tag::Pending
+    }
+
+    /// Whether the Chef's word stands on it.
+    pub fn is_ruled(&self) -> bool {
+        self.tag == Tag::Decided
+            || matches!(self.reason, Reason::Defaulted | Reason::TextChanged(_))
+    }
+
+    pub fn choices(&self) -> impl Iterator<Item = (Seat, &Answer)> {
+        Seat::BOTH.into_iter().filter_map(|seat| Some((seat, self.options[seat].as_ref()?)))
+    }
+
+    /// The one firm option with checked evidence, if only one has any.
+    pub fn recommended(&self) -> Option<Seat> {
+        let mut backed = self.choices().filter(|(_, answer)| answer.basis.is_evidence());
+        let only = backed.next().filter(|_| backed.next().is_none());
+        only.filter(|(_, answer)| answer.is_firm()).map(|(seat, _)| seat)
+    }
+
+    /// The option to take when the Chef does not say: the one with evidence, else the one that is
+    /// easier to reverse, else the first that is firm.
+    pub fn fallback(&self) -> Option<(Seat, &Answer)> {
+        let preferred = self.recommended().or(self.easier_to_reverse);
+        self.choices().min_by_key(|(seat, answer)| (Some(*seat) != preferred, !answer.is_firm()))
+    }
+
+    /// What an option rests on, in words.
+    pub fn backing(&self, seat: Seat) -> String {
+        let Some(answer) = &self.options[seat] else { return String::new() };
+        let mut parts = vec![match self.reason {
+            Reason::TextChanged(_) => "your earlier decision".to_owned(),
+            _ if answer.is_firm() => answer.basis.to_string(),
+            _ => "only a fallback".to_owned(),
+        }];
+        if !answer.overrules.is_empty() {
+            parts.push(format!("overrules line {}", list(&answer.overrules)));
+        }
+        parts.extend((self.recommended() == Some(seat)).then(|| "recommended".to_owned()));
+        parts.join("; ")
+    }
+
+    /// What a settled decision rests on, in words.
+    pub fn grounds(&self) -> Option<String> {
+        let basis = &self.settled.as_ref()?.basis;
+        match self.reason {
+            Reason::Typed => None,
+            Reason::Chose(_) | Reason::Defaulted => Some(basis.to_string()),
+            _ if basis.is_evidence() => Some(basis.to_string()),
+            _ => Some(basis.to_string().replacen("a guess", "two guesses", 1)),
+        }
+    }
+
+    fn ruled(&mut self, Ruled { ruling, doubted }: &Ruled) -> Reason {
+        let (reason, answer) = match ruling {
+            Ruling::Reopened => return Reason::Reopened,
+            Ruling::Chose { seat, answer } => (Reason::Chose(*seat), Some(answer.clone())),
+            Ruling::Defaulted { answer, .. } => (Reason::Defaulted, Some(answer.clone())),
+            Ruling::Typed { text } => (Reason::Typed, Some(sentence(text))),
+            Ruling::Dismissed => (Reason::Dismissed, None),
+        };
+        if *doubted {
+            self.options = [answer.or_else(|| Some(sentence("It needs no decision."))), None];
+            return Reason::TextChanged(Box::new(ruling.clone()));
+        }
+        self.settled = answer;
+        reason
+    }
+
+    fn weighed(&mut self, item: &Item, cookoff: &Cookoff, mode: Mode) -> Reason {
+        if item.exchanges.iter().any(|exchange| exchange.by_chef) {
+            return Reason::AskedBack;
+        }
+        let Some(exchange) = item.exchanges.last() else {
+            return if self.is_weak_card { Reason::StillWeak } else { Reason::Checked };
+        };
+        let followed_up = item.exchanges.len() > 1;
+        if !exchange.put {
+            return if followed_up { Reason::Vague } else { Reason::Unasked };
+        }
+        let [Some(a), Some(b)] = &exchange.answers else { return Reason::Waiting };
+        let verdicts: Vec<&Verdict> = exchange.verdicts.iter().flatten().collect();
+        let compared = verdicts.len() >= if mode == Mode::Relay { 1 } else { 2 };
+        // In relay a follow-up may yet clear up a doubt.
+        if let Some(doubt) = doubt([a, b]).filter(|_| compared || mode == Mode::Parallel) {
+            return doubt;
+        }
+        if !compared {
+            return Reason::Waiting;
+        }
+
+        let found = |relation| verdicts.iter().find(|verdict| verdict.relation == relation);
+        let stands = |id: &Id| cookoff.items.get(id).is_some_and(|other| cookoff.stands(other));
+        let differ = found(Relation::Different);
+        if found(Relation::Unsure).is_some() {
+            Reason::Vague
+        } else if let Some((with, note)) = item.clashes.iter().find(|(with, _)| stands(with)) {
+            Reason::Clash { with: *with, note: note.clone() }
+        } else if let Some(Verdict { note, .. }) = differ {
+            let unanimous = verdicts.iter().all(|verdict| verdict.relation == Relation::Different);
+            (if unanimous { Reason::Differ } else { Reason::ComparisonsDisagree })(note.clone())
+        } else if item.question.stakes == Stakes::High
+            && !a.basis.is_evidence()
+            && !b.basis.is_evidence()
+        {
+            Reason::GuessedAlike
+        } else {
+            let better = if b.basis.is_evidence() && !a.basis.is_evidence() { b } else { a };
+            let adds = found(Relation::Adds);
+            self.settled = Some(
+                adds.map_or_else(|| better.clone(), |adds| shared(&adds.note, [a, b], better)),
+            );
+            match adds {
+                Some(_) => Reason::SharedPart,
+                None if followed_up => Reason::SameAfterFollowUp,
+                None => Reason::Same,
+            }
+        }
+    }
+}
+
+fn sentence(text: &str) -> Answer {
+    Answer { decision: text.to_owned(), ..Answer::default() }
+}
+
+fn doubt(answers: [&Answer; 2]) -> Option<Reason> {
+    if answers.iter().any(|answer| answer.certainty != Certainty::Firm) {
+        let needs = answers.iter().find_map(|answer| answer.needs.clone());
+        let must_act = answers.iter().any(|answer| answer.certainty == Certainty::OwnerMustAct);
+        Some(Reason::Unsure { needs, must_act })
+    } else {
+        answers.iter().any(|answer| answer.decision.is_empty()).then_some(Reason::Silent)
+    }
+}
+
+/// What both answers say, where one adds to the other. The addition has only one voice.
+fn shared(note: &str, [a, b]: [&Answer; 2], better: &Answer) -> Answer {
+    let shorter = if b.decision.len() < a.decision.len() { b } else { a };
+    Answer {
+        decision: if note.is_empty() { shorter.decision.clone() } else { note.to_owned() },
+        overrules: a.overrules.iter().copied().filter(|line| b.overrules.contains(line)).collect(),
+        basis: better.basis.clone(),
+        ..shorter.clone()
+    }
+}
+
+impl Reason {
+    fn tag(&self, mode: Mode) -> Tag {
+        match self {
+            Self::Chose(_) | Self::Typed | Self::Dismissed => Tag::Decided,
+            Self::Defaulted | Self::SharedPart | Self::SameAfterFollowUp => Tag::PlausibleDefault,
+            Self::Differ(_) | Self::ComparisonsDisagree(_) => Tag::Conflict,
+            Self::Same if mode == Mode::Relay => Tag::Agreed,
+            Self::Same => Tag::Consensus,
+            Self::Waiting => Tag::Pending,
+            Self::Reopened
+            | Self::TextChanged(_)
+            | Self::AskedBack
+            | Self::Checked
+            | Self::StillWeak
+            | Self::Unasked
+            | Self::Unfinished
+            | Self::Silent
+            | Self::Unsure { .. }
+            | Self::Vague
+            | Self::Clash { .. }
+            | Self::GuessedAlike => Tag::NeedsMax,
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Chose(seat) => return write!(f, "The owner chose {}'s answer.", seat.name()),
+            Self::Typed => "In the owner's words.",
+            Self::Dismissed => "Dismissed: it needs no decision.",
+            Self::Defaulted => "Accepted in bulk as a default.",
+            Self::Reopened => "Reopened by the owner.",
+            Self::TextChanged(_) => {
+                "The text changed after this was decided. Confirm it or decide again."
+            }
+            Self::AskedBack => "The owner asked back.",
+            Self::Checked => "Found by a built-in check; not examined by models.",
+            Self::StillWeak => "This stays weak with every question settled.",
+            Self::Unasked => "Left unasked at the cap, so it has one answer at most.",
+            Self::Unfinished => "The run stopped before both answers were compared.",
+            Self::Silent => "An agent gave no answer.",
+            Self::Unsure { needs, must_act } => {
+                let who =
+                    if *must_act { "Only the owner can do this" } else { "Only the owner can say" };
+                let needs =
+                    needs.as_ref().map(|needs| format!(": {}", needs.trim_end_matches('.')));
+                return write!(f, "{who}{}.", needs.unwrap_or_default());
+            }
+            Self::Vague => "The answers are too vague to build on.",
+            Self::Clash { with, note } => return write!(f, "Clashes with {with}. {note}"),
+            Self::GuessedAlike => "Both agree, but the stakes are high and both are guessing.",
+            Self::Differ(note) if note.is_empty() => "The answers differ.",
+            Self::Differ(note) => note,
+            Self::ComparisonsDisagree(note) => {
+                return write!(f, "One comparison of two sees a difference. {note}");
+            }
+            Self::SharedPart => "One answer added to the other; this is what they share.",
+            Self::SameAfterFollowUp => "The same answer from both, after a follow-up.",
+            Self::Same => "The same answer from both.",
+            Self::Waiting => "The agents are still on it.",
+        })
+    }
+}

@@ -1,0 +1,167 @@
+//! The grilled file: the spec, untouched, with each decision after the block that it concerns.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Board, Decision, Reason, Tag, rubric};
+use crate::base::text::{clip, count, list};
+use crate::cookoff::record::{Cookoff, Setup};
+use crate::cookoff::{Answer, Mode, Seat};
+use crate::spec::insert::{self, Note};
+use crate::spec::markdown::{literal, plain};
+use crate::spec::{Line, Spec};
+
+const STAMP_VERSION: u32 = 1;
+const QUOTE_CELLS: usize = 160;
+
+/// What `jeff check` reads: enough to gate on, with no journal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub version: u32,
+    /// The way from the grilled file's folder to the spec.
+    pub spec: String,
+    pub hash: String,
+    pub mode: Mode,
+    pub agents: Vec<String>,
+    pub finished: bool,
+    pub score: f64,
+    pub threshold: f64,
+    pub open: usize,
+    pub open_high: usize,
+    /// How many decisions are the Chef's own.
+    pub decided: usize,
+    /// The digest of the rest of the file, which shows whether it was edited.
+    pub body: String,
+}
+
+impl Stamp {
+    pub fn read(grilled: &str) -> Option<Self> {
+        serde_json::from_str(insert::stamp(grilled)?).ok()
+    }
+
+    /// Whether `grilled` is still as jeff wrote it, line endings aside.
+    pub fn seals(&self, grilled: &str) -> bool {
+        body_digest(grilled) == self.body
+    }
+}
+
+/// `spec_path` leads from the grilled file's folder to the spec.
+pub fn render(cookoff: &Cookoff, setup: &Setup, board: &Board, spec_path: &str) -> String {
+    let mut decisions: Vec<_> = board.decisions.iter().filter(|d| d.tag != Tag::Pending).collect();
+    decisions.sort_by_key(|decision| decision.id);
+    let notes: Vec<_> =
+        decisions.iter().flat_map(|decision| notes(decision, &cookoff.spec)).collect();
+    let stamp = |grilled: &str| {
+        let stamp = Stamp {
+            version: STAMP_VERSION,
+            spec: spec_path.to_owned(),
+            hash: cookoff.spec.digest().to_owned(),
+            mode: setup.mode,
+            agents: setup.names().into_iter().map(str::to_owned).collect(),
+            finished: board.finished,
+            score: rubric::rounded(board.report.aggregate),
+            threshold: board.report.threshold,
+            open: board.open().len(),
+            open_high: board.open_high(),
+            decided: decisions.iter().filter(|decision| decision.is_ruled()).count(),
+            body: body_digest(grilled),
+        };
+        serde_json::json!(stamp).to_string()
+    };
+    insert::insert(&cookoff.saved, &cookoff.spec, &notes, footer(setup, board), stamp)
+}
+
+fn body_digest(grilled: &str) -> String {
+    Spec::new(&insert::with_stamp(grilled, "")).digest().to_owned()
+}
+
+/// Who examined the spec, as a sentence without its full stop.
+pub fn examiners(setup: &Setup) -> String {
+    match setup.names()[..] {
+        [a, b] if a == b => format!(
+            "Examined in {} mode by {a} in both seats, so agreement counts for less",
+            setup.mode.name()
+        ),
+        [a, b] => format!("Examined in {} mode by {a} (A) and {b} (B)", setup.mode.name()),
+        _ => "Built-in checks only: not examined by models".into(),
+    }
+}
+
+fn footer(setup: &Setup, board: &Board) -> String {
+    let report = &board.report;
+    let gauges = report
+        .gauges
+        .iter()
+        .map(|(dimension, gauge)| format!("{} {:.2}", dimension.name(), gauge.value));
+    format!(
+        "**{}** {}. Projected ambiguity {:.2} against a threshold of {} ({}). {}.",
+        match (board.is_ready(), board.finished) {
+            (true, _) => "Ready.",
+            (_, true) => "Not ready.",
+            _ => "Not finished.",
+        },
+        literal(&examiners(setup)),
+        report.aggregate,
+        report.threshold,
+        list(gauges),
+        count(board.open().len(), "open card"),
+    )
+}
+
+/// The decision's own note, and one beside each overruled line that stands elsewhere.
+fn notes(decision: &Decision, spec: &Spec) -> Vec<Note> {
+    let about = decision.question.lines.first().copied();
+    let block = |line: Line| spec.outline().block_at(line).map(|block| &block.lines);
+    let struck = |line: &Line| {
+        let words = clip(&plain(spec.line(*line)), QUOTE_CELLS).into_owned();
+        if words.is_empty() {
+            format!("line {line}")
+        } else {
+            format!("line {line}: ~~{}~~", literal(&words))
+        }
+    };
+    let overruled = decision.settled.as_ref().map_or(&[][..], |answer| &answer.overrules);
+
+    let question = format!("**{}.** {}", decision.id, literal(&decision.question.text));
+    let mut lines = vec![question, String::new(), outcome(decision)];
+    lines.extend(
+        overruled.iter().flat_map(|line| [String::new(), format!("Overrules {}", struck(line))]),
+    );
+    let elsewhere =
+        overruled.iter().filter(|line| about.and_then(block) != block(**line)).map(|line| Note {
+            label: format!("{} overrules", decision.id),
+            about: Some(*line),
+            lines: vec![format!("**Overruled by {}**, {}", decision.id, struck(line))],
+        });
+    [Note { label: decision.id.to_string(), about, lines }].into_iter().chain(elsewhere).collect()
+}
+
+fn outcome(decision: &Decision) -> String {
+    let only = decision.only.map(|seat| format!(" [{}-only]", seat.name())).unwrap_or_default();
+    let said = |(seat, answer): (Seat, &Answer)| {
+        let who = if matches!(decision.reason, Reason::TextChanged(_)) {
+            "The owner"
+        } else {
+            seat.name()
+        };
+        literal(&format!("{who} said “{}”", answer.decision))
+    };
+    let options = decision.choices().map(said).collect::<Vec<_>>().join(" / ");
+    let open = format!(
+        "Open, {} stakes. {}",
+        decision.question.stakes.name(),
+        literal(&decision.reason.to_string())
+    );
+    let text = match &decision.settled {
+        _ if decision.tag == Tag::Conflict => return format!("[CONFLICT: {options}]{only} {open}"),
+        _ if decision.is_open() => format!("{open} {options}"),
+        None => literal(&decision.reason.to_string()),
+        Some(answer) => {
+            let check = Some(&answer.check).filter(|check| !check.is_empty());
+            let check = check.map(|check| format!(" Check: {check}")).unwrap_or_default();
+            let grounds =
+                decision.grounds().map(|grounds| format!(" ({grounds})")).unwrap_or_default();
+            literal(&format!("{}{check}{grounds}", answer.decision))
+        }
+    };
+    format!("[{}]{only} {}", decision.tag, text.trim_end())
+}

@@ -1,0 +1,156 @@
+//! Runs an exam: which calls are made, in what order, and what is recorded of them.
+//!
+//! Each step first asks the journal whether it is done, so a run resumes from any point.
+
+mod calls;
+mod draft;
+mod evidence;
+mod prompts;
+mod replies;
+mod schedule;
+mod steps;
+
+use std::cell::{Cell, Ref, RefCell};
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+pub use draft::Draft;
+
+use super::Seat;
+use super::record::{Call, Cookoff, Event, Exam, Journal, Stop};
+use crate::agent::{Agent, Usage};
+use crate::base::{Error, Result};
+
+/// How often the journal is read for what other processes appended.
+const POLL: Duration = Duration::from_millis(100);
+/// After one call fails, the time that the others get to finish: they are paid for.
+const LAST_CALL: Duration = Duration::from_secs(3);
+
+/// What a run tells its watcher, beyond what the journal says.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Progress {
+    /// A call has started or moved on.
+    Draft(Draft),
+    Ended {
+        call: Call,
+        usage: Usage,
+        replied: bool,
+    },
+    /// The journal has grown.
+    Recorded,
+}
+
+pub struct Runner<'a> {
+    pub journal: &'a mut Journal,
+    pub agents: [Rc<dyn Agent>; 2],
+    pub root: &'a Path,
+    /// The folder of all journals, which the agents must not read.
+    pub hidden: &'a Path,
+    pub budget: Option<u64>,
+    /// Serve the Chef's follow-ups and leave the exam as it is.
+    pub only_follow_ups: bool,
+    pub watcher: &'a dyn Fn(Progress),
+}
+
+struct Run<'a> {
+    journal: RefCell<&'a mut Journal>,
+    agents: [Rc<dyn Agent>; 2],
+    root: &'a Path,
+    hidden: &'a Path,
+    budget: Option<u64>,
+    watcher: &'a dyn Fn(Progress),
+    /// The relay threads whose last turn ended cleanly in this process.
+    threads: [Cell<Option<String>>; 2],
+    /// Tokens that running calls are expected to use.
+    reserved: Cell<u64>,
+    /// The first thing that went wrong. No call starts after it.
+    error: RefCell<Option<Error>>,
+    failing: CancellationToken,
+}
+
+/// The run cannot go on; the reason is in [`Run::error`].
+struct Halted;
+
+impl Runner<'_> {
+    /// Runs until all is done, something fails, or the Chef says enough here or in the journal.
+    pub async fn run(self, enough: &CancellationToken) -> Option<Stop> {
+        let Self { journal, agents, root, hidden, budget, only_follow_ups, watcher } = self;
+        let run = Run {
+            journal: RefCell::new(journal),
+            agents,
+            root,
+            hidden,
+            budget,
+            watcher,
+            threads: Default::default(),
+            reserved: Cell::new(0),
+            error: RefCell::new(None),
+            failing: CancellationToken::new(),
+        };
+        let last_call = async {
+            run.failing.cancelled().await;
+            tokio::time::sleep(LAST_CALL).await;
+        };
+        let was_enough = tokio::select! {
+            biased;
+            () = enough.cancelled() => true,
+            said = run.enough_in_journal() => said.is_ok(),
+            () = last_call => false,
+            () = run.everything(only_follow_ups) => false,
+        };
+        match run.error.take() {
+            Some(Error { cause, next_step, .. }) => Some(Stop::Failed { cause, next_step }),
+            None => was_enough.then_some(Stop::Enough),
+        }
+    }
+}
+
+impl Run<'_> {
+    fn state(&self) -> Ref<'_, Cookoff> {
+        Ref::map(self.journal.borrow(), |journal| journal.state())
+    }
+
+    fn exam(&self) -> Ref<'_, Exam> {
+        Ref::map(self.state(), |state| &state.exams[state.current])
+    }
+
+    fn is_done(&self, call: Call) -> bool {
+        self.exam().calls.contains_key(&call)
+    }
+
+    fn name(&self, seat: Seat) -> String {
+        self.exam().setup.name(seat).to_owned()
+    }
+
+    /// Appends the event that `event` makes of the latest state.
+    fn record(&self, event: impl FnOnce(&Cookoff) -> Event) -> Result<(), Halted> {
+        let appended =
+            self.journal.borrow_mut().locked(|journal| journal.append(event(journal.state())));
+        appended.map_err(|error| self.fail(error))?;
+        (self.watcher)(Progress::Recorded);
+        Ok(())
+    }
+
+    /// Starts no further call, and lets the running ones finish.
+    fn halt(&self, error: Error) -> Halted {
+        self.error.borrow_mut().get_or_insert(error);
+        Halted
+    }
+
+    fn fail(&self, error: Error) -> Halted {
+        self.failing.cancel();
+        self.halt(error)
+    }
+
+    async fn enough_in_journal(&self) -> Result<(), Halted> {
+        while !self.state().enough {
+            tokio::time::sleep(POLL).await;
+            let refreshed = self.journal.borrow_mut().refresh();
+            refreshed.map_err(|error| self.fail(error))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! The gate for CI. It reads two files, and needs no model and no journal.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::base::text::count;
+use crate::base::{Error, Result, files};
+use crate::cookoff::Mode;
+use crate::cookoff::rules::grilled::Stamp;
+use crate::spec::{self, Spec};
+
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    pub spec: String,
+    pub grilled: String,
+    pub ok: bool,
+    pub problem: Option<String>,
+    pub next_step: Option<String>,
+    pub stamp: Option<Stamp>,
+}
+
+/// `path` is a spec, or a grilled file, whose stamp leads to its spec.
+pub fn check(path: &Path, accept_offline: bool) -> Checked {
+    let spec = spec_behind(path);
+    let grilled = if spec == path {
+        path.canonicalize().as_deref().unwrap_or(path).with_extension("grilled.md")
+    } else {
+        path.to_owned()
+    };
+    let stamp = read_stamp(&grilled);
+    let error = judge(&spec, &grilled, stamp.as_ref(), accept_offline).err();
+    Checked {
+        spec: files::shown(&spec),
+        grilled: files::shown(&grilled),
+        ok: error.is_none(),
+        next_step: error.as_ref().and_then(|error| error.next_step.clone()),
+        problem: error.map(|error| error.cause),
+        stamp,
+    }
+}
+
+/// The spec that `path` was grilled from, or `path` itself if it is no grilled file.
+pub(super) fn spec_behind(path: &Path) -> PathBuf {
+    let spec = read_stamp(path).map(|stamp| path.with_file_name(stamp.spec));
+    // A spec may show a stamp as an example, but then it has a grilled file of its own.
+    spec.filter(|_| !path.with_extension("grilled.md").exists()).unwrap_or_else(|| path.to_owned())
+}
+
+fn read_stamp(path: &Path) -> Option<Stamp> {
+    Stamp::read(&spec::read_grilled(path).ok()?)
+}
+
+fn judge(spec: &Path, grilled: &Path, stamp: Option<&Stamp>, accept_offline: bool) -> Result<()> {
+    let text = Spec::new(&spec::read_file(spec)?);
+    let argument = files::as_argument(spec);
+    let examine = |why: &str| {
+        Err(Error::new(why)
+            .next(format!("Run `jeff cookoff {argument}`, and commit the grilled file.")))
+    };
+    let decide = |why: String| {
+        Err(Error::new(why).next(format!("Settle cards with `jeff decide {argument}`.")))
+    };
+    match stamp {
+        None if grilled.exists() => {
+            examine(&format!("not examined: {} has no stamp", files::shown(grilled)))
+        }
+        None => examine(&format!("not examined: there is no {}", files::shown(grilled))),
+        Some(stamp) if stamp.hash != text.digest() => examine("changed since it was examined"),
+        Some(stamp) if !stamp.finished => examine("its cookoff was not finished"),
+        Some(stamp) if stamp.mode == Mode::Offline && !accept_offline => {
+            Err(Error::new("not examined by models")
+                .next(format!("Run `jeff cookoff {argument}`, or check with --offline.")))
+        }
+        Some(stamp) if stamp.open_high > 0 => {
+            decide(format!("not ready: {} open", count(stamp.open_high, "high-stakes card")))
+        }
+        Some(Stamp { score, threshold, .. }) if score > threshold => decide(format!(
+            "not ready: its ambiguity of {score:.2} is above the threshold of {threshold}"
+        )),
+        Some(_) => Ok(()),
+    }
+}

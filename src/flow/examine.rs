@@ -1,0 +1,275 @@
+//! Takes a spec through its cookoff. Whatever can be refused is refused before the first call.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use futures_util::future::try_join_all;
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
+
+use super::live::LiveFile;
+use super::{Desk, Place, publish};
+use crate::agent::{self, Agent, Identity};
+use crate::base::text::count;
+use crate::base::{Error, Result, files};
+use crate::config::Settings;
+use crate::cookoff::Mode;
+use crate::cookoff::record::{
+    Cookoff, Event, Journal, Locked, RunLock, Scope, Setup, Status, Stop, VERSION,
+};
+use crate::cookoff::rules::grilled::Stamp;
+use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
+use crate::cookoff::run::{Progress, Runner};
+use crate::spec::{self, Spec};
+
+/// What the user asked for.
+#[derive(Debug, Clone)]
+pub struct Order {
+    pub place: Place,
+    pub settings: Settings,
+    /// `None` lets the spec's length decide.
+    pub mode: Option<Mode>,
+    pub fresh: bool,
+    pub grilled: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Update {
+    /// Something to tell the user once, such as how an agent is billed.
+    Notice(String),
+    Progress(Progress),
+}
+
+pub enum Start {
+    Here(Box<Examination>),
+    /// Another process is running this cookoff.
+    Elsewhere,
+}
+
+/// A cookoff that this process holds the run lock of.
+pub struct Examination {
+    /// Why this mode, and how much there is to do.
+    pub plan: String,
+    place: Place,
+    settings: Settings,
+    journal: Journal,
+    only_follow_ups: bool,
+    _lock: RunLock,
+}
+
+impl Examination {
+    /// Records the spec's text and opens the exam that `order` calls for. Starts no process.
+    pub fn start(order: Order) -> Result<Start> {
+        let saved = spec::read_file(&order.place.spec)?;
+        if let Some(stamp) = Stamp::read(&saved).filter(|stamp| stamp.seals(&saved)) {
+            let cause = format!("{} is a grilled file", files::shown(&order.place.spec));
+            return Err(
+                Error::new(cause).next(format!("Examine its spec, {}, instead.", stamp.spec))
+            );
+        }
+        let folder = order.place.create_folder()?;
+        let Some(lock) = RunLock::take(&folder)? else { return Ok(Start::Elsewhere) };
+        let mut journal = Journal::open(&folder)?;
+        let plan = journal.locked(|journal| open_exam(&order, &saved, journal))?;
+        let Order { place, settings, .. } = order;
+        Ok(Start::Here(Box::new(Self {
+            plan,
+            place,
+            settings,
+            journal,
+            only_follow_ups: false,
+            _lock: lock,
+        })))
+    }
+
+    /// Takes up a saved cookoff only to put the Chef's follow-ups to its agents.
+    pub fn for_follow_ups(place: Place, settings: Settings) -> Result<Start> {
+        let Some(lock) = RunLock::take(&place.folder())? else { return Ok(Start::Elsewhere) };
+        let journal = Journal::open(&place.folder())?;
+        let plan = String::new();
+        Ok(Start::Here(Box::new(Self {
+            plan,
+            place,
+            settings,
+            journal,
+            only_follow_ups: true,
+            _lock: lock,
+        })))
+    }
+
+    pub fn cookoff(&self) -> &Cookoff {
+        self.journal.state()
+    }
+
+    /// Makes the calls that are missing. Returns the cookoff, and why it stopped if it did.
+    pub async fn run(
+        mut self,
+        watcher: &dyn Fn(Update),
+        enough: &CancellationToken,
+    ) -> Result<(Desk, Option<Stop>)> {
+        let stop = self.call_agents(watcher, enough).await;
+        crate::process::all_stopped().await;
+        Ok((Desk::new(self.place, self.journal), stop?))
+    }
+
+    async fn call_agents(
+        &mut self,
+        watcher: &dyn Fn(Update),
+        enough: &CancellationToken,
+    ) -> Result<Option<Stop>> {
+        let cookoff = self.journal.state();
+        let Some(identities) = needed_agents(cookoff, &self.settings) else { return Ok(None) };
+        let prepared =
+            enough.run_until_cancelled(prepare(&identities, &self.settings, watcher)).await;
+        let agents = match prepared {
+            Some(Ok(agents)) => agents,
+            Some(Err(Error { cause, next_step, .. })) => {
+                return self.stop(Stop::Failed { cause, next_step });
+            }
+            None => return self.stop(Stop::Enough),
+        };
+
+        let live = RefCell::new(LiveFile::new(&self.place.folder()));
+        let runner = Runner {
+            journal: &mut self.journal,
+            agents,
+            root: &self.place.root,
+            hidden: &self.place.cookoffs(),
+            budget: self.settings.budget,
+            only_follow_ups: self.only_follow_ups,
+            watcher: &|progress| {
+                live.borrow_mut().note(&progress);
+                watcher(Update::Progress(progress));
+            },
+        };
+        match runner.run(enough).await {
+            Some(stop) => self.stop(stop),
+            None => Ok(None),
+        }
+    }
+
+    fn stop(&mut self, reason: Stop) -> Result<Option<Stop>> {
+        let recorded = self.journal.append(Event::Stopped { reason: reason.clone() });
+        // A failure to record a failure would only hide it.
+        if reason == Stop::Enough {
+            recorded?;
+        }
+        Ok(Some(reason))
+    }
+}
+
+/// Appends the events that open the exam, all or none of them, and describes it.
+fn open_exam(order: &Order, saved: &str, journal: &mut Locked<'_>) -> Result<String> {
+    let Order { place, settings, .. } = order;
+    let mut cookoff = journal.state().clone();
+    let grilled =
+        order.grilled.as_deref().map_or_else(|| Ok(place.default_grilled()), files::resolve)?;
+    publish::replaceable(place, &cookoff, &grilled)?;
+
+    let mut events = Vec::new();
+    let mut add = |cookoff: &mut Cookoff, event: &dyn Fn(&Cookoff) -> Option<Event>| {
+        if let Some(event) = event(cookoff) {
+            cookoff.apply(Timestamp::now(), event.clone());
+            events.push(event);
+        }
+    };
+    let (spec, grilled, threshold) =
+        (place.key(&place.spec), place.key(&grilled), settings.threshold);
+    add(&mut cookoff, &|now| {
+        (now.spec_path != spec).then(|| Event::Created { version: VERSION, spec: spec.into() })
+    });
+    add(&mut cookoff, &|now| {
+        let is_new = (&*now.grilled_path, now.threshold) != (grilled, threshold);
+        is_new.then(|| Event::Configured { grilled: grilled.into(), threshold })
+    });
+    add(&mut cookoff, &|now| plan::revision(now, saved));
+
+    let (mode, why) = choose_mode(order.mode, &cookoff);
+    let agents = (mode != Mode::Offline)
+        .then(|| settings.agents.each_ref().map(|name| Identity::of(name, settings)));
+    let setup = Setup { mode, agents };
+    let exams_before = cookoff.exams.len();
+    add(&mut cookoff, &|now| plan::opening(now, &setup, order.fresh));
+    let work = describe_work(&cookoff, cookoff.exams.len() > exams_before);
+    add(&mut cookoff, &|now| {
+        let exam =
+            now.exam().filter(|exam| exam.status != Status::Finished && !exam.needs_agents());
+        exam.map(|exam| plan::closing(now, exam))
+    });
+
+    for identity in needed_agents(&cookoff, settings).into_iter().flatten() {
+        agent::find(&identity, settings)?;
+    }
+    events.into_iter().try_for_each(|event| journal.append(event))?;
+    Ok(format!("{why}{work}"))
+}
+
+fn choose_mode(asked: Option<Mode>, cookoff: &Cookoff) -> (Mode, String) {
+    let earlier =
+        cookoff.exams.iter().map(|exam| exam.setup.mode).rfind(|mode| *mode != Mode::Offline);
+    let lines = count(cookoff.spec.line_count(), "line");
+    match (asked, earlier) {
+        (Some(Mode::Offline), _) => (Mode::Offline, "Offline: not examined by models.".into()),
+        (Some(mode), _) => (mode, format!("Mode: {}, as you asked.", mode.name())),
+        // Growing past the limit is no reason to pay for the whole spec again.
+        (None, Some(mode)) => (mode, format!("Mode: {}, as before.", mode.name())),
+        (None, None) if cookoff.spec.line_count() >= PARALLEL_FROM => {
+            (Mode::Parallel, format!("Mode: parallel, for {lines} ({PARALLEL_FROM} or more)."))
+        }
+        (None, None) => (Mode::Relay, format!("Mode: relay, for {lines} (under {PARALLEL_FROM}).")),
+    }
+}
+
+fn describe_work(cookoff: &Cookoff, is_new: bool) -> String {
+    let Some(exam) = cookoff.exam().filter(|exam| exam.setup.mode != Mode::Offline) else {
+        return String::new();
+    };
+    match &exam.scope {
+        _ if !exam.needs_agents() => " Nothing has changed, so no call is needed.".into(),
+        _ if !is_new => format!(" Resuming with {} saved.", count(exam.calls.len(), "call")),
+        Scope::Changes { changed, removed } if changed.is_empty() => {
+            format!(" Examining only the removal of {}.", count(removed.len(), "section"))
+        }
+        Scope::Changes { changed, .. } => {
+            format!(" Examining only {}.", count(changed.len(), "changed section"))
+        }
+        Scope::Whole | Scope::Fresh => long_spec_warning(&cookoff.spec).into(),
+    }
+}
+
+fn long_spec_warning(spec: &Spec) -> &'static str {
+    if spec.text().len() > 400_000 { " A model may refuse a spec this long." } else { "" }
+}
+
+/// The exam's own agents and models, at today's effort.
+fn needed_agents(cookoff: &Cookoff, settings: &Settings) -> Option<[Identity; 2]> {
+    let exam = cookoff
+        .exam()
+        .filter(|exam| exam.needs_agents() || cookoff.waiting_follow_ups().next().is_some());
+    let today = |agent: Identity| Identity {
+        effort: settings.efforts.get(&agent.name).cloned().or(agent.effort),
+        ..agent
+    };
+    Some(exam?.setup.agents.clone()?.map(today))
+}
+
+/// Finds both agents, checks their logins and says how each is billed.
+async fn prepare(
+    [a, b]: &[Identity; 2],
+    settings: &Settings,
+    watcher: &dyn Fn(Update),
+) -> Result<[Rc<dyn Agent>; 2]> {
+    let first = agent::find(a, settings)?;
+    let second = if a == b { Rc::clone(&first) } else { agent::find(b, settings)? };
+    let distinct = [(a, &first), (b, &second)].into_iter().take(if a == b { 1 } else { 2 });
+    let billing = distinct.map(async |(Identity { name, .. }, agent)| {
+        agent
+            .prepare()
+            .await
+            .map(|how| format!("{name}: {how}."))
+            .map_err(|failure| failure.of(name))
+    });
+    try_join_all(billing).await?.into_iter().map(Update::Notice).for_each(watcher);
+    Ok([first, second])
+}

@@ -1,0 +1,96 @@
+//! A spec as text: reading it, its outline, following its lines through edits, and inserting
+//! notes that can be taken out again.
+
+pub mod insert;
+pub mod markdown;
+mod moves;
+mod outline;
+mod read;
+pub mod topic;
+
+use std::ops::RangeInclusive;
+use std::sync::OnceLock;
+
+pub use moves::Moves;
+pub use outline::{Block, BlockKind, Heading, Outline, Section};
+pub use read::{MAX_BYTES, read_file, read_grilled, read_stream};
+
+use crate::base::text;
+
+/// Counted from 1.
+pub type Line = usize;
+pub type Lines = RangeInclusive<Line>;
+
+/// The text of a spec with no byte-order mark and `\n` line ends, so that the same words give the
+/// same result however they were saved.
+#[derive(Debug, Clone, Default)]
+pub struct Spec {
+    text: String,
+    starts: Vec<usize>,
+    outline: OnceLock<Outline>,
+    digest: OnceLock<String>,
+}
+
+impl Spec {
+    pub fn new(saved: &str) -> Self {
+        let mut text = String::with_capacity(saved.len() + 1);
+        let mut starts = Vec::new();
+        for (line, _) in saved_lines(saved.strip_prefix('\u{feff}').unwrap_or(saved)) {
+            starts.push(text.len());
+            text.push_str(line);
+            text.push('\n');
+        }
+        Self { text, starts, ..Self::default() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn digest(&self) -> &str {
+        self.digest.get_or_init(|| text::digest(&self.text))
+    }
+
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::of(self))
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.starts.len()
+    }
+
+    pub fn has_line(&self, line: Line) -> bool {
+        (1..=self.line_count()).contains(&line)
+    }
+
+    /// One line without its ending; empty if there is no such line.
+    pub fn line(&self, line: Line) -> &str {
+        self.slice(line..=line).trim_end_matches('\n')
+    }
+
+    /// Whole lines, as far as they exist.
+    pub fn slice(&self, lines: Lines) -> &str {
+        let offset = |index: usize| self.starts.get(index).copied().unwrap_or(self.text.len());
+        self.text.get(offset(lines.start().saturating_sub(1))..offset(*lines.end())).unwrap_or("")
+    }
+
+    pub fn numbered(&self) -> impl Iterator<Item = (Line, &str)> {
+        (1..).zip(self.text.split_terminator('\n'))
+    }
+
+    /// The line that holds a byte of [`Self::text`].
+    pub fn line_at(&self, offset: usize) -> Line {
+        self.starts.partition_point(|start| *start <= offset)
+    }
+}
+
+/// Each line of a file as it was saved, with its own ending: LF, CRLF, CR or none.
+fn saved_lines(mut rest: &str) -> impl Iterator<Item = (&str, &str)> {
+    std::iter::from_fn(move || {
+        let (line, tail) = rest.split_at(rest.find(['\r', '\n']).unwrap_or(rest.len()));
+        let ending;
+        (ending, rest) =
+            tail.split_at(if tail.starts_with("\r\n") { 2 } else { tail.len().min(1) });
+        (line.len() + ending.len() > 0).then_some((line, ending))
+    })
+}

@@ -1,0 +1,63 @@
+//! Turns a file or a stream into the text of a spec, or says why it is not one.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::base::{Context, Error, Result, files};
+
+pub const MAX_BYTES: u64 = 2 << 20;
+/// Room for a note on every line of the largest spec.
+const MAX_GRILLED_BYTES: u64 = 256 << 20;
+
+/// The text of a spec file as it was saved, with its byte-order mark and line endings.
+pub fn read_file(path: &Path) -> Result<String> {
+    read_stream(open(path)?, &files::shown(path))
+}
+
+pub fn read_stream(stream: impl Read, name: &str) -> Result<String> {
+    let text = read_at_most(MAX_BYTES, stream, name)?;
+    if text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').is_empty() {
+        return Err(Error::new(format!("{name} is empty")).next("Write the spec first."));
+    }
+    Ok(text)
+}
+
+pub fn read_grilled(path: &Path) -> Result<String> {
+    read_at_most(MAX_GRILLED_BYTES, open(path)?, &files::shown(path))
+}
+
+fn open(path: &Path) -> Result<File> {
+    let name = files::shown(path);
+    if path.is_dir() {
+        return Err(Error::new(format!("{name} is a folder")).next("Name one spec file in it."));
+    }
+    File::open(path).cannot("read", Path::new(&name))
+}
+
+fn read_at_most(limit: u64, stream: impl Read, name: &str) -> Result<String> {
+    let mut bytes = Vec::new();
+    stream.take(limit + 1).read_to_end(&mut bytes).cannot("read", Path::new(name))?;
+    if bytes.len() as u64 > limit {
+        let cause = format!("{name} is larger than the limit of {} MB", limit >> 20);
+        return Err(
+            Error::new(cause).next("Split it into several specs; models may need less still.")
+        );
+    }
+    decode(&bytes, name)
+}
+
+/// Decodes UTF-8, or UTF-16 behind a byte-order mark. The mark is kept.
+fn decode(bytes: &[u8], name: &str) -> Result<String> {
+    let refuse = |what: &str, step: &str| Error::new(format!("{name} {what}")).next(step);
+    if bytes.starts_with(b"%PDF-") {
+        return Err(refuse("is a PDF", "Export it as Markdown or plain text."));
+    }
+    let encoding = Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding);
+    match encoding.decode_without_bom_handling_and_without_replacement(bytes) {
+        Some(text) if !text.contains('\0') => Ok(text.into_owned()),
+        _ => Err(refuse("is not UTF-8 text", "Save it as Markdown or plain text, in UTF-8.")),
+    }
+}
