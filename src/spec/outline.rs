@@ -106,10 +106,14 @@ impl Outline {
         }
     }
 
-    /// The first heading, if nothing later is its sibling or it is of the first level.
+    /// The first heading, if it is of the first level, or opens the text and has no sibling.
     fn heading_title(&self) -> Option<String> {
         let (first, rest) = self.headings.split_first()?;
-        let stands_alone = rest.iter().all(|heading| heading.level > first.level);
+        let is_visible =
+            |kind: &BlockKind| !matches!(kind, BlockKind::FrontMatter | BlockKind::Html);
+        let opens =
+            self.blocks.iter().map(|block| block.kind).find(is_visible) == Some(BlockKind::Heading);
+        let stands_alone = opens && rest.iter().all(|heading| heading.level > first.level);
         (first.level == 1 || stands_alone).then(|| first.text.clone())
     }
 }

@@ -32,7 +32,7 @@ pub enum Event {
     },
     /// An exam starts. `scores` stand until an agent gives its own.
     Began {
-        setup: Setup,
+        setup: Box<Setup>,
         scope: Scope,
         retired: Vec<Id>,
         scores: Scores,

@@ -137,9 +137,7 @@ impl Cookoff {
             Event::Began { setup, scope, retired, scores } => {
                 self.each(&retired, |item| item.retired = true);
                 (self.current, self.enough) = (self.exams.len(), false);
-                self.exams.push(Exam::new(
-                    setup,
-                    scope,
+                self.exams.push(Exam::new(*setup, scope,
                     Arc::clone(&self.spec),
                     retired,
                     scores,

@@ -1,7 +1,7 @@
 //! A cookoff as its readers see it: ranked decisions and the report.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::rubric::{self, Report};
 use super::{Decision, Reason, Tag};
@@ -65,7 +65,12 @@ fn merge_twins(mut decisions: BTreeMap<Id, Decision>, cookoff: &Cookoff) -> Vec<
         let [first, second] = exam.twins.each_ref().map(BTreeSet::from_iter);
         first.intersection(&second).map(|pair| (index, **pair)).collect::<Vec<_>>()
     });
-    for (exam, pair) in pairs {
+    let mut first_asked = HashMap::new();
+    let word_for_word = cookoff.standing().filter_map(|item| {
+        let first = *first_asked.entry(&item.question.text).or_insert(item.id);
+        (first != item.id).then_some((cookoff.exams.len(), [first, item.id]))
+    });
+    for (exam, pair) in word_for_word.chain(pairs) {
         let [Some(left), Some(right)] = pair.map(|id| decisions.get(&id)) else { continue };
         let [left_item, right_item] = pair.map(|id| &cookoff.items[&id]);
         let asked_again = left_item.exam.max(right_item.exam) > exam;

@@ -68,7 +68,9 @@ pub enum Reason {
         with: Id,
         note: String,
     },
-    GuessedAlike,
+    GuessedAlike {
+        adds: bool,
+    },
     Differ(String),
     ComparisonsDisagree(String),
     SharedPart,
@@ -146,13 +148,22 @@ impl Decision {
             || matches!(self.reason, Reason::Defaulted | Reason::TextChanged(_))
     }
 
+    /// The options worth showing: one, where both come to the same.
     pub fn choices(&self) -> impl Iterator<Item = (Seat, &Answer)> {
-        Seat::BOTH.into_iter().filter_map(|seat| Some((seat, self.options[seat].as_ref()?)))
+        let same_words = matches!(&self.options, [Some(a), Some(b)] if (&a.decision, a.basis.is_evidence()) == (&b.decision, b.basis.is_evidence()));
+        let distinct =
+            if same_words || self.reason == (Reason::GuessedAlike { adds: false }) { 1 } else { 2 };
+        Seat::BOTH
+            .into_iter()
+            .filter_map(|seat| Some((seat, self.options[seat].as_ref()?)))
+            .take(distinct)
     }
 
     /// The one firm option with checked evidence, if only one has any.
     pub fn recommended(&self) -> Option<Seat> {
-        let mut backed = self.choices().filter(|(_, answer)| answer.basis.is_evidence());
+        let options =
+            Seat::BOTH.into_iter().filter_map(|seat| Some((seat, self.options[seat].as_ref()?)));
+        let mut backed = options.filter(|(_, answer)| answer.basis.is_evidence());
         let only = backed.next().filter(|_| backed.next().is_none());
         only.filter(|(_, answer)| answer.is_firm()).map(|(seat, _)| seat)
     }
@@ -242,7 +253,7 @@ impl Decision {
             && !a.basis.is_evidence()
             && !b.basis.is_evidence()
         {
-            Reason::GuessedAlike
+            Reason::GuessedAlike { adds: found(Relation::Adds).is_some() }
         } else {
             let better = if b.basis.is_evidence() && !a.basis.is_evidence() { b } else { a };
             let adds = found(Relation::Adds);
@@ -303,7 +314,7 @@ impl Reason {
             | Self::Unsure { .. }
             | Self::Vague
             | Self::Clash { .. }
-            | Self::GuessedAlike => Tag::NeedsMax,
+            | Self::GuessedAlike { .. } => Tag::NeedsMax,
         }
     }
 }
@@ -334,7 +345,9 @@ impl fmt::Display for Reason {
             }
             Self::Vague => "The answers are too vague to build on.",
             Self::Clash { with, note } => return write!(f, "Clashes with {with}. {note}"),
-            Self::GuessedAlike => "Both agree, but the stakes are high and both are guessing.",
+            Self::GuessedAlike { .. } => {
+                "Both agree, but the stakes are high and both are guessing."
+            }
             Self::Differ(note) if note.is_empty() => "The answers differ.",
             Self::Differ(note) => note,
             Self::ComparisonsDisagree(note) => {

@@ -137,9 +137,12 @@ fn notes(decision: &Decision, spec: &Spec) -> Vec<Note> {
 
 fn outcome(decision: &Decision) -> String {
     let only = decision.only.map(|seat| format!(" [{}-only]", seat.name())).unwrap_or_default();
+    let is_unanimous = decision.choices().count() < decision.options.iter().flatten().count();
     let said = |(seat, answer): (Seat, &Answer)| {
         let who = if matches!(decision.reason, Reason::TextChanged(_)) {
             "The owner"
+        } else if is_unanimous {
+            "Both"
         } else {
             seat.name()
         };

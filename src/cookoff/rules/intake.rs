@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use crate::base::text::one_line;
-use crate::cookoff::record::{Cookoff, Exam, Posed, Scope, Slot};
-use crate::cookoff::{Dimension, Id, Question};
+use crate::cookoff::record::{Cookoff, Exam, Item, Posed, Scope, Slot};
+use crate::cookoff::{Dimension, Id, Question, Seat};
 use crate::spec::{Line, Spec};
 
 /// The most questions that one asker puts in one exam.
@@ -19,9 +19,14 @@ pub struct Room {
 }
 
 /// `asked` are an asker's questions in its own order, each with the decision it follows up.
-pub fn pose(cookoff: &Cookoff, asked: Vec<(Question, Option<Id>)>, room: Room) -> Vec<Posed> {
+pub fn pose(
+    cookoff: &Cookoff,
+    seat: Seat,
+    asked: Vec<(Question, Option<Id>)>,
+    room: Room,
+) -> Vec<Posed> {
     let Some(exam) = cookoff.exam() else { return Vec::new() };
-    let mut ids = Ids::new(cookoff);
+    let mut ids = Ids::new(cookoff, Some(seat));
     let mut followed = HashSet::new();
     let mut posed = Vec::new();
     for (number, (question, follows)) in (1..).zip(asked) {
@@ -63,7 +68,7 @@ pub fn pose(cookoff: &Cookoff, asked: Vec<(Question, Option<Id>)>, room: Room) -
 
 /// Ids for the questions that code raises, without those that stand already.
 pub fn raise(cookoff: &Cookoff, questions: Vec<Question>) -> Vec<(Id, Question)> {
-    let mut ids = Ids::new(cookoff);
+    let mut ids = Ids::new(cookoff, None);
     questions.into_iter().filter_map(|question| Some((ids.give(&question)?, question))).collect()
 }
 
@@ -94,11 +99,18 @@ struct Ids<'a> {
 }
 
 impl<'a> Ids<'a> {
-    fn new(cookoff: &'a Cookoff) -> Self {
+    fn new(cookoff: &'a Cookoff, asker: Option<Seat>) -> Self {
+        // The other asker's question may yet be withdrawn, so its twin is kept and merged later.
+        let is_rivals =
+            |item: &Item| item.exam == cookoff.current && asker.is_some() && item.asker != asker;
         let retired = cookoff.items.values().filter(|item| item.retired);
         Self {
             next: cookoff.next_id(),
-            taken: cookoff.standing().map(|item| item.question.text.clone()).collect(),
+            taken: cookoff
+                .standing()
+                .filter(|item| !is_rivals(item))
+                .map(|item| item.question.text.clone())
+                .collect(),
             retired: retired.map(|item| (item.question.text.as_str(), item.id)).collect(),
         }
     }

@@ -63,7 +63,7 @@ pub fn opening(cookoff: &Cookoff, setup: &Setup, fresh: bool) -> Option<Event> {
             && (is_affected || exam.status != Status::Finished)
     };
     let retired = cookoff.items.values().filter(is_outdated).map(|item| item.id).collect();
-    Some(Event::Began { setup: setup.clone(), scope, retired, scores })
+    Some(Event::Began { setup: Box::new(setup.clone()), scope, retired, scores })
 }
 
 /// The event that ends the current exam, with the questions that code raises itself.

@@ -67,7 +67,7 @@ impl Run<'_> {
                 self.record(|state| Event::Asked {
                     seat,
                     round,
-                    questions: intake::pose(state, asked, room),
+                    questions: intake::pose(state, seat, asked, room),
                 })?;
             }
             changed.send_replace(());

@@ -1,0 +1,163 @@
+//! Insertion and strip, on documents made of the pieces that break them.
+
+use jeff::spec::insert::{self, Note};
+use jeff::spec::markdown::{literal, plain};
+use jeff::spec::{Moves, Spec};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+
+use crate::support::markdown::assert_renders_alike;
+use crate::support::seeded;
+
+const PIECES: &[&str] = &[
+    "",
+    "",
+    "",
+    "text",
+    "日本語の文",
+    "# Title",
+    "## Part",
+    "===",
+    "---",
+    "key: value",
+    "***",
+    "- item",
+    "  - nested",
+    "* other",
+    "1. first",
+    "10. tenth",
+    "   more",
+    "-",
+    "- [ ] task",
+    "-\ttab",
+    "\tcode",
+    "    code",
+    "> quote",
+    "> - both",
+    "```",
+    "````md",
+    "  ```",
+    "~~~",
+    "| a | b |",
+    "|---|---|",
+    "<div>",
+    "</div>",
+    "<!--",
+    "-->",
+    "<pre>",
+    "</pre>",
+    "[link]",
+    "[link]: /url",
+    "[^1]: note",
+    "a[^1]",
+    "hard  ",
+    "- ```",
+];
+const MARKERS: &[&str] = &[
+    "<!-- jeff:Q1 -->",
+    "  <!-- jeff:~Q2 -->",
+    "<!-- /jeff -->",
+    "<!-- jeff:stamp {} -->",
+    "\u{feff}",
+];
+
+fn document(
+    pieces: Vec<&'static str>,
+    endings: Vec<&'static str>,
+) -> impl Strategy<Value = String> {
+    (prop::collection::vec((select(pieces), select(endings)), 1..16), any::<bool>()).prop_map(
+        |(lines, is_ended)| {
+            let text: String = lines.iter().flat_map(|(line, ending)| [*line, *ending]).collect();
+            if is_ended { text } else { text.trim_end_matches(['\r', '\n']).to_owned() }
+        },
+    )
+}
+
+fn grill(saved: &str, places: &[Index], words: &str) -> String {
+    let spec = Spec::new(saved);
+    let note = |place: &Index| Note {
+        label: "Q1".into(),
+        about: Some(place.index(spec.line_count() + 1)),
+        lines: vec![format!("**Q1.** {}", literal(words)), String::new(), "[CONSENSUS] So.".into()],
+    };
+    insert::insert(
+        saved,
+        &spec,
+        &places.iter().map(note).collect::<Vec<_>>(),
+        "Ready.".into(),
+        |_| "{\"a\":\"-->\"}".into(),
+    )
+}
+
+fn words() -> impl Strategy<Value = String> {
+    let bits = [
+        "`",
+        "``",
+        "*",
+        "_",
+        "<b>",
+        "&amp;",
+        "[x](y)",
+        "\\",
+        "~~",
+        "\n",
+        " ",
+        "a",
+        "<!-- /jeff -->",
+        "![i]",
+        "\r",
+    ];
+    prop::collection::vec(select(bits.to_vec()), 0..8).prop_map(|bits| bits.concat())
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn strip_returns_the_original_byte_for_byte(
+        saved in document([PIECES, MARKERS].concat(), vec!["\n", "\n", "\r\n", "\r"]),
+        places in prop::collection::vec(any::<Index>(), 0..5),
+        words in words(),
+    ) {
+        let grilled = grill(&saved, &places, &words);
+        prop_assert_eq!(insert::stamp(&grilled), Some("{\"a\":\"--\\u003e\"}"));
+        prop_assert_eq!(insert::strip(&grilled), saved);
+    }
+
+    #[test]
+    fn no_insertion_changes_how_the_rest_renders(
+        saved in document(PIECES.to_vec(), vec!["\n"]),
+        places in prop::collection::vec(any::<Index>(), 0..5),
+        words in words(),
+    ) {
+        assert_renders_alike(&saved, &grill(&saved, &places, &words));
+    }
+
+    #[test]
+    fn foreign_text_renders_as_its_own_words(words in words().prop_filter("no code", |words| !words.contains('`'))) {
+        let sentence = format!("x {words} x");
+        prop_assert_eq!(plain(&literal(&sentence)), jeff::base::text::one_line(&sentence));
+    }
+
+    #[test]
+    fn a_line_that_is_followed_through_an_edit_is_the_same_line(
+        old in document(PIECES.to_vec(), vec!["\n"]),
+        new in document(PIECES.to_vec(), vec!["\n"]),
+    ) {
+        let (old, new) = (Spec::new(&old), Spec::new(&new));
+        let moves = Moves::between(&old, &new);
+        for (line, text) in old.numbered() {
+            prop_assert!(moves.follow(line).is_none_or(|moved| new.has_line(moved) && new.line(moved).trim() == text.trim()));
+        }
+    }
+}
+
+#[test]
+fn a_note_on_a_list_item_stays_beside_it() {
+    let saved = "1. one\n   - inner\n2. two\n";
+    let note = Note { label: "Q1".into(), about: Some(2), lines: vec!["Note.".into()] };
+    let grilled = insert::insert(saved, &Spec::new(saved), &[note], "End.".into(), |_| "{}".into());
+    assert!(grilled.starts_with(
+        "1. one\n   - inner\n     <!-- jeff:Q1 -->\n     > Note.\n     <!-- /jeff -->\n2. two\n"
+    ));
+}

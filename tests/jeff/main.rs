@@ -1,0 +1,17 @@
+//! Behaviour through the binary, and rules as properties. Needs only Rust, git and a shell.
+
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod agent_faults;
+mod deciding;
+mod files;
+mod insertion;
+mod offline;
+mod outcomes;
+mod processes;
+mod relay;
+mod reruns;
+mod settings;

@@ -1,0 +1,12 @@
+//! The second tier: jeff drives the real `claude` and `codex`, which talk to a mock of their APIs.
+//!
+//! `JEFF_RIG_CLIS` is the folder that `tests/rig/install` prints. `JEFF_RIG_SPECS` may name a
+//! folder of further specs to run.
+
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cookoff;
+mod harness;
