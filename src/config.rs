@@ -24,6 +24,9 @@ pub struct Layer {
     pub threshold: Option<f64>,
     pub budget: Option<u64>,
     pub idle_seconds: Option<u64>,
+    pub theme: Option<String>,
+    pub mouse: Option<bool>,
+    pub bell: Option<bool>,
     pub models: BTreeMap<String, String>,
     pub efforts: BTreeMap<String, String>,
     /// Agent name to command line.
@@ -50,9 +53,18 @@ pub struct Settings {
     pub threshold: f64,
     pub budget: Option<u64>,
     pub idle: Duration,
+    pub theme: String,
+    pub mouse: bool,
+    pub bell: bool,
     pub models: BTreeMap<String, String>,
     pub efforts: BTreeMap<String, String>,
     pub programs: BTreeMap<String, Vec<String>>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::merge(Default::default())
+    }
 }
 
 impl Settings {
@@ -72,6 +84,11 @@ impl Settings {
             threshold: layers().find_map(|layer| layer.threshold).unwrap_or(0.3),
             budget: layers().find_map(|layer| layer.budget),
             idle: Duration::from_secs(layers().find_map(|layer| layer.idle_seconds).unwrap_or(600)),
+            theme: layers()
+                .find_map(|layer| layer.theme.clone())
+                .unwrap_or_else(|| "terminal".into()),
+            mouse: layers().find_map(|layer| layer.mouse).unwrap_or(true),
+            bell: layers().find_map(|layer| layer.bell).unwrap_or(true),
             models: weakest_first().flat_map(|layer| layer.models.clone()).collect(),
             efforts: weakest_first().flat_map(|layer| layer.efforts.clone()).collect(),
             programs: weakest_first().flat_map(|layer| layer.programs.clone()).collect(),
@@ -164,6 +181,7 @@ fn environment_layer() -> Result<Layer> {
         threshold: number("JEFF_THRESHOLD")?,
         budget: number("JEFF_BUDGET")?,
         idle_seconds: number("JEFF_IDLE_SECONDS")?,
+        theme: variable("JEFF_THEME"),
         ..Layer::default()
     };
     layer.check_names_no_program().map_err(|problem| {

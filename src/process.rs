@@ -4,14 +4,16 @@
 //! its whole group when its handle is dropped or when jeff dies.
 
 use std::io;
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::StreamExt;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -19,6 +21,8 @@ use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 use tokio_util::task::TaskTracker;
 
 pub use tokio::process::Command;
+
+use crate::base::{self, Context};
 
 /// The longest line, and the most text, taken from a child.
 pub const MAX_OUTPUT: usize = 16 << 20;
@@ -31,7 +35,10 @@ const DRAIN: Duration = Duration::from_millis(500);
 /// Leads each group and waits on a pipe from jeff, so that even SIGKILL leaves no child behind.
 const WATCHDOG: &str = "trap '' TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0";
 
-static STOPPING: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
+thread_local! {
+    /// The children of this thread's event loop that are being stopped.
+    static STOPPING: TaskTracker = TaskTracker::new();
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
@@ -162,7 +169,7 @@ impl Drop for Child {
     fn drop(&mut self) {
         let Some(mut group) = self.group.take() else { return };
         group.signal(Signal::TERM);
-        STOPPING.spawn(async move {
+        STOPPING.with(TaskTracker::clone).spawn(async move {
             let _ = timeout(GRACE, group.worker.wait()).await;
             group.signal(Signal::KILL);
             let _ = tokio::join!(group.worker.wait(), group.watchdog.wait());
@@ -190,12 +197,38 @@ impl std::fmt::Display for Exit {
     }
 }
 
-/// Waits until every dropped child is gone. Call it before the runtime ends.
-pub async fn all_stopped() {
+/// Runs `work` on an event loop of this thread, and returns once its children are gone.
+pub fn block_on<T>(work: impl Future<Output = base::Result<T>>) -> base::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.cannot("start", Path::new("the event loop"))?.block_on(async {
+        let result = work.await;
+        all_stopped().await;
+        result
+    })
+}
+
+/// SIGINT, SIGTERM and SIGHUP, caught from the moment of this call.
+pub fn stop_signal() -> base::Result<impl Future<Output = ()>> {
+    let listen = |kind| signal(kind).cannot("listen for", Path::new("signals"));
+    let mut interrupt = listen(SignalKind::interrupt())?;
+    let (mut terminate, mut hang_up) =
+        (listen(SignalKind::terminate())?, listen(SignalKind::hangup())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hang_up.recv() => {}
+        }
+    })
+}
+
+/// Waits until every dropped child is gone.
+async fn all_stopped() {
     // Lets tasks that own a child notice that they were cancelled.
     tokio::task::yield_now().await;
-    STOPPING.close();
-    STOPPING.wait().await;
+    let stopping = STOPPING.with(TaskTracker::clone);
+    stopping.close();
+    stopping.wait().await;
 }
 
 async fn feed(mut stdin: ChildStdin, mut queued: mpsc::UnboundedReceiver<String>) {

@@ -16,7 +16,7 @@ pub enum Failure {
     /// The service may answer in a moment.
     #[error("could not reach its model: {0}")]
     Busy(String),
-    #[error("cannot hold this much text: its context window is full")]
+    #[error("cannot hold this much text")]
     Overflow,
     #[error("returned an empty reply")]
     Empty,
@@ -51,7 +51,7 @@ impl Failure {
             }
             Self::UsageLimit { .. } => format!("Once the limit resets, {again}."),
             Self::Busy(_) => format!("Check the network or wait a little, then {again}."),
-            Self::Overflow => format!("Split the spec, or pick a larger --model {agent}=MODEL."),
+            Self::Overflow => "Split the spec into smaller ones.".into(),
             Self::Silent(_) => {
                 format!("If it needs longer, raise JEFF_IDLE_SECONDS; then {again}.")
             }

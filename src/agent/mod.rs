@@ -185,6 +185,11 @@ pub fn find(identity: &Identity, settings: &Settings) -> Result<Rc<dyn Agent>> {
         "claude" => Rc::new(claude::Claude::new(launch(name, claude::INSTALL)?)?),
         "codex" => Rc::new(codex::Codex::new(launch(name, codex::INSTALL)?)),
         "companion" => Rc::new(companion::Companion::new(launch("node", "Install Node.js.")?)?),
+        // A journal could have come with a clone, so its word alone runs no program.
+        path if path.contains('/') && !settings.agents.iter().any(|agent| agent == path) => {
+            let cause = format!("this cookoff ran the program {path}, which only you may name");
+            return Err(Error::new(cause).next("Run `jeff cookoff` with the same --agents."));
+        }
         path if path.contains('/') => {
             Rc::new(program::Program::new(launch(path, "Check the path.")?, &[]))
         }
@@ -196,6 +201,11 @@ pub fn find(identity: &Identity, settings: &Settings) -> Result<Rc<dyn Agent>> {
             )));
         }
     })
+}
+
+/// False where the CLI itself is known to refuse a prompt of that many characters.
+pub fn can_take(identity: &Identity, characters: usize) -> bool {
+    !["codex", "companion"].contains(&identity.name.as_str()) || characters <= codex::LONGEST_TEXT
 }
 
 /// A path from a tool call, as short as it can be said.

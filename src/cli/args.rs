@@ -6,6 +6,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 
 use crate::config::{self, Layer};
 use crate::cookoff::{Id, Seat};
+use crate::tui::theme::When;
 use crate::voice::Voice;
 
 /// Takes a spec to reviewed commits, and asks you only what needs a person.
@@ -37,6 +38,17 @@ pub enum Command {
     /// never written to: decisions go into NAME.grilled.md beside it.
     #[command(override_usage = "jeff cookoff [relay|parallel] <SPEC> [OPTIONS]")]
     Cookoff(Cookoff),
+    /// Open the control room: on a spec's cookoff, running or saved, or on the start screen
+    Tui {
+        spec: Option<PathBuf>,
+        #[command(flatten)]
+        look: Look,
+    },
+    /// Replay a scripted cookoff whose cards you can play; needs nothing installed
+    Demo {
+        #[command(flatten)]
+        look: Look,
+    },
     /// List a spec's decisions, or settle one
     Decide(Decide),
     /// Fail unless each spec is examined, unchanged since, and ready (for CI)
@@ -49,6 +61,8 @@ pub enum Command {
         #[arg(long, value_name = "A,B")]
         agents: Option<String>,
     },
+    /// Print the licences of the built-in syntax definitions
+    Licenses,
 }
 
 #[derive(Debug, Args)]
@@ -84,6 +98,22 @@ pub struct Cookoff {
     /// Print plain text, also on a terminal
     #[arg(long)]
     pub no_tui: bool,
+    #[command(flatten)]
+    pub look: Look,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Control room")]
+pub struct Look {
+    /// terminal, dark, light, colorblind, one of your own, or auto for dark or light
+    #[arg(long, value_name = "NAME")]
+    pub theme: Option<String>,
+    /// When to use colour; auto obeys NO_COLOR
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    pub color: When,
+    /// Leave the mouse to the terminal
+    #[arg(long)]
+    pub no_mouse: bool,
 }
 
 #[derive(Debug, Args)]
@@ -93,7 +123,7 @@ pub struct Decide {
     /// The decision, such as 3 or Q3. Alone, it is shown in full
     pub id: Option<Id>,
     /// Take this side's answer
-    #[arg(group = "ruling", ignore_case = true)]
+    #[arg(group = "ruling", value_name = "a|b", value_parser = side)]
     pub side: Option<Seat>,
     /// Settle it in your own words
     #[arg(long, group = "ruling", value_name = "TEXT", allow_hyphen_values = true)]
@@ -139,6 +169,11 @@ impl Cookoff {
             ..shared.layer()
         }
     }
+}
+
+fn side(text: &str) -> Result<Seat, &'static str> {
+    let seat = Seat::BOTH.into_iter().find(|seat| text.eq_ignore_ascii_case(seat.key()));
+    seat.ok_or("expected a or b; for your own words, use --answer")
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

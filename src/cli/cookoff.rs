@@ -3,22 +3,30 @@
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::args::{Cookoff, Shared};
 use super::progress::Commentary;
-use super::{Exit, block_on, json, output, report};
-use crate::base::{Context, Error, Result, files};
+use super::{Exit, json, output, report, screen};
+use crate::base::{Error, Result, files};
 use crate::config::Settings;
 use crate::cookoff::Mode;
 use crate::cookoff::record::Stop;
 use crate::flow::{self, Examination, Order, Place, Start};
-use crate::spec;
+use crate::tui::{Opening, terminal};
 use crate::voice::{Phrase, Voice};
+use crate::{process, spec};
 
-pub fn run(arguments: Cookoff, shared: Shared) -> Result<Exit> {
+pub fn run(arguments: &Cookoff, shared: Shared) -> Result<Exit> {
     let order = order(arguments, shared)?;
+    if terminal::is_available() && !arguments.no_tui && !shared.json {
+        screen::show(Opening::Examine(Box::new(order)), &arguments.look, arguments.layer(shared))
+    } else {
+        headless(order, shared.json)
+    }
+}
+
+pub fn headless(order: Order, as_json: bool) -> Result<Exit> {
     let (voice, spec) = (order.settings.voice, order.place.spec.clone());
     match Examination::start(order)? {
         Start::Here(examination) => {
@@ -28,12 +36,12 @@ pub fn run(arguments: Cookoff, shared: Shared) -> Result<Exit> {
                 files::shown(&spec),
                 examination.plan
             ));
-            block_on(headless(*examination, voice, shared.json))
+            process::block_on(examine(*examination, voice, as_json))
         }
         Start::Elsewhere => {
             Err(Error::new(format!("another process is examining {}", files::shown(&spec))).next(
                 format!(
-                    "Wait for it, or settle its cards meanwhile with `jeff decide {}`.",
+                    "Wait for it, or watch it and settle its cards with `jeff tui {}`.",
                     files::as_argument(&spec)
                 ),
             ))
@@ -41,7 +49,7 @@ pub fn run(arguments: Cookoff, shared: Shared) -> Result<Exit> {
     }
 }
 
-fn order(arguments: Cookoff, shared: Shared) -> Result<Order> {
+fn order(arguments: &Cookoff, shared: Shared) -> Result<Order> {
     let (mode, path) = mode_and_spec(&arguments.words)?;
     let place = Place::of(&as_file(path)?)?;
     let settings = Settings::load(&place.root, arguments.layer(shared))?;
@@ -52,7 +60,12 @@ fn order(arguments: Cookoff, shared: Shared) -> Result<Order> {
             .next(format!("They are {a} and {b}; --agents chooses others.")));
     }
     let mode = if arguments.offline { Some(Mode::Offline) } else { mode };
-    Ok(Order { place, settings, mode, fresh: arguments.fresh, grilled: arguments.output })
+    Ok(Order {
+        mode,
+        fresh: arguments.fresh,
+        grilled: arguments.output.clone(),
+        ..Order::new(place, settings)
+    })
 }
 
 fn mode_and_spec(words: &[PathBuf]) -> Result<(Option<Mode>, &Path)> {
@@ -63,6 +76,7 @@ fn mode_and_spec(words: &[PathBuf]) -> Result<(Option<Mode>, &Path)> {
     match words {
         [spec] if mode(spec).is_none() || spec.is_file() => Ok((None, spec)),
         [first, spec] if mode(first).is_some() => Ok((mode(first), spec)),
+        [spec, last] if mode(last).is_some() => Ok((mode(last), spec)),
         [first, _, ..] => Err(Error::usage(format!(
             "`{}` is not a mode, and jeff examines one spec at a time",
             first.display()
@@ -83,21 +97,12 @@ fn as_file(path: &Path) -> Result<PathBuf> {
     }
 }
 
-async fn headless(examination: Examination, voice: Voice, as_json: bool) -> Result<Exit> {
+async fn examine(examination: Examination, voice: Voice, as_json: bool) -> Result<Exit> {
     let commentary = RefCell::new(Commentary::new(examination.cookoff()));
     let (enough, signalled) = (CancellationToken::new(), Cell::new(false));
-    let listen = |kind| signal(kind).cannot("listen for", Path::new("signals"));
-    let (mut interrupt, mut terminate, mut hang_up) = (
-        listen(SignalKind::interrupt())?,
-        listen(SignalKind::terminate())?,
-        listen(SignalKind::hangup())?,
-    );
+    let stop = process::stop_signal()?;
     let signals = async {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-            _ = hang_up.recv() => {}
-        }
+        stop.await;
         signalled.set(true);
         enough.cancel();
         std::future::pending().await

@@ -4,7 +4,7 @@ use super::args::{Decide, Shared};
 use super::output::{self, hanging};
 use super::{Exit, json, report};
 use crate::agent::Usage;
-use crate::base::{Error, Result, files};
+use crate::base::{Error, Result};
 use crate::config::Settings;
 use crate::cookoff::Id;
 use crate::cookoff::rules::Board;
@@ -15,13 +15,6 @@ use crate::voice::{Phrase, Voice};
 pub fn run(arguments: Decide, shared: Shared) -> Result<Exit> {
     let mut desk = Desk::open(&arguments.spec)?;
     let voice = Settings::load(&desk.place.root, shared.layer())?.voice;
-    if desk.is_outdated() {
-        let spec = files::as_argument(&desk.place.spec);
-        output::note(&format!(
-            "The spec has changed since these cards were made; `jeff cookoff {spec}` examines the changes."
-        ));
-    }
-
     let mut moved = Vec::new();
     if let Some((id, chosen)) = arguments.id.and_then(|id| Some((id, chosen(id, &arguments)?))) {
         desk.play(chosen)?;

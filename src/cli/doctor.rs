@@ -1,11 +1,12 @@
 //! `jeff doctor`.
 
+use super::Exit;
 use super::args::Shared;
 use super::output::{self, hanging};
-use super::{Exit, block_on};
 use crate::base::Result;
 use crate::config::{self, Layer, Settings};
 use crate::flow::{self, doctor};
+use crate::process::block_on;
 
 pub fn run(agents: Option<String>, shared: Shared) -> Result<Exit> {
     let flags = Layer { agents: agents.as_deref().map(config::agent_names), ..shared.layer() };

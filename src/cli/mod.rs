@@ -9,13 +9,14 @@ mod json;
 mod output;
 mod progress;
 mod report;
+mod screen;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::base::{Context, ErrorKind, Result};
+use crate::base::{ErrorKind, Result};
+use crate::tui::Opening;
 use args::{Cli, Command};
 
 /// How a command that raised no error ended.
@@ -30,10 +31,17 @@ enum Exit {
 pub fn jeff() -> ExitCode {
     let Cli { command, shared } = Cli::parse();
     finish(match command {
-        Command::Cookoff(arguments) => cookoff::run(arguments, shared),
+        Command::Cookoff(arguments) => cookoff::run(&arguments, shared),
+        Command::Tui { spec, look } => {
+            screen::tui(spec.map_or(Opening::Start, Opening::Spec), &look, shared)
+        }
+        Command::Demo { look } => screen::demo(&look, shared),
         Command::Decide(arguments) => decide::run(arguments, shared),
         Command::Check(arguments) => check::run(&arguments, shared),
         Command::Strip { file } => check::strip(&file),
+        Command::Licenses => {
+            output::print(&two_face::acknowledgement::listing().to_md()).map(|()| Exit::Done)
+        }
         Command::Doctor { agents } => doctor::run(agents, shared),
     })
 }
@@ -50,9 +58,4 @@ impl Exit {
     fn passed(ok: bool) -> Self {
         if ok { Self::Done } else { Self::Failed }
     }
-}
-
-fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.cannot("start", Path::new("the event loop"))?.block_on(work)
 }

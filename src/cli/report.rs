@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::output::hanging;
 use crate::base::files;
-use crate::base::text::{clip, count, list, one_line};
+use crate::base::text::{clip, count, list};
 use crate::cookoff::rules::rubric::{Gauge, Grade};
 use crate::cookoff::rules::{Board, Decision, chef, grilled};
 use crate::cookoff::{Answer, Seat};
@@ -41,7 +41,11 @@ pub fn scores(desk: &Desk, board: &Board) -> String {
         );
         lines.push(hanging(&lead, &remark(gauge, board)));
     }
-    let verdict = if report.passes() { "✓ at or below" } else { "✗ above" };
+    let verdict = match (board.finished, report.passes()) {
+        (false, _) => "⚠ unfinished, so not held against the",
+        (_, true) => "✓ at or below",
+        (_, false) => "✗ above",
+    };
     lines.push(format!("  {}", "─".repeat(30)));
     lines.push(format!(
         "  {:<14}{:.2}  {verdict} threshold ({})",
@@ -121,7 +125,8 @@ pub fn card(decision: &Decision, spec: &Spec) -> String {
         ),
         hanging("  ", &question.text),
     ];
-    let quoted = |line| hanging(&format!("  {line:>5} │ "), &clip(&one_line(spec.line(line)), 180));
+    let quoted =
+        |line| hanging(&format!("  {line:>5} │ "), &clip(&spec.sentences_at(line).join(" "), 240));
     lines.extend(question.lines.iter().copied().take(LINES_SHOWN).map(quoted));
     lines.extend(decision.follow_up.iter().map(|(text, _)| hanging("  Follow-up: ", text)));
     lines.push(hanging("  ", &decision.reason.to_string()));
@@ -143,6 +148,9 @@ pub fn next_step(desk: &Desk, board: &Board, voice: Voice) -> String {
     let spec = files::as_argument(&desk.place.spec);
     let grilled = files::shown(&desk.grilled_path());
     let mut lines = vec![match (board.finished, board.is_ready(), board.open().len()) {
+        _ if desk.is_outdated() => {
+            format!("The spec has been edited since. `jeff cookoff {spec}` examines the changes.")
+        }
         (false, ..) if desk.is_live() => {
             format!("{} More cards may come.", voice.say(Phrase::Working))
         }
@@ -168,6 +176,7 @@ pub fn next_step(desk: &Desk, board: &Board, voice: Voice) -> String {
         ),
     }];
     if let Some(card) = board.open().first() {
+        lines.push(format!("  jeff tui {spec}"));
         let command = format!("  jeff decide {spec} {}", card.id.0);
         lines.extend(card.choices().take(1).map(|(seat, _)| format!("{command} {}", seat.key())));
         lines.push(format!("{command} --answer \"...\""));

@@ -28,8 +28,10 @@ pub fn check(path: &Path, accept_offline: bool) -> Checked {
     } else {
         path.to_owned()
     };
-    let stamp = read_stamp(&grilled);
-    let error = judge(&spec, &grilled, stamp.as_ref(), accept_offline).err();
+    let text = spec::read_grilled(&grilled).unwrap_or_default();
+    let stamp = Stamp::read(&text);
+    let is_sealed = stamp.as_ref().is_some_and(|stamp| stamp.seals(&text));
+    let error = judge(&spec, &grilled, stamp.as_ref(), is_sealed, accept_offline).err();
     Checked {
         spec: files::shown(&spec),
         grilled: files::shown(&grilled),
@@ -41,17 +43,20 @@ pub fn check(path: &Path, accept_offline: bool) -> Checked {
 }
 
 /// The spec that `path` was grilled from, or `path` itself if it is no grilled file.
-pub(super) fn spec_behind(path: &Path) -> PathBuf {
-    let spec = read_stamp(path).map(|stamp| path.with_file_name(stamp.spec));
+pub fn spec_behind(path: &Path) -> PathBuf {
+    let stamp = spec::read_grilled(path).ok().and_then(|text| Stamp::read(&text));
+    let spec = stamp.map(|stamp| path.with_file_name(stamp.spec));
     // A spec may show a stamp as an example, but then it has a grilled file of its own.
     spec.filter(|_| !path.with_extension("grilled.md").exists()).unwrap_or_else(|| path.to_owned())
 }
 
-fn read_stamp(path: &Path) -> Option<Stamp> {
-    Stamp::read(&spec::read_grilled(path).ok()?)
-}
-
-fn judge(spec: &Path, grilled: &Path, stamp: Option<&Stamp>, accept_offline: bool) -> Result<()> {
+fn judge(
+    spec: &Path,
+    grilled: &Path,
+    stamp: Option<&Stamp>,
+    is_sealed: bool,
+    accept_offline: bool,
+) -> Result<()> {
     let text = Spec::new(&spec::read_file(spec)?);
     let argument = files::as_argument(spec);
     let examine = |why: &str| {
@@ -67,6 +72,11 @@ fn judge(spec: &Path, grilled: &Path, stamp: Option<&Stamp>, accept_offline: boo
         }
         None => examine(&format!("not examined: there is no {}", files::shown(grilled))),
         Some(stamp) if stamp.hash != text.digest() => examine("changed since it was examined"),
+        Some(_) if !is_sealed => {
+            Err(Error::new(format!("{} has been edited", files::shown(grilled))).next(
+                "Move the edits into the spec, delete the grilled file and run `jeff cookoff`.",
+            ))
+        }
         Some(stamp) if !stamp.finished => examine("its cookoff was not finished"),
         Some(stamp) if stamp.mode == Mode::Offline && !accept_offline => {
             Err(Error::new("not examined by models")

@@ -7,6 +7,7 @@ use crate::base::{Error, Result, files};
 use crate::cookoff::record::{Cookoff, Event, Journal, RunLock};
 use crate::cookoff::rules::Board;
 use crate::cookoff::rules::chef::{self, Move};
+use crate::git;
 use crate::spec::{self, Spec};
 
 pub struct Desk {
@@ -17,14 +18,28 @@ pub struct Desk {
 impl Desk {
     pub fn open(spec: &Path) -> Result<Self> {
         let place = Place::of(&super::check::spec_behind(spec))?;
-        let journal = Journal::exists_in(&place.folder()).then(|| Journal::open(&place.folder()));
-        match journal.transpose()? {
-            Some(journal) if journal.state().exam().is_some() => Ok(Self { place, journal }),
-            _ => {
-                Err(Error::new(format!("{} has not been examined here", files::shown(&place.spec)))
-                    .next(format!("Run `jeff cookoff {}` first.", files::as_argument(&place.spec))))
-            }
+        let (shown, argument) = (files::shown(&place.spec), files::as_argument(&place.spec));
+        Self::at(place)?.ok_or_else(|| {
+            Error::new(format!("{shown} has not been examined here"))
+                .next(format!("Run `jeff cookoff {argument}` first."))
+        })
+    }
+
+    /// `None` if the spec has not been examined.
+    pub fn at(place: Place) -> Result<Option<Self>> {
+        let folder = place.folder();
+        let journal = Journal::exists_in(&folder).then(|| Journal::open(&folder)).transpose()?;
+        let Some(journal) = journal.filter(|journal| journal.state().exam().is_some()) else {
+            return Ok(None);
+        };
+        let desk = Self { place, journal };
+        // Otherwise a clone could choose where jeff writes.
+        if desk.grilled_path() != desk.place.default_grilled() && git::tracks(&folder) {
+            let cause =
+                format!("{} is committed to git, so jeff does not trust it", files::shown(&folder));
+            return Err(Error::new(cause).next("Remove it with `git rm -r`."));
         }
+        Ok(Some(desk))
     }
 
     pub(super) fn new(place: Place, journal: Journal) -> Self {
@@ -54,8 +69,13 @@ impl Desk {
         Board::of(self.cookoff(), self.is_live())
     }
 
-    /// Takes in what others have recorded. True if there was any.
-    pub fn refresh(&mut self) -> Result<bool> {
+    /// Grows with every event.
+    pub(super) fn position(&self) -> u64 {
+        self.journal.position()
+    }
+
+    /// Takes in what others have recorded.
+    pub fn refresh(&mut self) -> Result<()> {
         self.journal.refresh()
     }
 
@@ -63,13 +83,18 @@ impl Desk {
         let live = self.is_live();
         self.journal.locked(|journal| {
             let cookoff = journal.state();
+            // These cards may belong to another branch's text.
+            let path = self.place.root.join(&cookoff.grilled_path);
+            if let Ok(found) = publish::find(&self.place, cookoff, &path) {
+                found.ours(&self.place, &path)?;
+            }
             journal.append(chef::event(cookoff, &Board::of(cookoff, live), chosen)?)
         })
     }
 
-    /// Asks the running process, whichever it is, to stop.
-    pub fn say_enough(&mut self) -> Result<()> {
-        self.journal.append(Event::Enough)
+    /// Appends a move of the Chef's that was worked out on the state that they saw.
+    pub(super) fn record(&mut self, event: Event) -> Result<()> {
+        self.journal.append(event)
     }
 
     /// Brings the grilled file up to date and returns its text.

@@ -33,7 +33,6 @@ pub async fn examine(settings: &Settings) -> Vec<Finding> {
         )
     });
     let mut findings = join_all(agents).await;
-    crate::process::all_stopped().await;
 
     let git = which::which("git").map(|path| path.display().to_string());
     let missing = Error::new("git is missing")

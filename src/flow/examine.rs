@@ -8,9 +8,11 @@ use futures_util::future::try_join_all;
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
+use super::demo::Understudy;
 use super::live::LiveFile;
-use super::{Desk, Place, publish};
-use crate::agent::{self, Agent, Identity};
+use super::publish::{self, Found};
+use super::{Desk, Place};
+use crate::agent::{self, Agent, Failure, Identity};
 use crate::base::text::count;
 use crate::base::{Error, Result, files};
 use crate::config::Settings;
@@ -18,10 +20,11 @@ use crate::cookoff::Mode;
 use crate::cookoff::record::{
     Cookoff, Event, Journal, Locked, RunLock, Scope, Setup, Status, Stop, VERSION,
 };
-use crate::cookoff::rules::grilled::Stamp;
+use crate::cookoff::rules::grilled::{self, Stamp};
+use crate::cookoff::rules::intake;
 use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
 use crate::cookoff::run::{Progress, Runner};
-use crate::spec::{self, Spec};
+use crate::spec::{self, Spec, insert};
 
 /// What the user asked for.
 #[derive(Debug, Clone)]
@@ -32,6 +35,56 @@ pub struct Order {
     pub mode: Option<Mode>,
     pub fresh: bool,
     pub grilled: Option<PathBuf>,
+    pub cast: Cast,
+}
+
+/// Who plays the two agents.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cast {
+    Installed,
+    /// The demo's script, which writes this many bytes a second.
+    Scripted {
+        pace: u32,
+    },
+}
+
+impl Order {
+    pub fn new(place: Place, settings: Settings) -> Self {
+        Self { place, settings, mode: None, fresh: false, grilled: None, cast: Cast::Installed }
+    }
+
+    /// This order as it would have to be to go on with a saved cookoff.
+    #[must_use]
+    pub fn continuing(mut self, desk: &Desk) -> Self {
+        let Some(exam) = desk.cookoff().exam() else { return self };
+        self.settings.threshold = desk.cookoff().threshold;
+        for (named, agent) in
+            self.settings.agents.iter_mut().zip(exam.setup.agents.iter().flatten())
+        {
+            if !agent.name.contains('/') {
+                named.clone_from(&agent.name);
+            }
+            self.settings.models.remove(&agent.name);
+            self.settings
+                .models
+                .extend(agent.model.clone().map(|model| (agent.name.clone(), model)));
+        }
+        Self {
+            mode: Some(exam.setup.mode),
+            fresh: false,
+            grilled: Some(desk.grilled_path()),
+            ..self
+        }
+    }
+
+    fn agent(&self, identity: &Identity) -> Result<Rc<dyn Agent>> {
+        match self.cast {
+            Cast::Installed => agent::find(identity, &self.settings),
+            Cast::Scripted { pace } => {
+                Ok(Rc::new(Understudy::new(identity.name == self.settings.agents[0], pace)))
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -51,8 +104,7 @@ pub enum Start {
 pub struct Examination {
     /// Why this mode, and how much there is to do.
     pub plan: String,
-    place: Place,
-    settings: Settings,
+    order: Order,
     journal: Journal,
     only_follow_ups: bool,
     _lock: RunLock,
@@ -72,11 +124,9 @@ impl Examination {
         let Some(lock) = RunLock::take(&folder)? else { return Ok(Start::Elsewhere) };
         let mut journal = Journal::open(&folder)?;
         let plan = journal.locked(|journal| open_exam(&order, &saved, journal))?;
-        let Order { place, settings, .. } = order;
         Ok(Start::Here(Box::new(Self {
             plan,
-            place,
-            settings,
+            order,
             journal,
             only_follow_ups: false,
             _lock: lock,
@@ -84,18 +134,12 @@ impl Examination {
     }
 
     /// Takes up a saved cookoff only to put the Chef's follow-ups to its agents.
-    pub fn for_follow_ups(place: Place, settings: Settings) -> Result<Start> {
+    pub fn for_follow_ups(order: Order) -> Result<Start> {
+        let place = &order.place;
         let Some(lock) = RunLock::take(&place.folder())? else { return Ok(Start::Elsewhere) };
         let journal = Journal::open(&place.folder())?;
         let plan = String::new();
-        Ok(Start::Here(Box::new(Self {
-            plan,
-            place,
-            settings,
-            journal,
-            only_follow_ups: true,
-            _lock: lock,
-        })))
+        Ok(Start::Here(Box::new(Self { plan, order, journal, only_follow_ups: true, _lock: lock })))
     }
 
     pub fn cookoff(&self) -> &Cookoff {
@@ -109,8 +153,7 @@ impl Examination {
         enough: &CancellationToken,
     ) -> Result<(Desk, Option<Stop>)> {
         let stop = self.call_agents(watcher, enough).await;
-        crate::process::all_stopped().await;
-        Ok((Desk::new(self.place, self.journal), stop?))
+        Ok((Desk::new(self.order.place, self.journal), stop?))
     }
 
     async fn call_agents(
@@ -119,9 +162,10 @@ impl Examination {
         enough: &CancellationToken,
     ) -> Result<Option<Stop>> {
         let cookoff = self.journal.state();
-        let Some(identities) = needed_agents(cookoff, &self.settings) else { return Ok(None) };
-        let prepared =
-            enough.run_until_cancelled(prepare(&identities, &self.settings, watcher)).await;
+        let Some(identities) = needed_agents(cookoff, &self.order.settings) else {
+            return Ok(None);
+        };
+        let prepared = enough.run_until_cancelled(prepare(&identities, &self.order, watcher)).await;
         let agents = match prepared {
             Some(Ok(agents)) => agents,
             Some(Err(Error { cause, next_step, .. })) => {
@@ -130,13 +174,13 @@ impl Examination {
             None => return self.stop(Stop::Enough),
         };
 
-        let live = RefCell::new(LiveFile::new(&self.place.folder()));
+        let live = RefCell::new(LiveFile::new(&self.order.place.folder()));
         let runner = Runner {
             journal: &mut self.journal,
             agents,
-            root: &self.place.root,
-            hidden: &self.place.cookoffs(),
-            budget: self.settings.budget,
+            root: &self.order.place.root,
+            hidden: &self.order.place.cookoffs(),
+            budget: self.order.settings.budget,
             only_follow_ups: self.only_follow_ups,
             watcher: &|progress| {
                 live.borrow_mut().note(&progress);
@@ -165,7 +209,7 @@ fn open_exam(order: &Order, saved: &str, journal: &mut Locked<'_>) -> Result<Str
     let mut cookoff = journal.state().clone();
     let grilled =
         order.grilled.as_deref().map_or_else(|| Ok(place.default_grilled()), files::resolve)?;
-    publish::replaceable(place, &cookoff, &grilled)?;
+    let found = publish::find(place, &cookoff, &grilled)?;
 
     let mut events = Vec::new();
     let mut add = |cookoff: &mut Cookoff, event: &dyn Fn(&Cookoff) -> Option<Event>| {
@@ -183,6 +227,16 @@ fn open_exam(order: &Order, saved: &str, journal: &mut Locked<'_>) -> Result<Str
         let is_new = (&*now.grilled_path, now.threshold) != (grilled, threshold);
         is_new.then(|| Event::Configured { grilled: grilled.into(), threshold })
     });
+    if let Found::Foreign(text) = &found {
+        let carried = grilled::carried(text);
+        if !carried.is_empty() {
+            add(&mut cookoff, &|now| plan::revision(now, &insert::strip(text)));
+            add(&mut cookoff, &|now| {
+                Some(Event::Imported { decisions: intake::adopt(now, carried.clone()) })
+            });
+        }
+        add(&mut cookoff, &|_| Some(Event::Wrote { digest: Spec::new(text).digest().to_owned() }));
+    }
     add(&mut cookoff, &|now| plan::revision(now, saved));
 
     let (mode, why) = choose_mode(order.mode, &cookoff);
@@ -199,7 +253,14 @@ fn open_exam(order: &Order, saved: &str, journal: &mut Locked<'_>) -> Result<Str
     });
 
     for identity in needed_agents(&cookoff, settings).into_iter().flatten() {
-        agent::find(&identity, settings)?;
+        order.agent(&identity)?;
+        // Each line is sent behind its number.
+        if !agent::can_take(
+            &identity,
+            cookoff.spec.text().chars().count() + 7 * cookoff.spec.line_count(),
+        ) {
+            return Err(Failure::Overflow.of(&identity.name));
+        }
     }
     events.into_iter().try_for_each(|event| journal.append(event))?;
     Ok(format!("{why}{work}"))
@@ -257,11 +318,11 @@ fn needed_agents(cookoff: &Cookoff, settings: &Settings) -> Option<[Identity; 2]
 /// Finds both agents, checks their logins and says how each is billed.
 async fn prepare(
     [a, b]: &[Identity; 2],
-    settings: &Settings,
+    order: &Order,
     watcher: &dyn Fn(Update),
 ) -> Result<[Rc<dyn Agent>; 2]> {
-    let first = agent::find(a, settings)?;
-    let second = if a == b { Rc::clone(&first) } else { agent::find(b, settings)? };
+    let first = order.agent(a)?;
+    let second = if a == b { Rc::clone(&first) } else { order.agent(b)? };
     let distinct = [(a, &first), (b, &second)].into_iter().take(if a == b { 1 } else { 2 });
     let billing = distinct.map(async |(Identity { name, .. }, agent)| {
         agent

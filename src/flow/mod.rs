@@ -2,14 +2,17 @@
 //! room both work through this.
 
 pub mod check;
+pub mod demo;
 mod desk;
 pub mod doctor;
 mod examine;
 mod live;
 mod place;
 mod publish;
+mod session;
+pub mod survey;
 
 pub use desk::Desk;
-pub use examine::{Examination, Order, Start, Update};
-pub use live::read_drafts;
+pub use examine::{Cast, Examination, Order, Start, Update};
 pub use place::{Place, project_root, save_pasted};
+pub use session::{News, Session, Snapshot};

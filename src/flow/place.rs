@@ -7,7 +7,7 @@ use crate::base::{Context, Result, files};
 use crate::git;
 use crate::spec::Spec;
 
-const COOKOFFS: &str = ".jeff/cookoffs";
+pub(super) const COOKOFFS: &str = ".jeff/cookoffs";
 const PASTED: &str = ".jeff/specs";
 
 /// All paths are absolute, with links resolved.

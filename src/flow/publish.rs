@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::Place;
-use crate::base::text::count;
 use crate::base::{Error, Result, files};
 use crate::cookoff::record::{Cookoff, Event, Locked};
 use crate::cookoff::rules::Board;
@@ -11,10 +10,18 @@ use crate::cookoff::rules::grilled::{self, Stamp};
 use crate::spec::Spec;
 
 /// The grilled text as it stands now.
-pub fn render(place: &Place, cookoff: &Cookoff, board: &Board) -> String {
+fn render(place: &Place, cookoff: &Cookoff, board: &Board) -> String {
     let Some(exam) = cookoff.exam() else { return String::new() };
     let way = way_to_spec(place, &place.root.join(&cookoff.grilled_path));
     grilled::render(cookoff, &exam.setup, board, &way)
+}
+
+/// What is at the grilled file's path.
+pub enum Found {
+    /// Nothing, or what jeff last left there.
+    Ours(Vec<u8>),
+    /// A grilled file of this spec that git or a person has put there.
+    Foreign(String),
 }
 
 /// Brings the grilled file up to date and returns its text.
@@ -23,21 +30,21 @@ pub fn render(place: &Place, cookoff: &Cookoff, board: &Board) -> String {
 pub fn publish(place: &Place, journal: &mut Locked<'_>, live: bool) -> Result<String> {
     let cookoff = journal.state();
     let path = place.root.join(&cookoff.grilled_path);
+    let old = find(place, cookoff, &path)?.ours(place, &path)?;
     let text = render(place, cookoff, &Board::of(cookoff, live));
     let digest = Spec::new(&text).digest().to_owned();
-    let is_current = replaceable(place, cookoff, &path)?.is_some_and(|old| old == text.as_bytes());
-    // Recorded first: after a crash between the two, the file must still be known as ours.
-    if !cookoff.written.contains(&digest) {
-        journal.append(Event::Wrote { digest })?;
-    }
-    if !is_current {
+    if old != text.as_bytes() {
         files::replace(&path, &text)?;
+    }
+    // After a crash just here the file counts as foreign, and importing it changes nothing.
+    if cookoff.written.get(&cookoff.grilled_path) != Some(&digest) {
+        journal.append(Event::Wrote { digest })?;
     }
     Ok(text)
 }
 
-/// What `path` holds now, if jeff may replace that.
-pub fn replaceable(place: &Place, cookoff: &Cookoff, path: &Path) -> Result<Option<Vec<u8>>> {
+/// Fails if `path` holds anything that jeff could not make again.
+pub fn find(place: &Place, cookoff: &Cookoff, path: &Path) -> Result<Found> {
     let refuse = |why: &str, step: &str| {
         let cause = format!("{} {why}, so jeff will not overwrite it", files::shown(path));
         Err(Error::new(cause)
@@ -49,25 +56,45 @@ pub fn replaceable(place: &Place, cookoff: &Cookoff, path: &Path) -> Result<Opti
     if path.exists() && !path.is_file() {
         return refuse("is not a regular file", "Move it away");
     }
-    let Some(bytes) = files::read_optional(path)? else { return Ok(None) };
+    let bytes = files::read_optional(path)?.unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
-    match Stamp::read(&text) {
-        _ if text.is_empty() || cookoff.written.contains(Spec::new(&text).digest()) => {}
-        None => return refuse("was not written by jeff", "Move it away"),
-        Some(stamp) if !stamp.seals(&text) => {
-            return refuse("has been edited", "Move your edits into the spec and delete it");
-        }
-        Some(stamp) if stamp.spec != way_to_spec(place, path) => {
-            return refuse(&format!("belongs to {}", stamp.spec), "Rename one of the two specs");
-        }
-        Some(stamp) if stamp.decided > 0 => {
-            let why =
-                format!("holds {} made in another checkout", count(stamp.decided, "decision"));
-            return refuse(&why, "Copy what you want to keep into the spec and delete it");
-        }
-        Some(_) => {}
+    if text.is_empty()
+        || cookoff
+            .written
+            .get(place.key(path))
+            .is_some_and(|last| last == Spec::new(&text).digest())
+    {
+        return Ok(Found::Ours(bytes));
     }
-    Ok(Some(bytes))
+    // If the spec that it names is gone, the pair has been renamed.
+    let is_anothers = |stamp: &Stamp| {
+        path.with_file_name(&stamp.spec).canonicalize().is_ok_and(|named| named != place.spec)
+    };
+    match Stamp::read(&text) {
+        None => refuse("was not written by jeff", "Move it away"),
+        Some(stamp) if !stamp.seals(&text) => {
+            refuse("has been edited", "Move your edits into the spec and delete it")
+        }
+        Some(stamp) if is_anothers(&stamp) => {
+            refuse(&format!("belongs to {}", stamp.spec), "Rename one of the two specs")
+        }
+        Some(_) => Ok(Found::Foreign(text.into_owned())),
+    }
+}
+
+impl Found {
+    pub fn ours(self, place: &Place, path: &Path) -> Result<Vec<u8>> {
+        match self {
+            Self::Ours(bytes) => Ok(bytes),
+            Self::Foreign(_) => {
+                Err(Error::new(format!("{} has been replaced, perhaps by git", files::shown(path)))
+                    .next(format!(
+                        "Run `jeff cookoff {}`, which takes over its decisions.",
+                        files::as_argument(&place.spec)
+                    )))
+            }
+        }
+    }
 }
 
 fn way_to_spec(place: &Place, grilled: &Path) -> String {

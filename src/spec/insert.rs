@@ -65,7 +65,12 @@ pub fn insert(
     let near = places(Reach::InsideLists);
     let safe = renders_alike(spec.text(), &splice(spec.text(), &near, &open), &open);
     let grilled = splice(saved, &if safe { near } else { places(Reach::TopLevel) }, &open);
-    with_stamp(&grilled, &stamp(&grilled).replace('>', "\\u003e").replace('<', "\\u003c"))
+    with_stamp(&grilled, &hidden(&stamp(&grilled)))
+}
+
+/// JSON that cannot end the comment which hides it.
+pub fn hidden(json: &str) -> String {
+    json.replace('>', "\\u003e").replace('<', "\\u003c")
 }
 
 /// A grilled text with another stamp.
@@ -107,8 +112,6 @@ pub struct Insertion<'a> {
     pub label: &'a str,
     /// The bytes that were inserted.
     span: Range<usize>,
-    /// From the opening marker to the closing one.
-    pub lines: super::Lines,
 }
 
 /// The insertions of a grilled text, in order.
@@ -118,22 +121,22 @@ pub fn insertions(text: &str) -> Vec<Insertion<'_>> {
     let first = text.len() - text.trim_start_matches('\u{feff}').len();
     let (mut found, mut current) = (Vec::new(), None);
     let (mut offset, mut leading_end) = (first, first);
-    for (number, (line, ending)) in (1..).zip(saved_lines(&text[first..])) {
+    for (line, ending) in saved_lines(&text[first..]) {
         let bare = line.trim_start_matches(' ');
         if let Some(label) = bare.strip_prefix(&open).and_then(|rest| rest.strip_suffix(END)) {
             let breaks = if bare.len() == line.len() { 2 } else { 1 };
             let before = (0..breaks)
                 .fold(&text[..offset], |before, _| before.strip_suffix(ending).unwrap_or(before));
-            current = Some((label, before.len(), number, offset == leading_end, ending));
+            current = Some((label, before.len(), offset == leading_end, ending));
         } else if bare == CLOSE
-            && let Some((label, start, first_line, leads, ending)) = current.take()
+            && let Some((label, start, leads, ending)) = current.take()
         {
             let mut end = offset + line.len();
             if leads && text[end..].starts_with(&ending.repeat(2)) {
                 end += 2 * ending.len();
                 leading_end = end;
             }
-            found.push(Insertion { label, span: start..end, lines: first_line..=number });
+            found.push(Insertion { label, span: start..end });
         }
         offset += line.len() + ending.len();
     }
@@ -145,6 +148,11 @@ fn marker_depth(text: &str) -> Option<usize> {
     let markers = saved_lines(text)
         .filter_map(|(line, _)| line.trim_start_matches([' ', '\u{feff}']).strip_prefix(OPEN));
     markers.map(|rest| rest.len() - rest.trim_start_matches('~').len()).max()
+}
+
+/// The line that a note on `about` normally follows.
+pub fn anchor(spec: &Spec, about: Option<Line>) -> Line {
+    place(spec, about, Reach::InsideLists, spec.line_count()).0
 }
 
 fn place(spec: &Spec, about: Option<Line>, reach: Reach, end: Line) -> Place {

@@ -70,12 +70,16 @@ impl Spec {
 
     /// Whole lines, as far as they exist.
     pub fn slice(&self, lines: Lines) -> &str {
-        let offset = |index: usize| self.starts.get(index).copied().unwrap_or(self.text.len());
-        self.text.get(offset(lines.start().saturating_sub(1))..offset(*lines.end())).unwrap_or("")
+        self.text.get(self.offset_of(*lines.start())..self.offset_of(lines.end() + 1)).unwrap_or("")
     }
 
     pub fn numbered(&self) -> impl Iterator<Item = (Line, &str)> {
         (1..).zip(self.text.split_terminator('\n'))
+    }
+
+    /// Where a line starts in [`Self::text`].
+    pub fn offset_of(&self, line: Line) -> usize {
+        self.starts.get(line.saturating_sub(1)).copied().unwrap_or(self.text.len())
     }
 
     /// The line that holds a byte of [`Self::text`].

@@ -1,12 +1,12 @@
 //! Follows lines from one text of a spec to the next.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffOp};
 
-use super::{Line, Lines, Spec};
+use super::{Block, BlockKind, Line, Lines, Spec};
 
 /// After this the diff settles for a coarser answer, which only asks more to be confirmed.
 const DIFF_TIME: Duration = Duration::from_secs(2);
@@ -35,6 +35,16 @@ impl Moves {
             }
         }
 
+        // So is a paragraph or list item that a formatter has wrapped or marked anew.
+        let reached: HashSet<Line> = targets.iter().flatten().copied().collect();
+        let places = unique_wordings(new, |line| !reached.contains(&line));
+        for (words, lines) in unique_wordings(old, |line| targets[line - 1].is_none()) {
+            if let (Some(from), Some(Some(to))) = (lines, places.get(&words)) {
+                from.zip(*to.start()..)
+                    .for_each(|(from, at)| targets[from - 1] = Some(at.min(*to.end())));
+            }
+        }
+
         let mut runs: Vec<(Line, Line, usize)> = Vec::new();
         for (from, to) in (1..).zip(targets).filter_map(|(from, to)| Some((from, to?))) {
             match runs.last_mut() {
@@ -58,10 +68,12 @@ impl Moves {
         self.run_at_or_before(line).map_or(1, |(old, new, length)| new + (line - old).min(length))
     }
 
-    /// Whether `lines` are all kept, with nothing put between them.
-    pub fn keeps(&self, lines: &Lines) -> bool {
-        self.run_at_or_before(*lines.start())
-            .is_some_and(|(old, _, length)| *lines.end() < old + length)
+    /// Whether the block at `lines` of `old` says the same in `new`.
+    pub fn keeps(&self, old: &Spec, new: &Spec, lines: Lines) -> bool {
+        let says_the_same =
+            |first| wording(old, lines.clone()) == wording(new, new.block_around(first));
+        lines.clone().all(|line| self.follow(line).is_some())
+            && self.follow(*lines.start()).is_some_and(says_the_same)
     }
 
     fn run_at_or_before(&self, line: Line) -> Option<(Line, Line, usize)> {
@@ -82,4 +94,29 @@ fn unique_sections(spec: &Spec) -> HashMap<String, Option<Lines>> {
         places.entry(section.digest).and_modify(|seen| *seen = None).or_insert(lines);
     }
     places
+}
+
+/// The same for the blocks of prose that have a line for which `is_loose` holds.
+fn unique_wordings(spec: &Spec, is_loose: impl Fn(Line) -> bool) -> HashMap<String, Option<Lines>> {
+    let is_prose =
+        |block: &&Block| matches!(block.kind, BlockKind::Paragraph | BlockKind::Item { .. });
+    let mut places = HashMap::new();
+    for Block { lines, .. } in spec.outline().blocks.iter().filter(is_prose) {
+        if lines.clone().any(&is_loose) {
+            places
+                .entry(wording(spec, lines.clone()))
+                .and_modify(|seen| *seen = None)
+                .or_insert(Some(lines.clone()));
+        }
+    }
+    places
+}
+
+/// The words of some lines, without their wrapping and bullets.
+fn wording(spec: &Spec, lines: Lines) -> String {
+    let unmarked = spec.slice(lines).lines().map(|line| {
+        let line = line.trim_start();
+        ["- ", "* ", "+ "].iter().find_map(|bullet| line.strip_prefix(bullet)).unwrap_or(line)
+    });
+    unmarked.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Tag, TagEnd};
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::{Line, Lines, Spec, markdown};
 use crate::base::text;
@@ -119,6 +120,42 @@ impl Outline {
 }
 
 impl Spec {
+    /// The lines of the innermost block that holds `line`; that line alone if none does.
+    pub fn block_around(&self, line: Line) -> Lines {
+        let block = self.outline().block_at(line).filter(|block| block.lines.contains(&line));
+        block.map_or(line..=line, |block| block.lines.clone())
+    }
+
+    /// The sentences that `line` is part of, since a wrapped line alone often makes no sense.
+    pub fn sentences_at(&self, line: Line) -> Vec<String> {
+        let own = text::one_line(self.line(line));
+        let is_prose =
+            |block: &&Block| matches!(block.kind, BlockKind::Paragraph | BlockKind::Item { .. });
+        let Some(block) = self.outline().block_at(line).filter(is_prose) else { return vec![own] };
+        // A list item may hold code or a list of its own.
+        let wraps = |other: &Line| {
+            let is_same_block =
+                self.block_around(*other) == block.lines && block.lines.contains(other);
+            is_same_block && !self.line(*other).trim_start().starts_with(['|', '*'])
+        };
+        let beside = |other: Line| {
+            Some(other)
+                .filter(wraps)
+                .map(|other| text::one_line(self.line(other)))
+                .unwrap_or_default()
+        };
+        let before = beside(line - 1);
+        let (joined, own) = (
+            format!("{before} {own} {}", beside(line + 1)),
+            before.len() + 1..before.len() + 1 + own.len(),
+        );
+        let sentences =
+            joined.split_sentence_bound_indices().map(|(at, sentence)| (at, sentence.trim_end()));
+        let touching =
+            sentences.filter(|(at, sentence)| *at < own.end && at + sentence.len() > own.start);
+        touching.map(|(_, sentence)| sentence.trim_start().to_owned()).collect()
+    }
+
     /// Every line is in exactly one section.
     pub fn sections(&self) -> Vec<Section<'_>> {
         let headings = self.outline().headings.iter();

@@ -71,7 +71,7 @@ fn claude_exiting_0_with_an_error_or_no_answer_fails_the_call() {
         ("logged-out", "claude is not logged in"),
         ("prose", "claude did not reply in the form"),
         ("empty", "claude returned an empty reply"),
-        ("overflow", "context window is full"),
+        ("overflow", "claude cannot hold this much text"),
         ("stall", "claude ended with exit status: 0"),
     ];
     for (capture, cause) in cases {
@@ -188,8 +188,7 @@ fn the_companion_is_found_by_version_and_its_empty_answer_fails() {
 
     let clear = json!({"before": 0, "after": 0, "gap": ""});
     let scores = json!({"goals": clear, "acceptance": clear, "boundaries": clear, "alternatives": clear, "assumptions": clear});
-    let reply =
-        json!({"questions": [], "answers": [], "verdicts": [], "clashes": [], "scores": scores});
+    let reply = json!({"questions": [], "answers": [], "moot": [], "verdicts": [], "clashes": [], "scores": scores});
     project.write("../reply", format!("```json\n{reply}\n```\n"));
     assert_eq!(project.json(&cookoff)["ready"], true);
 }

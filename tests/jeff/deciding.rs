@@ -81,7 +81,7 @@ fn decisions_made_at_once_are_all_kept() {
     };
     let running: Vec<_> = decisions(&result).iter().map(decide).collect();
     running.into_iter().for_each(|child| drop(Ran::of(child).ok()));
-    assert_eq!(project.read("spec.grilled.md").matches("Mine.").count(), 4);
+    assert_eq!(project.read("spec.grilled.md").matches("-only] Mine.").count(), 4);
 }
 
 #[test]

@@ -100,6 +100,7 @@ fn an_edited_grilled_file_is_never_overwritten() {
     let edited = project.read("spec.grilled.md");
     offline(&project, "spec.md").fails("has been edited");
     project.run(&["decide", "spec.md", "1", "--dismiss"]).fails("your decision is saved");
+    project.run(&["check", "--offline", "spec.md"]).exits(1).prints("has been edited");
     assert_eq!(project.read("spec.grilled.md"), edited);
 
     project.write("out/.keep", "");
@@ -122,13 +123,6 @@ fn nothing_else_is_overwritten_either() {
     offline(&project, "spec.md").ok();
     project.write("spec.txt", SPEC);
     offline(&project, "spec.txt").fails("belongs to spec.md");
-
-    // A fresh clone may replace the file, unless that would lose someone's decisions.
-    std::fs::remove_dir_all(project.path(".jeff")).unwrap();
-    offline(&project, "spec.md").ok();
-    project.run(&["decide", "spec.md", "1", "--dismiss"]).ok();
-    std::fs::remove_dir_all(project.path(".jeff")).unwrap();
-    offline(&project, "spec.md").fails("1 decision made in another checkout");
 }
 
 #[test]

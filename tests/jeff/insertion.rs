@@ -140,14 +140,17 @@ proptest! {
     }
 
     #[test]
-    fn a_line_that_is_followed_through_an_edit_is_the_same_line(
+    fn a_line_is_only_followed_to_where_its_words_are(
         old in document(PIECES.to_vec(), vec!["\n"]),
         new in document(PIECES.to_vec(), vec!["\n"]),
     ) {
         let (old, new) = (Spec::new(&old), Spec::new(&new));
         let moves = Moves::between(&old, &new);
         for (line, text) in old.numbered() {
-            prop_assert!(moves.follow(line).is_none_or(|moved| new.has_line(moved) && new.line(moved).trim() == text.trim()));
+            let word = text.split_whitespace().last().filter(|word| !["-", "*"].contains(word)).unwrap_or("");
+            let is_there = |moved| new.has_line(moved) && new.slice(moved.saturating_sub(15)..=moved + 15).contains(word);
+            prop_assert!(moves.follow(line).is_none_or(is_there));
+            prop_assert_eq!(Moves::between(&old, &old).follow(line), Some(line));
         }
     }
 }

@@ -6,6 +6,7 @@
 mod support;
 
 mod agent_faults;
+mod control_room;
 mod deciding;
 mod files;
 mod insertion;
@@ -14,4 +15,5 @@ mod outcomes;
 mod processes;
 mod relay;
 mod reruns;
+mod screens;
 mod settings;

@@ -61,6 +61,17 @@ fn each_row_of_the_table_gives_its_tag() {
 }
 
 #[test]
+fn a_line_is_overruled_by_agreement_only_if_both_say_so() {
+    let overruling = |lines| with(says("So."), "overrules", lines);
+    let result = examine([topic("Alike?").answered(
+        overruling(json!([7, 9])),
+        overruling(json!([9])),
+        "same",
+    )]);
+    assert_eq!(decisions(&result)[0]["answer"]["overrules"], json!([9]));
+}
+
+#[test]
 fn a_clear_spec_costs_two_calls_and_raises_no_card() {
     let project = Project::with_spec(SPEC);
     let _agents = Script { before: 0.0, ..Script::of([]) }.serve(&project);
@@ -274,5 +285,5 @@ fn a_spec_that_stays_weak_gets_cards_that_can_make_it_ready() {
 fn one_vendor_in_both_seats_is_said_in_the_report() {
     let project = Project::with_spec(SPEC);
     let _agents = Script::usual().serve(&project);
-    project.run(&["cookoff", "spec.md", "--agents", "a,a"]).ok().prints("by a in both seats");
+    project.run(&["cookoff", "spec.md", "--agents", "a,a"]).ok().prints("with a in both seats");
 }

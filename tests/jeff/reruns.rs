@@ -8,7 +8,7 @@ use proptest::sample::Index;
 use serde_json::{Value, json};
 
 use crate::support::agents::{Agents, Job};
-use crate::support::script::{SPEC, Script, Topic};
+use crate::support::script::{SPEC, Script, Topic, citing};
 use crate::support::{Project, decision, decisions, id, seeded};
 
 const COOKOFF: [&str; 3] = ["cookoff", "parallel", "spec.md"];
@@ -65,7 +65,7 @@ fn an_edit_is_examined_alone_and_decisions_follow_their_text() {
     assert!(calls.iter().all(|call| call.prompt.contains("\"decision\":\"Never.\"")));
     assert_eq!(
         calls.iter().map(|call| call.listing("Questions to answer").len()).sum::<usize>(),
-        2
+        1
     );
 }
 
@@ -137,6 +137,129 @@ fn a_damaged_or_newer_journal_is_named_and_left_alone() {
         project.run(&COOKOFF).fails(cause);
         assert_eq!(fs::read_to_string(project.journal()).unwrap(), changed);
     }
+}
+
+#[test]
+fn a_card_outlives_an_edit_nearby_unless_both_askers_call_it_moot() {
+    let project = Project::with_spec(SPEC);
+    let agents = Script::usual().serve(&project);
+    let before = project.json(&COOKOFF);
+    drop(agents);
+
+    let agents = Script::of([]).serve(&project);
+    project.edit("spec.md", "A note can be", "Links are long.\n\nA note can be");
+    assert_eq!(decision(&project.json(&COOKOFF), "link")["tag"], "CONFLICT");
+    drop(agents);
+
+    let _agents = Script { moot: Some("link"), ..Script::of([]) }.serve(&project);
+    project.edit("spec.md", "Links are long.", "Links never expire.");
+    assert_eq!(decisions(&project.json(&COOKOFF)).len(), decisions(&before).len() - 1);
+}
+
+#[test]
+fn an_undone_card_is_still_there_after_an_offline_run() {
+    let (project, _agents, result) = settled();
+    project.run(&["decide", "spec.md", &id(&result, "two edits"), "--undo"]).ok();
+    project.json(&["cookoff", "spec.md", "--offline"]);
+    assert_eq!(decision(&project.json(&COOKOFF), "two edits")["tag"], "CONFLICT");
+}
+
+#[test]
+fn agreement_does_not_outlive_the_text_that_it_rests_on() {
+    let project = Project::with_spec(SPEC);
+    let quoting = citing("At most 1 MB.", None, "at most 1 MB");
+    let topics = [
+        Topic::new('a', "shared by link", "How large a share?").answered(
+            quoting.clone(),
+            quoting,
+            "same",
+        ),
+        Topic::new('a', "goes to the bin", "Is it final?"),
+    ];
+    let agents = Script::of(topics).serve(&project);
+    let overruled = id(&project.json(&COOKOFF), "final");
+    project.run(&["decide", "spec.md", &overruled, "--answer", "No."]).ok();
+    drop(agents);
+
+    let _agents = Script::of([]).serve(&project);
+    project.write("spec.md", SPEC.replace("1 MB", "2 GB").replace("goes to the bin", "is gone"));
+    project.json(&COOKOFF);
+    let undone = project.json(&["decide", "spec.md", &overruled, "--undo"]);
+    assert_eq!(
+        (decisions(&undone).len(), &decision(&undone, "final")["tag"]),
+        (1, &json!("NEEDS MAX"))
+    );
+}
+
+#[test]
+fn dismissing_a_weak_dimension_does_not_excuse_a_worse_one() {
+    let project = Project::with_spec(SPEC);
+    let agents = Script { before: 0.5, after: 0.5, ..Script::of([]) }.serve(&project);
+    for card in decisions(&project.json(&COOKOFF)) {
+        project.run(&["decide", "spec.md", &card["id"].to_string(), "--dismiss"]).ok();
+    }
+    project.edit("spec.md", "1 MB", "2 MB");
+    assert_eq!(project.json(&COOKOFF)["ready"], true);
+    drop(agents);
+
+    let _agents = Script { before: 1.0, after: 1.0, ..Script::of([]) }.serve(&project);
+    project.edit("spec.md", "2 MB", "some size");
+    assert_eq!(project.json(&COOKOFF)["report"]["aggregate"], 1.0);
+}
+
+#[test]
+fn wrapping_and_bullets_reopen_nothing() {
+    let (project, _agents, result) = settled();
+    project.run(&["decide", "spec.md", &id(&result, "larger"), "--answer", "Split it."]).ok();
+    project.write(
+        "spec.md",
+        SPEC.replace("\n- ", "\n* ")
+            .replace("be shared", "be\nshared")
+            .replace("last write", "last\nwrite"),
+    );
+    assert!(decisions(&project.json(&COOKOFF)).iter().all(|decision| decision["tag"] == "DECIDED"));
+    assert!(project.read("spec.grilled.md").contains("Overruled by"));
+}
+
+fn decided(result: &Value) -> Vec<String> {
+    let decided = decisions(result).iter().filter(|d| d["tag"] == "DECIDED");
+    decided.map(|d| format!("{} {} {}", d["id"], d["lines"], d["answer"])).collect()
+}
+
+#[test]
+fn decisions_travel_with_the_grilled_file_to_a_clone_and_through_a_rename() {
+    let (project, _agents, before) = settled();
+    fs::remove_dir_all(project.path(".jeff")).unwrap();
+    assert_eq!(decided(&project.json(&COOKOFF)), decided(&before));
+
+    for ending in ["md", "grilled.md"] {
+        fs::rename(
+            project.path(&format!("spec.{ending}")),
+            project.path(&format!("sync.{ending}")),
+        )
+        .unwrap();
+    }
+    project.edit("sync.md", "1 MB", "2 MB");
+    assert_eq!(decided(&project.json(&["cookoff", "sync.md"])), decided(&before));
+}
+
+#[test]
+fn each_branch_keeps_its_own_decisions() {
+    let (project, _agents, on_main) = settled();
+    let commit = || (project.git(&["add", "-A"]), project.git(&["commit", "-qm", "Decide"]));
+    commit();
+    project.git(&["switch", "-qc", "other"]);
+    project.write("spec.md", "# Another plan\n\nIt is shared by link.\n");
+    project.json(&COOKOFF);
+    project
+        .run(&["decide", "spec.md", &id(&on_main, "link"), "--answer", "On the branch only."])
+        .ok();
+    commit();
+
+    project.git(&["switch", "-q", "main"]);
+    project.run(&["decide", "spec.md", &id(&on_main, "bin"), "--dismiss"]).fails("perhaps by git");
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+    assert_eq!(decided(&project.json(&COOKOFF)), decided(&on_main));
 }
 
 fn outcomes(result: &Value, decided: &BTreeSet<String>) -> BTreeSet<String> {

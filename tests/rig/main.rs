@@ -8,5 +8,6 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod control_room;
 mod cookoff;
 mod harness;

@@ -4,6 +4,7 @@
 
 pub mod agents;
 pub mod markdown;
+pub mod pty;
 pub mod script;
 
 use std::fs;
@@ -249,4 +250,17 @@ pub fn is_running(pid: u32) -> bool {
 pub fn seeded(cases: u32) -> Config {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |more| more.parse().unwrap());
     Config { cases, rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..Config::default() }
+}
+
+/// Fails if a generated file is stale. `UPDATE_DOCS=1 cargo test` writes it.
+#[track_caller]
+pub fn assert_generated(name: &str, text: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(&path, text).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).is_ok_and(|old| old == text),
+        "{name} is stale: run `UPDATE_DOCS=1 cargo test`"
+    );
 }

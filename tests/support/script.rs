@@ -54,6 +54,8 @@ pub struct Script {
     pub topics: Vec<Topic>,
     pub before: f64,
     pub after: f64,
+    /// Words of an earlier question that the askers now call moot.
+    pub moot: Option<&'static str>,
 }
 
 pub fn says(decision: &str) -> Value {
@@ -109,7 +111,7 @@ impl Topic {
 
 impl Script {
     pub fn of(topics: impl IntoIterator<Item = Topic>) -> Self {
-        Self { topics: topics.into_iter().collect(), before: 0.5, after: 0.0 }
+        Self { topics: topics.into_iter().collect(), before: 0.5, after: 0.0, moot: None }
     }
 
     /// Four topics on [`SPEC`]: two conflicts, one doubt and one agreement.
@@ -168,6 +170,7 @@ impl Script {
         let mut reply = json!({
             "questions": questions,
             "answers": answers,
+            "moot": Vec::from_iter(self.moot.and_then(|words| id_of(&call.listing("Earlier decisions"), words))),
             "verdicts": pairs.iter().map(verdict).collect::<Vec<_>>(),
             "twins": linked(|topic| topic.twin),
             "clashes": clashes.collect::<Vec<_>>(),

@@ -14,6 +14,8 @@ use turn::Turn;
 
 pub const INSTALL: &str = "Install it with `npm install -g @openai/codex`, or use \
     --agents claude,claude or --offline.";
+/// The server takes 2^20 characters, and jeff's own words need some of them.
+pub const LONGEST_TEXT: usize = 1_000_000;
 const LOGGED_OUT: Failure = Failure::LoggedOut { command: "codex login" };
 
 pub struct Codex {

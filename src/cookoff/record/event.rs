@@ -30,6 +30,10 @@ pub enum Event {
         moves: Moves,
         touched: Vec<Id>,
     },
+    /// The Chef's decisions from a grilled file that came from elsewhere, such as another branch.
+    Imported {
+        decisions: Vec<Carried>,
+    },
     /// An exam starts. `scores` stand until an agent gives its own.
     Began {
         setup: Box<Setup>,
@@ -57,9 +61,11 @@ pub enum Event {
     Spent {
         usage: Usage,
     },
-    /// The exam is complete. `raised` are the questions that code adds itself.
+    /// The exam is complete. `raised` are the questions that code adds itself, and `retired` those
+    /// that an edit has answered.
     Finished {
         raised: Vec<(Id, Question)>,
+        retired: Vec<Id>,
     },
     Stopped {
         reason: Stop,
@@ -76,13 +82,22 @@ pub enum Event {
         id: Id,
         text: String,
     },
-    /// A grilled file with this digest is jeff's own work, and may be replaced.
+    /// The grilled file with this digest holds nothing that the journal lacks.
     Wrote {
         digest: String,
     },
 }
 
 pub type Round = u8;
+
+/// A decision of the Chef's as it travels in a grilled file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Carried {
+    pub id: Id,
+    pub question: Question,
+    pub ruling: Ruling,
+    pub doubted: bool,
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
@@ -199,6 +214,8 @@ pub struct Findings {
     pub verdicts: Vec<(Slot, Verdict)>,
     pub twins: Vec<[Id; 2]>,
     pub clashes: Vec<Clash>,
+    /// Earlier decisions that the edited text now settles by itself.
+    pub moot: Vec<Id>,
     pub scores: Option<Scores>,
 }
 

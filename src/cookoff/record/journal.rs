@@ -52,13 +52,15 @@ impl Journal {
         &self.state
     }
 
-    /// Takes in what other processes have appended. True if there was any.
-    pub fn refresh(&mut self) -> Result<bool> {
-        let known = self.bytes_read;
-        if self.file.metadata().cannot("read", &self.path)?.len() > known {
-            self.locked(|_| Ok(()))?;
-        }
-        Ok(self.bytes_read > known)
+    /// Grows with every event.
+    pub fn position(&self) -> u64 {
+        self.bytes_read
+    }
+
+    /// Takes in what other processes have appended.
+    pub fn refresh(&mut self) -> Result<()> {
+        let length = self.file.metadata().cannot("read", &self.path)?.len();
+        if length > self.bytes_read { self.locked(|_| Ok(())) } else { Ok(()) }
     }
 
     pub fn append(&mut self, event: Event) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The state that a journal's events add up to.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -22,7 +22,8 @@ pub struct Cookoff {
     pub exams: Vec<Exam>,
     pub current: usize,
     pub items: BTreeMap<Id, Item>,
-    pub written: BTreeSet<String>,
+    /// The digest of each grilled file as jeff last left it.
+    pub written: BTreeMap<PathBuf, String>,
     pub enough: bool,
 }
 
@@ -39,6 +40,7 @@ pub struct Exam {
     pub calls: BTreeMap<Call, Option<Scores>>,
     pub first_scores: Scores,
     pub twins: [Vec<[Id; 2]>; 2],
+    pub moot: [Vec<Id>; 2],
     pub models: [Option<String>; 2],
     pub usage: Usage,
     /// When it last began or resumed, and its latest sign of work.
@@ -58,7 +60,8 @@ pub enum Status {
 #[derive(Debug, Clone)]
 pub struct Item {
     pub id: Id,
-    pub exam: usize,
+    /// `None` if it came with a grilled file.
+    pub exam: Option<usize>,
     /// `None` if code raised it.
     pub asker: Option<Seat>,
     pub question: Question,
@@ -103,8 +106,24 @@ impl Cookoff {
     }
 
     pub fn stands(&self, item: &Item) -> bool {
-        let same_setup = |exam: &Exam| self.exams[item.exam].setup.matches(&exam.setup);
-        !item.retired && (item.adopted || self.exam().is_some_and(same_setup))
+        let setups = self.exam_of(item).zip(self.exam());
+        !item.retired
+            && (item.adopted || setups.is_some_and(|(its, now)| its.setup.matches(&now.setup)))
+    }
+
+    pub fn exam_of(&self, item: &Item) -> Option<&Exam> {
+        self.exams.get(item.exam?)
+    }
+
+    /// Whether the current exam raised it.
+    pub fn is_new(&self, item: &Item) -> bool {
+        item.exam == Some(self.current)
+    }
+
+    /// Whether it stands for a whole dimension that the questions left weak.
+    pub fn is_weak_card(&self, item: &Item) -> bool {
+        item.asker.is_none()
+            && self.exam_of(item).is_some_and(|exam| exam.setup.mode != Mode::Offline)
     }
 
     pub fn exchange(&self, slot: Slot) -> Option<&Exchange> {
@@ -134,10 +153,16 @@ impl Cookoff {
                 (self.grilled_path, self.threshold) = (grilled, threshold);
             }
             Event::Revised { saved, moves, touched } => self.revise(saved, &moves, &touched),
+            Event::Imported { decisions } => {
+                decisions.into_iter().for_each(|carried| self.import(carried))
+            }
             Event::Began { setup, scope, retired, scores } => {
                 self.each(&retired, |item| item.retired = true);
+                self.release_undone();
                 (self.current, self.enough) = (self.exams.len(), false);
-                self.exams.push(Exam::new(*setup, scope,
+                self.exams.push(Exam::new(
+                    *setup,
+                    scope,
                     Arc::clone(&self.spec),
                     retired,
                     scores,
@@ -145,6 +170,9 @@ impl Cookoff {
                 ));
             }
             Event::Resumed { exam: index } => {
+                if index != self.current {
+                    self.release_undone();
+                }
                 let Some(exam) = self.exams.get_mut(index) else { return };
                 (self.current, self.enough) = (index, false);
                 if exam.status != Status::Finished {
@@ -174,7 +202,7 @@ impl Cookoff {
                     ..Exchange::default()
                 });
             }
-            Event::Wrote { digest } => drop(self.written.insert(digest)),
+            Event::Wrote { digest } => drop(self.written.insert(self.grilled_path.clone(), digest)),
             of_the_exam => self.advance(at, of_the_exam),
         }
     }
@@ -195,8 +223,11 @@ impl Cookoff {
                     exam.asked.remove(&(round, seat)).unwrap_or_default()
                 {
                     let Some(item) = self.items.get_mut(&slot.id) else { continue };
-                    item.exchanges.retain(|exchange| exchange.turn != slot.turn);
-                    item.retired |= !follows_up && !item.adopted;
+                    // A question that the Chef has taken up stays, whatever its asker does.
+                    if follows_up || !item.adopted {
+                        item.exchanges.retain(|exchange| exchange.turn != slot.turn);
+                        item.retired = !follows_up;
+                    }
                 }
             }
             Event::Replied(replied) => {
@@ -205,13 +236,15 @@ impl Cookoff {
                 exam.models[call.seat] = model.or(exam.models[call.seat].take());
                 exam.calls.insert(call, findings.scores.take());
                 exam.twins[call.seat].append(&mut findings.twins);
+                exam.moot[call.seat].append(&mut findings.moot);
                 self.file(call.seat, findings);
             }
             Event::Spent { usage } => exam.usage += usage,
-            Event::Finished { raised } => {
+            Event::Finished { raised, retired } => {
                 exam.status = Status::Finished;
+                self.each(&retired, |item| item.retired = true);
                 for (id, question) in raised {
-                    self.items.insert(id, Item::new(id, self.current, None, question));
+                    self.items.insert(id, Item::new(id, Some(self.current), None, question));
                 }
             }
             Event::Stopped { reason } => {
@@ -228,7 +261,8 @@ impl Cookoff {
         let exchange =
             Exchange { turn: slot.turn, text: question.text.clone(), put, ..Exchange::default() };
         if !follows_up {
-            self.items.insert(slot.id, Item::new(slot.id, self.current, Some(seat), question));
+            self.items
+                .insert(slot.id, Item::new(slot.id, Some(self.current), Some(seat), question));
         }
         if let Some(item) = self.items.get_mut(&slot.id) {
             item.follow_up(exchange);
@@ -267,6 +301,22 @@ impl Cookoff {
         }
     }
 
+    fn import(&mut self, Carried { id, question, ruling, doubted }: Carried) {
+        let item =
+            self.items.entry(id).or_insert_with(|| Item::new(id, None, None, question.clone()));
+        // Its lines are those of the file's text, which is the text now.
+        (item.question, item.adopted, item.retired) = (question, true, false);
+        item.rulings.pop_if(|last| last.ruling == ruling);
+        item.rulings.push(Ruled { ruling, doubted });
+    }
+
+    /// What the Chef has taken back goes with its own setup again.
+    fn release_undone(&mut self) {
+        self.items
+            .values_mut()
+            .for_each(|item| item.adopted &= !item.rulings.is_empty() || item.exam.is_none());
+    }
+
     fn exchange_mut(&mut self, slot: Slot) -> Option<&mut Exchange> {
         self.items
             .get_mut(&slot.id)?
@@ -301,6 +351,7 @@ impl Exam {
             calls: BTreeMap::new(),
             first_scores: scores,
             twins: Default::default(),
+            moot: Default::default(),
             models: Default::default(),
             usage: Usage::default(),
             started: at,
@@ -322,7 +373,7 @@ impl Exam {
 }
 
 impl Item {
-    fn new(id: Id, exam: usize, asker: Option<Seat>, question: Question) -> Self {
+    fn new(id: Id, exam: Option<usize>, asker: Option<Seat>, question: Question) -> Self {
         Self {
             id,
             exam,

@@ -12,6 +12,8 @@ use crate::cookoff::{Id, Mode, Stakes};
 pub struct Board {
     /// Open cards by rank, then what is pending, then what is closed.
     pub decisions: Vec<Decision>,
+    /// Each question that is not shown, and the twin that stands for it.
+    pub twins: BTreeMap<Id, Id>,
     pub report: Report,
     pub finished: bool,
     pub offline: bool,
@@ -22,10 +24,10 @@ impl Board {
     pub fn of(cookoff: &Cookoff, live: bool) -> Self {
         let Some(exam) = cookoff.exam() else { return Self::default() };
         let live = live && exam.status == Status::Running;
-        let each = cookoff.standing().map(|item| {
-            (item.id, Decision::of(item, cookoff, live && item.exam == cookoff.current))
-        });
-        let mut decisions = merge_twins(each.collect(), cookoff);
+        let each = cookoff
+            .standing()
+            .map(|item| (item.id, Decision::of(item, cookoff, live && cookoff.is_new(item))));
+        let (mut decisions, twins) = merge_twins(each.collect(), cookoff);
         decisions.sort_by_key(|decision| {
             let rank = decision
                 .is_open()
@@ -35,6 +37,7 @@ impl Board {
         Self {
             report: rubric::report(&rubric::scores(exam), &decisions, cookoff.threshold),
             decisions,
+            twins,
             finished: exam.status == Status::Finished,
             offline: exam.setup.mode == Mode::Offline,
         }
@@ -60,23 +63,27 @@ impl Board {
 /// Shows a question that both streams raised once, as whichever of the two needs more attention.
 ///
 /// It takes both comparers to call two questions twins: a wrong merge would hide one.
-fn merge_twins(mut decisions: BTreeMap<Id, Decision>, cookoff: &Cookoff) -> Vec<Decision> {
-    let pairs = cookoff.exams.iter().enumerate().flat_map(|(index, exam)| {
+fn merge_twins(
+    mut decisions: BTreeMap<Id, Decision>,
+    cookoff: &Cookoff,
+) -> (Vec<Decision>, BTreeMap<Id, Id>) {
+    let mut merged = BTreeMap::new();
+    let pairs = cookoff.exams.iter().flat_map(|exam| {
         let [first, second] = exam.twins.each_ref().map(BTreeSet::from_iter);
-        first.intersection(&second).map(|pair| (index, **pair)).collect::<Vec<_>>()
+        first.intersection(&second).map(|pair| **pair).collect::<Vec<_>>()
     });
     let mut first_asked = HashMap::new();
     let word_for_word = cookoff.standing().filter_map(|item| {
         let first = *first_asked.entry(&item.question.text).or_insert(item.id);
-        (first != item.id).then_some((cookoff.exams.len(), [first, item.id]))
+        (first != item.id).then_some([first, item.id])
     });
-    for (exam, pair) in word_for_word.chain(pairs) {
+    for pair in word_for_word.chain(pairs) {
         let [Some(left), Some(right)] = pair.map(|id| decisions.get(&id)) else { continue };
         let [left_item, right_item] = pair.map(|id| &cookoff.items[&id]);
-        let asked_again = left_item.exam.max(right_item.exam) > exam;
+
         let both_ruled = !left_item.rulings.is_empty() && !right_item.rulings.is_empty();
         let clash = left_item.clashes.iter().any(|(with, _)| *with == right.id);
-        if asked_again || both_ruled || clash {
+        if both_ruled || clash {
             continue;
         }
         let claim = |twin: &Decision| {
@@ -93,9 +100,10 @@ fn merge_twins(mut decisions: BTreeMap<Id, Decision>, cookoff: &Cookoff) -> Vec<
         let (kept, hidden) =
             if claim(left) > claim(right) { (left.id, right.id) } else { (right.id, left.id) };
         if let (Some(hidden), Some(kept)) = (decisions.remove(&hidden), decisions.get_mut(&kept)) {
+            merged.insert(hidden.id, kept.id);
             kept.only = kept.only.filter(|only| hidden.only == Some(*only));
             kept.question.stakes = kept.question.stakes.max(hidden.question.stakes);
         }
     }
-    decisions.into_values().collect()
+    (decisions.into_values().collect(), merged)
 }

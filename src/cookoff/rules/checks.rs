@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 use regex::Regex;
-use unicode_segmentation::UnicodeSegmentation;
 
 use crate::base::text::{clip, one_line};
 use crate::cookoff::{ByDimension, Dimension, Level, Question, Score, Scores, Stakes};
@@ -128,21 +127,10 @@ fn placeholders(spec: &Spec, prose: &[(Line, String)], listed: &[&Block]) -> Vec
     marked.map(ask).collect()
 }
 
-/// The sentences of `line` that hold a placeholder, also where they wrap onto the next line.
 fn marked_sentences(spec: &Spec, line: Line) -> String {
-    let is_prose =
-        |block: &&Block| matches!(block.kind, BlockKind::Paragraph | BlockKind::Item { .. });
-    let block = spec
-        .outline()
-        .block_at(line)
-        .filter(is_prose)
-        .map_or(line..=line, |block| block.lines.clone());
-    let wraps = |line: &Line| block.contains(line) && !PLACEHOLDER.is_match(spec.line(*line));
-    let neighbour = |other: Line| Some(other).filter(wraps).unwrap_or(line);
-    let words = markdown::plain(spec.slice(neighbour(line - 1)..=neighbour(line + 1)));
-    let marked: String =
-        words.split_sentence_bounds().filter(|sentence| PLACEHOLDER.is_match(sentence)).collect();
-    if marked.is_empty() { words } else { marked.trim_end().to_owned() }
+    let sentences = spec.sentences_at(line).into_iter().map(|sentence| markdown::plain(&sentence));
+    let marked: Vec<_> = sentences.filter(|sentence| PLACEHOLDER.is_match(sentence)).collect();
+    if marked.is_empty() { markdown::plain(spec.line(line)) } else { marked.join(" ") }
 }
 
 /// The entries under a heading such as "Open questions" that are not ticked or struck off.
@@ -177,10 +165,14 @@ fn unmeasurable(spec: &Spec, prose: &[(Line, String)]) -> Vec<Question> {
             .split_once(": ")
             .filter(|(label, _)| !label.contains(' '))
             .map_or(&*criterion, |(_, body)| body);
-        (!body.contains(|c: char| c.is_ascii_digit())).then(|| {
-            let text = format!("No test can fail this: “{criterion}” How is “{word}” measured?");
-            question(Dimension::Acceptance, Stakes::Medium, Some(*line), text)
-        })
+        // The last line of a user story gives a motive, not a criterion.
+        (!body.contains(|c: char| c.is_ascii_digit()) && !criterion.starts_with("So that")).then(
+            || {
+                let text =
+                    format!("No test can fail this: “{criterion}” How is “{word}” measured?");
+                question(Dimension::Acceptance, Stakes::Medium, Some(*line), text)
+            },
+        )
     };
     prose.iter().filter(|(line, _)| topic::holds(&acceptance, *line)).filter_map(ask).collect()
 }

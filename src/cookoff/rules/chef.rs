@@ -28,6 +28,7 @@ pub fn defaultable(board: &Board) -> Vec<Id> {
             Reason::Clash { .. }
                 | Reason::TextChanged(_)
                 | Reason::Reopened
+                | Reason::Outdated
                 | Reason::Unsure { must_act: true, .. }
         );
         card.question.stakes != Stakes::High && !needs_a_look && card.fallback().is_some()

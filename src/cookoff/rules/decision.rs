@@ -53,6 +53,8 @@ pub enum Reason {
     Reopened,
     /// The Chef settled it, and then its text changed.
     TextChanged(Box<Ruling>),
+    /// The agents' answers, if any, were about an earlier text.
+    Outdated,
     AskedBack,
     Checked,
     StillWeak,
@@ -101,7 +103,7 @@ pub struct Decision {
 impl Decision {
     /// `live` says whether answers may still arrive.
     pub(super) fn of(item: &Item, cookoff: &Cookoff, live: bool) -> Self {
-        let mode = cookoff.exams[item.exam].setup.mode;
+        let mode = cookoff.exam_of(item).map_or(Mode::Offline, |exam| exam.setup.mode);
         let answered = |exchange: &&Exchange| exchange.put && !exchange.answers.contains(&None);
         let shown = item.exchanges.iter().rfind(answered).or(item.exchanges.first());
         let options = shown.map(|exchange| exchange.answers.clone()).unwrap_or_default();
@@ -116,7 +118,7 @@ impl Decision {
             tag: Tag::Pending,
             reason: Reason::Waiting,
             only: item.asker.filter(|_| mode == Mode::Parallel),
-            is_weak_card: item.asker.is_none() && mode != Mode::Offline,
+            is_weak_card: cookoff.is_weak_card(item),
             options: options.map(|option| option.filter(|answer| !answer.decision.is_empty())),
             settled: None,
             easier_to_reverse: easier.next().filter(|first| easier.all(|other| other == *first)),
@@ -221,6 +223,9 @@ impl Decision {
         if item.exchanges.iter().any(|exchange| exchange.by_chef) {
             return Reason::AskedBack;
         }
+        if item.touched || item.exam.is_none() {
+            return Reason::Outdated;
+        }
         let Some(exchange) = item.exchanges.last() else {
             return if self.is_weak_card { Reason::StillWeak } else { Reason::Checked };
         };
@@ -240,7 +245,12 @@ impl Decision {
         }
 
         let found = |relation| verdicts.iter().find(|verdict| verdict.relation == relation);
-        let stands = |id: &Id| cookoff.items.get(id).is_some_and(|other| cookoff.stands(other));
+        let stands = |id: &Id| {
+            cookoff.items.get(id).is_some_and(|other| {
+                cookoff.stands(other)
+                    && other.rulings.last().is_none_or(|last| last.ruling != Ruling::Dismissed)
+            })
+        };
         let differ = found(Relation::Different);
         if found(Relation::Unsure).is_some() {
             Reason::Vague
@@ -255,11 +265,8 @@ impl Decision {
         {
             Reason::GuessedAlike { adds: found(Relation::Adds).is_some() }
         } else {
-            let better = if b.basis.is_evidence() && !a.basis.is_evidence() { b } else { a };
             let adds = found(Relation::Adds);
-            self.settled = Some(
-                adds.map_or_else(|| better.clone(), |adds| shared(&adds.note, [a, b], better)),
-            );
+            self.settled = Some(common([a, b], adds.map(|adds| adds.note.as_str())));
             match adds {
                 Some(_) => Reason::SharedPart,
                 None if followed_up => Reason::SameAfterFollowUp,
@@ -283,14 +290,16 @@ fn doubt(answers: [&Answer; 2]) -> Option<Reason> {
     }
 }
 
-/// What both answers say, where one adds to the other. The addition has only one voice.
-fn shared(note: &str, [a, b]: [&Answer; 2], better: &Answer) -> Answer {
+/// What both answers say. What only one of them adds or overrules has only one voice.
+fn common([a, b]: [&Answer; 2], shared_part: Option<&str>) -> Answer {
+    let backed = if b.basis.is_evidence() && !a.basis.is_evidence() { b } else { a };
     let shorter = if b.decision.len() < a.decision.len() { b } else { a };
+    let model = if shared_part.is_some() { shorter } else { backed };
     Answer {
-        decision: if note.is_empty() { shorter.decision.clone() } else { note.to_owned() },
+        decision: shared_part.filter(|part| !part.is_empty()).unwrap_or(&model.decision).to_owned(),
         overrules: a.overrules.iter().copied().filter(|line| b.overrules.contains(line)).collect(),
-        basis: better.basis.clone(),
-        ..shorter.clone()
+        basis: backed.basis.clone(),
+        ..model.clone()
     }
 }
 
@@ -305,6 +314,7 @@ impl Reason {
             Self::Waiting => Tag::Pending,
             Self::Reopened
             | Self::TextChanged(_)
+            | Self::Outdated
             | Self::AskedBack
             | Self::Checked
             | Self::StillWeak
@@ -328,8 +338,9 @@ impl fmt::Display for Reason {
             Self::Defaulted => "Accepted in bulk as a default.",
             Self::Reopened => "Reopened by the owner.",
             Self::TextChanged(_) => {
-                "The text changed after this was decided. Confirm it or decide again."
+                "Its text was changed or removed after this was decided. Confirm it or decide again."
             }
+            Self::Outdated => "No agent has answered this on the text as it is now.",
             Self::AskedBack => "The owner asked back.",
             Self::Checked => "Found by a built-in check; not examined by models.",
             Self::StillWeak => "This stays weak with every question settled.",

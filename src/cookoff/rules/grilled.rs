@@ -1,10 +1,11 @@
 //! The grilled file: the spec, untouched, with each decision after the block that it concerns.
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::{Board, Decision, Reason, Tag, rubric};
 use crate::base::text::{clip, count, list};
-use crate::cookoff::record::{Cookoff, Setup};
+use crate::cookoff::record::{Carried, Cookoff, Setup};
 use crate::cookoff::{Answer, Mode, Seat};
 use crate::spec::insert::{self, Note};
 use crate::spec::markdown::{literal, plain};
@@ -48,8 +49,7 @@ impl Stamp {
 pub fn render(cookoff: &Cookoff, setup: &Setup, board: &Board, spec_path: &str) -> String {
     let mut decisions: Vec<_> = board.decisions.iter().filter(|d| d.tag != Tag::Pending).collect();
     decisions.sort_by_key(|decision| decision.id);
-    let notes: Vec<_> =
-        decisions.iter().flat_map(|decision| notes(decision, &cookoff.spec)).collect();
+    let notes: Vec<_> = decisions.iter().flat_map(|decision| notes(decision, cookoff)).collect();
     let stamp = |grilled: &str| {
         let stamp = Stamp {
             version: STAMP_VERSION,
@@ -65,9 +65,17 @@ pub fn render(cookoff: &Cookoff, setup: &Setup, board: &Board, spec_path: &str) 
             decided: decisions.iter().filter(|decision| decision.is_ruled()).count(),
             body: body_digest(grilled),
         };
-        serde_json::json!(stamp).to_string()
+        json!(stamp).to_string()
     };
     insert::insert(&cookoff.saved, &cookoff.spec, &notes, footer(setup, board), stamp)
+}
+
+/// The Chef's decisions in a grilled text.
+pub fn carried(grilled: &str) -> Vec<Carried> {
+    let labels = insert::insertions(grilled)
+        .into_iter()
+        .filter_map(|insertion| insertion.label.split_once(' '));
+    labels.filter_map(|(_, json)| serde_json::from_str(json).ok()).collect()
 }
 
 fn body_digest(grilled: &str) -> String {
@@ -78,10 +86,10 @@ fn body_digest(grilled: &str) -> String {
 pub fn examiners(setup: &Setup) -> String {
     match setup.names()[..] {
         [a, b] if a == b => format!(
-            "Examined in {} mode by {a} in both seats, so agreement counts for less",
+            "Mode: {}, with {a} in both seats, so agreement counts for less",
             setup.mode.name()
         ),
-        [a, b] => format!("Examined in {} mode by {a} (A) and {b} (B)", setup.mode.name()),
+        [a, b] => format!("Mode: {}, with {a} as A and {b} as B", setup.mode.name()),
         _ => "Built-in checks only: not examined by models".into(),
     }
 }
@@ -108,7 +116,17 @@ fn footer(setup: &Setup, board: &Board) -> String {
 }
 
 /// The decision's own note, and one beside each overruled line that stands elsewhere.
-fn notes(decision: &Decision, spec: &Spec) -> Vec<Note> {
+fn notes(decision: &Decision, cookoff: &Cookoff) -> Vec<Note> {
+    let spec = &cookoff.spec;
+    // The Chef's decisions travel with the file, to other branches and other checkouts.
+    let carried =
+        cookoff.items[&decision.id].rulings.last().filter(|_| decision.is_ruled()).map(|ruled| {
+            let Decision { id, question, .. } = decision.clone();
+            json!(Carried { id, question, ruling: ruled.ruling.clone(), doubted: ruled.doubted })
+        });
+    let label = carried.map_or(decision.id.to_string(), |carried| {
+        format!("{} {}", decision.id, insert::hidden(&carried.to_string()))
+    });
     let about = decision.question.lines.first().copied();
     let block = |line: Line| spec.outline().block_at(line).map(|block| &block.lines);
     let struck = |line: &Line| {
@@ -132,7 +150,7 @@ fn notes(decision: &Decision, spec: &Spec) -> Vec<Note> {
             about: Some(*line),
             lines: vec![format!("**Overruled by {}**, {}", decision.id, struck(line))],
         });
-    [Note { label: decision.id.to_string(), about, lines }].into_iter().chain(elsewhere).collect()
+    [Note { label, about, lines }].into_iter().chain(elsewhere).collect()
 }
 
 fn outcome(decision: &Decision) -> String {

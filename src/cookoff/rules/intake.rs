@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use crate::base::text::one_line;
-use crate::cookoff::record::{Cookoff, Exam, Item, Posed, Scope, Slot};
-use crate::cookoff::{Dimension, Id, Question, Seat};
+use crate::cookoff::record::{Carried, Cookoff, Exam, Item, Posed, Scope, Slot};
+use crate::cookoff::{Dimension, Id, Question, Ruling, Seat};
 use crate::spec::{Line, Spec};
 
 /// The most questions that one asker puts in one exam.
@@ -32,7 +32,7 @@ pub fn pose(
     for (number, (question, follows)) in (1..).zip(asked) {
         let question = tidy(question, &cookoff.spec);
         let parent = follows.and_then(|id| cookoff.items.get(&id));
-        let parent = parent.filter(|item| item.exam == cookoff.current && cookoff.stands(item));
+        let parent = parent.filter(|item| cookoff.is_new(item) && cookoff.stands(item));
         let slot = match parent {
             _ if question.text.is_empty() => None,
             Some(item) if !item.rulings.is_empty() => None,
@@ -102,7 +102,7 @@ impl<'a> Ids<'a> {
     fn new(cookoff: &'a Cookoff, asker: Option<Seat>) -> Self {
         // The other asker's question may yet be withdrawn, so its twin is kept and merged later.
         let is_rivals =
-            |item: &Item| item.exam == cookoff.current && asker.is_some() && item.asker != asker;
+            |item: &Item| cookoff.is_new(item) && asker.is_some() && item.asker != asker;
         let retired = cookoff.items.values().filter(|item| item.retired);
         Self {
             next: cookoff.next_id(),
@@ -129,4 +129,35 @@ impl<'a> Ids<'a> {
             })
         })
     }
+}
+
+/// The decisions of a grilled file under the ids that they have here.
+pub fn adopt(cookoff: &Cookoff, mut carried: Vec<Carried>) -> Vec<Carried> {
+    // The lowest id wins, as it does among twins.
+    let known: HashMap<_, _> =
+        cookoff.items.values().rev().map(|item| (&item.question.text, item.id)).collect();
+    let mut next = cookoff.next_id();
+    carried.sort_by_key(|decision| decision.id);
+    for Carried { id, question, ruling, .. } in &mut carried {
+        *question = tidy(question.clone(), &cookoff.spec);
+        match ruling {
+            Ruling::Chose { answer, .. } | Ruling::Defaulted { answer, .. } => {
+                answer.decision = one_line(&answer.decision)
+            }
+            Ruling::Typed { text } => *text = one_line(text),
+            Ruling::Dismissed | Ruling::Reopened => {}
+        }
+        let is_the_same =
+            cookoff.items.get(id).is_some_and(|item| item.question.text == question.text);
+        if !is_the_same {
+            *id = known.get(&question.text).copied().unwrap_or_else(|| {
+                let own = Some(*id)
+                    .filter(|own| (next.0..next.0 + 100_000).contains(&own.0))
+                    .unwrap_or(next);
+                next = Id(own.0 + 1);
+                own
+            });
+        }
+    }
+    carried
 }

@@ -1,10 +1,10 @@
 //! What a run has to do, given what the journal already holds.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{checks, intake, rubric};
 use crate::cookoff::record::{Cookoff, Event, Exam, Item, Scope, Setup, Status};
-use crate::cookoff::{Mode, Ruling};
+use crate::cookoff::{Answer, Basis, Mode, Question, Ruling};
 use crate::spec::{Line, Moves, Spec};
 
 /// From this length on, a spec is examined in parallel.
@@ -15,14 +15,25 @@ pub fn revision(cookoff: &Cookoff, saved: &str) -> Option<Event> {
     if *cookoff.saved == *saved {
         return None;
     }
-    let moves = Moves::between(&cookoff.spec, &Spec::new(saved));
-    let is_kept = |line: Line| {
-        let block =
-            cookoff.spec.outline().block_at(line).filter(|block| block.lines.contains(&line));
-        moves.keeps(&block.map_or(line..=line, |block| block.lines.clone()))
+    let (old, new) = (&cookoff.spec, Spec::new(saved));
+    let moves = Moves::between(old, &new);
+    let mut kept_blocks = HashMap::new();
+    let mut is_kept = |line: Line| {
+        let block = old.block_around(line);
+        old.line(line).trim().is_empty()
+            || *kept_blocks.entry(*block.start()).or_insert_with(|| moves.keeps(old, &new, block))
     };
-    let touched =
-        cookoff.items.values().filter(|item| !item.retired && !concerned(item).all(is_kept));
+    // A question about no line in particular is about the text as a whole.
+    let is_rewritten = old.numbered().filter(|(line, _)| moves.follow(*line).is_some()).count() * 2
+        < old.line_count();
+    let touched = cookoff.items.values().filter(|item| {
+        !item.retired
+            && if item.question.lines.is_empty() {
+                is_rewritten
+            } else {
+                !concerned(item).all(&mut is_kept)
+            }
+    });
     let touched = touched.map(|item| item.id).collect();
     Some(Event::Revised { saved: saved.to_owned(), moves, touched })
 }
@@ -51,40 +62,52 @@ pub fn opening(cookoff: &Cookoff, setup: &Setup, fresh: bool) -> Option<Event> {
         Some(last) if matches!(scope, Scope::Changes { .. }) => rubric::scores(last),
         _ => checks::scores(&checks::run(&cookoff.spec)),
     };
+    // What the edit left alone stays: to drop a card is to hope that an agent asks it again.
+    let asks_all_again = last.is_none();
     let is_outdated = |item: &&Item| {
-        let exam = &cookoff.exams[item.exam];
-        let is_ours = item.adopted || exam.setup.matches(setup);
-        let is_general = item.question.lines.is_empty() && !scope.is_empty();
-        let is_affected =
-            item.touched || is_general || concerned(item).any(|line| scope.covers(line));
-        is_ours
-            && !item.retired
+        let Some(exam) = cookoff.exam_of(item).filter(|exam| exam.setup.matches(setup)) else {
+            return false;
+        };
+        let is_spent =
+            item.touched || cookoff.is_weak_card(item) || exam.status != Status::Finished;
+        !item.retired
             && item.rulings.is_empty()
-            && (is_affected || exam.status != Status::Finished)
+            && !scope.is_empty()
+            && (asks_all_again || is_spent)
     };
     let retired = cookoff.items.values().filter(is_outdated).map(|item| item.id).collect();
     Some(Event::Began { setup: Box::new(setup.clone()), scope, retired, scores })
 }
 
-/// The event that ends the current exam, with the questions that code raises itself.
+/// The event that ends the current exam.
 pub fn closing(cookoff: &Cookoff, exam: &Exam) -> Event {
     let questions = if exam.setup.mode == Mode::Offline {
         checks::run(&cookoff.spec)
     } else {
-        let (asked, raised): (Vec<_>, Vec<_>) =
-            cookoff.standing().partition(|item| item.asker.is_some());
-        let mut cards =
-            rubric::weak_cards(&rubric::scores(exam), !asked.is_empty(), cookoff.threshold);
-        let is_weak_card = |item: &&&Item| cookoff.exams[item.exam].setup.mode != Mode::Offline;
-        cards.retain(|card| {
-            !raised
-                .iter()
-                .filter(is_weak_card)
-                .any(|item| item.question.dimension == card.dimension)
-        });
-        cards
+        weak_cards(cookoff, exam)
     };
-    Event::Finished { raised: intake::raise(cookoff, questions) }
+    let askers = if exam.setup.mode == Mode::Relay { &exam.moot[..1] } else { &exam.moot[..] };
+    let is_moot = |item: &&Item| {
+        !cookoff.is_new(item)
+            && item.rulings.is_empty()
+            && askers.iter().all(|moot| moot.contains(&item.id))
+    };
+    let retired = cookoff.standing().filter(is_moot).map(|item| item.id).collect();
+    Event::Finished { raised: intake::raise(cookoff, questions), retired }
+}
+
+/// The Chef's word on a weak dimension holds until an exam finds that dimension worse.
+fn weak_cards(cookoff: &Cookoff, exam: &Exam) -> Vec<Question> {
+    let (earlier, asked): (Vec<_>, Vec<_>) =
+        cookoff.standing().partition(|item| cookoff.is_weak_card(item));
+    let scores = rubric::scores(exam);
+    let mut cards = rubric::weak_cards(&scores, !asked.is_empty(), cookoff.threshold);
+    cards.retain(|Question { dimension, .. }| {
+        let same = earlier.iter().filter(|item| item.question.dimension == *dimension);
+        same.filter_map(|item| cookoff.exam_of(item))
+            .all(|then| rubric::scores(then)[*dimension].after < scores[*dimension].after)
+    });
+    cards
 }
 
 /// The sections of `spec` that `last` has not seen to the end.
@@ -118,13 +141,18 @@ fn changes(last: &Exam, spec: &Spec) -> Scope {
     Scope::Changes { changed, removed }
 }
 
-/// The lines that a decision is about, and those that the Chef's choice overrules.
+/// The lines that a decision is about, and those that its standing answers quote or overrule.
 fn concerned(item: &Item) -> impl Iterator<Item = Line> {
-    let overruled = match item.rulings.last().map(|ruled| &ruled.ruling) {
-        Some(Ruling::Chose { answer, .. } | Ruling::Defaulted { answer, .. }) => {
-            &answer.overrules[..]
+    let answers: Vec<&Answer> = match item.rulings.last().map(|ruled| &ruled.ruling) {
+        Some(Ruling::Chose { answer, .. } | Ruling::Defaulted { answer, .. }) => vec![answer],
+        Some(Ruling::Typed { .. } | Ruling::Dismissed) => Vec::new(),
+        Some(Ruling::Reopened) | None => {
+            item.exchanges.last().into_iter().flat_map(|last| &last.answers).flatten().collect()
         }
-        _ => &[],
     };
-    item.question.lines.iter().chain(overruled).copied()
+    let named = answers.into_iter().flat_map(|answer| {
+        let quoted = if let Basis::Spec { line, .. } = answer.basis { Some(line) } else { None };
+        answer.overrules.iter().copied().chain(quoted)
+    });
+    item.question.lines.iter().copied().chain(named)
 }

@@ -127,8 +127,9 @@ pub fn weak_cards(scores: &Scores, any_asked: bool, threshold: f64) -> Vec<Quest
             stakes: if level(score) > Level::HALF { Stakes::High } else { Stakes::Medium },
             lines: Vec::new(),
             text: format!(
-                "The {} score is still weak{gap}. What should the spec say?",
-                dimension.name()
+                "The {} score is still weak, at {}{gap}. What should the spec say?",
+                dimension.name(),
+                f64::from(level(score))
             ),
         }
     };

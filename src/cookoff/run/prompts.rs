@@ -117,7 +117,7 @@ fn material(cookoff: &Cookoff) -> String {
         let _ = writeln!(spec, "{number}|{line}");
     }
     let board = Board::of(cookoff, true);
-    let is_earlier = |d: &&Decision| d.is_ruled() || cookoff.items[&d.id].exam != cookoff.current;
+    let is_earlier = |d: &&Decision| d.is_ruled() || !cookoff.is_new(&cookoff.items[&d.id]);
     let earlier = board.decisions.iter().filter(is_earlier).map(|decision| {
         let settled = decision.settled.as_ref().map(|answer| &answer.decision);
         let status = match (decision.is_closed(), decision.is_ruled()) {
@@ -130,7 +130,7 @@ fn material(cookoff: &Cookoff) -> String {
     joined([
         spec,
         listing(
-            "Earlier decisions\n\nThey count as part of the spec. Do not ask them again",
+            "Earlier decisions\n\nThey count as part of the spec. Do not ask them again, unless the text now contradicts one",
             earlier,
         ),
     ])

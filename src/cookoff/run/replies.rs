@@ -18,6 +18,7 @@ pub struct Opening {
     #[schemars(length(max = 10))]
     pub questions: Vec<Question>,
     pub answers: Vec<RawAnswer>,
+    pub moot: Vec<Id>,
     pub scores: Scores,
 }
 
@@ -27,6 +28,7 @@ pub struct RelayTurn {
     #[schemars(length(max = 10))]
     pub questions: Vec<Asked>,
     pub answers: Vec<RawAnswer>,
+    pub moot: Vec<Id>,
     pub verdicts: Vec<RawVerdict>,
     pub clashes: Vec<RawClash>,
     pub scores: Scores,
@@ -91,11 +93,12 @@ pub struct RawClash {
 }
 
 impl From<Opening> for RelayTurn {
-    fn from(Opening { questions, answers, scores }: Opening) -> Self {
+    fn from(Opening { questions, answers, moot, scores }: Opening) -> Self {
         let questions = questions.into_iter().map(|question| Asked { question, follows: None });
         Self {
             questions: questions.collect(),
             answers,
+            moot,
             verdicts: Vec::new(),
             clashes: Vec::new(),
             scores,

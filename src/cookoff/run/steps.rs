@@ -88,6 +88,7 @@ impl Run<'_> {
                 answers: self.answers(own, &turn.answers),
                 verdicts: replies::verdicts(&judged, &turn.verdicts, seat),
                 clashes: replies::clashes(&turn.clashes),
+                moot: turn.moot,
                 scores: Some(replies::tidy(&turn.scores)),
                 ..Findings::default()
             })

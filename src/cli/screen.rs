@@ -1,0 +1,55 @@
+//! `jeff tui` and `jeff demo`, and the summary that the control room leaves in the scrollback.
+
+use super::args::{Look, Shared};
+use super::{Exit, cookoff, output, report};
+use crate::base::{Error, Result};
+use crate::config::{Layer, Settings};
+use crate::cookoff::record::{Status, Stop};
+use crate::flow;
+use crate::flow::demo::{self, Stage};
+use crate::tui::{self, Ending, Opening, Options, terminal};
+
+pub fn tui(opening: Opening, look: &Look, shared: Shared) -> Result<Exit> {
+    if !terminal::is_available() {
+        return Err(Error::usage("the control room needs a terminal")
+            .next("In a pipe, use `jeff cookoff` and `jeff decide`."));
+    }
+    show(opening, look, shared.layer())
+}
+
+pub fn demo(look: &Look, shared: Shared) -> Result<Exit> {
+    if terminal::is_available() && !shared.json {
+        let exit = show(Opening::Demo, look, shared.layer())?;
+        output::print(&format!(
+            "That was {}. To examine a spec of your own:\n  jeff cookoff SPEC",
+            demo::LABEL
+        ))?;
+        return Ok(exit);
+    }
+    output::note(&format!(
+        "This is {}, and nothing is saved. On a terminal you can play its cards.",
+        demo::LABEL
+    ));
+    let mut stage = Stage::set(u32::MAX)?;
+    stage.order.settings.voice = Settings::load(&flow::project_root()?, shared.layer())?.voice;
+    cookoff::headless(stage.order.clone(), shared.json)
+}
+
+pub fn show(opening: Opening, look: &Look, flags: Layer) -> Result<Exit> {
+    let flags = Layer { theme: look.theme.clone(), mouse: look.no_mouse.then_some(false), ..flags };
+    let Ending { desk, voice, interrupted } =
+        tui::run(opening, Options { flags, colour: look.color })?;
+    if let Some(desk) = desk {
+        let board = desk.board();
+        output::print(&report::paragraphs([
+            report::scores(&desk, &board),
+            report::next_step(&desk, &board, voice),
+        ]))?;
+        if let Some(Status::Stopped(Stop::Failed { cause, next_step })) =
+            desk.cookoff().exam().map(|exam| exam.status.clone())
+        {
+            return Err(Error { next_step, ..Error::new(cause) });
+        }
+    }
+    Ok(if interrupted { Exit::Interrupted } else { Exit::Done })
+}

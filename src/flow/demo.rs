@@ -1,0 +1,143 @@
+//! The demo: the real engine, with a script in place of the models, in a folder of its own.
+
+use std::path::Path;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::time::sleep;
+
+use super::{Cast, Order, Place};
+use crate::agent::{Agent, Failure, Reply, Request, Signal};
+use crate::base::{Context, Result, files};
+use crate::config::Settings;
+use crate::cookoff::Mode;
+
+pub const LABEL: &str = "a scripted replay; no model is called";
+/// Bytes a second at which the script reads well.
+pub const PACE: u32 = 420;
+
+const SCRIPT: &str = include_str!("../../assets/demo/script.json");
+const SPEC: &str = "team-exports.md";
+const FILES: [(&str, &str); 3] = [
+    (SPEC, include_str!("../../assets/examples/team-exports.md")),
+    ("src/queue.ts", include_str!("../../assets/demo/src/queue.ts")),
+    ("src/storage.ts", include_str!("../../assets/demo/src/storage.ts")),
+];
+
+/// The demo's project, which is deleted with this value.
+pub struct Stage {
+    pub order: Order,
+    _folder: TempDir,
+}
+
+impl Stage {
+    pub fn set(pace: u32) -> Result<Self> {
+        let folder =
+            TempDir::with_prefix("jeff-demo-").cannot("create", Path::new("a temporary folder"))?;
+        let root = folder.path().canonicalize().cannot("find", folder.path())?;
+        // Marks the root, so that no checkout around the folder is taken for it.
+        files::create_folder(&root, ".jeff")?;
+        files::create_folder(&root, "src")?;
+        FILES
+            .iter()
+            .try_for_each(|(name, text)| files::replace_unsynced(&root.join(name), text))?;
+        let order = Order::new(Place { spec: root.join(SPEC), root }, Settings::default());
+        Ok(Self {
+            order: Order { mode: Some(Mode::Parallel), cast: Cast::Scripted { pace }, ..order },
+            _folder: folder,
+        })
+    }
+}
+
+/// Plays one seat from the script.
+pub struct Understudy {
+    seat: &'static str,
+    pace: u32,
+    script: Value,
+}
+
+impl Understudy {
+    pub fn new(is_first: bool, pace: u32) -> Self {
+        // A little apart, as two models would be.
+        let (seat, pace) = if is_first { ("a", pace) } else { ("b", pace - pace / 7) };
+        Self { seat, pace, script: serde_json::from_str(SCRIPT).unwrap_or_default() }
+    }
+
+    fn topics(&self) -> impl Iterator<Item = &Value> {
+        self.script["topics"].as_array().into_iter().flatten()
+    }
+
+    fn reply(&self, request: &Request) -> Value {
+        let wants = |key: &str| request.schema["properties"].get(key).is_some();
+        let given: Vec<Value> =
+            request.prompt.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let topic = |shown: &Value| {
+            self.topics().find(|topic| topic["question"]["text"] == shown["question"])
+        };
+        let answer = |n: &Value, topic: &Value| {
+            let blank = json!({"n": n, "decision": "", "consequence": "", "check": "", "overrules": [], "basis": null, "certainty": "firm", "needs": null});
+            let said = topic[self.seat].as_object().into_iter().flatten();
+            said.fold(blank, |mut answer, (key, value)| {
+                answer[key] = value.clone();
+                answer
+            })
+        };
+        let own = self
+            .topics()
+            .filter(|topic| topic["asker"] == self.seat && wants("questions") && given.is_empty());
+        let own: Vec<_> = own.collect();
+        let sealed = (1..).zip(&own).map(|(n, topic): (u32, _)| answer(&n.into(), topic));
+        let put = given.iter().filter_map(|shown| {
+            let mut answer = answer(shown.get("n")?, topic(shown)?);
+            if shown.get("owner_says").is_some() {
+                answer["consequence"] =
+                    "A replay cannot hear you; a real agent would answer anew.".into();
+            }
+            Some(answer)
+        });
+        let verdict = |pair: &Value| {
+            let topic = topic(pair)?;
+            Some(
+                json!({"id": pair.get("id")?, "relation": topic["relation"], "note": topic["note"].as_str().unwrap_or(""), "undo": null}),
+            )
+        };
+        let mut reply = json!({
+            "questions": own.iter().map(|topic| &topic["question"]).collect::<Vec<_>>(),
+            "answers": sealed.chain(put).collect::<Vec<_>>(),
+            "verdicts": given.iter().filter_map(verdict).collect::<Vec<_>>(),
+            "moot": [],
+            "twins": [],
+            "clashes": [],
+            "scores": self.script["scores"],
+        });
+        reply.as_object_mut().into_iter().for_each(|reply| reply.retain(|key, _| wants(key)));
+        reply
+    }
+
+    async fn take_time(&self, bytes: usize) {
+        sleep(Duration::from_secs_f64(bytes as f64 / f64::from(self.pace))).await;
+    }
+}
+
+#[async_trait(?Send)]
+impl Agent for Understudy {
+    async fn prepare(&self) -> Result<String, Failure> {
+        Ok("played by a script, at no cost".into())
+    }
+
+    async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
+        let reply = self.reply(request);
+        for (file, _) in FILES.iter().skip(1).filter(|_| reply.get("answers").is_some()) {
+            signals(Signal::Activity(format!("reading {file}")));
+            self.take_time(350).await;
+        }
+        let text = reply.to_string();
+        for piece in text.split_inclusive(' ') {
+            signals(Signal::Text(piece.to_owned()));
+            self.take_time(piece.len()).await;
+        }
+        Ok(Reply { text, ..Reply::default() })
+    }
+}

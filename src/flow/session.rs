@@ -1,0 +1,305 @@
+//! A cookoff for an interactive face: commands in, news out.
+//!
+//! It works on a thread of its own, so that no key ever waits for a disk or a model. It makes no
+//! difference to the face whether this process or another runs the cookoff.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::{LocalBoxFuture, OptionFuture};
+use tokio::sync::{Notify, mpsc};
+use tokio_util::sync::CancellationToken;
+
+use super::live::read_drafts;
+use super::{Cast, Desk, Examination, Order, Place, Start, Update};
+use crate::base::{Error, Result};
+use crate::cookoff::record::{Call, Cookoff, Event, Stop};
+use crate::cookoff::run::{Draft, Progress};
+use crate::process;
+
+const POLL: Duration = Duration::from_millis(100);
+/// The spec is read again only at every so many polls.
+const SPEC_POLLS: u32 = 20;
+
+#[derive(Debug, Clone)]
+pub struct Snapshot {
+    pub place: Place,
+    pub cookoff: Cookoff,
+    /// Some process is running it.
+    pub live: bool,
+    /// That process is this one.
+    pub ours: bool,
+    /// The spec on disk has been edited since.
+    pub outdated: bool,
+    pub demo: bool,
+    /// How many of the face's own events it includes.
+    pub recorded: usize,
+}
+
+#[derive(Debug, Clone)]
+pub enum News {
+    Snapshot(Box<Snapshot>),
+    Drafts(Vec<Draft>),
+    Notice(String),
+    Failed(Error),
+}
+
+enum Command {
+    Record(Event),
+    Enough,
+    Resume,
+}
+
+pub struct Session {
+    commands: mpsc::UnboundedSender<Command>,
+    thread: JoinHandle<Result<Desk>>,
+}
+
+impl Session {
+    /// Runs `order`, or attaches to the process that already does.
+    pub fn examine(order: Order, news: impl Fn(News) + Send + 'static) -> Result<(Self, Snapshot)> {
+        let examination = match Examination::start(order.clone())? {
+            Start::Here(examination) => Some(*examination),
+            Start::Elsewhere => None,
+        };
+        let starting = || {
+            Error::new("another process is just starting this cookoff")
+                .next("Try again in a moment.")
+        };
+        let desk = Desk::at(order.place.clone())?.ok_or_else(starting)?;
+        Ok(Self::spawn(desk, order, examination, news))
+    }
+
+    /// Opens a saved or running cookoff, and makes no call until asked to.
+    pub fn watch(
+        desk: Desk,
+        order: Order,
+        news: impl Fn(News) + Send + 'static,
+    ) -> (Self, Snapshot) {
+        Self::spawn(desk, order, None, news)
+    }
+
+    fn spawn(
+        desk: Desk,
+        order: Order,
+        examination: Option<Examination>,
+        news: impl Fn(News) + Send + 'static,
+    ) -> (Self, Snapshot) {
+        let outdated = examination.is_none() && desk.is_outdated();
+        let first = snapshot(&desk, &order, examination.is_some(), outdated, 0);
+        let (commands, received) = mpsc::unbounded_channel();
+        let thread = std::thread::spawn(move || {
+            let shared =
+                Shared { news: &news, drafts: RefCell::default(), recorded: Notify::new() };
+            let mut worker = Worker {
+                order: order.continuing(&desk),
+                desk,
+                shared: &shared,
+                running: None,
+                enough: CancellationToken::new(),
+                outdated,
+                recorded: 0,
+                owes_follow_ups: false,
+            };
+            examination.into_iter().for_each(|examination| worker.run(examination));
+            process::block_on(worker.serve(received))
+        });
+        (Self { commands, thread }, first)
+    }
+
+    /// Appends a move of the Chef's, and brings the grilled file up to date.
+    pub fn record(&self, event: Event) {
+        let _ = self.commands.send(Command::Record(event));
+    }
+
+    /// Stops the run, in whichever process it is.
+    pub fn enough(&self) {
+        let _ = self.commands.send(Command::Enough);
+    }
+
+    /// Goes on after a stop, or examines what was edited.
+    pub fn resume(&self) {
+        let _ = self.commands.send(Command::Resume);
+    }
+
+    /// Saves every move, and stops the run if it is this process's.
+    pub fn close(self) -> Result<Desk> {
+        drop(self.commands);
+        self.thread.join().unwrap_or_else(|_| {
+            Err(Error::new("the cookoff crashed").next("Run the same command to resume."))
+        })
+    }
+}
+
+/// What a running examination reports into.
+struct Shared<'a> {
+    news: &'a dyn Fn(News),
+    drafts: RefCell<BTreeMap<Call, Draft>>,
+    recorded: Notify,
+}
+
+struct Worker<'a> {
+    desk: Desk,
+    order: Order,
+    shared: &'a Shared<'a>,
+    running: Option<LocalBoxFuture<'a, Result<Option<Stop>>>>,
+    enough: CancellationToken,
+    outdated: bool,
+    recorded: usize,
+    /// The Chef has asked back, and no run has been started for it.
+    owes_follow_ups: bool,
+}
+
+impl Worker<'_> {
+    async fn serve(mut self, mut commands: mpsc::UnboundedReceiver<Command>) -> Result<Desk> {
+        let (mut polls, mut told) = (0, None);
+        loop {
+            let outcome = tokio::select! {
+                command = commands.recv() => match command {
+                    Some(command) => self.obey(command, commands.is_empty()),
+                    None => break,
+                },
+                Some(ended) = OptionFuture::from(self.running.as_mut()) => self.conclude(ended),
+                () = self.shared.recorded.notified() => Ok(()),
+                () = tokio::time::sleep(POLL) => {
+                    polls += 1;
+                    self.look_around(polls % SPEC_POLLS == 0)
+                }
+            };
+            if let Err(error) = outcome.and(self.desk.refresh()) {
+                (self.shared.news)(News::Failed(error));
+            }
+            let status = (
+                self.desk.position(),
+                self.desk.is_live(),
+                self.running.is_some(),
+                self.outdated,
+                self.recorded,
+            );
+            if told.replace(status) != Some(status) {
+                let snapshot = snapshot(
+                    &self.desk,
+                    &self.order,
+                    self.running.is_some(),
+                    self.outdated,
+                    self.recorded,
+                );
+                (self.shared.news)(News::Snapshot(Box::new(snapshot)));
+            }
+        }
+
+        self.enough.cancel();
+        if let Some(running) = self.running.take() {
+            let ended = running.await;
+            self.conclude(ended)?;
+        }
+        if self.recorded > 0 {
+            self.desk.publish()?;
+        }
+        self.desk.refresh()?;
+        Ok(self.desk)
+    }
+
+    fn obey(&mut self, command: Command, is_last: bool) -> Result<()> {
+        match command {
+            Command::Record(event) => {
+                self.recorded += 1;
+                self.owes_follow_ups |= matches!(event, Event::AskedBack { .. });
+                self.desk.record(event)?;
+            }
+            Command::Enough if self.running.is_some() => self.enough.cancel(),
+            Command::Enough => self.desk.record(Event::Enough)?,
+            Command::Resume if self.running.is_some() => {}
+            Command::Resume => {
+                self.start(Examination::start(self.order.clone())?);
+                self.desk.refresh()?;
+                self.outdated = self.desk.is_outdated();
+            }
+        }
+        if is_last && self.recorded > 0 { self.desk.publish().map(drop) } else { Ok(()) }
+    }
+
+    fn look_around(&mut self, at_the_spec: bool) -> Result<()> {
+        if at_the_spec {
+            self.outdated = self.desk.is_outdated();
+        }
+        if self.running.is_some() {
+            return Ok(());
+        }
+        let live = self.desk.is_live();
+        let drafts = if live { read_drafts(&self.desk.place.folder()) } else { Vec::new() };
+        if self.shared.drafts.borrow().values().ne(&drafts) {
+            self.shared
+                .drafts
+                .replace(drafts.iter().map(|draft| (draft.call, draft.clone())).collect());
+            (self.shared.news)(News::Drafts(drafts));
+        }
+        // A running process takes up follow-ups by itself.
+        if !live
+            && std::mem::take(&mut self.owes_follow_ups)
+            && self.desk.cookoff().waiting_follow_ups().next().is_some()
+        {
+            self.start(Examination::for_follow_ups(self.order.clone())?);
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, start: Start) {
+        if let Start::Here(examination) = start {
+            self.run(*examination);
+        }
+    }
+
+    fn run(&mut self, examination: Examination) {
+        let shared = self.shared;
+        if !examination.plan.is_empty() {
+            (shared.news)(News::Notice(examination.plan.clone()));
+        }
+        self.enough = CancellationToken::new();
+        let enough = self.enough.clone();
+        let running =
+            async move { Ok(examination.run(&|update| shared.hear(update), &enough).await?.1) };
+        self.running = Some(running.boxed_local());
+    }
+
+    fn conclude(&mut self, ended: Result<Option<Stop>>) -> Result<()> {
+        self.running = None;
+        let stop = ended?;
+        self.owes_follow_ups &= stop.is_none();
+        match stop {
+            Some(Stop::Failed { cause, next_step }) => {
+                Err(Error { next_step, ..Error::new(cause) })
+            }
+            _ => self.desk.publish().map(drop),
+        }
+    }
+}
+
+impl Shared<'_> {
+    fn hear(&self, update: Update) {
+        let mut drafts = self.drafts.borrow_mut();
+        match update {
+            Update::Notice(notice) => return (self.news)(News::Notice(notice)),
+            Update::Progress(Progress::Recorded) => return self.recorded.notify_one(),
+            Update::Progress(Progress::Draft(draft)) => drafts.insert(draft.call, draft),
+            Update::Progress(Progress::Ended { call, .. }) => drafts.remove(&call),
+        };
+        (self.news)(News::Drafts(drafts.values().cloned().collect()));
+    }
+}
+
+fn snapshot(desk: &Desk, order: &Order, ours: bool, outdated: bool, recorded: usize) -> Snapshot {
+    let (place, cookoff) = (desk.place.clone(), desk.cookoff().clone());
+    Snapshot {
+        place,
+        cookoff,
+        live: desk.is_live(),
+        ours,
+        outdated,
+        demo: order.cast != Cast::Installed,
+        recorded,
+    }
+}

@@ -1,0 +1,294 @@
+//! The loop that owns the state: it takes in every waiting event, runs the effects, and draws once.
+
+use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{Event as Input, EventStream};
+use futures_util::StreamExt;
+use jiff::Timestamp;
+use tokio::sync::mpsc;
+
+use super::state::{Effect, Event, Start, State};
+use super::terminal::{self, PANICKED, Screen};
+use super::theme::{Depth, Theme, When};
+use super::{highlight, update, view};
+use crate::base::{Context, Error, Result, files};
+use crate::config::{self, Layer, Settings};
+use crate::cookoff::Mode;
+use crate::flow::demo::{self, Stage};
+use crate::flow::survey::{Entry, Standing, survey};
+use crate::flow::{self, Desk, Order, Place, Session, Snapshot, doctor};
+use crate::process;
+use crate::spec::{self, Spec};
+use crate::voice::Voice;
+
+const TICK: Duration = Duration::from_millis(100);
+/// News that comes faster than this is drawn together. Keys never wait for it.
+const FRAME: Duration = Duration::from_millis(30);
+
+pub struct Options {
+    /// The flags, which apply to whatever is opened from the start screen too.
+    pub flags: Layer,
+    pub colour: When,
+}
+
+pub enum Opening {
+    Start,
+    /// A saved or running cookoff; the start screen if the spec has none.
+    Spec(PathBuf),
+    Examine(Box<Order>),
+    Demo,
+}
+
+/// What is left to say once the screen is gone.
+pub struct Ending {
+    /// The last cookoff that was open, unless it was the demo.
+    pub desk: Option<Desk>,
+    pub voice: Voice,
+    pub interrupted: bool,
+}
+
+struct App {
+    state: State,
+    flags: Layer,
+    root: PathBuf,
+    events: mpsc::UnboundedSender<Event>,
+    session: Option<Session>,
+    stage: Option<Stage>,
+    /// The spec that `jeff tui` was given, to be put first on the start screen.
+    named: Option<PathBuf>,
+}
+
+pub fn run(opening: Opening, Options { flags, colour }: Options) -> Result<Ending> {
+    let root = match &opening {
+        Opening::Examine(order) => order.place.root.clone(),
+        Opening::Spec(spec) => Place::of(spec)?.root,
+        Opening::Start | Opening::Demo => flow::project_root()?,
+    };
+    let settings = Settings::load(&root, flags.clone())?;
+    let depth = Depth::detect(colour);
+    crossterm::style::force_color_output(depth != Depth::Mono);
+    let themes = Theme::all(&config::user_folder().join("themes"), depth)?;
+    let theme = match settings.theme.as_str() {
+        "auto" => Theme::position(
+            &themes,
+            if terminal::has_light_background() { "light" } else { "dark" },
+        )?,
+        name => Theme::position(&themes, name)?,
+    };
+
+    let (events, inbox) = mpsc::unbounded_channel();
+    let state = State::new(&settings, themes, theme);
+    let mut app = App { state, flags, root, events, session: None, stage: None, named: None };
+    process::block_on(async {
+        let stop = process::stop_signal()?;
+        app.open(opening, settings)?;
+        let signalled = app.show(inbox, stop).await;
+        let was_running =
+            app.state.room.as_ref().is_some_and(|room| room.snapshot.ours && !room.snapshot.demo);
+        let desk = app.close()?;
+        Ok(Ending { desk, voice: app.state.voice, interrupted: signalled? || was_running })
+    })
+}
+
+impl App {
+    fn open(&mut self, opening: Opening, settings: Settings) -> Result<()> {
+        match opening {
+            Opening::Examine(order) => return self.examine(*order),
+            Opening::Demo => return self.play_demo(),
+            Opening::Spec(spec) if self.watch(&spec)? => return Ok(()),
+            Opening::Spec(spec) => {
+                self.named = Some(spec::read_file(&spec).and_then(|_| Place::of(&spec))?.spec)
+            }
+            Opening::Start => {}
+        }
+        let project = self.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        self.state.start = Some(Start { project, ..Start::default() });
+        self.survey();
+        self.in_background(move |tell| {
+            let findings = process::block_on(async { Ok(doctor::examine(&settings).await) });
+            tell(findings.map_or_else(Event::Failed, Event::Diagnosed));
+        });
+        Ok(())
+    }
+
+    /// Runs the screen until the user leaves. True if it was a signal that ended it.
+    async fn show(
+        &mut self,
+        mut inbox: mpsc::UnboundedReceiver<Event>,
+        stop: impl Future<Output = ()>,
+    ) -> Result<bool> {
+        let mut screen = Screen::take(self.state.mouse)?;
+        let (mut keys, mut stop) = (Some(EventStream::new()), pin!(stop));
+        let (mut drawn, mut is_stale, mut is_urgent) = (Instant::now(), true, true);
+        loop {
+            if is_stale && (is_urgent || drawn.elapsed() >= FRAME) {
+                screen.draw(|frame| {
+                    (self.state.area, self.state.now) = (frame.area(), Timestamp::now());
+                    view(&self.state, frame);
+                })?;
+                (drawn, is_stale) = (Instant::now(), false);
+            }
+            let pause = if is_stale { FRAME } else { TICK }.saturating_sub(drawn.elapsed());
+            let event = tokio::select! {
+                biased;
+                () = PANICKED.cancelled() => return Err(Error::new("jeff has crashed")),
+                () = &mut stop => return Ok(true),
+                input = keys.get_or_insert_with(EventStream::new).next() => match input {
+                    Some(Ok(input)) => Event::Terminal(input),
+                    _ => return Ok(true),
+                },
+                Some(event) = inbox.recv() => event,
+                () = tokio::time::sleep(pause), if is_stale || self.state.is_moving() => Event::Tick,
+            };
+            if matches!(&event, Event::Terminal(Input::Mouse(mouse)) if mouse.kind.is_moved()) {
+                continue;
+            }
+            (is_stale, is_urgent) = (true, matches!(event, Event::Terminal(_)));
+            for effect in update(&mut self.state, event, Timestamp::now()) {
+                match effect {
+                    Effect::Quit => return Ok(false),
+                    // Otherwise it would go on reading the keys that are meant for the other program.
+                    Effect::Suspend | Effect::Compose(_) | Effect::EditSpec => keys = None,
+                    _ => {}
+                }
+                if let Err(error) = self.perform(effect, &mut screen) {
+                    self.tell(Event::Failed(error));
+                }
+            }
+        }
+    }
+
+    fn perform(&mut self, effect: Effect, screen: &mut Screen) -> Result<()> {
+        let place = self.state.room.as_ref().map(|room| room.snapshot.place.clone());
+        match (effect, &self.session, place) {
+            (Effect::Open { spec, offline }, ..) => self.open_spec(&spec, offline)?,
+            (Effect::OpenPasted { text, offline }, ..) => {
+                self.open_spec(&flow::save_pasted(&text)?, offline)?
+            }
+            (Effect::OpenDemo, ..) => self.play_demo()?,
+            (Effect::Leave, ..) => {
+                let closed = self.close();
+                self.survey();
+                closed?;
+            }
+            (Effect::Record(event), Some(session), _) => session.record(event),
+            (Effect::Enough, Some(session), _) => session.enough(),
+            (Effect::Resume, Some(session), _) => session.resume(),
+            (Effect::Cite(cited), _, Some(place)) => {
+                for (file, line) in cited.into_iter().rev() {
+                    let text = Arc::new(Spec::new(&spec::read_grilled(&place.root.join(&file))?));
+                    self.tell(Event::Cited { file, line, text });
+                }
+            }
+            (Effect::Highlight(text, language), ..) => self.in_background(move |tell| {
+                highlight::all(&text, language, |tokens| {
+                    tell(Event::Highlighted(Arc::clone(&text), Arc::new(tokens)))
+                });
+            }),
+            (Effect::Copy(text), _, Some(place)) => {
+                // A terminal does not say whether it took the text.
+                screen.send(CopyToClipboard::to_clipboard_from(&text))?;
+                let file = place.folder().join("copied.md");
+                files::replace_unsynced(&file, text)?;
+                self.tell(Event::Said(format!("Copied, and saved as {}", files::shown(&file))));
+            }
+            (Effect::Compose(text), ..) => {
+                let file = tempfile::Builder::new()
+                    .suffix(".md")
+                    .tempfile()
+                    .cannot("create", Path::new("a temporary file"))?;
+                files::replace_unsynced(file.path(), text)?;
+                screen.lend(|| terminal::edit(file.path()))??;
+                self.tell(Event::Composed(
+                    files::read_optional_text(file.path())?.unwrap_or_default(),
+                ));
+            }
+            (Effect::EditSpec, _, Some(place)) => screen.lend(|| terminal::edit(&place.spec))??,
+            (Effect::Mouse(on), ..) => screen.set_mouse(on)?,
+            (Effect::Bell, ..) => screen.send(crossterm::style::Print('\x07'))?,
+            (Effect::Suspend, ..) => screen.suspend()?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn open_spec(&mut self, spec: &Path, offline: bool) -> Result<()> {
+        if self.watch(spec)? {
+            return Ok(());
+        }
+        let order = self.order(Place::of(spec)?)?;
+        self.examine(Order { mode: offline.then_some(Mode::Offline), ..order })
+    }
+
+    /// Opens the spec's cookoff, if it has one.
+    fn watch(&mut self, spec: &Path) -> Result<bool> {
+        let Some(desk) = Desk::at(Place::of(&flow::check::spec_behind(spec))?)? else {
+            return Ok(false);
+        };
+        let order = self.order(desk.place.clone())?;
+        self.enter(Session::watch(desk, order, self.reporter()));
+        Ok(true)
+    }
+
+    fn examine(&mut self, order: Order) -> Result<()> {
+        self.enter(Session::examine(order, self.reporter())?);
+        Ok(())
+    }
+
+    fn play_demo(&mut self) -> Result<()> {
+        let order = self.stage.insert(Stage::set(demo::PACE)?).order.clone();
+        self.examine(order)
+    }
+
+    fn order(&self, place: Place) -> Result<Order> {
+        let settings = Settings::load(&place.root, self.flags.clone())?;
+        Ok(Order::new(place, settings))
+    }
+
+    fn enter(&mut self, (session, snapshot): (Session, Snapshot)) {
+        self.session = Some(session);
+        update(&mut self.state, Event::Entered(Box::new(snapshot)), Timestamp::now());
+    }
+
+    fn close(&mut self) -> Result<Option<Desk>> {
+        let desk = self.session.take().map(Session::close).transpose();
+        let was_demo = self.stage.take().is_some();
+        Ok(desk?.filter(|_| !was_demo))
+    }
+
+    fn survey(&self) {
+        let (root, named) = (self.root.clone(), self.named.clone());
+        self.in_background(move |tell| {
+            let mut entries = survey(&root);
+            if let Some(named) = named {
+                let known = entries
+                    .iter()
+                    .position(|entry| entry.spec == named)
+                    .map(|index| entries.remove(index));
+                entries.insert(
+                    0,
+                    known.unwrap_or_else(|| Entry::new(&root, named, Standing::NotExamined)),
+                );
+            }
+            tell(Event::Surveyed(entries));
+        });
+    }
+
+    fn tell(&self, event: Event) {
+        let _ = self.events.send(event);
+    }
+
+    fn reporter(&self) -> impl Fn(flow::News) + Send + use<> {
+        let events = self.events.clone();
+        move |news| drop(events.send(Event::News(news)))
+    }
+
+    fn in_background(&self, work: impl FnOnce(&dyn Fn(Event)) + Send + 'static) {
+        let events = self.events.clone();
+        std::thread::spawn(move || work(&|event| drop(events.send(event))));
+    }
+}

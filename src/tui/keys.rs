@@ -1,0 +1,230 @@
+//! The key table. It drives dispatch, the footer, the help and the manual's page.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use crate::cookoff::Seat;
+
+/// Where a key applies. Several scopes are active at once, and the first that binds a key wins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Typing,
+    Confirming,
+    Start,
+    Card,
+    Panes,
+    Spec,
+    Searchable,
+    Room,
+    Moving,
+    Anywhere,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Lines(isize),
+    HalfPages(isize),
+    First,
+    Last,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Submit,
+    NewLine,
+    ClearLine,
+    Compose,
+    Yes,
+    Open,
+    Paste,
+    ToggleOffline,
+    Demo,
+    Pick(Seat),
+    Answer,
+    AskBack,
+    Later,
+    Dismiss,
+    Reopen,
+    ShowLines,
+    ShowCode,
+    Sideways(isize),
+    Focus(isize),
+    Zoom,
+    Note(isize),
+    ShowCard,
+    EditSpec,
+    Search,
+    Match(isize),
+    Undo,
+    Defaults,
+    Enough,
+    Resume,
+    Copy,
+    Tab(usize),
+    Move(Step),
+    Voice,
+    Theme,
+    Mouse,
+    Help,
+    Back,
+    Quit,
+    Interrupt,
+    Suspend,
+}
+
+#[derive(Debug)]
+pub struct Binding {
+    pub scope: Scope,
+    pub keys: &'static [&'static str],
+    pub action: Action,
+    /// For the footer; empty to stay out of it.
+    pub hint: &'static str,
+    pub help: &'static str,
+}
+
+const fn bind(
+    scope: Scope,
+    keys: &'static [&'static str],
+    action: Action,
+    hint: &'static str,
+    help: &'static str,
+) -> Binding {
+    Binding { scope, keys, action, hint, help }
+}
+
+use Action as A;
+use Scope::*;
+
+#[rustfmt::skip]
+pub const BINDINGS: &[Binding] = &[
+    bind(Typing, &["enter"], A::Submit, "done", "Finish"),
+    bind(Typing, &["esc", "ctrl-c"], A::Back, "cancel", "Cancel"),
+    bind(Typing, &["alt-enter", "ctrl-j"], A::NewLine, "new line", "Start a new line"),
+    bind(Typing, &["ctrl-g"], A::Compose, "editor", "Go on in $VISUAL or $EDITOR"),
+    bind(Typing, &["ctrl-u"], A::ClearLine, "", "Delete to the start of the line; the other readline keys work too"),
+    bind(Typing, &["f1"], A::Help, "help", "Show the keys"),
+    bind(Typing, &["ctrl-z"], A::Suspend, "", "Suspend"),
+
+    bind(Confirming, &["y", "enter"], A::Yes, "yes", "Yes"),
+    bind(Confirming, &["n", "esc"], A::Back, "no", "No"),
+    bind(Confirming, &["ctrl-c"], A::Interrupt, "", "Stop and leave"),
+
+    bind(Start, &["enter"], A::Open, "open", "Open the cookoff, or examine the spec"),
+    bind(Start, &["p"], A::Paste, "paste a spec", "Paste or type a spec"),
+    bind(Start, &["o"], A::ToggleOffline, "offline", "Switch between the agents and the built-in checks"),
+    bind(Start, &["d"], A::Demo, "demo", "Play the demo"),
+
+    bind(Card, &["a"], A::Pick(Seat::A), "pick", "Take answer a"),
+    bind(Card, &["b"], A::Pick(Seat::B), "pick", "Take answer b"),
+    bind(Card, &["o"], A::Reopen, "reopen", "Reopen a closed decision"),
+    bind(Card, &["e"], A::Answer, "own answer", "Type your own answer"),
+    bind(Card, &["r"], A::AskBack, "ask back", "Put a follow-up to both agents"),
+    bind(Card, &["s"], A::Later, "later", "Put the card at the end of the queue"),
+    bind(Card, &["x"], A::Dismiss, "dismiss", "Dismiss: it needs no decision"),
+    bind(Card, &["enter"], A::ShowLines, "spec", "Go to its lines in the spec"),
+    bind(Card, &["c"], A::ShowCode, "code", "Show the code that it cites"),
+    bind(Card, &["right", "l"], A::Sideways(1), "", "Next open card"),
+    bind(Card, &["left", "h"], A::Sideways(-1), "", "Previous open card"),
+
+    bind(Panes, &["tab"], A::Focus(1), "pane", "Next pane"),
+    bind(Panes, &["shift-tab"], A::Focus(-1), "", "Previous pane"),
+    bind(Panes, &["z"], A::Zoom, "", "Zoom the pane"),
+
+    bind(Spec, &["]"], A::Note(1), "decisions", "Next decision"),
+    bind(Spec, &["["], A::Note(-1), "decisions", "Previous decision"),
+    bind(Spec, &["enter"], A::ShowCard, "card", "Go to the decision's card"),
+    bind(Spec, &["e"], A::EditSpec, "edit", "Edit the spec in $VISUAL or $EDITOR"),
+
+    bind(Searchable, &["/"], A::Search, "search", "Search"),
+    bind(Searchable, &["n"], A::Match(1), "match", "Next match"),
+    bind(Searchable, &["N"], A::Match(-1), "match", "Previous match"),
+
+    bind(Room, &["R"], A::Resume, "resume", "Resume a stopped run, or examine your edits"),
+    bind(Room, &["u"], A::Undo, "undo", "Undo your last move"),
+    bind(Room, &["D"], A::Defaults, "defaults", "Accept defaults for all but the high-stakes cards"),
+    bind(Room, &["!"], A::Enough, "enough", "Enough: stop the agents now"),
+    bind(Room, &["y"], A::Copy, "", "Copy the card or the spec, and save it to a file"),
+    bind(Room, &["1"], A::Tab(0), "", "Cookoff"),
+    bind(Room, &["2"], A::Tab(1), "", "Decisions: browse and reopen"),
+    bind(Room, &["3"], A::Tab(2), "", "Spec"),
+
+    bind(Moving, &["down", "j"], A::Move(Step::Lines(1)), "", "Down"),
+    bind(Moving, &["up", "k"], A::Move(Step::Lines(-1)), "", "Up"),
+    bind(Moving, &["ctrl-d"], A::Move(Step::HalfPages(1)), "", "Half a page down"),
+    bind(Moving, &["ctrl-u"], A::Move(Step::HalfPages(-1)), "", "Half a page up"),
+    bind(Moving, &["pgdn"], A::Move(Step::HalfPages(2)), "", "A page down"),
+    bind(Moving, &["pgup"], A::Move(Step::HalfPages(-2)), "", "A page up"),
+    bind(Moving, &["g", "home"], A::Move(Step::First), "", "To the top"),
+    bind(Moving, &["G", "end"], A::Move(Step::Last), "", "To the end; a stream then follows again"),
+
+    bind(Anywhere, &["v"], A::Voice, "voice", "Kitchen or plain voice"),
+    bind(Anywhere, &["t"], A::Theme, "theme", "Next theme"),
+    bind(Anywhere, &["m"], A::Mouse, "", "Mouse on or off; off lets you select text"),
+    bind(Anywhere, &["esc"], A::Back, "back", "Back one level"),
+    bind(Anywhere, &["q"], A::Quit, "quit", "Quit"),
+    bind(Anywhere, &["?", "f1"], A::Help, "help", "Show the keys"),
+    bind(Anywhere, &["ctrl-c"], A::Interrupt, "", "Stop the agents, save and leave"),
+    bind(Anywhere, &["ctrl-z"], A::Suspend, "", "Suspend"),
+];
+
+impl Scope {
+    pub fn title(self) -> &'static str {
+        match self {
+            Typing => "Typing",
+            Confirming => "Confirming",
+            Start => "Start screen",
+            Card => "A card",
+            Panes => "Panes",
+            Spec => "The spec",
+            Searchable => "Searching",
+            Room => "The cookoff",
+            Moving => "Moving",
+            Anywhere => "Anywhere",
+        }
+    }
+}
+
+pub fn active(scopes: &[Scope]) -> impl Iterator<Item = &'static Binding> {
+    scopes.iter().flat_map(|scope| BINDINGS.iter().filter(move |binding| binding.scope == *scope))
+}
+
+pub fn action(scopes: &[Scope], key: KeyEvent) -> Option<Action> {
+    let name = name(key)?;
+    active(scopes)
+        .find(|binding| binding.keys.contains(&name.as_str()))
+        .map(|binding| binding.action)
+}
+
+fn name(key: KeyEvent) -> Option<String> {
+    let bare = match key.code {
+        KeyCode::Char(c) => c.to_string(),
+        KeyCode::F(number) => format!("f{number}"),
+        KeyCode::BackTab => "shift-tab".into(),
+        KeyCode::PageUp => "pgup".into(),
+        KeyCode::PageDown => "pgdn".into(),
+        KeyCode::Enter | KeyCode::Esc | KeyCode::Tab | KeyCode::Home | KeyCode::End => {
+            format!("{:?}", key.code).to_lowercase()
+        }
+        KeyCode::Up | KeyCode::Down | KeyCode::Left | KeyCode::Right => {
+            format!("{:?}", key.code).to_lowercase()
+        }
+        _ => return None,
+    };
+    let held = |modifier, prefix| if key.modifiers.contains(modifier) { prefix } else { "" };
+    Some(format!(
+        "{}{}{bare}",
+        held(KeyModifiers::CONTROL, "ctrl-"),
+        held(KeyModifiers::ALT, "alt-")
+    ))
+}
+
+/// The manual's page of keys.
+pub fn reference() -> String {
+    let mut page = "# Keys\n\nThis page is generated from `src/tui/keys.rs`. In the control room, `?` shows the keys that apply.\n".to_owned();
+    for group in BINDINGS.chunk_by(|left, right| left.scope == right.scope) {
+        page += &format!("\n## {}\n\n| Key | Action |\n|---|---|\n", group[0].scope.title());
+        for Binding { keys, help, .. } in group {
+            page += &format!("| `{}` | {help} |\n", keys.join("`, `"));
+        }
+    }
+    page
+}

@@ -1,0 +1,252 @@
+//! The state of one cookoff on screen.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::reader::Reader;
+use crate::base::Error;
+use crate::cookoff::record::{Event, Exam, Item, Status, Stop};
+use crate::cookoff::rules::{Board, Decision};
+use crate::cookoff::run::Draft;
+use crate::cookoff::{Id, Mode, Seat};
+use crate::flow::Snapshot;
+use crate::spec::{Line, insert};
+
+/// For this long after a card appears or changes by itself, it takes no key that would settle it.
+const GUARD: SignedDuration = SignedDuration::from_millis(500);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tab {
+    Cookoff,
+    Decisions,
+    Spec,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pane {
+    Card,
+    Stream(Seat),
+    Tickets,
+}
+
+#[derive(Debug, Clone)]
+pub struct Room {
+    pub snapshot: Snapshot,
+    pub board: Board,
+    pub drafts: Vec<Draft>,
+    pub notices: Vec<String>,
+    pub failure: Option<Error>,
+    pub tab: Tab,
+    pub focus: Pane,
+    pub zoomed: bool,
+    /// Only the Chef, or the loss of this card, ever changes it.
+    pub selected: Option<Id>,
+    pub card_scroll: usize,
+    pub ticket: usize,
+    /// Whether each stream shows its end.
+    pub following: [bool; 2],
+    pub spec: Reader,
+    /// The decisions that follow each line of the spec.
+    pub notes: BTreeMap<Line, Vec<Id>>,
+    pub deferred: Vec<Id>,
+    /// The decisions of each move that can be undone.
+    pub moves: Vec<Vec<Id>>,
+    /// How many events this screen has sent to the journal.
+    pub sent: usize,
+    places: HashMap<Id, usize>,
+    guarded: HashMap<Id, Timestamp>,
+}
+
+impl Tab {
+    pub const ALL: [Self; 3] = [Self::Cookoff, Self::Decisions, Self::Spec];
+
+    pub fn name(self) -> &'static str {
+        ["Cookoff", "Decisions", "Spec"][self as usize]
+    }
+}
+
+impl Room {
+    pub fn new(snapshot: Snapshot) -> Self {
+        let mut room = Self {
+            spec: Reader::new(Arc::clone(&snapshot.cookoff.spec)),
+            snapshot,
+            board: Board::default(),
+            drafts: Vec::new(),
+            notices: Vec::new(),
+            failure: None,
+            tab: Tab::Cookoff,
+            focus: Pane::Card,
+            zoomed: false,
+            selected: None,
+            card_scroll: 0,
+            ticket: 0,
+            following: [true; 2],
+            notes: BTreeMap::new(),
+            deferred: Vec::new(),
+            moves: Vec::new(),
+            sent: 0,
+            places: HashMap::new(),
+            guarded: HashMap::new(),
+        };
+        room.rebuild();
+        room.selected = room.queue().first().copied();
+        room
+    }
+
+    pub fn exam(&self) -> Option<&Exam> {
+        self.snapshot.cookoff.exam()
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.exam().map_or(Mode::Offline, |exam| exam.setup.mode)
+    }
+
+    pub fn agent(&self, seat: Seat) -> &str {
+        self.exam().map_or("", |exam| exam.setup.name(seat))
+    }
+
+    /// The decision with this id, or the twin that stands for it.
+    pub fn decision(&self, id: Id) -> Option<&Decision> {
+        let mut ids = std::iter::successors(Some(id), |id| self.board.twins.get(id).copied());
+        ids.find_map(|id| self.board.decisions.get(*self.places.get(&id)?))
+    }
+
+    pub fn card(&self) -> Option<&Decision> {
+        self.decision(self.selected?)
+    }
+
+    /// The open cards in the order that they come up: by rank, and last those put off.
+    pub fn queue(&self) -> Vec<Id> {
+        let mut queue: Vec<_> = self.board.open().iter().map(|card| card.id).collect();
+        queue.sort_by_key(|id| self.deferred.iter().position(|deferred| deferred == id));
+        queue
+    }
+
+    /// The questions of one pane. In relay both panes have them all.
+    pub fn stream(&self, seat: Seat) -> Vec<&Item> {
+        let shows = |item: &&Item| match self.mode() {
+            Mode::Parallel => item.asker.unwrap_or(Seat::A) == seat,
+            Mode::Relay => seat == Seat::A || item.asker.is_some(),
+            Mode::Offline => true,
+        };
+        self.snapshot.cookoff.standing().filter(shows).collect()
+    }
+
+    pub fn panes(&self) -> &'static [Pane] {
+        match self.mode() {
+            Mode::Offline => &[Pane::Card, Pane::Stream(Seat::A), Pane::Tickets],
+            _ => &[Pane::Card, Pane::Stream(Seat::A), Pane::Stream(Seat::B), Pane::Tickets],
+        }
+    }
+
+    /// What went wrong last, here or in the process that ran the cookoff.
+    pub fn error(&self) -> Option<Error> {
+        self.failure.clone().or_else(|| match &self.exam()?.status {
+            Status::Stopped(Stop::Failed { cause, next_step }) => {
+                Some(Error { next_step: next_step.clone(), ..Error::new(cause) })
+            }
+            _ => None,
+        })
+    }
+
+    pub fn can_resume(&self) -> bool {
+        let Snapshot { live, outdated, cookoff, .. } = &self.snapshot;
+        !live
+            && (!self.board.finished
+                || *outdated
+                || self.failure.is_some()
+                || cookoff.waiting_follow_ups().next().is_some())
+    }
+
+    pub fn is_guarded(&self, now: Timestamp) -> bool {
+        self.card().is_some_and(|card| self.has_just_appeared(card.id, now))
+    }
+
+    pub fn has_just_appeared(&self, id: Id, now: Timestamp) -> bool {
+        self.guarded.get(&id).is_some_and(|since| now.duration_since(*since) < GUARD)
+    }
+
+    /// Each view comes up on what it is for: the first on an open card, the list on any.
+    pub fn switch_to(&mut self, tab: Tab) {
+        self.tab = tab;
+        match tab {
+            Tab::Cookoff if !self.card().is_some_and(Decision::is_open) => {
+                self.select(self.queue().first().copied())
+            }
+            Tab::Decisions if self.card().is_none() => {
+                self.select(self.board.decisions.first().map(|first| first.id))
+            }
+            _ => {}
+        }
+    }
+
+    pub fn select(&mut self, id: Option<Id>) {
+        (self.selected, self.card_scroll) = (id, 0);
+    }
+
+    /// Applies a move at once; the journal follows.
+    pub fn apply(&mut self, event: Event, now: Timestamp) {
+        self.sent += 1;
+        self.snapshot.cookoff.apply(now, event);
+        self.rebuild();
+    }
+
+    /// Takes in a newer state, and says whether it calls for the Chef.
+    pub fn receive(&mut self, snapshot: Snapshot, now: Timestamp) -> bool {
+        // It lacks a move that is already on screen, and a later one will have it.
+        if snapshot.recorded < self.sent {
+            return false;
+        }
+        if snapshot.cookoff.spec.digest() != self.spec.text.digest() {
+            self.spec =
+                Reader { top: self.spec.top, ..Reader::new(Arc::clone(&snapshot.cookoff.spec)) };
+        }
+        let (shown, ended) = (self.card().cloned(), self.snapshot.live && !snapshot.live);
+        self.snapshot = snapshot;
+        let before = self.rebuild();
+        let before: HashMap<_, _> =
+            before.decisions.iter().map(|decision| (decision.id, decision)).collect();
+        for decision in &self.board.decisions {
+            if before
+                .get(&decision.id)
+                .is_none_or(|old| (old.tag, &old.options) != (decision.tag, &decision.options))
+            {
+                self.guarded.insert(decision.id, now);
+            }
+        }
+
+        let was_settled_elsewhere = shown.as_ref().is_some_and(Decision::is_open)
+            && self.card().is_some_and(Decision::is_closed);
+        if self.card().is_none() || (was_settled_elsewhere && self.tab == Tab::Cookoff) {
+            self.select(self.queue().first().copied());
+        }
+        if let Some(card) =
+            self.card().map(|card| card.id).filter(|id| Some(*id) != shown.map(|shown| shown.id))
+        {
+            self.guarded.insert(card, now);
+        }
+        ended
+            || (!self.board.open().is_empty()
+                && !before.values().any(|decision| decision.is_open()))
+    }
+
+    /// Returns the board that it replaces.
+    fn rebuild(&mut self) -> Board {
+        let board = Board::of(&self.snapshot.cookoff, self.snapshot.live);
+        self.places = board
+            .decisions
+            .iter()
+            .enumerate()
+            .map(|(place, decision)| (decision.id, place))
+            .collect();
+        self.notes.clear();
+        for decision in &board.decisions {
+            let line = insert::anchor(&self.spec.text, decision.question.lines.first().copied());
+            self.notes.entry(line).or_default().push(decision.id);
+        }
+        self.notes.values_mut().for_each(|ids| ids.sort());
+        std::mem::replace(&mut self.board, board)
+    }
+}

@@ -1,0 +1,80 @@
+//! The text box: letters are text here, never commands.
+
+use crossterm::event::KeyEvent;
+use tui_textarea::TextArea;
+
+use super::{cards, moving};
+use crate::base::text::{one_line, printable};
+use crate::cookoff::rules::chef::Move;
+use crate::tui::keys::Action;
+use crate::tui::reader::search_pattern;
+use crate::tui::state::{Effect, Overlay, Purpose, State};
+
+fn text_box(state: &mut State) -> Option<(Purpose, &mut TextArea<'static>)> {
+    match state.overlays.last_mut()? {
+        Overlay::Input(purpose, area) => Some((*purpose, area)),
+        _ => None,
+    }
+}
+
+pub fn key(state: &mut State, key: KeyEvent) {
+    if let Some((_, area)) = text_box(state) {
+        area.input(key);
+    }
+}
+
+/// One edit, which never submits. On the start screen it opens the box for a spec.
+pub fn paste(state: &mut State, pasted: &str) {
+    if state.room.is_none() && state.overlays.is_empty() {
+        state.ask_for(Purpose::Spec, "");
+    }
+    let text = pasted.replace("\r\n", "\n").replace('\r', "\n");
+    if let Some((purpose, area)) = text_box(state) {
+        area.insert_str(if purpose == Purpose::Search {
+            one_line(&text).into()
+        } else {
+            printable(&text)
+        });
+    }
+}
+
+pub fn replace(state: &mut State, text: &str) {
+    if let Some((_, area)) = text_box(state) {
+        area.clear();
+        paste(state, text.trim_end());
+    }
+}
+
+pub fn edit(state: &mut State, action: Action) -> Option<Effect> {
+    let (_, area) = text_box(state)?;
+    match action {
+        Action::NewLine => area.insert_newline(),
+        Action::ClearLine => drop(area.delete_line_by_head()),
+        _ => return Some(Effect::Compose(area.lines().join("\n"))),
+    }
+    None
+}
+
+pub fn submit(state: &mut State) -> Option<Effect> {
+    let (purpose, text) =
+        text_box(state).map(|(purpose, area)| (purpose, area.lines().join("\n")))?;
+    if text.trim().is_empty() {
+        state.overlays.pop();
+        return None;
+    }
+    let effect = match purpose {
+        Purpose::Answer(id) => cards::play(state, Move::Answer(id, text)),
+        Purpose::AskBack(id) => cards::play(state, Move::AskBack(id, text)),
+        Purpose::Spec => {
+            Some(Effect::OpenPasted { text: text + "\n", offline: state.start.as_ref()?.offline })
+        }
+        Purpose::Search => {
+            state.overlays.pop();
+            state.search = search_pattern(&text);
+            moving::find(state, 1);
+            return None;
+        }
+    };
+    // If the move was refused, the words stay in the box.
+    effect.inspect(|_| drop(state.overlays.pop()))
+}

@@ -1,0 +1,168 @@
+//! The header, with the tabs, and the footer, with the keys that work right now.
+
+use ratatui::Frame;
+use ratatui::layout::{Position, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::draw::{Spans, fit, keycap, plain, span, spinner, spread};
+use crate::base::text::compact;
+use crate::cookoff::record::{Job, Status, Stop};
+use crate::tui::keys::{self, Action};
+use crate::tui::room::{Room, Tab};
+use crate::tui::state::{Purpose, State};
+use crate::tui::update::allows;
+use crate::voice::Phrase;
+
+const METER_CELLS: usize = 20;
+
+pub fn header(state: &State, frame: &mut Frame, area: Rect) {
+    let theme = state.theme();
+    let mut left = vec![keycap("jeff", theme.accent), plain(" ")];
+    let mut right = Spans::new();
+    if let Some(room) = &state.room {
+        if room.snapshot.demo {
+            left.extend([
+                keycap(
+                    if state.is_narrow() { "DEMO" } else { "DEMO: a scripted replay" },
+                    theme.warn,
+                ),
+                plain(" "),
+            ]);
+        }
+        let path = &room.snapshot.cookoff.spec_path;
+        let name =
+            if state.is_narrow() { path.file_name().unwrap_or_default() } else { path.as_os_str() };
+        left.push(span(name.to_string_lossy(), Style::new().bold()));
+        left.push(span(format!("  {}", activity(state, room)), theme.muted));
+        right.extend(tabs(state, room).into_iter().flat_map(|(_, spans)| spans));
+        right.push(span(meter(state, room), theme.muted));
+    } else if let Some(start) = &state.start {
+        left.push(span(start.project.clone(), Style::new().bold()));
+    }
+    frame.render_widget(spread(left, right, area.width.into()), area);
+}
+
+pub fn tab_at(state: &State, position: Position) -> Option<Tab> {
+    let room = state.room.as_ref().filter(|_| position.y == 0)?;
+    let mut edge = usize::from(state.area.width).saturating_sub(meter(state, room).len());
+    let column = usize::from(position.x);
+    tabs(state, room).into_iter().rev().find_map(|(tab, spans)| {
+        let end = edge;
+        edge = edge.saturating_sub(spans.iter().map(Span::width).sum());
+        (edge..end).contains(&column).then_some(tab)
+    })
+}
+
+fn tabs(state: &State, room: &Room) -> Vec<(Tab, Spans)> {
+    let theme = state.theme();
+    let tab = |(number, tab): (usize, Tab)| {
+        let name = match tab == room.tab {
+            true => span(tab.name(), theme.accent.bold().underlined()),
+            false if state.is_narrow() => {
+                return (tab, vec![span(format!(" {number}"), theme.muted)]);
+            }
+            false => plain(tab.name()),
+        };
+        let gap = if state.is_narrow() { " " } else { "  " };
+        (tab, vec![span(format!("{gap}{number} "), theme.muted), name])
+    };
+    (1..).zip(Tab::ALL).map(tab).collect()
+}
+
+/// Elapsed time and tokens.
+fn meter(state: &State, room: &Room) -> String {
+    let Some(exam) = room.exam().filter(|_| !room.board.offline && state.area.width >= 70) else {
+        return " ".into();
+    };
+    let is_running = room.snapshot.live && exam.status == Status::Running;
+    let seconds = (if is_running { state.now } else { exam.active })
+        .duration_since(exam.started)
+        .as_secs()
+        .max(0);
+    let time = format!("{}:{:02}", seconds / 60, seconds % 60);
+    match (compact(exam.usage.tokens()), state.is_narrow()) {
+        _ if room.snapshot.demo => format!("  {time} "),
+        (tokens, true) => format!("  {time} {tokens} "),
+        (tokens, false) => format!("{:>METER_CELLS$} ", format!("{time}  {tokens} tokens")),
+    }
+}
+
+fn activity(state: &State, room: &Room) -> String {
+    let furthest = room
+        .drafts
+        .iter()
+        .map(|draft| draft.call.job)
+        .min_by_key(|job| !matches!(job, Job::Answer(_)));
+    let doing = match (furthest, room.exam().map(|exam| &exam.status)) {
+        _ if room.board.offline => return "offline · not examined by models".into(),
+        (job, _) if room.snapshot.live => {
+            let elsewhere = if room.snapshot.ours { "" } else { " (attached)" };
+            format!("{} {}{elsewhere}", spinner(state), job.map_or("starting", Job::doing))
+        }
+        (_, Some(Status::Finished)) => "finished".into(),
+        (_, Some(Status::Stopped(Stop::Failed { .. }))) => "failed".into(),
+        _ => "stopped".into(),
+    };
+    if state.is_narrow() { doing } else { format!("{} · {doing}", room.mode().name()) }
+}
+
+pub fn footer(state: &State, frame: &mut Frame, area: Rect) {
+    let (theme, width) = (state.theme(), usize::from(area.width));
+    if let Some((Purpose::Search, text_box)) = state.input() {
+        frame.render_widget(span(" /", theme.accent.bold()), area);
+        return frame
+            .render_widget(text_box, Rect { x: area.x + 2, width: area.width - 2, ..area });
+    }
+    let lead = match (&state.flash, &state.room) {
+        (Some((message, _)), _) => span(format!(" {message}  "), theme.accent.bold()),
+        (None, Some(room)) if area.width >= 100 => {
+            span(format!(" {}  ", state.voice.say(phrase(room))), Style::new().bold())
+        }
+        _ => plain(""),
+    };
+
+    let mut hints: Vec<(String, &str, Action)> = Vec::new();
+    for binding in keys::active(state.scopes())
+        .filter(|binding| !binding.hint.is_empty() && allows(state, binding.action))
+    {
+        match hints.last_mut() {
+            Some((keys, hint, _)) if *hint == binding.hint => {
+                *keys = format!("{keys}/{}", binding.keys[0])
+            }
+            _ => hints.push((binding.keys[0].to_owned(), binding.hint, binding.action)),
+        }
+    }
+    let cells = |(keys, hint, _): &(String, &str, Action)| keys.len() + hint.len() + 3;
+    // What does not fit goes, the least needed first. The way to the help stays.
+    while lead.width() + hints.iter().map(cells).sum::<usize>() > width + 1 {
+        let need = |(place, (.., action)): (usize, &(String, &str, Action))| {
+            let need = match action {
+                Action::Help => 5,
+                Action::Resume | Action::Pick(_) => 4,
+                Action::Answer | Action::Undo | Action::Reopen | Action::Enough | Action::Back => 3,
+                Action::Theme | Action::Voice | Action::Focus(_) | Action::ShowLines => 0,
+                Action::ShowCode | Action::Quit => 1,
+                _ => 2,
+            };
+            (need, std::cmp::Reverse(place))
+        };
+        let Some((_, least)) = hints.iter().enumerate().map(need).min() else { break };
+        hints.remove(least.0);
+    }
+    let hints = hints.into_iter().flat_map(|(keys, hint, _)| {
+        [span(format!(" {keys}"), theme.accent.bold()), span(format!(" {hint} "), theme.muted)]
+    });
+    let row: Line<'_> = fit([lead].into_iter().chain(hints).collect(), width + 1);
+    frame.render_widget(row, area);
+}
+
+pub fn phrase(room: &Room) -> Phrase {
+    match room.board.open() {
+        [_, ..] => Phrase::YourTurn,
+        [] if room.snapshot.live && !room.board.finished => Phrase::Working,
+        [] if !room.board.finished => Phrase::Stopped,
+        [] if room.board.is_ready() => Phrase::Ready,
+        [] => Phrase::NotReady,
+    }
+}

@@ -1,0 +1,47 @@
+//! Every decision on one list, to browse and reopen.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+
+use super::draw::{self, fit, look, prose, span};
+use crate::tui::room::Room;
+use crate::tui::state::State;
+
+/// From this width on a row has the tag and stakes in words.
+const WORDY: usize = 96;
+
+pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
+    let (theme, decisions, (width, height)) =
+        (state.theme(), &room.board.decisions, draw::inside(area));
+    let cursor =
+        decisions.iter().position(|decision| Some(decision.id) == room.card().map(|card| card.id));
+    let entry = |index: usize| {
+        let decision = &decisions[index];
+        let (symbol, style) = look(decision.tag, theme);
+        let mut row = vec![span(format!("{symbol} {:<5}", decision.id.to_string()), style.bold())];
+        if width >= WORDY {
+            row.push(span(format!("{:<18} ", decision.tag), style));
+        }
+        row.push(span(format!("{:<8}", decision.question.stakes.name()), theme.muted));
+        row.extend(prose(&decision.question.text, Style::new(), theme));
+        row.extend(
+            decision
+                .settled
+                .iter()
+                .flat_map(|answer| prose(&format!("  → {}", answer.decision), theme.muted, theme)),
+        );
+        let row = fit(row, width);
+        vec![if Some(index) == cursor { draw::selected(row, width, theme) } else { row }]
+    };
+    let (mut rows, is_whole) = draw::window(decisions.len(), cursor.unwrap_or(0), height, entry);
+    rows.extend(
+        decisions.is_empty().then(|| span("No question has been raised.", theme.muted).into()),
+    );
+    let tally = format!("  {} in all, {} open", decisions.len(), room.board.open().len());
+    let title = vec![span("Decisions", Style::new().bold()), span(tally, theme.muted)];
+    draw::pane(frame, draw::frame(title, true, area, theme), rows, area);
+    if !is_whole {
+        draw::scrollbar(frame, area, cursor.unwrap_or(0), decisions.len(), theme);
+    }
+}

@@ -1,0 +1,107 @@
+//! Five gauges, and their mean against its gate.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::draw::{self, Row, Spans, label, plain, span, spread};
+use crate::cookoff::rules::rubric::{Gauge, Grade, Report};
+use crate::tui::room::Room;
+use crate::tui::state::State;
+use crate::tui::theme::Theme;
+
+pub const HEIGHT: u16 = 10;
+const NAME_CELLS: usize = 13;
+
+pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
+    let (theme, report) = (state.theme(), &room.board.report);
+    if area.height < HEIGHT {
+        return frame.render_widget(strip(report, area.width.into(), theme), area);
+    }
+    let width = draw::inside(area).0;
+    let cells = width.saturating_sub(NAME_CELLS + 7);
+    let row = |name: &str, name_style, value: f64, symbol, style| -> Row {
+        let mut row = vec![span(format!("{name:NAME_CELLS$}"), name_style)];
+        row.extend(bar(value, cells, style, theme));
+        row.extend([span(format!(" {value:.2} "), name_style), span(symbol, style)]);
+        row.into()
+    };
+    let each = |(dimension, gauge): (crate::cookoff::Dimension, &Gauge)| {
+        row(
+            dimension.name(),
+            Style::new(),
+            gauge.value,
+            gauge.grade().symbol(),
+            tone(gauge.grade(), theme),
+        )
+    };
+    let mut rows: Vec<_> = report.gauges.iter().map(each).collect();
+    let grade = verdict(room);
+    let gate = NAME_CELLS
+        + ((report.threshold * cells as f64).round() as usize).clamp(1, cells.max(1))
+        - 1;
+    let note = format!("gate {:.2}", report.threshold);
+    let marker = if gate + note.len() + 2 <= width {
+        format!("{:gate$}▲ {note}", "")
+    } else {
+        format!("{note:>0$} ▲", gate - 1)
+    };
+    rows.extend([
+        Line::default(),
+        row("Aggregate", Style::new().bold(), report.aggregate, grade.symbol(), tone(grade, theme)),
+        span(marker, theme.muted).into(),
+    ]);
+
+    let has_scores = room.exam().is_some_and(|exam| exam.calls.values().any(Option::is_some))
+        || room.board.finished;
+    let source = match has_scores && !room.board.offline {
+        true => format!("projected, from {:.2}", report.start),
+        false => "by built-in checks".to_owned(),
+    };
+    let block = draw::frame(vec![span("Ambiguity", Style::new().bold())], false, area, theme);
+    draw::pane(
+        frame,
+        block.title_bottom(label(vec![span(source, theme.muted)], area).right_aligned()),
+        rows,
+        area,
+    );
+}
+
+fn verdict(room: &Room) -> Grade {
+    if room.board.report.passes() { Grade::Clear } else { Grade::Failing }
+}
+
+/// The same on one row.
+fn strip(report: &Report, width: usize, theme: &Theme) -> Row {
+    let gauge = |(dimension, gauge): (crate::cookoff::Dimension, &Gauge)| {
+        let name = if width >= 104 {
+            dimension.name()
+        } else {
+            ["Goals", "Accept", "Bounds", "Altern", "Assume"][dimension as usize]
+        };
+        let value = format!("{:.2}", gauge.value);
+        let value = if width >= 78 { value.trim_start_matches('0') } else { "" };
+        let name = if width >= 64 { name } else { &name[..2] };
+        [
+            span(format!(" {name} "), theme.muted),
+            span(format!("{value}{}", gauge.grade().symbol()), tone(gauge.grade(), theme)),
+        ]
+    };
+    let (sign, style) = if report.passes() { ("≤", theme.good) } else { (">", theme.bad) };
+    let mean = vec![
+        span(format!("{:.2}", report.aggregate), style.bold()),
+        span(format!(" {sign} gate {}", report.threshold), theme.muted),
+        plain(" "),
+    ];
+    spread(report.gauges.iter().flat_map(gauge).collect(), mean, width)
+}
+
+fn bar(value: f64, cells: usize, style: Style, theme: &Theme) -> Spans {
+    let filled = ((value * cells as f64).round() as usize).max(usize::from(value > 0.0)).min(cells);
+    vec![span("━".repeat(filled), style), span("─".repeat(cells - filled), theme.border)]
+}
+
+fn tone(grade: Grade, theme: &Theme) -> Style {
+    [theme.good, theme.warn, theme.bad][grade as usize]
+}

@@ -1,0 +1,146 @@
+//! What lies on top of a view: help, questions, the paste box, and errors.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::draw::{self, Row, keycap, plain, prose, span, wrap};
+use super::{Layout, text};
+use crate::base::Error;
+use crate::tui::keys::{self, Binding};
+use crate::tui::room::Room;
+use crate::tui::state::{Overlay, Purpose, State};
+use crate::tui::theme::Theme;
+use crate::voice::Phrase;
+
+const HELP_WIDTH: u16 = 88;
+
+pub fn draw(state: &State, frame: &mut Frame, body: Rect) {
+    let theme = state.theme();
+    let titled =
+        |title: &str, area| draw::frame(vec![span(title, Style::new().bold())], true, area, theme);
+    for overlay in &state.overlays {
+        match overlay {
+            Overlay::Help { scroll } => {
+                let (rows, area) = help(state, body);
+                let hidden = hidden_help_rows(state);
+                draw::blank(frame, area, theme);
+                draw::pane(
+                    frame,
+                    titled("Keys", area),
+                    rows.into_iter().skip(hidden.min(*scroll)).collect(),
+                    area,
+                );
+                if hidden > 0 {
+                    draw::scrollbar(frame, area, *scroll, hidden + 1, theme);
+                }
+            }
+            Overlay::Leaving { .. } => {
+                let width = body.width.min(58);
+                let words = "The agents are still working. Finished calls and your decisions are saved, and you can resume.";
+                let mut rows = wrap(vec![], vec![plain(words)], usize::from(width) - 4);
+                rows.extend([
+                    Line::default(),
+                    vec![
+                        keycap("y", theme.accent),
+                        plain(" stop them   "),
+                        keycap("n", theme.accent),
+                        plain(" stay"),
+                    ]
+                    .into(),
+                ]);
+                let area = centred(body, width, rows.len() + 2);
+                draw::blank(frame, area, theme);
+                draw::pane(frame, titled("Leave?", area), rows, area);
+            }
+            Overlay::Input(Purpose::Spec, text_box) => {
+                let area = centred(body, 100, 30);
+                let block = titled("A new spec", area);
+                draw::blank(frame, area, theme);
+                frame.render_widget(&**text_box, block.inner(area));
+                frame.render_widget(block, area);
+            }
+            Overlay::Input(..) => {}
+            Overlay::Code { file, reader } => text::code(state, file, reader, frame, body),
+        }
+    }
+}
+
+pub fn hidden_help_rows(state: &State) -> usize {
+    let (rows, area) = help(state, Layout::of(state).body);
+    rows.len().saturating_sub(draw::inside(area).1)
+}
+
+/// The keys of what lies under the help.
+fn help(state: &State, body: Rect) -> (Vec<Row>, Rect) {
+    let (theme, width) = (state.theme(), body.width.min(HELP_WIDTH));
+    let beneath = state.overlays.split_last().map_or(&[][..], |(_, beneath)| beneath);
+    let group = |scope: &keys::Scope| {
+        let entry = |Binding { keys, help, .. }: &Binding| {
+            wrap(
+                vec![span(format!("{:<18}", keys.join(" ")), theme.accent.bold())],
+                vec![plain(*help)],
+                usize::from(width).saturating_sub(4),
+            )
+        };
+        let title = Line::from(span(scope.title(), Style::new().bold().underlined()));
+        [title].into_iter().chain(keys::active(&[*scope]).flat_map(entry)).collect::<Vec<_>>()
+    };
+    let rows =
+        state.scopes_under(beneath).iter().map(group).collect::<Vec<_>>().join(&Line::default());
+    let area = centred(body, width, rows.len() + 2);
+    (rows, area)
+}
+
+fn centred(body: Rect, width: u16, height: usize) -> Rect {
+    body.centered(
+        Constraint::Length(width),
+        Constraint::Length(u16::try_from(height).unwrap_or(u16::MAX)),
+    )
+}
+
+pub fn alert_height(state: &State, room: &Room, body: Rect) -> u16 {
+    match room.error() {
+        Some(error) => {
+            error_rows(&error, draw::inside(body).0, state.theme()).len().min(8) as u16 + 2
+        }
+        None => u16::from(room.can_resume()),
+    }
+}
+
+/// Why nothing is running, and the key that goes on.
+pub fn alert(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
+    let theme = state.theme();
+    let Some(error) = room.error() else {
+        let words = match room.snapshot.outdated {
+            true => " The spec has been edited. R examines the changes.".to_owned(),
+            false => format!(
+                " {} The agents have not finished. R resumes.",
+                state.voice.say(Phrase::Stopped)
+            ),
+        };
+        return frame.render_widget(
+            draw::fit(vec![keycap("!", theme.warn), span(words, theme.warn)], area.width.into()),
+            area,
+        );
+    };
+    let hint = if room.can_resume() { "  R resumes" } else { "" };
+    failure(&error, hint, frame, area, theme);
+}
+
+pub fn failure(error: &Error, hint: &str, frame: &mut Frame, area: Rect, theme: &Theme) {
+    let title = vec![span("✗ Failed", theme.bad.bold()), span(hint, Style::new().bold())];
+    let block = draw::frame(title, false, area, theme).border_style(theme.bad);
+    draw::pane(frame, block, error_rows(error, draw::inside(area).0, theme), area);
+}
+
+pub fn error_rows(error: &Error, width: usize, theme: &Theme) -> Vec<Row> {
+    // On this screen a key does what the message asks of a command.
+    let step =
+        error.next_step.iter().map(|step| step.replace("run the same command again", "press R"));
+    let parts = [(error.cause.clone(), Style::new().bold())]
+        .into_iter()
+        .chain(step.map(|step| (step, Style::new())));
+    parts.flat_map(|(text, style)| wrap(vec![], prose(&text, style, theme), width)).collect()
+}

@@ -1,0 +1,476 @@
+//! The pure half of the control room: what it draws, and that no input can break it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crossterm::event::{
+    Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
+use jeff::base::Error;
+use jeff::config::Settings;
+use jeff::cookoff::record::{self, Call, Cookoff, Job, Journal, Stop};
+use jeff::cookoff::run::Draft;
+use jeff::cookoff::{Dimension, Seat};
+use jeff::flow::doctor::Finding;
+use jeff::flow::survey::{Entry, Standing};
+use jeff::flow::{News, Place, Snapshot};
+use jeff::spec::Spec;
+use jeff::tui::state::{Effect, Event, Start};
+use jeff::tui::theme::{Depth, Theme};
+use jeff::tui::{State, highlight, keys, update, view};
+use jiff::SignedDuration;
+use proptest::prelude::*;
+use proptest::sample::select;
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use ratatui::style::{Color, Modifier};
+
+use crate::support::seeded;
+
+/// The demo's cookoff, as version 1 of the journal stores it. It must keep opening as it is.
+const JOURNAL: &str = include_str!("../fixtures/journals/v1.jsonl");
+
+/// The state just before the `nth` event of a kind, or at the end if there are fewer.
+fn before(kind: &str, nth: usize) -> Cookoff {
+    let at = JOURNAL
+        .match_indices(&format!("\"event\":\"{kind}\""))
+        .nth(nth)
+        .map_or(JOURNAL.len(), |(at, _)| at);
+    fold(&JOURNAL[..at])
+}
+
+fn finished() -> Cookoff {
+    fold(JOURNAL)
+}
+
+fn fold(journal: &str) -> Cookoff {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("journal.jsonl"), journal).unwrap();
+    Journal::open(folder.path()).unwrap().state().clone()
+}
+
+fn failed() -> Cookoff {
+    let mut cookoff = before("replied", 2);
+    let next_step =
+        Some("The limit resets at 06:21 UTC on 1 January; then run the same command again.".into());
+    let reason = Stop::Failed { cause: "codex has reached its usage limit".into(), next_step };
+    cookoff.apply(cookoff.exam().unwrap().active, record::Event::Stopped { reason });
+    cookoff
+}
+
+fn in_japanese() -> Cookoff {
+    let translated = [
+        (
+            "Only admins may download, but the emailed link works without signing in.",
+            "管理者だけがダウンロードできますが、メールのリンクはサインインなしで使えます。🔗",
+        ),
+        (
+            "Only a signed-in admin; the link leads to the download route",
+            "サインインした管理者だけが使え、リンクはダウンロード用の経路に移動します",
+        ),
+        ("Only admins may call these routes.", "これらの経路を呼び出せるのは管理者だけです。"),
+        ("Team data exports", "チームのデータ書き出し"),
+    ];
+    fold(
+        &translated
+            .iter()
+            .fold(JOURNAL.to_owned(), |journal, (from, to)| journal.replace(from, to)),
+    )
+}
+
+fn snapshot(cookoff: Cookoff, live: bool) -> Box<Snapshot> {
+    let place = Place { root: "/shop".into(), spec: "/shop/team-exports.md".into() };
+    Box::new(Snapshot {
+        place,
+        cookoff,
+        live,
+        ours: live,
+        outdated: false,
+        demo: false,
+        recorded: usize::MAX,
+    })
+}
+
+fn drafts() -> Event {
+    let blank = |seat, job| Draft {
+        call: Call { seat, job },
+        activity: None,
+        questions: vec![],
+        asking: true,
+        answers: vec![],
+        verdicts: 0,
+    };
+    Event::News(News::Drafts(vec![
+        Draft {
+            answers: vec![(1, "Anyone who has it: the link carr".into())],
+            ..blank(Seat::B, Job::Answer(1))
+        },
+        Draft {
+            activity: Some("reading src/storage.ts".into()),
+            questions: vec![(Some(Dimension::Goals), "Exports stay for 30 days, but a clo".into())],
+            ..blank(Seat::B, Job::Ask(1))
+        },
+    ]))
+}
+
+fn survey() -> Event {
+    let entry = |(name, standing): (&str, _)| Entry::new(Path::new(""), name.into(), standing);
+    let entries = [
+        ("docs/team-exports.md", Standing::Running { open: 2 }),
+        ("docs/同期の仕様.md", Standing::Finished { open: 0, ready: true, offline: false }),
+        ("docs/billing.md", Standing::Stopped { open: 1 }),
+        ("plans/search.md", Standing::Edited),
+        ("plans/new idea.md", Standing::NotExamined),
+    ];
+    Event::Surveyed(entries.map(entry).into())
+}
+
+fn diagnosis(ok: bool) -> Event {
+    let finding = |name: &str| Finding {
+        subject: name.into(),
+        ok,
+        required: true,
+        detail: if ok { "1.0, on your subscription".into() } else { format!("{name} is missing") },
+        fix: (!ok).then(|| format!("Install it with `npm install -g {name}`.")),
+    };
+    Event::Diagnosed(["claude", "codex"].map(finding).into())
+}
+
+fn cited() -> Event {
+    Event::Cited {
+        file: "src/storage.ts".into(),
+        line: 3,
+        text: Arc::new(Spec::new(include_str!("../../assets/demo/src/storage.ts"))),
+    }
+}
+
+struct Screen(State);
+
+impl Screen {
+    fn new(columns: u16, rows: u16) -> Self {
+        let mut screen = Self(State::new(
+            &Settings::default(),
+            Theme::all(Path::new("/none"), Depth::Rgb).unwrap(),
+            0,
+        ));
+        screen.0.now = fold(JOURNAL).exam().unwrap().started + SignedDuration::from_secs(27);
+        screen.send(Event::Terminal(Input::Resize(columns, rows)));
+        screen
+    }
+
+    fn start(&mut self) -> &mut Self {
+        self.0.start = Some(Start { project: "shop".into(), ..Start::default() });
+        self
+    }
+
+    fn enter(&mut self, cookoff: Cookoff, live: bool) -> &mut Self {
+        self.send(Event::Entered(snapshot(cookoff, live)))
+    }
+
+    fn effects(&mut self, event: Event) -> Vec<Effect> {
+        let now = self.0.now;
+        update(&mut self.0, event, now)
+    }
+
+    fn send(&mut self, event: Event) -> &mut Self {
+        self.effects(event);
+        self
+    }
+
+    fn press(&mut self, keys: &str) -> &mut Self {
+        keys.chars().fold(self, |screen, c| screen.send(key(c)))
+    }
+
+    fn wait(&mut self, milliseconds: i64) -> &mut Self {
+        self.0.now += SignedDuration::from_millis(milliseconds);
+        self.send(Event::Tick)
+    }
+
+    fn drawn(&self) -> TestBackend {
+        let mut terminal =
+            Terminal::new(TestBackend::new(self.0.area.width, self.0.area.height)).unwrap();
+        terminal.draw(|frame| view(&self.0, frame)).unwrap();
+        terminal.backend().clone()
+    }
+
+    fn text(&self) -> String {
+        let lines = self.drawn().to_string();
+        let row = |line: &str| {
+            line.split(" Hidden by").next().unwrap().trim_matches('"').trim_end().to_owned()
+        };
+        lines.lines().map(row).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The cell where `words` start.
+    fn cell(&self, words: &str) -> ratatui::buffer::Cell {
+        let cells = self.drawn().buffer().content.clone();
+        let spells = |run: &&[ratatui::buffer::Cell]| {
+            run.iter().map(|cell| cell.symbol()).collect::<String>() == words
+        };
+        cells
+            .windows(words.chars().count())
+            .find(spells)
+            .unwrap_or_else(|| panic!("no {words:?} in\n{}", self.text()))[0]
+            .clone()
+    }
+}
+
+fn key(c: char) -> Event {
+    let code = match c {
+        '\r' => KeyCode::Enter,
+        '\t' => KeyCode::Tab,
+        '\x1b' => KeyCode::Esc,
+        c => KeyCode::Char(c),
+    };
+    Event::Terminal(Input::Key(code.into()))
+}
+
+type Scene = fn(&mut Screen) -> &mut Screen;
+
+const SCENES: &[(&str, Scene)] = &[
+    ("start", |s| s.start().send(survey()).send(diagnosis(true))),
+    ("start_empty", |s| s.start().send(Event::Surveyed(vec![])).send(diagnosis(false))),
+    ("start_failed", |s| {
+        s.start().send(survey()).send(Event::Failed(
+            Error::new("plans/new idea.md is empty").next("Write the spec first."),
+        ))
+    }),
+    ("start_paste", |s| {
+        s.start()
+            .send(survey())
+            .send(Event::Terminal(Input::Paste("# 同期\r\rNotes follow their owner.".into())))
+    }),
+    ("cookoff", |s| s.enter(finished(), false)),
+    ("cookoff_empty", |s| s.enter(before("asked", 0), true)),
+    ("cookoff_streaming", |s| s.enter(before("asked", 1), true).send(drafts())),
+    ("cookoff_failed", |s| s.enter(failed(), false)),
+    ("cookoff_cjk", |s| s.enter(in_japanese(), false)),
+    ("cookoff_typing", |s| s.enter(finished(), false).press("eOnly 管理者")),
+    ("cookoff_cleared", |s| s.enter(finished(), false).press("aaaaa")),
+    ("cookoff_zoomed", |s| s.enter(finished(), false).press("\tz")),
+    ("cookoff_leaving", |s| s.enter(before("asked", 1), true).press("q")),
+    ("decisions", |s| s.enter(finished(), false).press("a2G")),
+    ("decisions_empty", |s| s.enter(before("asked", 0), true).press("2")),
+    ("decisions_failed", |s| s.enter(failed(), false).press("2")),
+    ("decisions_cjk", |s| s.enter(in_japanese(), false).press("2")),
+    ("spec", |s| s.enter(finished(), false).press("a3/Only admins may call\r")),
+    ("spec_empty", |s| s.enter(before("asked", 0), true).press("3")),
+    ("spec_failed", |s| s.enter(failed(), false).press("3")),
+    ("spec_cjk", |s| s.enter(in_japanese(), false).press("\rkkkkk")),
+    ("code", |s| s.enter(finished(), false).send(cited())),
+    ("help", |s| s.enter(finished(), false).press("?")),
+];
+
+#[test]
+fn every_screen_at_two_sizes() {
+    for (name, scene) in SCENES {
+        let drawn = [(80, 24), (160, 48)]
+            .map(|(columns, rows)| scene(&mut Screen::new(columns, rows)).text());
+        insta::with_settings!({omit_expression => true, prepend_module_to_snapshot => false, snapshot_path => "snapshots/screens"}, {
+            insta::assert_snapshot!(*name, drawn.join("\n\n"));
+        });
+    }
+}
+
+#[test]
+fn meaning_has_colour_and_the_default_theme_uses_no_fixed_one() {
+    let mut screen = Screen::new(160, 48);
+    screen.enter(finished(), false);
+    assert_eq!(
+        [screen.cell("≠ CONFLICT").fg, screen.cell("evidence:").fg],
+        [Color::Red, Color::Green]
+    );
+    assert!(screen.cell(" a  Only a signed").modifier.contains(Modifier::REVERSED));
+    let is_fixed =
+        |colour| matches!(colour, Color::Rgb(..) | Color::White | Color::Black | Color::Yellow);
+    assert!(
+        screen
+            .drawn()
+            .buffer()
+            .content
+            .iter()
+            .all(|cell| !is_fixed(cell.fg) && cell.bg == Color::Reset)
+    );
+    assert!(
+        screen
+            .press("t")
+            .drawn()
+            .buffer()
+            .content
+            .iter()
+            .all(|cell| matches!(cell.bg, Color::Rgb(..)))
+    );
+}
+
+#[test]
+fn markdown_code_matches_and_overruled_lines_are_marked() {
+    let mut screen = Screen::new(160, 80);
+    screen
+        .enter(fold(&JOURNAL.replace("## Open questions", "```rust\\nfn main() {}\\n```")), false)
+        .press("a");
+    let [Effect::Highlight(text, None)] = &screen.effects(key('3'))[..] else {
+        panic!("the spec is not highlighted")
+    };
+    highlight::all(text, None, |tokens| {
+        screen.send(Event::Highlighted(Arc::clone(text), Arc::new(tokens)));
+    });
+    screen.press("G");
+    assert_eq!(
+        [screen.cell("### 4. Email").fg, screen.cell("fn main").fg],
+        [Color::Cyan, Color::Magenta]
+    );
+    assert!(screen.cell("click, without").modifier.contains(Modifier::CROSSED_OUT));
+    assert!(screen.press("/NIGHTLY\r").text().contains("No match."));
+    assert!(screen.press("/nightly\r").cell("nightly").modifier.contains(Modifier::REVERSED));
+}
+
+#[test]
+fn a_key_changes_card_and_gauges_in_the_same_frame_and_undo_puts_all_back() {
+    let mut screen = Screen::new(160, 48);
+    let first = screen.enter(finished(), false).text();
+    let second = screen.press("a").text();
+    assert!(second.contains("1 of 4") && second.contains("0.50 ⚠") && !first.contains("0.50 ⚠"));
+    assert_eq!(screen.press("Duu").wait(5_000).text(), first);
+}
+
+#[test]
+fn a_card_that_has_just_appeared_takes_no_key_and_displaces_none() {
+    let arrive = |cookoff| Event::News(News::Snapshot(snapshot(cookoff, true)));
+    let mut screen = Screen::new(160, 48);
+    screen.enter(before("asked", 0), true).send(arrive(before("replied", 4))).wait(300);
+    assert!(screen.effects(key('a')).is_empty() && screen.text().contains("only just appeared"));
+
+    let reading = screen.wait(300).0.room.as_ref().unwrap().selected;
+    screen.send(arrive(finished()));
+    let [Effect::Record(record::Event::Ruled { rulings })] = &screen.effects(key('a'))[..] else {
+        panic!("the key was lost")
+    };
+    assert_eq!(Some(rulings[0].0), reading);
+    // The next card came with that update, so a second press is too early for it.
+    assert!(screen.effects(key('a')).is_empty());
+}
+
+#[test]
+fn the_voice_changes_live_and_the_bell_rings_only_while_unfocused() {
+    let mut screen = Screen::new(160, 48);
+    let kitchen = screen.enter(finished(), false).text();
+    let plain = screen.press("v").wait(5_000).text();
+    assert!(kitchen.contains("Back to you, Chef.") && !plain.contains("Chef"));
+    assert_eq!(kitchen.rsplit_once('\n').unwrap().0, plain.rsplit_once('\n').unwrap().0);
+
+    for (focus, rings) in [(Input::FocusGained, 0), (Input::FocusLost, 1)] {
+        screen.enter(before("asked", 0), true).send(Event::Terminal(focus));
+        assert_eq!(
+            screen.effects(Event::News(News::Snapshot(snapshot(finished(), false)))).len(),
+            rings
+        );
+    }
+}
+
+fn mouse(kind: MouseEventKind, column: u16, row: u16) -> Event {
+    Event::Terminal(Input::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }))
+}
+
+#[test]
+fn a_click_focuses_the_wheel_scrolls_and_a_resize_keeps_the_place() {
+    let mut screen = Screen::new(160, 48);
+    let click = MouseEventKind::Down(MouseButton::Left);
+    assert!(
+        screen
+            .enter(finished(), false)
+            .send(mouse(click, 70, 5))
+            .press("z")
+            .text()
+            .contains("╭ B  codex asks")
+    );
+    let column =
+        screen.text().lines().next().unwrap().split("3 Spec").next().unwrap().chars().count();
+    screen.send(mouse(click, column as u16, 0)).send(mouse(MouseEventKind::ScrollDown, 9, 9));
+    assert!(screen.text().contains("line 4 of"));
+    assert!(screen.send(Event::Terminal(Input::Resize(60, 20))).text().contains("line 4 of"));
+}
+
+#[test]
+fn no_two_keys_clash_and_the_manual_lists_them_all() {
+    for (_, scene) in SCENES {
+        let names: Vec<_> = keys::active(scene(&mut Screen::new(80, 24)).0.scopes())
+            .flat_map(|binding| binding.keys)
+            .collect();
+        assert_eq!(
+            names.len(),
+            names.iter().collect::<std::collections::HashSet<_>>().len(),
+            "{names:?}"
+        );
+    }
+    crate::support::assert_generated("docs/keys.md", &keys::reference());
+}
+
+#[derive(Debug, Clone)]
+enum Step {
+    Key(KeyCode, KeyModifiers),
+    Mouse(MouseEventKind, u16, u16),
+    Resize(u16, u16),
+    Other(usize),
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    use KeyCode::*;
+    let letters = select("abeorsxclhz][/nNuD!Ry12345jkgGvtmq?pd 日+-".chars().collect::<Vec<_>>())
+        .prop_map(Char);
+    let named = select(vec![
+        Enter,
+        Esc,
+        Tab,
+        BackTab,
+        Up,
+        Down,
+        PageUp,
+        PageDown,
+        Home,
+        End,
+        Backspace,
+        F(1),
+    ]);
+    let held = select(
+        [vec![KeyModifiers::NONE; 8], vec![KeyModifiers::CONTROL, KeyModifiers::ALT]].concat(),
+    );
+    let kinds = select(vec![
+        MouseEventKind::ScrollUp,
+        MouseEventKind::ScrollDown,
+        MouseEventKind::Down(MouseButton::Left),
+    ]);
+    let size = |most: u16| prop_oneof![1..most / 4, 1..most];
+    prop_oneof![
+        12 => (prop_oneof![2 => letters, 1 => named], held).prop_map(|(code, held)| Step::Key(code, held)),
+        1 => (kinds, 0..170u16, 0..50u16).prop_map(|(kind, column, row)| Step::Mouse(kind, column, row)),
+        3 => (size(180), size(56)).prop_map(|(columns, rows)| Step::Resize(columns, rows)),
+        3 => (0..14usize).prop_map(Step::Other),
+    ]
+}
+
+proptest! {
+    #![proptest_config(seeded(96))]
+
+    #[test]
+    fn no_keys_events_or_sizes_cause_a_panic(scene in select(SCENES), steps in prop::collection::vec(step(), 0..60)) {
+        let mut screen = Screen::new(100, 30);
+        scene.1(screen.start());
+        for step in steps {
+            screen.wait(200).send(match step {
+                Step::Key(code, held) => Event::Terminal(Input::Key(KeyEvent::new(code, held))),
+                Step::Mouse(kind, column, row) => mouse(kind, column, row),
+                Step::Resize(columns, rows) => Event::Terminal(Input::Resize(columns, rows)),
+                Step::Other(0) => Event::Terminal(Input::Paste("\x1b✓ 日本\r\n👩‍👩‍👧\t\u{202e}".repeat(9))),
+                Step::Other(1) => drafts(),
+                Step::Other(2) => survey(),
+                Step::Other(3) => cited(),
+                Step::Other(4) => Event::News(News::Failed(Error::new("\x1b[2J 失敗 ".repeat(40)))),
+                Step::Other(5) => Event::News(News::Snapshot(snapshot(in_japanese(), false))),
+                Step::Other(nth) => Event::News(News::Snapshot(snapshot(before("replied", nth - 6), nth % 2 == 0))),
+            });
+            let drawn = screen.drawn();
+            let is_active = |c: char| c.is_control() || c == '\u{202e}';
+            prop_assert!(drawn.buffer().content.iter().all(|cell| !cell.symbol().contains(is_active)));
+        }
+    }
+}
