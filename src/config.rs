@@ -165,6 +165,16 @@ fn repo_layer(root: &Path) -> Result<Layer> {
     Ok(layer)
 }
 
+/// The voice alone, which no fault in another setting may hide.
+pub fn voice(flag: Option<Voice>, in_repository: Option<&Value>) -> Voice {
+    let configured = || {
+        variable("JEFF_FLAVOR")
+            .map(|word| Voice::from_setting(&word))
+            .or_else(|| user_layer().ok()?.flavor)
+    };
+    flag.or_else(|| repo_voice(in_repository?)).or_else(configured).unwrap_or_default()
+}
+
 fn repo_voice(flavor: &Value) -> Option<Voice> {
     match flavor {
         Value::Null => None,

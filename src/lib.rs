@@ -9,9 +9,11 @@ pub mod tui;
 pub mod flow;
 
 pub mod cookoff;
+pub mod ledger;
 
 pub mod agent;
 pub mod git;
+pub mod github;
 
 pub mod config;
 pub mod process;

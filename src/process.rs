@@ -207,19 +207,28 @@ pub fn block_on<T>(work: impl Future<Output = base::Result<T>>) -> base::Result<
     })
 }
 
-/// SIGINT, SIGTERM and SIGHUP, caught from the moment of this call.
-pub fn stop_signal() -> base::Result<impl Future<Output = ()>> {
-    let listen = |kind| signal(kind).cannot("listen for", Path::new("signals"));
-    let mut interrupt = listen(SignalKind::interrupt())?;
-    let (mut terminate, mut hang_up) =
-        (listen(SignalKind::terminate())?, listen(SignalKind::hangup())?);
-    Ok(async move {
+/// SIGINT, SIGTERM and SIGHUP, caught from the moment that this is made.
+pub struct StopSignals([tokio::signal::unix::Signal; 3]);
+
+impl StopSignals {
+    pub fn listen() -> base::Result<Self> {
+        let listen = |kind| signal(kind).cannot("listen for", Path::new("signals"));
+        Ok(Self([
+            listen(SignalKind::interrupt())?,
+            listen(SignalKind::terminate())?,
+            listen(SignalKind::hangup())?,
+        ]))
+    }
+
+    /// Waits for one, and says whether it was SIGINT.
+    pub async fn next(&mut self) -> bool {
+        let [interrupt, terminate, hang_up] = &mut self.0;
         tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-            _ = hang_up.recv() => {}
+            _ = interrupt.recv() => true,
+            _ = terminate.recv() => false,
+            _ = hang_up.recv() => false,
         }
-    })
+    }
 }
 
 /// Waits until every dropped child is gone.

@@ -64,6 +64,12 @@ pub fn create_folder(root: &Path, relative: impl AsRef<Path>) -> Result<PathBuf>
     Ok(folder)
 }
 
+/// Makes a folder ignore itself.
+pub fn ignore_in_git(folder: &Path) -> Result<()> {
+    let ignore = folder.join(".gitignore");
+    if ignore.exists() { Ok(()) } else { replace(&ignore, "*\n") }
+}
+
 /// An absolute path with its folder resolved; the file itself need not exist.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(path).cannot("find", path)?;

@@ -1,5 +1,6 @@
 //! Every command and flag. The doc comments are the help.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Parser, Subcommand};
@@ -55,6 +56,12 @@ pub enum Command {
     Check(Check),
     /// Print a grilled file without jeff's insertions
     Strip { file: PathBuf },
+    /// The task method; the same as the `cook` command
+    #[command(disable_help_flag = true)]
+    Cook {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<OsString>,
+    },
     /// Show what is installed, logged in and sandboxed, with fixes
     Doctor {
         /// The two agents that must work [default: claude,codex]
@@ -153,6 +160,12 @@ pub struct Check {
 }
 
 impl Shared {
+    /// These flags as they would be typed.
+    pub fn words(self) -> impl Iterator<Item = OsString> {
+        let flavor = self.flavor.map(|voice| format!("--flavor={}", voice.name()).into());
+        self.json.then(|| "--json".into()).into_iter().chain(flavor)
+    }
+
     pub fn layer(self) -> Layer {
         Layer { flavor: self.flavor, ..Layer::default() }
     }

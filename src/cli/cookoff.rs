@@ -100,9 +100,9 @@ fn as_file(path: &Path) -> Result<PathBuf> {
 async fn examine(examination: Examination, voice: Voice, as_json: bool) -> Result<Exit> {
     let commentary = RefCell::new(Commentary::new(examination.cookoff()));
     let (enough, signalled) = (CancellationToken::new(), Cell::new(false));
-    let stop = process::stop_signal()?;
+    let mut stop = process::StopSignals::listen()?;
     let signals = async {
-        stop.await;
+        stop.next().await;
         signalled.set(true);
         enough.cancel();
         std::future::pending().await

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+pub mod cook;
 mod cookoff;
 mod decide;
 mod doctor;
@@ -39,6 +40,9 @@ pub fn jeff() -> ExitCode {
         Command::Decide(arguments) => decide::run(arguments, shared),
         Command::Check(arguments) => check::run(&arguments, shared),
         Command::Strip { file } => check::strip(&file),
+        Command::Cook { words } => {
+            return cook::main(["cook".into()].into_iter().chain(shared.words()).chain(words));
+        }
         Command::Licenses => {
             output::print(&two_face::acknowledgement::listing().to_md()).map(|()| Exit::Done)
         }

@@ -81,6 +81,15 @@ impl Desk {
 
     pub fn play(&mut self, chosen: Move) -> Result<()> {
         let live = self.is_live();
+        self.append_move(|cookoff| chef::event(cookoff, &Board::of(cookoff, live), chosen))
+    }
+
+    /// Appends a move of the Chef's that was worked out on the state that they saw.
+    pub(super) fn record(&mut self, event: Event) -> Result<()> {
+        self.append_move(|_| Ok(event))
+    }
+
+    fn append_move(&mut self, event: impl FnOnce(&Cookoff) -> Result<Event>) -> Result<()> {
         self.journal.locked(|journal| {
             let cookoff = journal.state();
             // These cards may belong to another branch's text.
@@ -88,13 +97,8 @@ impl Desk {
             if let Ok(found) = publish::find(&self.place, cookoff, &path) {
                 found.ours(&self.place, &path)?;
             }
-            journal.append(chef::event(cookoff, &Board::of(cookoff, live), chosen)?)
+            journal.append(event(cookoff)?)
         })
-    }
-
-    /// Appends a move of the Chef's that was worked out on the state that they saw.
-    pub(super) fn record(&mut self, event: Event) -> Result<()> {
-        self.journal.append(event)
     }
 
     /// Brings the grilled file up to date and returns its text.

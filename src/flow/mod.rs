@@ -11,6 +11,7 @@ mod place;
 mod publish;
 mod session;
 pub mod survey;
+pub mod tasks;
 
 pub use desk::Desk;
 pub use examine::{Cast, Examination, Order, Start, Update};

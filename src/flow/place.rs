@@ -8,7 +8,7 @@ use crate::git;
 use crate::spec::Spec;
 
 pub(super) const COOKOFFS: &str = ".jeff/cookoffs";
-const PASTED: &str = ".jeff/specs";
+pub(super) const PASTED: &str = ".jeff/specs";
 
 /// All paths are absolute, with links resolved.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,10 +52,7 @@ impl Place {
 
     pub fn create_folder(&self) -> Result<PathBuf> {
         let folder = files::create_folder(&self.root, self.key(&self.folder()))?;
-        let ignore = self.cookoffs().join(".gitignore");
-        if !ignore.exists() {
-            files::replace(&ignore, "*\n")?;
-        }
+        files::ignore_in_git(&self.cookoffs())?;
         Ok(folder)
     }
 

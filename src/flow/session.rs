@@ -103,6 +103,7 @@ impl Session {
                 outdated,
                 recorded: 0,
                 owes_follow_ups: false,
+                lost: None,
             };
             examination.into_iter().for_each(|examination| worker.run(examination));
             process::block_on(worker.serve(received))
@@ -151,6 +152,8 @@ struct Worker<'a> {
     recorded: usize,
     /// The Chef has asked back, and no run has been started for it.
     owes_follow_ups: bool,
+    /// Why a move was not saved, to be said again when the screen is gone.
+    lost: Option<Error>,
 }
 
 impl Worker<'_> {
@@ -196,6 +199,9 @@ impl Worker<'_> {
             let ended = running.await;
             self.conclude(ended)?;
         }
+        if let Some(error) = self.lost {
+            return Err(Error { cause: format!("a move was not saved: {}", error.cause), ..error });
+        }
         if self.recorded > 0 {
             self.desk.publish()?;
         }
@@ -208,7 +214,7 @@ impl Worker<'_> {
             Command::Record(event) => {
                 self.recorded += 1;
                 self.owes_follow_ups |= matches!(event, Event::AskedBack { .. });
-                self.desk.record(event)?;
+                self.desk.record(event).inspect_err(|error| self.lost = Some(error.clone()))?;
             }
             Command::Enough if self.running.is_some() => self.enough.cancel(),
             Command::Enough => self.desk.record(Event::Enough)?,

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use super::place::COOKOFFS;
+use super::place::{COOKOFFS, PASTED};
 use super::{Desk, Place};
 use crate::cookoff::record::Journal;
-use crate::git;
+use crate::git::Git;
 
 /// Documents that every project has, and that are not specs.
 const NOT_SPECS: [&str; 12] = [
@@ -46,11 +46,18 @@ pub fn survey(root: &Path) -> Vec<Entry> {
     let folders =
         root.join(COOKOFFS).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut entries: Vec<_> = folders.filter_map(|folder| saved(root, &folder)).collect();
-    let files = git::visible_files(root).unwrap_or_else(|| {
-        root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
-    });
+    let files: Vec<_> = match Git(root).visible_files() {
+        Ok(files) => files.iter().map(|file| root.join(file)).collect(),
+        Err(_) => {
+            root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+        }
+    };
     let examined: Vec<_> = entries.iter().map(|entry| entry.spec.clone()).collect();
-    let others = files.into_iter().filter(|path| could_be_spec(path) && !examined.contains(path));
+    let is_state =
+        |path: &Path| path.starts_with(root.join(".jeff")) && !path.starts_with(root.join(PASTED));
+    let others = files
+        .into_iter()
+        .filter(|path| could_be_spec(path) && !is_state(path) && !examined.contains(path));
     entries.extend(others.map(|spec| Entry::new(root, spec, Standing::NotExamined)));
     entries.sort_by_cached_key(|entry| {
         let modified = entry.spec.metadata().and_then(|file| file.modified()).ok();

@@ -1,7 +1,6 @@
 //! The loop that owns the state: it takes in every waiting event, runs the effects, and draws once.
 
 use std::path::{Path, PathBuf};
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -21,7 +20,7 @@ use crate::cookoff::Mode;
 use crate::flow::demo::{self, Stage};
 use crate::flow::survey::{Entry, Standing, survey};
 use crate::flow::{self, Desk, Order, Place, Session, Snapshot, doctor};
-use crate::process;
+use crate::process::{self, StopSignals};
 use crate::spec::{self, Spec};
 use crate::voice::Voice;
 
@@ -56,6 +55,7 @@ struct App {
     flags: Layer,
     root: PathBuf,
     events: mpsc::UnboundedSender<Event>,
+    inbox: mpsc::UnboundedReceiver<Event>,
     session: Option<Session>,
     stage: Option<Stage>,
     /// The spec that `jeff tui` was given, to be put first on the start screen.
@@ -82,11 +82,12 @@ pub fn run(opening: Opening, Options { flags, colour }: Options) -> Result<Endin
 
     let (events, inbox) = mpsc::unbounded_channel();
     let state = State::new(&settings, themes, theme);
-    let mut app = App { state, flags, root, events, session: None, stage: None, named: None };
+    let mut app =
+        App { state, flags, root, events, inbox, session: None, stage: None, named: None };
     process::block_on(async {
-        let stop = process::stop_signal()?;
+        let stop = StopSignals::listen()?;
         app.open(opening, settings)?;
-        let signalled = app.show(inbox, stop).await;
+        let signalled = app.show(stop).await;
         let was_running =
             app.state.room.as_ref().is_some_and(|room| room.snapshot.ours && !room.snapshot.demo);
         let desk = app.close()?;
@@ -116,13 +117,10 @@ impl App {
     }
 
     /// Runs the screen until the user leaves. True if it was a signal that ended it.
-    async fn show(
-        &mut self,
-        mut inbox: mpsc::UnboundedReceiver<Event>,
-        stop: impl Future<Output = ()>,
-    ) -> Result<bool> {
+    async fn show(&mut self, mut stop: StopSignals) -> Result<bool> {
         let mut screen = Screen::take(self.state.mouse)?;
-        let (mut keys, mut stop) = (Some(EventStream::new()), pin!(stop));
+        let mut keys = Some(EventStream::new());
+        let mut taken_back: Option<Instant> = None;
         let (mut drawn, mut is_stale, mut is_urgent) = (Instant::now(), true, true);
         loop {
             if is_stale && (is_urgent || drawn.elapsed() >= FRAME) {
@@ -136,12 +134,16 @@ impl App {
             let event = tokio::select! {
                 biased;
                 () = PANICKED.cancelled() => return Err(Error::new("jeff has crashed")),
-                () = &mut stop => return Ok(true),
+                // A Ctrl-C that was meant for the editor reaches jeff too, just after it.
+                is_interrupt = stop.next() => match is_interrupt && taken_back.is_some_and(|since| since.elapsed() < TICK * 5) {
+                    true => continue,
+                    false => return Ok(true),
+                },
                 input = keys.get_or_insert_with(EventStream::new).next() => match input {
                     Some(Ok(input)) => Event::Terminal(input),
                     _ => return Ok(true),
                 },
-                Some(event) = inbox.recv() => event,
+                Some(event) = self.inbox.recv() => event,
                 () = tokio::time::sleep(pause), if is_stale || self.state.is_moving() => Event::Tick,
             };
             if matches!(&event, Event::Terminal(Input::Mouse(mouse)) if mouse.kind.is_moved()) {
@@ -158,6 +160,7 @@ impl App {
                 if let Err(error) = self.perform(effect, &mut screen) {
                     self.tell(Event::Failed(error));
                 }
+                taken_back = keys.is_none().then(Instant::now).or(taken_back);
             }
         }
     }
@@ -192,9 +195,12 @@ impl App {
             (Effect::Copy(text), _, Some(place)) => {
                 // A terminal does not say whether it took the text.
                 screen.send(CopyToClipboard::to_clipboard_from(&text))?;
-                let file = place.folder().join("copied.md");
+                let file = place.cookoffs().join("copied.md");
                 files::replace_unsynced(&file, text)?;
-                self.tell(Event::Said(format!("Copied, and saved as {}", files::shown(&file))));
+                self.tell(Event::Said(format!(
+                    "Copied, and saved as {}",
+                    place.key(&file).display()
+                )));
             }
             (Effect::Compose(text), ..) => {
                 let file = tempfile::Builder::new()
@@ -256,6 +262,12 @@ impl App {
 
     fn close(&mut self) -> Result<Option<Desk>> {
         let desk = self.session.take().map(Session::close).transpose();
+        // Its last news must not reach the next room.
+        let waiting: Vec<_> = std::iter::from_fn(|| self.inbox.try_recv().ok()).collect();
+        waiting
+            .into_iter()
+            .filter(|event| !matches!(event, Event::News(_)))
+            .for_each(|event| self.tell(event));
         let was_demo = self.stage.take().is_some();
         Ok(desk?.filter(|_| !was_demo))
     }

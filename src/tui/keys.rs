@@ -122,8 +122,8 @@ pub const BINDINGS: &[Binding] = &[
     bind(Card, &["x"], A::Dismiss, "dismiss", "Dismiss: it needs no decision"),
     bind(Card, &["enter"], A::ShowLines, "spec", "Go to its lines in the spec"),
     bind(Card, &["c"], A::ShowCode, "code", "Show the code that it cites"),
-    bind(Card, &["right", "l"], A::Sideways(1), "", "Next open card"),
-    bind(Card, &["left", "h"], A::Sideways(-1), "", "Previous open card"),
+    bind(Card, &["h", "left"], A::Sideways(-1), "cards", "Previous open card"),
+    bind(Card, &["l", "right"], A::Sideways(1), "cards", "Next open card"),
 
     bind(Panes, &["tab"], A::Focus(1), "pane", "Next pane"),
     bind(Panes, &["shift-tab"], A::Focus(-1), "", "Previous pane"),

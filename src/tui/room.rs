@@ -151,6 +151,12 @@ impl Room {
         })
     }
 
+    /// Whether the gauges rest on more than the first look of the built-in checks.
+    pub fn is_scored(&self) -> bool {
+        self.board.finished
+            || self.exam().is_some_and(|exam| exam.calls.values().any(Option::is_some))
+    }
+
     pub fn can_resume(&self) -> bool {
         let Snapshot { live, outdated, cookoff, .. } = &self.snapshot;
         !live
@@ -217,6 +223,9 @@ impl Room {
             }
         }
 
+        if self.focus == Pane::Card {
+            self.selected = self.card().map(|card| card.id);
+        }
         let was_settled_elsewhere = shown.as_ref().is_some_and(Decision::is_open)
             && self.card().is_some_and(Decision::is_closed);
         if self.card().is_none() || (was_settled_elsewhere && self.tab == Tab::Cookoff) {

@@ -1,5 +1,6 @@
 //! All that is on screen, and what goes into and comes out of [`super::update`].
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ pub struct State {
     pub room: Option<Room>,
     /// The last one is on top.
     pub overlays: Vec<Overlay>,
+    pub drafts: HashMap<Purpose, String>,
     pub search: Option<Regex>,
     /// A passing message, and when it came.
     pub flash: Option<(String, Timestamp)>,
@@ -68,7 +70,7 @@ pub enum Overlay {
     },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Purpose {
     Answer(Id),
     AskBack(Id),
@@ -125,6 +127,7 @@ impl State {
             start: None,
             room: None,
             overlays: Vec::new(),
+            drafts: HashMap::new(),
             search: None,
             flash: None,
             voice: settings.voice,
@@ -198,7 +201,7 @@ impl State {
             Purpose::Spec => "Paste or type the spec",
             Purpose::Search => "",
         });
-        area.insert_str(text);
+        area.insert_str(self.drafts.remove(&purpose).as_deref().unwrap_or(text));
         self.overlays.push(Overlay::Input(purpose, Box::new(area)));
     }
 }

@@ -7,13 +7,17 @@ mod support;
 
 mod agent_faults;
 mod control_room;
+mod cook;
 mod deciding;
 mod files;
 mod insertion;
+mod ledger_corpus;
 mod offline;
 mod outcomes;
 mod processes;
 mod relay;
 mod reruns;
+mod scanning;
 mod screens;
 mod settings;
+mod transitions;

@@ -351,6 +351,30 @@ fn a_card_that_has_just_appeared_takes_no_key_and_displaces_none() {
 }
 
 #[test]
+fn no_key_settles_a_card_that_is_out_of_sight() {
+    for (columns, rows, keys) in [(160, 48, "\tz"), (80, 24, "\t\t\t"), (30, 8, "")] {
+        let mut screen = Screen::new(columns, rows);
+        screen.enter(finished(), false).press(keys);
+        assert!("abx".chars().all(|c| screen.effects(key(c)).is_empty()), "{}", screen.text());
+    }
+}
+
+#[test]
+fn escape_keeps_the_words_and_undo_stops_at_a_follow_up() {
+    let mut screen = Screen::new(160, 48);
+    assert!(
+        screen
+            .enter(finished(), false)
+            .press("eHalf a thought\x1be")
+            .text()
+            .contains("Half a thought")
+    );
+    screen.press("\rrWhy?\r");
+    assert!(screen.effects(key('u')).is_empty());
+    assert!(screen.press("u").text().contains("Undone: Q1."));
+}
+
+#[test]
 fn the_voice_changes_live_and_the_bell_rings_only_while_unfocused() {
     let mut screen = Screen::new(160, 48);
     let kitchen = screen.enter(finished(), false).text();

@@ -5,6 +5,7 @@
 pub mod agents;
 pub mod markdown;
 pub mod pty;
+pub mod returns;
 pub mod script;
 
 use std::fs;
@@ -18,6 +19,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub const JEFF: &str = env!("CARGO_BIN_EXE_jeff");
+pub const COOK: &str = env!("CARGO_BIN_EXE_cook");
 pub const EXAMPLE: &str = include_str!("../../assets/examples/team-exports.md");
 
 /// All that a test's PATH holds, so that no installed agent can be started by accident.
@@ -111,6 +113,22 @@ impl Project {
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
         self.command(arguments).output().unwrap().into()
+    }
+
+    pub fn cook(&self, arguments: &[&str]) -> Ran {
+        self.program(COOK, arguments).output().unwrap().into()
+    }
+
+    /// Commits everything, and returns the commit.
+    pub fn commit(&self, subject: &str) -> String {
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--allow-empty", "--message", subject]);
+        self.git(&["rev-parse", "HEAD"])
+    }
+
+    /// A task's ledger.
+    pub fn task(&self, id: &str) -> Value {
+        self.cook(&["show", id]).ok().json()
     }
 
     pub fn spawn(&self, arguments: &[&str]) -> Child {

@@ -39,7 +39,7 @@ pub enum Event {
         setup: Box<Setup>,
         scope: Scope,
         retired: Vec<Id>,
-        scores: Scores,
+        scores: Box<Scores>,
     },
     /// An earlier exam of this same text is current again.
     Resumed {

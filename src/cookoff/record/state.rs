@@ -43,7 +43,7 @@ pub struct Exam {
     pub moot: [Vec<Id>; 2],
     pub models: [Option<String>; 2],
     pub usage: Usage,
-    /// When it last began or resumed, and its latest sign of work.
+    /// When it would have begun had it never paused, and its latest sign of work.
     pub started: Timestamp,
     pub active: Timestamp,
 }
@@ -165,7 +165,7 @@ impl Cookoff {
                     scope,
                     Arc::clone(&self.spec),
                     retired,
-                    scores,
+                    *scores,
                     at,
                 ));
             }
@@ -176,7 +176,9 @@ impl Cookoff {
                 let Some(exam) = self.exams.get_mut(index) else { return };
                 (self.current, self.enough) = (index, false);
                 if exam.status != Status::Finished {
-                    (exam.status, exam.started, exam.active) = (Status::Running, at, at);
+                    let started =
+                        at.checked_sub(exam.active.duration_since(exam.started)).unwrap_or(at);
+                    (exam.status, exam.started, exam.active) = (Status::Running, started, at);
                 }
             }
             Event::Enough => {

@@ -76,7 +76,7 @@ pub fn opening(cookoff: &Cookoff, setup: &Setup, fresh: bool) -> Option<Event> {
             && (asks_all_again || is_spent)
     };
     let retired = cookoff.items.values().filter(is_outdated).map(|item| item.id).collect();
-    Some(Event::Began { setup: Box::new(setup.clone()), scope, retired, scores })
+    Some(Event::Began { setup: Box::new(setup.clone()), scope, retired, scores: Box::new(scores) })
 }
 
 /// The event that ends the current exam.

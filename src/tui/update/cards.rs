@@ -1,7 +1,7 @@
 //! The Chef's moves on a cookoff.
 
 use super::moving;
-use crate::base::text::count;
+use crate::base::text::{count, list};
 use crate::cookoff::record::Event;
 use crate::cookoff::rules::chef::{self, Move};
 use crate::cookoff::rules::{Decision, grilled};
@@ -36,6 +36,11 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::Undo => {
             let ids = undoable(room)?;
             room.moves.truncate(room.moves.iter().rposition(|made| *made == ids).unwrap_or(0));
+            if ids.is_empty() {
+                state
+                    .say("A follow-up cannot be taken back. Press u again for the move before it.");
+                return None;
+            }
             return play(state, Move::Undo(ids));
         }
         Action::Answer => {
@@ -110,12 +115,13 @@ pub fn play(state: &mut State, chosen: Move) -> Option<Effect> {
         Move::Reopen(id) => format!("{id} is open again."),
         Move::Defaults(ids) => format!("{heard} {} accepted.", count(ids.len(), "default")),
         Move::AskBack(id, _) => {
+            room.moves.push(Vec::new());
             put_off(room, id);
             format!("{id} goes back to both agents.")
         }
         Move::Undo(ids) => {
             room.select(ids.first().copied());
-            "Undone.".to_owned()
+            format!("Undone: {}.", list(ids.iter().take(8)))
         }
     };
     if was_open
@@ -134,7 +140,8 @@ pub fn play(state: &mut State, chosen: Move) -> Option<Effect> {
 /// The last move made on this screen, or else the last one on the card in view.
 pub fn undoable(room: &Room) -> Option<Vec<Id>> {
     let is_ruled = |id: &Id| {
-        room.board.get(*id).is_some() && !room.snapshot.cookoff.items[id].rulings.is_empty()
+        room.decision(*id).is_some_and(|card| card.id == *id)
+            && !room.snapshot.cookoff.items[id].rulings.is_empty()
     };
     let last = room.moves.iter().rfind(|ids| ids.iter().all(is_ruled)).cloned();
     last.or_else(|| Some(vec![room.card().map(|card| card.id).filter(is_ruled)?]))

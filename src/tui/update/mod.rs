@@ -12,6 +12,7 @@ use super::keys::{self, Action, Step};
 use super::reader::Reader;
 use super::room::{Pane, Room, Tab};
 use super::state::{Effect, Event, Overlay, Purpose, State};
+use super::view;
 use crate::cookoff::rules::chef;
 use crate::flow::News;
 
@@ -43,7 +44,10 @@ fn take(state: &mut State, event: Event) -> Option<Effect> {
     match event {
         Event::Terminal(input) => return take_input(state, input),
         Event::Tick => {}
-        Event::Entered(snapshot) => (state.room, state.search) = (Some(Room::new(*snapshot)), None),
+        Event::Entered(snapshot) => {
+            (state.room, state.search) = (Some(Room::new(*snapshot)), None);
+            state.drafts.retain(|purpose, _| *purpose == Purpose::Spec);
+        }
         Event::News(news) => {
             let calls_for_chef = hear(state.room.as_mut()?, news, state.now);
             return (calls_for_chef && state.bell && !state.has_focus).then_some(Effect::Bell);
@@ -124,6 +128,20 @@ pub fn allows(state: &State, action: Action) -> bool {
     let in_room = |test: fn(&Room) -> bool| room.is_some_and(test);
     let card = room.and_then(Room::card);
     match action {
+        Action::Pick(_)
+        | Action::Dismiss
+        | Action::Reopen
+        | Action::Later
+        | Action::Answer
+        | Action::AskBack
+            if !view::shows_card(state) =>
+        {
+            false
+        }
+        Action::Defaults | Action::Undo if !view::fits(state.area) => false,
+        Action::Sideways(_) => {
+            in_room(|room| room.board.open().iter().any(|open| Some(open.id) != room.selected))
+        }
         Action::Pick(seat) => {
             card.is_some_and(|card| card.choices().any(|(shown, _)| shown == seat))
         }
@@ -216,6 +234,7 @@ fn act(state: &mut State, action: Action) -> Option<Effect> {
 }
 
 fn back(state: &mut State) -> Option<Effect> {
+    typing::keep_draft(state);
     if state.overlays.pop().is_some() || state.search.take().is_some() {
         return None;
     }

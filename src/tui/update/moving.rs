@@ -20,10 +20,15 @@ pub fn step(state: &mut State, step: Step) {
 
 fn step_in(state: &mut State, pane: Pane, step: Step) {
     let page = usize::from(state.area.height).saturating_sub(4);
-    let scrolled = view::scrolled(state, step);
-    let (help_rows, card_rows) = (view::hidden_help_rows(state), view::hidden_card_rows(state));
+    let is_text = is_reading(state);
+    let scrolled = if is_text { view::scrolled(state, step) } else { (1, 0) };
+    let hidden = match state.overlays.last() {
+        Some(Overlay::Help { .. }) => view::hidden_help_rows(state),
+        _ if is_text => 0,
+        _ => view::hidden_card_rows(state),
+    };
     match (state.overlays.last_mut(), &mut state.room, &mut state.start) {
-        (Some(Overlay::Help { scroll }), ..) => *scroll = step.from(*scroll, help_rows + 1, page),
+        (Some(Overlay::Help { scroll }), ..) => *scroll = step.from(*scroll, hidden + 1, page),
         (Some(Overlay::Code { reader, .. }), ..) => (reader.top, reader.skipped) = scrolled,
         (Some(_), ..) | (None, None, None) => {}
         (None, None, Some(start)) => {
@@ -33,7 +38,7 @@ fn step_in(state: &mut State, pane: Pane, step: Step) {
             (Tab::Spec, _) => (room.spec.top, room.spec.skipped) = scrolled,
             (Tab::Decisions, _) => among(room, &listed(room), step, page),
             (_, Pane::Card) if matches!(step, Step::HalfPages(_)) => {
-                room.card_scroll = step.from(room.card_scroll, card_rows + 1, PAGE);
+                room.card_scroll = step.from(room.card_scroll, hidden + 1, PAGE);
             }
             (_, Pane::Card) => among_cards(room, step),
             (_, Pane::Tickets) => {
@@ -53,6 +58,10 @@ fn step_in(state: &mut State, pane: Pane, step: Step) {
             }
         },
     }
+}
+
+fn is_reading(state: &State) -> bool {
+    !state.overlays.is_empty() || state.room.as_ref().is_some_and(|room| room.tab == Tab::Spec)
 }
 
 pub fn among_cards(room: &mut Room, step: Step) {
@@ -136,8 +145,7 @@ fn mentions(room: &Room, id: Id, pattern: &regex::Regex) -> bool {
 pub fn mouse(state: &mut State, MouseEvent { kind, column, row, .. }: MouseEvent) {
     let at = Position::new(column, row);
     let pane = Layout::of(state).pane_at(at);
-    let is_text =
-        !state.overlays.is_empty() || state.room.as_ref().is_some_and(|room| room.tab == Tab::Spec);
+    let is_text = is_reading(state);
     let wheel = |direction: isize| match pane {
         Some(Pane::Card) if !is_text => Step::HalfPages(direction),
         _ => Step::Lines(direction * if is_text { WHEEL_ROWS } else { 1 }),

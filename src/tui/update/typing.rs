@@ -21,6 +21,27 @@ pub fn key(state: &mut State, key: KeyEvent) {
     if let Some((_, area)) = text_box(state) {
         area.input(key);
     }
+    // The start screen follows a search as it is typed.
+    if let Some((Purpose::Search, area)) = state.input()
+        && let Some(pattern) = search_pattern(&area.lines().concat())
+        && let (None, Some(start)) = (&state.room, &mut state.start)
+    {
+        start.cursor = start
+            .entries()
+            .iter()
+            .position(|entry| pattern.is_match(&entry.name))
+            .unwrap_or(start.cursor);
+    }
+}
+
+/// Words that are left with Esc come back when the same box is opened again.
+pub fn keep_draft(state: &mut State) {
+    if let Some((purpose, area)) =
+        text_box(state).filter(|(purpose, _)| *purpose != Purpose::Search)
+    {
+        let text = area.lines().join("\n");
+        state.drafts.insert(purpose, text);
+    }
 }
 
 /// One edit, which never submits. On the start screen it opens the box for a spec.
@@ -62,16 +83,28 @@ pub fn submit(state: &mut State) -> Option<Effect> {
         state.overlays.pop();
         return None;
     }
+    // While the Chef typed, the card may have been merged into its twin.
+    let room = state.room.as_ref();
+    let shown = |id| room.and_then(|room| room.decision(id)).map_or(id, |card| card.id);
     let effect = match purpose {
-        Purpose::Answer(id) => cards::play(state, Move::Answer(id, text)),
-        Purpose::AskBack(id) => cards::play(state, Move::AskBack(id, text)),
+        Purpose::Answer(id) => cards::play(state, Move::Answer(shown(id), text)),
+        Purpose::AskBack(id) => cards::play(state, Move::AskBack(shown(id), text)),
         Purpose::Spec => {
             Some(Effect::OpenPasted { text: text + "\n", offline: state.start.as_ref()?.offline })
         }
         Purpose::Search => {
             state.overlays.pop();
             state.search = search_pattern(&text);
-            moving::find(state, 1);
+            if state.room.is_some()
+                || state.start.as_ref().zip(state.search.as_ref()).is_none_or(|(start, pattern)| {
+                    !start
+                        .entries()
+                        .get(start.cursor)
+                        .is_some_and(|entry| pattern.is_match(&entry.name))
+                })
+            {
+                moving::find(state, 1);
+            }
             return None;
         }
     };

@@ -83,7 +83,7 @@ fn meter(state: &State, room: &Room) -> String {
     let time = format!("{}:{:02}", seconds / 60, seconds % 60);
     match (compact(exam.usage.tokens()), state.is_narrow()) {
         _ if room.snapshot.demo => format!("  {time} "),
-        (tokens, true) => format!("  {time} {tokens} "),
+        (tokens, true) => format!("  {time} {tokens} tok "),
         (tokens, false) => format!("{:>METER_CELLS$} ", format!("{time}  {tokens} tokens")),
     }
 }
@@ -142,7 +142,7 @@ pub fn footer(state: &State, frame: &mut Frame, area: Rect) {
                 Action::Resume | Action::Pick(_) => 4,
                 Action::Answer | Action::Undo | Action::Reopen | Action::Enough | Action::Back => 3,
                 Action::Theme | Action::Voice | Action::Focus(_) | Action::ShowLines => 0,
-                Action::ShowCode | Action::Quit => 1,
+                Action::ShowCode | Action::Quit | Action::Sideways(_) => 1,
                 _ => 2,
             };
             (need, std::cmp::Reverse(place))

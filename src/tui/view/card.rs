@@ -116,7 +116,7 @@ fn title(card: &Decision, theme: &Theme) -> Spans {
         ),
         span(format!(" · {}", card.question.dimension.name()), theme.muted),
         span(
-            card.only.map(|seat| format!(" · {}-only", seat.name())).unwrap_or_default(),
+            card.only.map(|seat| format!(" · raised by {}", seat.name())).unwrap_or_default(),
             theme.muted,
         ),
     ]
@@ -142,31 +142,62 @@ fn progress(room: &Room, theme: &Theme) -> Spans {
         .iter()
         .filter(|decision| decision.is_closed() && decision.is_ruled())
         .count();
-    match (settled, room.board.open().len()) {
-        (settled, open) if settled + open > MOST_DOTS => {
-            vec![span(format!("{settled} settled, {open} open"), theme.muted)]
-        }
-        (0, open) => vec![span(vec!["○"; open].join(" "), theme.muted)],
-        (settled, open) => vec![
-            span(vec!["●"; settled].join(" "), theme.accent),
-            span(" ○".repeat(open), theme.muted),
-        ],
+    let queue = room.queue();
+    if settled + queue.len() > MOST_DOTS {
+        return vec![span(format!("{settled} settled, {} open", queue.len()), theme.muted)];
     }
+    let open = queue.iter().map(|id| {
+        if Some(*id) == room.selected {
+            span("◉", Style::new().bold())
+        } else {
+            span("○", theme.muted)
+        }
+    });
+    let dots = std::iter::repeat_n(span("●", theme.accent), settled).chain(open);
+    let mut spans: Spans = dots.flat_map(|dot| [plain(" "), dot]).skip(1).collect();
+    // A card that arrives never displaces the one in view, so it has to be pointed out.
+    let is_graver = |other: &&Decision| {
+        room.card()
+            .is_some_and(|card| card.is_open() && other.question.stakes > card.question.stakes)
+    };
+    if let graver @ 1.. = room
+        .board
+        .open()
+        .iter()
+        .filter(is_graver)
+        .filter(|other| !room.deferred.contains(&other.id))
+        .count()
+    {
+        spans.push(span(format!("  {graver} graver; g goes to the first"), theme.warn));
+    }
+    spans
 }
 
 /// Airy where there is room, and tight where there is not.
 fn rows(state: &State, room: &Room, area: Rect) -> Vec<Row> {
     let (width, height) = (draw::inside(area).0, room_for_rows(state, area));
-    let mut groups = match shown(state, room) {
-        Some(card) => card_groups(state, room, card, width),
-        None => no_card(state, room, width),
+    let laid_out = |quote_rows| {
+        let mut groups = match shown(state, room) {
+            Some(card) => card_groups(state, room, card, width, quote_rows),
+            None => no_card(state, room, width),
+        };
+        groups.retain(|group| !group.is_empty());
+        groups
     };
-    groups.retain(|group| !group.is_empty());
-    let airy = groups.join(&Line::default());
-    if airy.len() <= height { airy } else { groups.concat() }
+    let groups = laid_out(3);
+    let fitting = [groups.join(&Line::default()), groups.concat()]
+        .into_iter()
+        .find(|rows| rows.len() <= height);
+    fitting.unwrap_or_else(|| laid_out(1).concat())
 }
 
-fn card_groups(state: &State, room: &Room, card: &Decision, width: usize) -> Vec<Vec<Row>> {
+fn card_groups(
+    state: &State,
+    room: &Room,
+    card: &Decision,
+    width: usize,
+    quote_rows: usize,
+) -> Vec<Vec<Row>> {
     let (theme, spec) = (state.theme(), &room.spec.text);
     let heading = card
         .question
@@ -185,7 +216,7 @@ fn card_groups(state: &State, room: &Room, card: &Decision, width: usize) -> Vec
     let quote = |line: &usize| {
         let words = clip(
             &spec.sentences_at(*line).join(" "),
-            (width.saturating_sub(7) * 2).saturating_sub(16),
+            (width.saturating_sub(7) * quote_rows).saturating_sub(8 * (quote_rows - 1)),
         )
         .into_owned();
         let gutter = |number: String| {

@@ -120,7 +120,12 @@ pub fn selected(row: Row, width: usize, theme: &Theme) -> Row {
 
 pub fn frame(title: Spans, is_focused: bool, area: Rect, theme: &Theme) -> Block<'static> {
     Block::bordered()
-        .border_type(BorderType::Rounded)
+        // With no colour, only the line itself can show the focus.
+        .border_type(if is_focused && theme.accent.fg.is_none() {
+            BorderType::Thick
+        } else {
+            BorderType::Rounded
+        })
         .border_style(if is_focused { theme.accent } else { theme.border })
         .title(label(title, area))
         .title_style(Style::reset().patch(theme.base))

@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::draw::{self, Row, Spans, label, plain, span, spread};
-use crate::cookoff::rules::rubric::{Gauge, Grade, Report};
+use crate::cookoff::rules::rubric::{Gauge, Grade};
 use crate::tui::room::Room;
 use crate::tui::state::State;
 use crate::tui::theme::Theme;
@@ -17,24 +17,18 @@ const NAME_CELLS: usize = 13;
 pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
     let (theme, report) = (state.theme(), &room.board.report);
     if area.height < HEIGHT {
-        return frame.render_widget(strip(report, area.width.into(), theme), area);
+        return frame.render_widget(strip(room, area.width.into(), theme), area);
     }
     let width = draw::inside(area).0;
     let cells = width.saturating_sub(NAME_CELLS + 7);
-    let row = |name: &str, name_style, value: f64, symbol, style| -> Row {
+    let row = |name: &str, name_style, value: f64, (symbol, style)| -> Row {
         let mut row = vec![span(format!("{name:NAME_CELLS$}"), name_style)];
         row.extend(bar(value, cells, style, theme));
         row.extend([span(format!(" {value:.2} "), name_style), span(symbol, style)]);
         row.into()
     };
     let each = |(dimension, gauge): (crate::cookoff::Dimension, &Gauge)| {
-        row(
-            dimension.name(),
-            Style::new(),
-            gauge.value,
-            gauge.grade().symbol(),
-            tone(gauge.grade(), theme),
-        )
+        row(dimension.name(), Style::new(), gauge.value, look(room, gauge.grade(), theme))
     };
     let mut rows: Vec<_> = report.gauges.iter().map(each).collect();
     let grade = verdict(room);
@@ -49,13 +43,11 @@ pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
     };
     rows.extend([
         Line::default(),
-        row("Aggregate", Style::new().bold(), report.aggregate, grade.symbol(), tone(grade, theme)),
+        row("Aggregate", Style::new().bold(), report.aggregate, look(room, grade, theme)),
         span(marker, theme.muted).into(),
     ]);
 
-    let has_scores = room.exam().is_some_and(|exam| exam.calls.values().any(Option::is_some))
-        || room.board.finished;
-    let source = match has_scores && !room.board.offline {
+    let source = match room.is_scored() && !room.board.offline {
         true => format!("projected, from {:.2}", report.start),
         false => "by built-in checks".to_owned(),
     };
@@ -73,7 +65,8 @@ fn verdict(room: &Room) -> Grade {
 }
 
 /// The same on one row.
-fn strip(report: &Report, width: usize, theme: &Theme) -> Row {
+fn strip(room: &Room, width: usize, theme: &Theme) -> Row {
+    let report = &room.board.report;
     let gauge = |(dimension, gauge): (crate::cookoff::Dimension, &Gauge)| {
         let name = if width >= 104 {
             dimension.name()
@@ -83,10 +76,8 @@ fn strip(report: &Report, width: usize, theme: &Theme) -> Row {
         let value = format!("{:.2}", gauge.value);
         let value = if width >= 78 { value.trim_start_matches('0') } else { "" };
         let name = if width >= 64 { name } else { &name[..2] };
-        [
-            span(format!(" {name} "), theme.muted),
-            span(format!("{value}{}", gauge.grade().symbol()), tone(gauge.grade(), theme)),
-        ]
+        let (symbol, style) = look(room, gauge.grade(), theme);
+        [span(format!(" {name} "), theme.muted), span(format!("{value}{symbol}"), style)]
     };
     let (sign, style) = if report.passes() { ("≤", theme.good) } else { (">", theme.bad) };
     let mean = vec![
@@ -94,6 +85,7 @@ fn strip(report: &Report, width: usize, theme: &Theme) -> Row {
         span(format!(" {sign} gate {}", report.threshold), theme.muted),
         plain(" "),
     ];
+    let mean = if room.is_scored() { mean } else { vec![span("not scored yet ", theme.muted)] };
     spread(report.gauges.iter().flat_map(gauge).collect(), mean, width)
 }
 
@@ -102,6 +94,10 @@ fn bar(value: f64, cells: usize, style: Style, theme: &Theme) -> Spans {
     vec![span("━".repeat(filled), style), span("─".repeat(cells - filled), theme.border)]
 }
 
-fn tone(grade: Grade, theme: &Theme) -> Style {
-    [theme.good, theme.warn, theme.bad][grade as usize]
+/// Nothing looks clear before an agent has said so.
+fn look(room: &Room, grade: Grade, theme: &Theme) -> (&'static str, Style) {
+    match grade {
+        Grade::Clear if !room.is_scored() => ("·", theme.muted),
+        _ => (grade.symbol(), [theme.good, theme.warn, theme.bad][grade as usize]),
+    }
 }

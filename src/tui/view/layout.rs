@@ -43,9 +43,13 @@ impl Layout {
                 }
                 Tab::Cookoff => layout.cookoff(state, room),
                 Tab::Decisions => {
-                    let card =
-                        card::height(state, room, layout.main.width, layout.main.height * 2 / 3)
-                            .max(layout.main.height / 3);
+                    let card = card::height(
+                        state,
+                        room,
+                        layout.main.width,
+                        layout.main.height.saturating_sub(5),
+                    )
+                    .max(layout.main.height / 3);
                     let [list, card] = Split::vertical([Fill(1), Length(card)]).areas(layout.main);
                     layout.main = list;
                     layout.panes.push((Pane::Card, card));
@@ -83,8 +87,10 @@ impl Layout {
         }
 
         // A card of the usual size leaves the streams where they are, whichever card it is.
-        let steady = if is_wide { (left.height / 2).min(18) } else { 0 };
+        let steady =
+            if is_wide { (left.height / 2).min(18) } else { (left.height * 2 / 3).min(16) };
         let most = if left.height >= 18 { left.height - SHORTEST_STREAMS } else { left.height };
+        let steady = if room.card().is_some() || is_wide { steady } else { 0 };
         let mut card = card::height(state, room, left.width, most).max(steady);
         if left.height - card < SHORTEST_STREAMS {
             card = left.height;

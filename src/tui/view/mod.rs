@@ -29,10 +29,19 @@ use crate::base::text::printable;
 
 const SMALLEST: (u16, u16) = (40, 10);
 
+pub fn fits(area: Rect) -> bool {
+    area.width >= SMALLEST.0 && area.height >= SMALLEST.1
+}
+
+/// No key may settle a card that cannot be seen.
+pub fn shows_card(state: &State) -> bool {
+    fits(state.area) && !Layout::of(state).area_of(Pane::Card).is_empty()
+}
+
 pub fn view(state: &State, frame: &mut Frame) {
     let area = frame.area();
     frame.buffer_mut().set_style(area, state.theme().base);
-    if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
+    if !fits(area) {
         let notice = format!("jeff needs {}×{} or more. q quits.", SMALLEST.0, SMALLEST.1);
         return frame.render_widget(Paragraph::new(notice).wrap(Wrap { trim: true }), area);
     }

@@ -8,6 +8,7 @@ use ratatui::text::Line;
 use super::draw::{self, Row, keycap, plain, prose, span, wrap};
 use super::{Layout, text};
 use crate::base::Error;
+use crate::cookoff::rules::Tag;
 use crate::tui::keys::{self, Binding};
 use crate::tui::room::Room;
 use crate::tui::state::{Overlay, Purpose, State};
@@ -15,6 +16,13 @@ use crate::tui::theme::Theme;
 use crate::voice::Phrase;
 
 const HELP_WIDTH: u16 = 88;
+const LEGEND: [(Tag, &str); 5] = [
+    (Tag::Conflict, "The two blind answers differ"),
+    (Tag::NeedsMax, "It needs you: the agents cannot settle it"),
+    (Tag::Consensus, "Both gave the same answer; AGREED in relay"),
+    (Tag::PlausibleDefault, "Agreed in part, or accepted in bulk"),
+    (Tag::Decided, "You settled it"),
+];
 
 pub fn draw(state: &State, frame: &mut Frame, body: Rect) {
     let theme = state.theme();
@@ -79,7 +87,7 @@ fn help(state: &State, body: Rect) -> (Vec<Row>, Rect) {
     let group = |scope: &keys::Scope| {
         let entry = |Binding { keys, help, .. }: &Binding| {
             wrap(
-                vec![span(format!("{:<18}", keys.join(" ")), theme.accent.bold())],
+                vec![span(format!("{:<20}", keys.join(" ")), theme.accent.bold())],
                 vec![plain(*help)],
                 usize::from(width).saturating_sub(4),
             )
@@ -87,8 +95,20 @@ fn help(state: &State, body: Rect) -> (Vec<Row>, Rect) {
         let title = Line::from(span(scope.title(), Style::new().bold().underlined()));
         [title].into_iter().chain(keys::active(&[*scope]).flat_map(entry)).collect::<Vec<_>>()
     };
-    let rows =
-        state.scopes_under(beneath).iter().map(group).collect::<Vec<_>>().join(&Line::default());
+    let mut groups: Vec<_> = state.scopes_under(beneath).iter().map(group).collect();
+    if state.room.is_some() && beneath.is_empty() {
+        let entry = |(tag, meaning): &(Tag, &str)| {
+            let (symbol, style) = draw::look(*tag, theme);
+            wrap(
+                vec![span(format!("{symbol} {tag:<18}"), style.bold())],
+                vec![plain(*meaning)],
+                usize::from(width).saturating_sub(4),
+            )
+        };
+        let title = Line::from(span("Tags", Style::new().bold().underlined()));
+        groups.insert(1, [title].into_iter().chain(LEGEND.iter().flat_map(entry)).collect());
+    }
+    let rows = groups.join(&Line::default());
     let area = centred(body, width, rows.len() + 2);
     (rows, area)
 }

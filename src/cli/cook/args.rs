@@ -1,0 +1,149 @@
+//! The verbs of `cook`. The doc comments are the help.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::cli::args::Shared;
+use crate::ledger::Priority;
+
+/// jeff's task method: a ledger of tasks, and the gates that they pass
+#[derive(Debug, Parser)]
+#[command(name = "cook", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(flatten)]
+    pub cook: Cook,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Debug, Args)]
+pub struct Cook {
+    #[command(subcommand)]
+    pub verb: Option<Verb>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Verb {
+    /// Set up a task store that is committed with the code (full mode)
+    Init,
+    /// Set up a task store that stays out of git (lite mode)
+    Lite,
+    /// Mark the store inactive; nothing is deleted
+    Deinit,
+    /// Print the store's root, mode and state
+    Doctor,
+    /// Check every task against the rules
+    Validate,
+    /// List the tasks: id, status, stage, priority and title
+    Ls,
+    /// Say what is in flight and how much waits
+    Status,
+    /// Print a task's ledger
+    Show { id: String },
+    /// File a pending task
+    Add {
+        #[arg(required = true)]
+        title: Vec<String>,
+        /// Its goal, acceptance criteria and non-goals; - reads them from stdin
+        #[arg(
+            long,
+            value_name = "TEXT",
+            allow_hyphen_values = true,
+            default_value = "",
+            hide_default_value = true
+        )]
+        body: String,
+        #[arg(long, default_value = "p2")]
+        priority: Priority,
+        /// Tasks that must be done first
+        #[arg(long, value_name = "ID,…", value_delimiter = ',')]
+        after: Vec<String>,
+    },
+    /// Confirm what a task is, so that it can be planned
+    Lock { id: String },
+    /// Give a task up; in full mode it is pruned too
+    Abandon {
+        id: String,
+        #[arg(required = true)]
+        reason: Vec<String>,
+    },
+    /// Take finished tasks out of a full-mode store
+    Prune { id: Option<String> },
+    /// Record a specialist's return
+    #[command(
+        override_usage = "cook record <STAGE> <ID> <OBSERVED-AGENT-ID> <FILE>\n       cook record council <ID> <FILE>"
+    )]
+    Record {
+        /// plan, implement, refactor, review, audit, refute or council
+        stage: String,
+        id: String,
+        /// The agent id that its launcher saw, then the JSON file; for a council only the file
+        #[arg(required = true, num_args = 1..=2, value_name = "AGENT-AND-FILE")]
+        rest: Vec<PathBuf>,
+    },
+    /// Run the whole suite, and exit as it does
+    Verify {
+        /// Record the run as this task's gate
+        #[arg(long, value_name = "ID")]
+        task: Option<String>,
+    },
+    /// Check the green baseline
+    #[command(subcommand)]
+    Baseline(Baseline),
+    /// Scan added lines for what needs an audit; exits 0 (PASS), 1 (REVIEW) or 2 (BLOCK)
+    Scan {
+        /// Scan what was added since this commit [default: where this branch left main or master]
+        base: Option<String>,
+        /// Require this task's audit if anything is found
+        #[arg(long, value_name = "ID")]
+        task: Option<String>,
+    },
+    /// Adopt a plan file, FILE#anchor, #NUMBER or an issue's URL as a task (lite mode)
+    On { reference: String },
+    /// Read or tick a team's plan, in a file or an issue
+    #[command(subcommand)]
+    Plan(Plan),
+    /// Fail if a refactor since PRE touched files outside BASE..PRE (lite mode)
+    Indiff { base: String, pre: String },
+    /// Print and check the profile
+    Profile {
+        #[command(subcommand)]
+        verb: Option<Profile>,
+    },
+    /// Print the voice: kitchen or plain
+    Flavor,
+    #[command(external_subcommand)]
+    Tasks(Vec<String>),
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Baseline {
+    /// Fail unless HEAD is clean and a green run is logged for it
+    Check { hash: Option<String> },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Plan {
+    /// Print the first and last line of a section
+    Section { target: String, anchor: String },
+    /// Tick the first checkbox that holds TEXT
+    Check {
+        target: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Add TEXT as the last line of a section
+    Append {
+        target: String,
+        anchor: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Profile {
+    /// Write a template, unless there is a profile
+    Init,
+}

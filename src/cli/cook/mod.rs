@@ -1,0 +1,105 @@
+//! `cook`, which is also `jeff cook`. Its output and exit codes are those of jeff 3.6.2: any
+//! failure is 1, a usage error too.
+
+pub mod args;
+mod reports;
+mod verbs;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use serde_json::Value;
+
+use super::args::Shared;
+use super::output;
+use crate::base::{Error, Result};
+use crate::ledger::store::Store;
+use args::{Baseline, Cli, Profile, Verb};
+
+/// What a verb has to say, in both forms.
+struct Said {
+    text: String,
+    json: Value,
+    code: u8,
+    /// Whether the text belongs on stderr.
+    is_complaint: bool,
+}
+
+/// `arguments` start with the program's name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let Cli { cook, shared } = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(u8::from(error.use_stderr()));
+        }
+    };
+    let said = match cook.verb {
+        Some(verb) => Store::here().and_then(|store| run(verb, &store, shared)),
+        None => Ok(Said::new(Cli::command().render_help().to_string(), Value::Null)),
+    };
+    ExitCode::from(said.and_then(|said| said.print(shared.json)).unwrap_or_else(|error| {
+        output::note(&format!("cook: {error}"));
+        1
+    }))
+}
+
+fn run(verb: Verb, store: &Store, shared: Shared) -> Result<Said> {
+    use crate::ledger::validate::Mode;
+    match verb {
+        Verb::Init => verbs::set_up(store, Mode::Full),
+        Verb::Lite => verbs::set_up(store, Mode::Lite),
+        Verb::Deinit => verbs::deinit(store),
+        Verb::Doctor => Ok(reports::doctor(store)),
+        Verb::Validate => reports::validate(store),
+        Verb::Ls => reports::ls(store),
+        Verb::Status => reports::status(store),
+        Verb::Show { id } => reports::show(store, &id),
+        Verb::Add { title, body, priority, after } => {
+            verbs::add(store, &title.join(" "), body, priority, &after)
+        }
+        Verb::Lock { id } => verbs::lock(store, &id),
+        Verb::Abandon { id, reason } => verbs::abandon(store, &id, &reason.join(" ")),
+        Verb::Prune { id } => verbs::prune(store, id),
+        Verb::Record { stage, id, rest } => verbs::record(store, &stage, &id, &rest),
+        Verb::Verify { task } => verbs::verify(store, task.as_deref(), shared.json),
+        Verb::Baseline(Baseline::Check { hash }) => reports::baseline(store, hash.as_deref()),
+        Verb::Scan { base, task } => reports::scan(store, base.as_deref(), task.as_deref()),
+        Verb::On { reference } => verbs::on(store, &reference),
+        Verb::Plan(plan) => verbs::plan(store, &plan),
+        Verb::Indiff { base, pre } => reports::indiff(store, &base, &pre),
+        Verb::Profile { verb: None } => reports::profile(store),
+        Verb::Profile { verb: Some(Profile::Init) } => verbs::write_profile(store),
+        Verb::Flavor => Ok(reports::flavor(store, shared)),
+        Verb::Tasks(ids) => {
+            let id = ids.first().cloned().unwrap_or_default();
+            store.find(&id).map_err(|_| {
+                Error::new(format!("`{id}` is neither a verb nor a task"))
+                    .next("`cook help` lists the verbs, and `cook ls` the tasks.")
+            })?;
+            reports::show(store, &id)
+        }
+    }
+}
+
+impl Said {
+    fn new(text: impl Into<String>, json: Value) -> Self {
+        Self { text: text.into(), json, code: 0, is_complaint: false }
+    }
+
+    fn failing(self, code: u8) -> Self {
+        Self { code, is_complaint: code != 0, ..self }
+    }
+
+    fn print(self, as_json: bool) -> Result<u8> {
+        if as_json && !self.json.is_null() {
+            output::json(&self.json)?;
+        } else if self.is_complaint {
+            output::note(&self.text);
+        } else if !self.text.is_empty() {
+            output::print(&self.text)?;
+        }
+        Ok(self.code)
+    }
+}

@@ -1,0 +1,145 @@
+//! The verbs that report.
+
+use serde_json::json;
+
+use super::Said;
+use crate::base::text::{count, one_line};
+use crate::base::{Error, Result};
+use crate::cli::args::Shared;
+use crate::config;
+use crate::flow::tasks;
+use crate::ledger::store::{self, PROFILE, Store};
+use crate::ledger::{Status, profile, scan};
+
+const CROWDED_BACKLOG: usize = 8;
+
+pub fn doctor(store: &Store) -> Said {
+    let config = store.config();
+    let facts = json!({"root": store.root.to_string_lossy(), "mode": config.mode(), "active": config.is_active(), "problem": config.problem});
+    let mode = facts["mode"].as_str().unwrap_or_default();
+    let problem = config
+        .problem
+        .as_ref()
+        .map(|problem| format!("\nproblem: {}: {problem}", config::REPO_FILE))
+        .unwrap_or_default();
+    Said::new(
+        format!(
+            "root: {}\nmode: {mode}\nactive: {}{problem}",
+            store.root.display(),
+            config.is_active()
+        ),
+        facts,
+    )
+}
+
+pub fn validate(store: &Store) -> Result<Said> {
+    let (tasks, faults) = store
+        .validate()
+        .map_err(|error| Error::new(format!("{error}\ncook: validation FAILED")))?;
+    let json = json!({"ok": faults.is_empty(), "tasks": tasks, "faults": faults});
+    if faults.is_empty() {
+        return Ok(Said::new(format!("cook: validation OK ({tasks} task(s))"), json));
+    }
+    let lines: String = faults.iter().map(|fault| one_line(&fault.to_string()) + "\n").collect();
+    Ok(Said::new(
+        format!("{lines}cook: validation FAILED ({})", count(faults.len(), "fault")),
+        json,
+    )
+    .failing(1))
+}
+
+pub fn ls(store: &Store) -> Result<Said> {
+    let tasks: Vec<_> = store.list()?.into_iter().map(|(_, task)| task).collect();
+    let rows = tasks.iter().map(|task| {
+        format!(
+            "{}\t{}\t{}\t{}\t{}\n",
+            cell(&task.id.to_string()),
+            task.status,
+            task.stage,
+            task.priority,
+            cell(&task.title)
+        )
+    });
+    Ok(Said::new(
+        if tasks.is_empty() { "no tasks".into() } else { rows.collect::<String>() },
+        json!(tasks),
+    ))
+}
+
+pub fn status(store: &Store) -> Result<Said> {
+    let tasks = store.list()?;
+    let with =
+        |status| tasks.iter().map(|(_, task)| task).filter(move |task| task.status == status);
+    let [pending, done, blocked, abandoned] =
+        [Status::Pending, Status::Done, Status::Blocked, Status::Abandoned]
+            .map(|status| with(status).count());
+    let in_flight: Vec<_> = with(Status::InProgress).collect();
+    let mut lines = vec![format!("in flight: {}", in_flight.len())];
+    lines.extend(in_flight.iter().map(|task| {
+        format!("  #{} {}: {}", cell(&task.id.to_string()), task.stage, cell(&task.title))
+    }));
+    let warning = if pending > CROWDED_BACKLOG {
+        "  ⚠ a long backlog: finish or abandon some before adding more"
+    } else {
+        ""
+    };
+    lines.push(format!("ready/pending backlog: {pending}{warning}"));
+    lines.push(format!("done: {done}  blocked: {blocked}  abandoned: {abandoned}"));
+    let json = json!({"in_flight": in_flight, "pending": pending, "done": done, "blocked": blocked, "abandoned": abandoned});
+    Ok(Said::new(lines.join("\n"), json))
+}
+
+pub fn show(store: &Store, id: &str) -> Result<Said> {
+    let task = store.read_json(&store.find(id)?)?;
+    Ok(Said::new(store::pretty(&task), task))
+}
+
+pub fn baseline(store: &Store, wanted: Option<&str>) -> Result<Said> {
+    let hash = tasks::baseline(store, wanted)?;
+    Ok(Said::new(format!("cook: baseline green at {hash}"), json!({"ok": true, "hash": hash})))
+}
+
+pub fn scan(store: &Store, base: Option<&str>, task: Option<&str>) -> Result<Said> {
+    let hits = tasks::scan(store, base, task)?;
+    let recommendation = scan::recommendation(&hits);
+    let lines: String = hits.iter().map(|hit| format!("{hit}\n")).collect();
+    let text = format!("{lines}cook: scan {recommendation} ({})", count(hits.len(), "hit"));
+    Ok(Said {
+        code: recommendation as u8,
+        ..Said::new(text, json!({"recommendation": recommendation, "hits": hits}))
+    })
+}
+
+pub fn indiff(store: &Store, base: &str, pre: &str) -> Result<Said> {
+    tasks::require_lite(store, "`cook indiff`")?;
+    let outside: Vec<_> = tasks::outside_diff(&store.root, base, pre)?
+        .iter()
+        .map(|file| file.display().to_string())
+        .collect();
+    let json = json!({"ok": outside.is_empty(), "outside": outside});
+    if outside.is_empty() {
+        return Ok(Said::new("", json));
+    }
+    let files: String = outside.iter().map(|file| format!("\n  {}", cell(file))).collect();
+    Ok(Said::new(format!("cook: the refactor touched files outside the task's diff:{files}"), json)
+        .failing(1))
+}
+
+pub fn profile(store: &Store) -> Result<Said> {
+    let bytes = store.profile()?.ok_or_else(|| {
+        Error::new(format!("there is no {PROFILE}")).next("`cook profile init` writes one.")
+    })?;
+    profile::check(&bytes).map_err(|why| Error::new(format!("{PROFILE}: {why} [profile]")))?;
+    let text = String::from_utf8_lossy(&bytes);
+    Ok(Said::new(&*text, json!({"profile": text, "test_command": profile::test_command(&text)})))
+}
+
+pub fn flavor(store: &Store, shared: Shared) -> Said {
+    let voice = config::voice(shared.flavor, store.config().keys.get("flavor"));
+    Said::new(voice.name(), json!({"flavor": voice}))
+}
+
+/// Keeps a value to its own column and line.
+fn cell(text: &str) -> String {
+    text.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r")
+}

@@ -1,0 +1,124 @@
+//! Lite mode's link to a team's own plans: Markdown files and GitHub issues.
+
+use std::path::PathBuf;
+
+use crc::{CRC_32_CKSUM, Crc};
+use jiff::Timestamp;
+
+use crate::base::{Context, Error, Result, files};
+use crate::github::{Gh, issue_argument};
+use crate::ledger::store::Store;
+use crate::ledger::validate::Mode;
+use crate::ledger::{Task, TaskId};
+use crate::process::block_on;
+
+const LONGEST_BASE: usize = 160;
+
+pub enum PlanTarget<'a> {
+    File(PathBuf),
+    Issue(Gh<'a>, &'a str),
+}
+
+pub fn require_lite(store: &Store, what: &str) -> Result<()> {
+    match store.config().mode() {
+        Mode::Lite => Ok(()),
+        Mode::Full => {
+            Err(Error::new(format!("{what} is for lite mode only"))
+                .next("`cook lite` switches to it."))
+        }
+    }
+}
+
+/// Makes a task of a plan or an issue. Returns its id, and whether it is new.
+pub fn adopt(store: &Store, reference: &str) -> Result<(TaskId, bool)> {
+    require_lite(store, "`cook on`")?;
+    let known = |store: &Store| {
+        Ok::<_, Error>(
+            store
+                .list()?
+                .into_iter()
+                .find(|(_, task)| task.external_ref.as_deref() == Some(reference)),
+        )
+    };
+    if let Some((_, task)) = known(store)? {
+        return Ok((task.id, false));
+    }
+    let text = match issue_argument(reference) {
+        Some(issue) => {
+            let issue = block_on(Gh(&store.root).issue(issue))?;
+            format!("# {}\n\n{}\n", issue.title, issue.body.unwrap_or_default().trim_end())
+        }
+        None => {
+            inside(store, reference.split_once('#').map_or(reference, |(file, _)| file))?;
+            format!("# {reference}\n\nThe work is described in {reference}.\n")
+        }
+    };
+
+    let mut writer = store.lock()?;
+    if let Some((_, task)) = known(store)? {
+        return Ok((task.id, false));
+    }
+    let task = Task::new(
+        TaskId::Text(reference.into()),
+        "lite-adopt".into(),
+        reference.into(),
+        Timestamp::now(),
+    );
+    let task = Task { external_ref: Some(reference.into()), ..task };
+    writer.create(&folder_name(reference), &task, &text)?;
+    Ok((task.id, true))
+}
+
+impl<'a> PlanTarget<'a> {
+    pub fn named(store: &'a Store, target: &'a str) -> Result<Self> {
+        match issue_argument(target) {
+            Some(issue) => require_lite(store, "a plan in an issue")
+                .map(|()| Self::Issue(Gh(&store.root), issue)),
+            None => inside(store, target).map(Self::File),
+        }
+    }
+
+    pub fn read(&self) -> Result<String> {
+        match self {
+            Self::File(path) => std::fs::read_to_string(path).cannot("read", path),
+            Self::Issue(gh, issue) => Ok(block_on(gh.issue(issue))?.body.unwrap_or_default()),
+        }
+    }
+
+    pub fn write(&self, text: String) -> Result<()> {
+        match self {
+            Self::File(path) => files::replace(path, text),
+            Self::Issue(gh, issue) => block_on(gh.set_body(issue, text)),
+        }
+    }
+}
+
+/// A file of the repository, named from its root or else from the working folder.
+fn inside(store: &Store, name: &str) -> Result<PathBuf> {
+    let path = store
+        .root
+        .join(name)
+        .canonicalize()
+        .or_else(|_| std::fs::canonicalize(name))
+        .cannot("find", name.as_ref())?;
+    match path.starts_with(&store.root) && path.is_file() {
+        true => Ok(path),
+        false => Err(Error::new(format!("{name} is not a file inside the repository"))),
+    }
+}
+
+fn folder_name(reference: &str) -> String {
+    let words: Vec<_> = reference
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let mut base = if words.is_empty() { "task".into() } else { words.join("-") };
+    base.truncate(LONGEST_BASE);
+    // POSIX `cksum` follows the data with its length, in as few bytes as that takes.
+    let length = reference.len().to_le_bytes();
+    let used = length.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
+    format!(
+        "lite-{base}-{}",
+        Crc::<u32>::new(&CRC_32_CKSUM).checksum(&[reference.as_bytes(), &length[..used]].concat())
+    )
+}

@@ -1,0 +1,126 @@
+//! The verbs of the task method that need git, a shell or GitHub beside the store.
+
+mod adopt;
+mod gate;
+
+use std::path::Path;
+
+use jiff::Timestamp;
+
+pub use adopt::{PlanTarget, adopt, require_lite};
+pub use gate::{baseline, outside_diff, scan, verify};
+
+use crate::base::{Error, Result};
+use crate::git::Git;
+use crate::ledger::returns::Return;
+use crate::ledger::store::{NewTask, Store};
+use crate::ledger::transitions::{Change, Refusal, Refused, World};
+use crate::ledger::validate::Mode;
+use crate::ledger::{Priority, Status, Task, Unknown};
+
+/// The clock, and a checkout as it is now.
+pub fn world(checkout: &Path) -> World {
+    let git = Git(checkout);
+    World {
+        now: Timestamp::now(),
+        head: git.commit("HEAD"),
+        is_clean: git.is_dirty().is_ok_and(|is_dirty| !is_dirty),
+    }
+}
+
+/// For a change that does not depend on any checkout.
+pub fn clock() -> World {
+    World { now: Timestamp::now(), head: None, is_clean: false }
+}
+
+/// Records a specialist's return. `observed` is the id that its launcher saw.
+pub fn record(
+    store: &Store,
+    stage: &str,
+    id: &str,
+    observed: Option<&str>,
+    file: &Path,
+) -> Result<Task> {
+    let unreadable =
+        |why: String| Refusal::new(Refused::Json, format!("{}: {why}", file.display()));
+    let bytes = std::fs::read(file).map_err(|error| unreadable(error.to_string()))?;
+    let value: serde_json::Value = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+        .map_err(|error| unreadable(error.to_string()))?;
+    let returned = Return::parse(stage, &value)?;
+    if value["agent_id"].as_str() != observed {
+        let why = format!(
+            "the return is by {}, but the agent that was observed is {}",
+            value["agent_id"],
+            serde_json::json!(observed)
+        );
+        return Err(Refusal::new(Refused::Identity, why).into());
+    }
+    let mut writer = store.lock()?;
+    writer.require_valid()?;
+    let task = writer.change(id, [Change::Record(returned)], &world(&store.root))?;
+    if task.status == Status::Done && writer.mode() == Mode::Lite {
+        writer.strike_from_backlog(&task.id)?;
+    }
+    Ok(task)
+}
+
+pub fn add(
+    store: &Store,
+    title: &str,
+    body: &str,
+    priority: Priority,
+    after: &[String],
+) -> Result<Task> {
+    if title.trim().is_empty() {
+        return Err(Error::new("the title is empty").next("Say in a few words what is to be done."));
+    }
+    let mut writer = store.lock()?;
+    let deps = after.iter().map(|id| Ok(writer.get(id)?.1.id)).collect::<Result<_>>()?;
+    let text = format!("# {}\n\n{body}", crate::base::text::one_line(title));
+    writer.add(NewTask {
+        title: title.to_owned(),
+        text: format!("{}\n", text.trim_end()),
+        priority,
+        deps,
+        other: Unknown::new(),
+    })
+}
+
+/// In full mode the task is pruned too, since a store that holds it would not validate.
+pub fn abandon(store: &Store, id: &str, reason: &str) -> Result<Task> {
+    let mut writer = store.lock()?;
+    if writer.mode() == Mode::Full {
+        writer.check_prunable(&writer.get(id)?.1.id)?;
+    }
+    let task = writer.change(id, [Change::Abandon(reason.trim().to_owned())], &clock())?;
+    match writer.mode() {
+        Mode::Full => writer.prune(id, &clock()),
+        Mode::Lite => writer.strike_from_backlog(&task.id).map(|()| task),
+    }
+}
+
+/// Prunes one finished task, or all of them.
+pub fn prune(store: &Store, id: Option<String>) -> Result<Vec<Task>> {
+    let mut writer = store.lock()?;
+    if writer.mode() == Mode::Lite {
+        return Err(Error::new(
+            "a lite store keeps its finished tasks, so there is nothing to prune",
+        ));
+    }
+    let finished = writer
+        .summaries()
+        .filter(|(_, task)| matches!(task.status, Status::Done | Status::Abandoned));
+    let ids =
+        id.map_or_else(|| finished.map(|(_, task)| task.id.to_string()).collect(), |id| vec![id]);
+    ids.iter().map(|id| writer.prune(id, &clock())).collect()
+}
+
+/// The subject of the commit that ends a task.
+pub fn commit_subject(task: &Task) -> String {
+    let what = task
+        .abandon_reason
+        .as_ref()
+        .filter(|_| task.status == Status::Abandoned)
+        .unwrap_or(&task.title);
+    crate::base::text::one_line(&format!("task {} · {}: {what}", task.id, task.status))
+}

@@ -1,0 +1,279 @@
+//! The store on disk: where its files are, and reading them.
+
+mod lock;
+mod runs;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+pub use writer::{NewTask, Writer};
+
+use super::transitions::{Refusal, Refused};
+use super::validate::{self, Examined, Fault, Mode, Summary, Surroundings};
+use super::{Task, Unknown, profile};
+use crate::base::{Context, Error, Result, files};
+use crate::{config, git};
+
+const STATE: &str = ".jeff";
+const TASKS: &str = ".jeff/tasks";
+pub const PROFILE: &str = ".jeff/profile.md";
+const BACKLOG: &str = ".jeff/BACKLOG.md";
+/// What is jeff's but never committed, in either mode.
+const LOCAL: &str = ".jeff/local";
+
+/// Below this many tasks a second thread costs more than it saves.
+const TASKS_PER_THREAD: usize = 64;
+
+#[derive(Debug, Clone)]
+pub struct Store {
+    pub root: PathBuf,
+}
+
+/// `config.json`. One that cannot be read counts as empty, which means full mode.
+#[derive(Debug, Clone, Default)]
+pub struct Config {
+    pub keys: Unknown,
+    pub problem: Option<String>,
+}
+
+impl Config {
+    pub fn mode(&self) -> Mode {
+        if self.keys.get("mode").is_some_and(|mode| mode == "lite") {
+            Mode::Lite
+        } else {
+            Mode::Full
+        }
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.keys.get("active").is_some_and(|active| active == true)
+    }
+
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.keys.get(key)?.as_str()
+    }
+}
+
+impl Store {
+    /// `$COOK_ROOT`, else the top of the checkout, else the working folder.
+    pub fn here() -> Result<Self> {
+        let named = config::variable("COOK_ROOT");
+        let folder = Path::new(named.as_deref().unwrap_or("."));
+        let folder = folder.canonicalize().cannot("find", folder)?;
+        Ok(Self {
+            root: git::top_level(&folder).filter(|_| named.is_none()).unwrap_or(&folder).to_owned(),
+        })
+    }
+
+    pub fn is_set_up(&self) -> bool {
+        self.root.join(config::REPO_FILE).exists()
+    }
+
+    pub fn config(&self) -> Config {
+        let read =
+            files::read_optional(&self.root.join(config::REPO_FILE)).map_err(|error| error.cause);
+        match read.and_then(|bytes| bytes.as_deref().map(validate::parse).transpose()) {
+            Ok(Some(Value::Object(keys))) => Config { keys, problem: None },
+            Ok(_) => Config::default(),
+            Err(problem) => Config { keys: Unknown::new(), problem: Some(problem) },
+        }
+    }
+
+    /// Sets these keys of `config.json`, and leaves the others.
+    pub fn configure(&self, keys: impl IntoIterator<Item = (&'static str, Value)>) -> Result<()> {
+        let mut config = self.config();
+        if let Some(problem) = config.problem {
+            return Err(Error::new(format!("{}: {problem}", config::REPO_FILE))
+                .next("Correct it, or delete it to start again."));
+        }
+        if config.keys.is_empty() {
+            config
+                .keys
+                .extend([("schemaVersion".into(), 1.into()), ("system".into(), "jeff".into())]);
+        }
+        config.keys.extend(keys.into_iter().map(|(key, value)| (key.to_owned(), value)));
+        files::create_folder(&self.root, STATE)?;
+        files::replace(&self.root.join(config::REPO_FILE), pretty(&config.keys))
+    }
+
+    /// Creates what is missing and activates the store. Only `Lite` changes its mode.
+    pub fn set_up(&self, mode: Mode) -> Result<()> {
+        if git::top_level(&self.root) != Some(&self.root) {
+            let cause = format!("{} is not the top of a git repository", self.root.display());
+            return Err(Error::new(cause).next("Run `git init` there first."));
+        }
+        let keep = files::create_folder(&self.root, TASKS)?.join(".gitkeep");
+        files::open_for_append(&keep)?;
+        files::create_folder(&self.root, ".jeff/memory")?;
+        self.configure(
+            [("active", true.into())]
+                .into_iter()
+                .chain((mode == Mode::Lite).then(|| ("mode", "lite".into()))),
+        )?;
+        if mode == Mode::Lite { git::Git(&self.root).exclude(".jeff/") } else { Ok(()) }
+    }
+
+    pub fn profile(&self) -> Result<Option<Vec<u8>>> {
+        files::read_optional(&self.root.join(PROFILE))
+    }
+
+    /// The command of the whole suite, if one is set.
+    pub fn test_command(&self) -> Result<Option<String>> {
+        let (config, profile) =
+            (self.config(), files::read_optional_text(&self.root.join(PROFILE))?);
+        let command = match config.mode() {
+            Mode::Full => config.text("testCommand"),
+            Mode::Lite => profile.as_deref().and_then(profile::test_command),
+        };
+        Ok(command
+            .filter(|command| !command.trim().is_empty() && !command.trim().starts_with('#'))
+            .map(str::to_owned))
+    }
+
+    /// A folder that git never sees.
+    pub fn local(&self, name: &str) -> Result<PathBuf> {
+        let folder = files::create_folder(&self.root, Path::new(LOCAL).join(name))?;
+        files::ignore_in_git(&self.root.join(LOCAL))?;
+        Ok(folder)
+    }
+
+    pub fn validate(&self) -> Result<(usize, Vec<Fault>)> {
+        let surroundings = self.surroundings()?;
+        let tasks = self.examine(surroundings.mode)?;
+        Ok((tasks.len(), validate::verdict(&tasks, &surroundings)))
+    }
+
+    /// Every task with its file, by id. Fails if one cannot be read.
+    pub fn list(&self) -> Result<Vec<(String, Summary)>> {
+        // Either mode's tasks fit the lite schema.
+        let tasks =
+            self.examine(Mode::Lite)?.into_iter().map(|Examined { file, summary, faults }| {
+                let broken = || {
+                    Error::new(faults.first().map(Fault::to_string).unwrap_or_default())
+                        .next("`cook validate` lists every fault.")
+                };
+                Ok((file, summary.ok_or_else(broken)?))
+            });
+        let mut tasks = tasks.collect::<Result<Vec<_>>>()?;
+        tasks.sort_by(|(_, left), (_, right)| left.id.cmp(&right.id));
+        Ok(tasks)
+    }
+
+    /// The file of the task whose id reads `id`.
+    pub fn find(&self, id: &str) -> Result<String> {
+        Ok(find(&self.examine(Mode::Lite)?, id)?.to_owned())
+    }
+
+    pub fn read_json(&self, file: &str) -> Result<Value> {
+        let path = self.root.join(file);
+        validate::parse(&std::fs::read(&path).cannot("read", &path)?)
+            .map_err(|why| Error::new(format!("{file}: {why}")))
+    }
+
+    pub fn read(&self, file: &str) -> Result<Task> {
+        let task = serde_path_to_error::deserialize(self.read_json(file)?);
+        task.map_err(|error| Refusal::new(Refused::Task, format!("{file}: {error}")).into())
+    }
+
+    /// The path of a file beside a task's ledger, such as `task.md`.
+    pub fn beside(&self, file: &str, name: &str) -> PathBuf {
+        self.root.join(file).with_file_name(name)
+    }
+
+    fn surroundings(&self) -> Result<Surroundings> {
+        let config = self.config();
+        Ok(Surroundings {
+            mode: config.mode(),
+            config_problem: config.problem,
+            profile: self.profile()?,
+        })
+    }
+
+    fn examine(&self, mode: Mode) -> Result<Vec<Examined>> {
+        let files = self.task_files()?;
+        let examine = |files: &[String]| {
+            files.iter().filter_map(|file| self.examine_one(file, mode)).collect::<Vec<_>>()
+        };
+        if files.len() <= TASKS_PER_THREAD {
+            return Ok(examine(&files));
+        }
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        Ok(std::thread::scope(|scope| {
+            let shares = files.chunks(files.len().div_ceil(threads).max(TASKS_PER_THREAD));
+            let workers: Vec<_> = shares.map(|share| scope.spawn(move || examine(share))).collect();
+            workers
+                .into_iter()
+                .flat_map(|worker| {
+                    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
+                .collect()
+        }))
+    }
+
+    fn examine_one(&self, file: &str, mode: Mode) -> Option<Examined> {
+        let path = self.root.join(file);
+        let kind = match path.symlink_metadata() {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return None,
+            found => found.map(|found| found.file_type()),
+        };
+        let unreadable = |why: String| Examined::unreadable(file.to_owned(), why);
+        Some(match kind {
+            Ok(kind) if kind.is_symlink() => unreadable("it is a symbolic link".into()),
+            Ok(kind) if !kind.is_file() => unreadable("it is not a file".into()),
+            // It may have been pruned since it was listed.
+            _ => match files::read_optional(&path) {
+                Ok(bytes) => Examined::of_bytes(file.to_owned(), &bytes?, mode),
+                Err(error) => unreadable(error.cause),
+            },
+        })
+    }
+
+    fn task_files(&self) -> Result<Vec<String>> {
+        if let Some(link) =
+            [STATE, TASKS].into_iter().find(|folder| self.root.join(folder).is_symlink())
+        {
+            return Err(Error::new(format!("{link} is a symbolic link"))
+                .next("Replace it with a real folder."));
+        }
+        let folder = self.root.join(TASKS);
+        if !folder.is_dir() {
+            return Ok(Vec::new());
+        }
+        let entries = folder
+            .read_dir()
+            .and_then(Iterator::collect::<std::io::Result<Vec<_>>>)
+            .cannot("read", &folder)?;
+        let folders =
+            entries.into_iter().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let mut files: Vec<_> = folders
+            .map(|entry| format!("{TASKS}/{}/task.json", entry.file_name().display()))
+            .collect();
+        files.sort();
+        Ok(files)
+    }
+}
+
+fn find<'a>(tasks: &'a [Examined], id: &str) -> Result<&'a str, Refusal> {
+    let mut named = tasks
+        .iter()
+        .filter(|task| task.summary.as_ref().is_some_and(|summary| summary.id.to_string() == id));
+    let why = match (named.next(), named.next(), tasks.iter().find(|task| task.summary.is_none())) {
+        (Some(only), None, _) => return Ok(&only.file),
+        (Some(first), Some(second), _) => {
+            format!("{} and {} both have the id {id}", first.file, second.file)
+        }
+        (None, _, Some(broken)) => format!(
+            "no task has the id {id}, unless it is {}, which `cook validate` rejects",
+            broken.file
+        ),
+        (None, _, None) => format!("no task has the id {id}; `cook ls` lists them"),
+    };
+    Err(Refusal::new(Refused::Task, why))
+}
+
+/// With two-space indents and a final newline.
+pub fn pretty(value: &impl serde::Serialize) -> String {
+    format!("{:#}\n", serde_json::json!(value))
+}

@@ -1,0 +1,207 @@
+//! Changes to the store. Each is made under the lock, and only if the store stays valid.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::lock::Lock;
+use super::{BACKLOG, STATE, Store, TASKS, find, pretty};
+use crate::base::text::{one_line, slug};
+use crate::base::{Context, Error, Result, files};
+use crate::ledger::transitions::{Change, Refusal, World, advance};
+use crate::ledger::validate::{self, Examined, Fault, Mode, Phase, Summary, Surroundings};
+use crate::ledger::{Priority, Task, TaskId, Unknown, backlog};
+
+/// The store, locked and read.
+pub struct Writer<'a> {
+    store: &'a Store,
+    lock: Lock,
+    surroundings: Surroundings,
+    tasks: Vec<Examined>,
+}
+
+#[derive(Debug, Clone)]
+pub struct NewTask {
+    pub title: String,
+    /// The text of `task.md`.
+    pub text: String,
+    pub priority: Priority,
+    pub deps: Vec<TaskId>,
+    pub other: Unknown,
+}
+
+impl Store {
+    pub fn lock(&self) -> Result<Writer<'_>> {
+        if !self.root.join(STATE).exists() {
+            return Err(Error::new("there is no task store here")
+                .next("Run `cook init`, or `cook lite` to keep it out of git."));
+        }
+        let lock = Lock::take(&files::create_folder(&self.root, STATE)?)?;
+        let surroundings = self.surroundings()?;
+        Ok(Writer { store: self, lock, tasks: self.examine(surroundings.mode)?, surroundings })
+    }
+}
+
+impl Writer<'_> {
+    pub fn mode(&self) -> Mode {
+        self.surroundings.mode
+    }
+
+    pub fn summaries(&self) -> impl Iterator<Item = (&str, &Summary)> {
+        self.tasks.iter().filter_map(|task| Some((task.file.as_str(), task.summary.as_ref()?)))
+    }
+
+    /// The task whose id reads `id`, and its file.
+    pub fn get(&self, id: &str) -> Result<(String, Task)> {
+        let file = find(&self.tasks, id)?;
+        Ok((file.to_owned(), self.store.read(file)?))
+    }
+
+    /// Fails on any fault in the rules, as jeff 3.6.2 does before it records.
+    pub fn require_valid(&self) -> Result<()> {
+        let faults = validate::all_faults(&self.tasks, &self.surroundings).into_iter();
+        let blocking = faults
+            .filter(|fault| matches!(fault.phase(), Phase::Parse | Phase::Schema | Phase::Rules));
+        blocking.min_by_key(Fault::phase).map_or(Ok(()), |fault| Err(Error::new(fault.to_string())))
+    }
+
+    /// Applies all of `changes` or none.
+    pub fn change(
+        &mut self,
+        id: &str,
+        changes: impl IntoIterator<Item = Change>,
+        world: &World,
+    ) -> Result<Task> {
+        let (file, task) = self.get(id)?;
+        let task =
+            changes.into_iter().try_fold(task, |task, change| advance(&task, change, world))?;
+        self.put(&file, &task)?;
+        Ok(task)
+    }
+
+    /// Writes a task that was changed in what no rule of the method is about.
+    pub fn put(&mut self, file: &str, task: &Task) -> Result<()> {
+        self.admit(file, Some(task))?;
+        self.lock.write(&self.store.root.join(file), &pretty(task))
+    }
+
+    pub fn put_beside(&self, file: &str, name: &str, text: &str) -> Result<()> {
+        self.lock.write(&self.store.beside(file, name), text)
+    }
+
+    /// Files a pending task under the next free id.
+    pub fn add(&mut self, NewTask { title, text, priority, deps, other }: NewTask) -> Result<Task> {
+        if let Some(unread) = self.tasks.iter().find(|task| task.summary.is_none()) {
+            return Err(Error::new(format!("{} is invalid, so its id is not known", unread.file))
+                .next("`cook validate` says why."));
+        }
+        let highest =
+            self.summaries().filter_map(|(_, task)| task.id.to_string().parse::<u64>().ok()).max();
+        let backlog = self.backlog()?;
+        let id = (highest.unwrap_or(0) + 1).max(backlog::next_id(&backlog).unwrap_or(0));
+        let slug =
+            Some(slug(&title)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "task".into());
+        let task = Task {
+            priority,
+            deps,
+            other,
+            ..Task::new(id.into(), slug, one_line(&title), Timestamp::now())
+        };
+        self.create(&format!("{id:04}-{}", task.slug), &task, &text)?;
+        self.lock.write(
+            &self.store.root.join(BACKLOG),
+            &backlog::with_task(&backlog, id, &task.title),
+        )?;
+        Ok(task)
+    }
+
+    pub fn create(&mut self, name: &str, task: &Task, text: &str) -> Result<()> {
+        self.admit(&format!("{TASKS}/{name}/task.json"), Some(task))?;
+        let folder = files::create_folder(&self.store.root, TASKS)?.join(name);
+        self.lock.write_folder(
+            &folder,
+            &[("task.json", &pretty(task)), ("task.md", text), ("notes.md", "")],
+        )
+    }
+
+    /// Takes a finished task out of the store. Its folder is kept where git does not see it.
+    ///
+    /// Each step leaves a store from which the same call goes on.
+    pub fn prune(&mut self, id: &str, world: &World) -> Result<Task> {
+        let (file, task) = self.get(id)?;
+        if !task.is_finished() {
+            return Err(Error::new(format!("task {id} is {}", task.status))
+                .next("Only a done or abandoned task is pruned."));
+        }
+        self.check_prunable(&task.id)?;
+        let dependents = self.summaries().filter(|(_, other)| other.deps.contains(&task.id));
+        for dependent in dependents.map(|(_, other)| other.id.to_string()).collect::<Vec<_>>() {
+            self.change(&dependent, [Change::DropDependency(task.id.clone())], world)?;
+        }
+        self.strike_from_backlog(&task.id)?;
+        self.admit(&file, None)?;
+
+        let folder = self.store.beside(&file, "");
+        let name = folder.file_name().unwrap_or_default().display().to_string();
+        let pruned = self.store.local("pruned")?;
+        let mut places = (1..).map(|copy| {
+            pruned.join(if copy == 1 { name.clone() } else { format!("{name}.{copy}") })
+        });
+        let place = places.find(|place| !place.exists()).unwrap_or_default();
+        std::fs::rename(&folder, place).cannot("move", Path::new(&file))?;
+        Ok(task)
+    }
+
+    /// A council's record must keep pointing at a task, so that task has to wait for it.
+    pub fn check_prunable(&self, id: &TaskId) -> Result<()> {
+        match self.summaries().find(|(_, other)| other.follow_ups.contains(id) && other.id != *id) {
+            Some((_, origin)) => Err(Error::new(format!(
+                "task {id} is a follow-up that the council of task {} filed",
+                origin.id
+            ))
+            .next(format!("Finish or abandon task {} first.", origin.id))),
+            None => Ok(()),
+        }
+    }
+
+    /// The backlog lists open work only.
+    pub fn strike_from_backlog(&self, id: &TaskId) -> Result<()> {
+        let old = self.backlog()?;
+        let new = backlog::without_task(&old, id);
+        if new == old { Ok(()) } else { self.lock.write(&self.store.root.join(BACKLOG), &new) }
+    }
+
+    fn backlog(&self) -> Result<String> {
+        Ok(files::read_optional_text(&self.store.root.join(BACKLOG))?.unwrap_or_default())
+    }
+
+    /// Takes the change into the store as read, unless it brings a fault that was not there.
+    fn admit(&mut self, file: &str, task: Option<&Task>) -> Result<()> {
+        let known: HashSet<_> =
+            validate::all_faults(&self.tasks, &self.surroundings).into_iter().collect();
+        let mut tasks = self.tasks.clone();
+        let place = tasks
+            .iter()
+            .position(|other| other.file == file)
+            .inspect(|place| drop(tasks.remove(*place)));
+        if let Some(task) = task {
+            tasks.insert(
+                place.unwrap_or(tasks.len()),
+                Examined::of(file.to_owned(), &json!(task), self.mode()),
+            );
+        }
+        // A finished task is in the store for a moment before it is pruned.
+        let is_new = |fault: &Fault| {
+            fault.marker != "prune" && fault.file.starts_with(TASKS) && !known.contains(fault)
+        };
+        if let Some(fault) =
+            validate::all_faults(&tasks, &self.surroundings).into_iter().find(is_new)
+        {
+            return Err(Refusal::Invalid(fault).into());
+        }
+        self.tasks = tasks;
+        Ok(())
+    }
+}

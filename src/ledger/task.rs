@@ -1,0 +1,431 @@
+//! A task's ledger as types. Every object keeps the keys that it does not know.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Number, Value};
+
+pub type Unknown = Map<String, Value>;
+
+/// Ids compare exactly: `7` is not `"7"`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum TaskId {
+    Number(#[serde(deserialize_with = "canonical")] Number),
+    Text(String),
+}
+
+macro_rules! words {
+    ($(#[$note:meta])* $name:ident { $($variant:ident = $word:literal),* }) => {
+        $(#[$note])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        pub enum $name { $(#[serde(rename = $word)] $variant),* }
+
+        impl $name {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $word),* }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.name())
+            }
+        }
+    };
+}
+
+words!(Status { Pending = "pending", InProgress = "in_progress", Blocked = "blocked", Done = "done", Abandoned = "abandoned" });
+words!(
+    /// In the order of the work. `Test` is only read, and resumes as `Plan`.
+    Stage { Capture = "capture", Plan = "plan", Test = "test", Implement = "implement", Refactor = "refactor", Review = "review", Audit = "audit", Done = "done" }
+);
+words!(#[derive(clap::ValueEnum)] Priority { P0 = "p0", P1 = "p1", P2 = "p2", P3 = "p3", P4 = "p4" });
+words!(Complexity { Simple = "simple", Complex = "complex" });
+words!(Verdict { Pass = "pass", NeedsWork = "needs-work", Na = "na" });
+words!(Source { Review = "review", Review2 = "review2", Audit = "audit" });
+words!(Severity { Critical = "critical", High = "high", Medium = "medium", Low = "low" });
+words!(Class { Blocking = "blocking", FollowUp = "follow-up" });
+words!(Fate { Survives = "survives", Refuted = "refuted" });
+words!(Lens { Integrity = "integrity", Security = "security", Pragmatist = "pragmatist" });
+words!(Ruling { Ship = "ship", Block = "block" });
+words!(Outcome { Shipped = "shipped", ScopedFixShipped = "scoped-fix-shipped", BlockedToOperator = "blocked-to-operator" });
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Task {
+    pub schema_version: Number,
+    pub id: TaskId,
+    pub slug: String,
+    pub title: String,
+    pub status: Status,
+    pub stage: Stage,
+    pub priority: Priority,
+    pub deps: Vec<TaskId>,
+    pub created_at: String,
+    pub updated_at: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub complexity: Option<Complexity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub external_ref: Option<String>,
+    pub agents: Agents,
+    pub tests: Tests,
+    pub review: Review,
+    /// Absent and null differ: an old ledger with no such key needs only one review.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub review2: Option<Option<Review>>,
+    pub audit: Audit,
+    pub commits: Vec<Value>,
+    pub kickbacks: Vec<Kickback>,
+    pub blocked_reason: Option<String>,
+    pub abandon_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Unknown>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub convergence: Option<Convergence>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refutes: Vec<Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub judgment_history: Vec<Value>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Agents {
+    pub implementer_agent_id: Option<String>,
+    pub reviewer_agent_id: Option<String>,
+    pub reviewer2_agent_id: Option<String>,
+    pub audit_agent_id: Option<String>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tests {
+    pub authored_by_agent_id: Option<String>,
+    /// True, false or `"na"`.
+    pub green: Value,
+    pub evidence: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Gate {
+    pub hash: String,
+    pub clean: bool,
+    pub green: bool,
+    pub command: String,
+    pub at: String,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    pub reviewer_agent_id: Option<String>,
+    #[serde(flatten)]
+    pub judgment: Judgment,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Audit {
+    pub required: bool,
+    pub audit_agent_id: Option<String>,
+    #[serde(flatten)]
+    pub judgment: Judgment,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Judgment {
+    pub verdict: Option<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub findings: Option<Vec<Finding>>,
+    pub evidence: Vec<Value>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    pub file: String,
+    #[serde(deserialize_with = "whole")]
+    pub line: i64,
+    pub severity: Severity,
+    pub class: Class,
+    pub kick_to: Stage,
+    pub what: String,
+    pub why: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refute: Option<Refute>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Refute {
+    pub agent_id: String,
+    pub source: Option<Source>,
+    pub finding: String,
+    pub verdict: Fate,
+    pub rationale: String,
+    pub evidence: Vec<Value>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Kickback {
+    /// A stage, or `verify`.
+    pub from: String,
+    pub to: Stage,
+    pub reason: String,
+    pub at: String,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Convergence {
+    #[serde(deserialize_with = "whole")]
+    pub cap: i64,
+    pub stages: Counters,
+    pub council: Council,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counters {
+    pub review: Counter,
+    pub audit: Counter,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Counter {
+    #[serde(deserialize_with = "whole")]
+    pub blocking_kickbacks: i64,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Council {
+    pub convened: bool,
+    pub stage: Option<Stage>,
+    pub members: Vec<Member>,
+    pub findings: Vec<Vote>,
+    pub verdict: Option<Ruling>,
+    pub outcome: Option<Outcome>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    pub agent_id: String,
+    pub lens: Lens,
+    pub temperature: Option<Number>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+/// The council's count on one finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Vote {
+    pub id: String,
+    pub summary: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    #[serde(deserialize_with = "whole")]
+    pub blocking_votes: i64,
+    pub survived: bool,
+    pub followup_task_id: Option<TaskId>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+impl Task {
+    pub fn new(id: TaskId, slug: String, title: String, now: Timestamp) -> Self {
+        Self {
+            schema_version: 1.into(),
+            id,
+            slug,
+            title,
+            status: Status::Pending,
+            stage: Stage::Capture,
+            priority: Priority::P2,
+            deps: Vec::new(),
+            created_at: time(now),
+            updated_at: time(now),
+            complexity: Some(Complexity::Complex),
+            external_ref: None,
+            agents: Agents::default(),
+            tests: Tests { green: false.into(), ..Tests::default() },
+            review: Review::default(),
+            review2: Some(None),
+            audit: Audit {
+                judgment: Judgment { verdict: Some(Verdict::Na), ..Judgment::default() },
+                ..Audit::default()
+            },
+            commits: Vec::new(),
+            kickbacks: Vec::new(),
+            blocked_reason: None,
+            abandon_reason: None,
+            plan: None,
+            convergence: None,
+            refutes: Vec::new(),
+            judgment_history: Vec::new(),
+            other: Unknown::new(),
+        }
+    }
+
+    pub fn second_review(&self) -> Option<&Review> {
+        self.review2.as_ref()?.as_ref()
+    }
+
+    /// The current records, each with its slot.
+    pub fn judgments(&self) -> impl Iterator<Item = (Source, &Judgment)> {
+        let second = self.second_review().map(|review| (Source::Review2, &review.judgment));
+        [(Source::Review, &self.review.judgment)]
+            .into_iter()
+            .chain(second)
+            .chain([(Source::Audit, &self.audit.judgment)])
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = (Source, &Finding)> {
+        self.judgments().flat_map(|(source, judgment)| {
+            judgment.findings.iter().flatten().map(move |finding| (source, finding))
+        })
+    }
+
+    pub fn blockers(&self) -> impl Iterator<Item = (Source, &Finding)> {
+        self.findings().filter(|(_, finding)| finding.class == Class::Blocking)
+    }
+
+    pub fn reviews_in(&self) -> usize {
+        self.judgments()
+            .filter(|(source, judgment)| *source != Source::Audit && judgment.is_given())
+            .count()
+    }
+
+    pub fn reviews_needed(&self) -> usize {
+        if self.complexity == Some(Complexity::Simple) { 1 } else { 2 }
+    }
+
+    pub fn is_audited(&self) -> bool {
+        self.audit.judgment.is_given()
+            || self.audit.audit_agent_id.is_some()
+            || self.agents.audit_agent_id.is_some()
+    }
+
+    pub fn has_every_judgment(&self) -> bool {
+        self.reviews_in() >= self.reviews_needed() && (self.is_audited() || !self.audit.required)
+    }
+
+    /// A council that has blocked the task, and whose one scoped fix has not ended yet.
+    pub fn open_block(&self) -> Option<&Council> {
+        let council = &self.convergence.as_ref()?.council;
+        (council.convened && council.verdict == Some(Ruling::Block) && council.outcome.is_none())
+            .then_some(council)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        matches!(self.status, Status::Done | Status::Abandoned)
+    }
+}
+
+impl Judgment {
+    pub fn is_given(&self) -> bool {
+        matches!(self.verdict, Some(Verdict::Pass | Verdict::NeedsWork))
+    }
+}
+
+impl Finding {
+    /// How a refute names it.
+    pub fn name(&self) -> String {
+        format!("{}:{} {}", self.file, self.line, self.what)
+    }
+}
+
+impl Source {
+    pub fn stage(self) -> Stage {
+        if self == Self::Audit { Stage::Audit } else { Stage::Review }
+    }
+}
+
+impl TaskId {
+    pub fn number(&self) -> Option<u64> {
+        if let Self::Number(number) = self { number.as_u64() } else { None }
+    }
+}
+
+impl From<u64> for TaskId {
+    fn from(number: u64) -> Self {
+        Self::Number(number.into())
+    }
+}
+
+impl fmt::Display for TaskId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => f.write_str(text),
+        }
+    }
+}
+
+/// Numbers come first.
+impl Ord for TaskId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Number(left), Self::Number(right)) => {
+                left.as_f64().partial_cmp(&right.as_f64()).unwrap_or(Ordering::Equal)
+            }
+            (Self::Text(left), Self::Text(right)) => left.cmp(right),
+            (Self::Number(_), _) => Ordering::Less,
+            (Self::Text(_), _) => Ordering::Greater,
+        }
+    }
+}
+
+impl PartialOrd for TaskId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// As the ledger writes a time: UTC, in whole seconds.
+pub fn time(now: Timestamp) -> String {
+    format!("{now:.0}")
+}
+
+/// `7.0` is `7`.
+fn canonical<'de, D: Deserializer<'de>>(source: D) -> Result<Number, D::Error> {
+    let number = Number::deserialize(source)?;
+    let whole = number
+        .as_f64()
+        .filter(|float| number.is_f64() && float.fract() == 0.0 && float.abs() < 9e15);
+    Ok(whole.map_or(number, |whole| (whole as i64).into()))
+}
+
+pub(super) fn whole<'de, D: Deserializer<'de>>(source: D) -> Result<i64, D::Error> {
+    canonical(source)?.as_i64().ok_or_else(|| serde::de::Error::custom("expected a whole number"))
+}
+
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    source: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(source).map(Some)
+}

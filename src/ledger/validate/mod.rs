@@ -1,0 +1,254 @@
+//! Validation. The first phase that finds a fault reports all of its own and ends the run.
+//!
+//! Each file is judged alone and boiled down to a [`Summary`], so a store is never in memory whole.
+
+mod invariants;
+mod method;
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Priority, Stage, Status, TaskId, profile, schema};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Full,
+    Lite,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    Parse,
+    Schema,
+    Gate,
+    Rules,
+    Profile,
+    /// States that jeff 3.6.2 accepts though its method forbids them.
+    Method,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Fault {
+    pub file: String,
+    pub message: String,
+    pub marker: &'static str,
+}
+
+/// One `task.json`, judged alone.
+#[derive(Debug, Clone)]
+pub struct Examined {
+    pub file: String,
+    /// `None` if it does not fit the schema.
+    pub summary: Option<Summary>,
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub id: TaskId,
+    pub status: Status,
+    pub stage: Stage,
+    pub priority: Priority,
+    pub title: String,
+    pub deps: Vec<TaskId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub external_ref: Option<String>,
+    #[serde(skip)]
+    pub follow_ups: Vec<TaskId>,
+}
+
+/// What validation needs of a store beside its tasks.
+#[derive(Debug, Clone)]
+pub struct Surroundings {
+    pub mode: Mode,
+    pub config_problem: Option<String>,
+    pub profile: Option<Vec<u8>>,
+}
+
+/// A marker, and what is wrong.
+type Breach = (&'static str, String);
+
+impl Fault {
+    pub fn phase(&self) -> Phase {
+        match self.marker {
+            "parse" => Phase::Parse,
+            "schema" => Phase::Schema,
+            "gate" => Phase::Gate,
+            "profile" => Phase::Profile,
+            "method" => Phase::Method,
+            _ => Phase::Rules,
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { file, message, marker } = self;
+        // Both forms are those of jeff 3.6.2, behind the name of the file.
+        if self.phase() == Phase::Schema {
+            write!(f, "{file}: [{marker}] {message}")
+        } else {
+            write!(f, "{file}: {message} [{marker}]")
+        }
+    }
+}
+
+impl Examined {
+    pub fn of_bytes(file: String, bytes: &[u8], mode: Mode) -> Self {
+        match parse(bytes) {
+            Ok(task) => Self::of(file, &task, mode),
+            Err(why) => Self::unreadable(file, why),
+        }
+    }
+
+    pub fn unreadable(file: String, why: String) -> Self {
+        Self {
+            faults: vec![Fault { file: file.clone(), message: why, marker: "parse" }],
+            file,
+            summary: None,
+        }
+    }
+
+    pub fn of(file: String, task: &Value, mode: Mode) -> Self {
+        let mut misshapen = schema::TASK.breaches(task);
+        if mode == Mode::Full {
+            misshapen.extend(schema::FULL_MODE.breaches(task));
+        }
+        if misshapen.is_empty() && invariants::council(task).is_some() {
+            misshapen = schema::JUDGED.breaches(task);
+        }
+        let fault = |(marker, message): Breach| Fault { file: file.clone(), message, marker };
+        let Some(mut summary) = Summary::deserialize(task).ok().filter(|_| misshapen.is_empty())
+        else {
+            let faults = misshapen.into_iter().map(|message| fault(("schema", message))).collect();
+            return Self { file, summary: None, faults };
+        };
+        summary.follow_ups = invariants::follow_ups(task).collect();
+        let breaches = invariants::breaches(task)
+            .into_iter()
+            .chain(method::breaches(task).into_iter().map(|why| ("method", why.into())));
+        let faults = breaches
+            .map(|(marker, why)| fault((marker, format!("task {}: {why}", summary.id))))
+            .collect();
+        Self { file, summary: Some(summary), faults }
+    }
+}
+
+/// Exactly one JSON object, read as JavaScript would read the file.
+pub fn parse(bytes: &[u8]) -> Result<Value, String> {
+    match serde_json::from_str::<Value>(&String::from_utf8_lossy(bytes)) {
+        Ok(value) if value.is_object() => Ok(value),
+        Ok(_) => Err("it is not a JSON object".into()),
+        Err(_) if bytes.starts_with("\u{feff}".as_bytes()) => {
+            Err("it starts with a byte-order mark; save it as plain UTF-8".into())
+        }
+        Err(error) => Err(format!("it is not valid JSON: {error}")),
+    }
+}
+
+/// The faults to report.
+pub fn verdict(tasks: &[Examined], surroundings: &Surroundings) -> Vec<Fault> {
+    let mut faults = all_faults(tasks, surroundings);
+    let first = faults.iter().map(Fault::phase).min();
+    faults.retain(|fault| Some(fault.phase()) == first);
+    faults
+}
+
+/// The faults of every phase.
+pub fn all_faults(
+    tasks: &[Examined],
+    Surroundings { mode, config_problem, profile }: &Surroundings,
+) -> Vec<Fault> {
+    let mut faults: Vec<_> = tasks.iter().flat_map(|task| task.faults.clone()).collect();
+    faults.extend(across_tasks(tasks, *mode));
+    let in_store =
+        |name: &str, message, marker| Fault { file: format!(".jeff/{name}"), message, marker };
+    // jeff 3.6.2 passes an empty full store unseen.
+    let marker = if tasks.is_empty() && *mode == Mode::Full { "method" } else { "profile" };
+    faults.extend(
+        profile
+            .iter()
+            .filter_map(|bytes| profile::check(bytes).err())
+            .map(|why| in_store("profile.md", why, marker)),
+    );
+    faults.extend(config_problem.clone().map(|why| in_store("config.json", why, "method")));
+    faults
+}
+
+fn across_tasks(tasks: &[Examined], mode: Mode) -> Vec<Fault> {
+    let tasks: Vec<_> =
+        tasks.iter().filter_map(|task| Some((&task.file, task.summary.as_ref()?))).collect();
+    let mut files: HashMap<&TaskId, &String> = HashMap::new();
+    tasks.iter().for_each(|(file, task)| _ = files.entry(&task.id).or_insert(file));
+    let stuck = if mode == Mode::Full {
+        behind_a_cycle(tasks.iter().map(|(_, task)| *task))
+    } else {
+        HashSet::new()
+    };
+
+    let mut faults = Vec::new();
+    for (file, task) in &tasks {
+        let mut breach = |marker, why: String| {
+            faults.push(Fault {
+                file: (*file).clone(),
+                message: format!("task {}: {why}", task.id),
+                marker,
+            })
+        };
+        let is_unknown = |id: &&TaskId| !files.contains_key(id);
+        task.follow_ups
+            .iter()
+            .filter(is_unknown)
+            .for_each(|id| breach("inv10", format!("its follow-up {id} is no task in this store")));
+        if mode == Mode::Lite {
+            continue;
+        }
+        task.deps.iter().filter(is_unknown).for_each(|id| {
+            breach(
+                "inv5",
+                format!("its dependency {} is no task in this store", serde_json::json!(id)),
+            )
+        });
+        if stuck.contains(&task.id) {
+            breach("inv5", "its dependencies lead into a cycle".into());
+        }
+        if files[&task.id] != *file {
+            breach("duplicate-id", format!("{} has the same id", files[&task.id]));
+        }
+        if matches!(task.status, Status::Done | Status::Abandoned) {
+            breach(
+                "prune",
+                format!("it is {} and still in the store; run `cook prune`", task.status),
+            );
+        }
+    }
+    faults
+}
+
+/// The tasks that are left when those with no open dependency are taken away, again and again.
+fn behind_a_cycle<'a>(tasks: impl Iterator<Item = &'a Summary> + Clone) -> HashSet<&'a TaskId> {
+    let mut waiting: HashMap<&TaskId, usize> = tasks.clone().map(|task| (&task.id, 0)).collect();
+    let mut dependents: HashMap<&TaskId, Vec<&TaskId>> = HashMap::new();
+    for (id, dep) in tasks.flat_map(|task| task.deps.iter().map(|dep| (&task.id, dep))) {
+        if waiting.contains_key(dep) {
+            dependents.entry(dep).or_default().push(id);
+            waiting.entry(id).and_modify(|count| *count += 1);
+        }
+    }
+    let mut free: Vec<_> =
+        waiting.iter().filter(|(_, count)| **count == 0).map(|(id, _)| *id).collect();
+    while let Some(id) = free.pop() {
+        waiting.remove(id);
+        for dependent in dependents.remove(id).unwrap_or_default() {
+            let count = waiting.entry(dependent).or_default();
+            *count -= 1;
+            free.extend((*count == 0).then_some(dependent));
+        }
+    }
+    waiting.into_keys().collect()
+}
