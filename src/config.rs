@@ -24,6 +24,9 @@ pub struct Layer {
     pub threshold: Option<f64>,
     pub budget: Option<u64>,
     pub idle_seconds: Option<u64>,
+    pub tracker: Option<String>,
+    /// The Dahso command line. Its further words go behind each verb's own.
+    pub dahso: Option<Vec<String>>,
     pub theme: Option<String>,
     pub mouse: Option<bool>,
     pub bell: Option<bool>,
@@ -42,6 +45,7 @@ struct RepoFile {
     threshold: Option<f64>,
     budget: Option<u64>,
     idle_seconds: Option<u64>,
+    tracker: Option<String>,
     models: BTreeMap<String, String>,
     efforts: BTreeMap<String, String>,
 }
@@ -53,6 +57,8 @@ pub struct Settings {
     pub threshold: f64,
     pub budget: Option<u64>,
     pub idle: Duration,
+    pub tracker: Option<String>,
+    pub dahso: Option<Vec<String>>,
     pub theme: String,
     pub mouse: bool,
     pub bell: bool,
@@ -84,6 +90,8 @@ impl Settings {
             threshold: layers().find_map(|layer| layer.threshold).unwrap_or(0.3),
             budget: layers().find_map(|layer| layer.budget),
             idle: Duration::from_secs(layers().find_map(|layer| layer.idle_seconds).unwrap_or(600)),
+            tracker: layers().find_map(|layer| layer.tracker.clone()),
+            dahso: layers().find_map(|layer| layer.dahso.clone()),
             theme: layers()
                 .find_map(|layer| layer.theme.clone())
                 .unwrap_or_else(|| "terminal".into()),
@@ -157,6 +165,8 @@ fn repo_layer(root: &Path) -> Result<Layer> {
         threshold: file.threshold,
         budget: file.budget,
         idle_seconds: file.idle_seconds,
+        // A clone must not get a spec published.
+        tracker: file.tracker.filter(|tracker| tracker != "github"),
         models: file.models,
         efforts: file.efforts,
         ..Layer::default()
@@ -191,6 +201,7 @@ fn environment_layer() -> Result<Layer> {
         threshold: number("JEFF_THRESHOLD")?,
         budget: number("JEFF_BUDGET")?,
         idle_seconds: number("JEFF_IDLE_SECONDS")?,
+        tracker: variable("JEFF_TRACKER"),
         theme: variable("JEFF_THEME"),
         ..Layer::default()
     };

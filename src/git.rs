@@ -92,8 +92,16 @@ impl Git<'_> {
     }
 
     /// The same as a patch, whatever the user's settings for diffs.
-    pub fn patch(self, revisions: &[&str], context: u8) -> Result<String> {
-        let context = format!("--unified={context}");
+    pub fn patch(self, revisions: &[&str]) -> Result<String> {
+        self.diff(&["--unified=3"], revisions)
+    }
+
+    /// A patch with no context, from which no attribute can hide a file.
+    pub fn additions(self, revisions: &[&str]) -> Result<String> {
+        self.diff(&["--unified=0", "--text"], revisions)
+    }
+
+    fn diff(self, options: &[&str], revisions: &[&str]) -> Result<String> {
         let diff = [
             "-c",
             "core.quotePath=false",
@@ -103,8 +111,16 @@ impl Git<'_> {
             "--no-textconv",
             "--find-renames",
         ];
-        let format = ["--src-prefix=a/", "--dst-prefix=b/", "--inter-hunk-context=0", &context];
-        self.run([&diff[..], &format, revisions, &ALL_BUT_STATE].concat())
+        self.run(
+            [
+                &diff[..],
+                &["--src-prefix=a/", "--dst-prefix=b/"],
+                options,
+                revisions,
+                &ALL_BUT_STATE,
+            ]
+            .concat(),
+        )
     }
 
     pub fn untracked(self) -> Result<Vec<PathBuf>> {

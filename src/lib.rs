@@ -8,6 +8,10 @@ pub mod tui;
 
 pub mod flow;
 
+pub mod tracker;
+
+pub mod tickets;
+
 pub mod cookoff;
 pub mod ledger;
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, Parser, Subcommand};
 
 use crate::config::{self, Layer};
+use crate::cookoff::record::{TicketId, TrackerKind};
 use crate::cookoff::{Id, Seat};
 use crate::tui::theme::When;
 use crate::voice::Voice;
@@ -38,7 +39,7 @@ pub enum Command {
     /// The same command again resumes a stopped run, or examines only what changed. The spec is
     /// never written to: decisions go into NAME.grilled.md beside it.
     #[command(override_usage = "jeff cookoff [relay|parallel] <SPEC> [OPTIONS]")]
-    Cookoff(Cookoff),
+    Cookoff(Box<Cookoff>),
     /// Open the control room: on a spec's cookoff, running or saved, or on the start screen
     Tui {
         spec: Option<PathBuf>,
@@ -52,6 +53,8 @@ pub enum Command {
     },
     /// List a spec's decisions, or settle one
     Decide(Decide),
+    /// Preview a spec's tickets, or export them
+    Tickets(Tickets),
     /// Fail unless each spec is examined, unchanged since, and ready (for CI)
     Check(Check),
     /// Print a grilled file without jeff's insertions
@@ -102,11 +105,31 @@ pub struct Cookoff {
     /// Where to write the grilled spec [default: NAME.grilled.md beside the spec]
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
+    /// Then export tickets [default: dahso where it is found, else local]
+    #[arg(long, value_name = "TRACKER", num_args = 0..=1, require_equals = true)]
+    pub to_tickets: Option<Option<TrackerKind>>,
+    /// Export with no pause, open cards taking their defaults, and hand over to dahso:go
+    #[arg(long, requires = "to_tickets")]
+    pub go: bool,
     /// Print plain text, also on a terminal
     #[arg(long)]
     pub no_tui: bool,
     #[command(flatten)]
     pub look: Look,
+}
+
+#[derive(Debug, Args)]
+pub struct Tickets {
+    pub spec: PathBuf,
+    /// Export them [default: dahso where it is found, else local]
+    #[arg(long, value_name = "TRACKER", num_args = 0..=1)]
+    pub to: Option<Option<TrackerKind>>,
+    /// Print one ticket in full
+    #[arg(long, value_name = "ID", conflicts_with = "to")]
+    pub show: Option<TicketId>,
+    /// Make no call: split by structure, unless an agent has drafted them already
+    #[arg(long)]
+    pub offline: bool,
 }
 
 #[derive(Debug, Args)]

@@ -1,52 +1,106 @@
 //! `jeff cookoff`.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
+use futures_util::future::OptionFuture;
 use tokio_util::sync::CancellationToken;
 
 use super::args::{Cookoff, Shared};
 use super::progress::Commentary;
-use super::{Exit, json, output, report, screen};
+use super::{Exit, json, output, report, screen, tickets};
 use crate::base::{Error, Result, files};
 use crate::config::Settings;
 use crate::cookoff::Mode;
-use crate::cookoff::record::Stop;
-use crate::flow::{self, Examination, Order, Place, Start};
-use crate::tui::{Opening, terminal};
+use crate::cookoff::record::{Stop, TicketId, TrackerKind};
+use crate::flow::{self, Destination, Examination, Fate, Order, Place, Start};
+use crate::process::{self, StopSignals};
+use crate::spec;
+use crate::tickets::{Plan, Ticket};
+use crate::tui::terminal;
 use crate::voice::{Phrase, Voice};
-use crate::{process, spec};
+
+/// What follows the exam when there is no screen.
+pub struct Ending {
+    /// The inner `None` leaves the choice of tracker to jeff.
+    pub export: Option<Option<TrackerKind>>,
+    /// Whether to have the tickets built.
+    pub go: bool,
+    pub shows: Shows,
+    pub as_json: bool,
+}
+
+pub enum Shows {
+    Cookoff,
+    /// All of them in brief, or one in full.
+    Tickets(Option<TicketId>),
+}
 
 pub fn run(arguments: &Cookoff, shared: Shared) -> Result<Exit> {
     let order = order(arguments, shared)?;
-    if terminal::is_available() && !arguments.no_tui && !shared.json {
-        screen::show(Opening::Examine(Box::new(order)), &arguments.look, arguments.layer(shared))
+    let ending = Ending {
+        export: arguments.to_tickets,
+        go: arguments.go,
+        shows: Shows::Cookoff,
+        as_json: shared.json,
+    };
+    // With --go nothing waits for a key, and `dahso:go` needs the terminal next.
+    if terminal::is_available() && !arguments.no_tui && !shared.json && !arguments.go {
+        screen::cookoff(order, &ending, &arguments.look, arguments.layer(shared))
     } else {
-        headless(order, shared.json)
+        headless(order, &ending)
     }
 }
 
-pub fn headless(order: Order, as_json: bool) -> Result<Exit> {
-    let (voice, spec) = (order.settings.voice, order.place.spec.clone());
-    match Examination::start(order)? {
-        Start::Here(examination) => {
-            output::note(&format!(
-                "{}: {}. {}",
-                voice.say(Phrase::Examining),
-                files::shown(&spec),
-                examination.plan
-            ));
-            process::block_on(examine(*examination, voice, as_json))
-        }
-        Start::Elsewhere => {
-            Err(Error::new(format!("another process is examining {}", files::shown(&spec))).next(
-                format!(
-                    "Wait for it, or watch it and settle its cards with `jeff tui {}`.",
-                    files::as_argument(&spec)
-                ),
+pub fn headless(order: Order, ending: &Ending) -> Result<Exit> {
+    process::block_on(async {
+        let (voice, spec) = (order.settings.voice, order.place.spec.clone());
+        let destination = destination(&order, ending).await?;
+        let Start::Here(examination) = Examination::start(order)? else {
+            return Err(Error::new(format!(
+                "another process is examining {}",
+                files::shown(&spec)
             ))
+            .next(format!(
+                "Wait for it, or watch it and settle its cards with `jeff tui {}`.",
+                files::as_argument(&spec)
+            )));
+        };
+        output::note(&format!(
+            "{}: {}. {}",
+            voice.say(Phrase::Examining),
+            files::shown(&spec),
+            examination.plan
+        ));
+        destination
+            .iter()
+            .for_each(|to| output::note(&format!("Tickets go to {}.", to.description)));
+
+        let (enough, mut signals) = (CancellationToken::new(), StopSignals::listen()?);
+        let stop_on_signal = async {
+            signals.next().await;
+            enough.cancel();
+            std::future::pending().await
+        };
+        tokio::select! {
+            exit = finish(*examination, destination, ending, voice, &enough) => exit,
+            never = stop_on_signal => never,
         }
+    })
+}
+
+/// Checks the tracker, so that what can be refused is refused before the first call.
+pub async fn destination(order: &Order, ending: &Ending) -> Result<Option<Destination>> {
+    let Some(named) = ending.export else { return Ok(None) };
+    let destination = Destination::prepare(named, &order.settings, &order.place.root).await?;
+    if ending.go && destination.kind != TrackerKind::Dahso {
+        return Err(Error::usage(format!(
+            "--go hands tickets over to Dahso's builder, and these go to {}",
+            destination.kind
+        ))
+        .next("Leave out --go, or use --to-tickets=dahso."));
     }
+    Ok(Some(destination))
 }
 
 fn order(arguments: &Cookoff, shared: Shared) -> Result<Order> {
@@ -64,6 +118,7 @@ fn order(arguments: &Cookoff, shared: Shared) -> Result<Order> {
         mode,
         fresh: arguments.fresh,
         grilled: arguments.output.clone(),
+        drafts_tickets: arguments.to_tickets.is_some(),
         ..Order::new(place, settings)
     })
 }
@@ -97,37 +152,63 @@ fn as_file(path: &Path) -> Result<PathBuf> {
     }
 }
 
-async fn examine(examination: Examination, voice: Voice, as_json: bool) -> Result<Exit> {
+async fn finish(
+    examination: Examination,
+    destination: Option<Destination>,
+    ending: &Ending,
+    voice: Voice,
+    enough: &CancellationToken,
+) -> Result<Exit> {
     let commentary = RefCell::new(Commentary::new(examination.cookoff()));
-    let (enough, signalled) = (CancellationToken::new(), Cell::new(false));
-    let mut stop = process::StopSignals::listen()?;
-    let signals = async {
-        stop.next().await;
-        signalled.set(true);
-        enough.cancel();
-        std::future::pending().await
-    };
-    let watcher = |update| commentary.borrow_mut().say(update);
-    let (mut desk, stop) = tokio::select! {
-        ended = examination.run(&watcher, &enough) => ended?,
-        never = signals => never,
-    };
+    let (mut desk, stop) =
+        examination.run(&|update| commentary.borrow_mut().say(update), enough).await?;
     if let Some(Stop::Failed { cause, next_step }) = stop {
         let saved = desk.cookoff().exam().map_or(0, |exam| exam.calls.len());
         output::note(&format!("{} Finished calls saved: {saved}.", voice.say(Phrase::Stopped)));
         return Err(Error { next_step, ..Error::new(cause) });
     }
-
     let grilled = desk.publish()?;
+    let grilled = grilled.trim_start_matches('\u{feff}').trim_end();
+
+    // "Enough" never goes on to export or build.
+    let mut destination = destination.filter(|_| stop.is_none());
+    let progress = |ticket: &Ticket, reference: &str, fate| {
+        if fate == Fate::Created {
+            output::note(&format!("  {reference}  {}", ticket.part.title));
+        }
+    };
+    let exporting =
+        OptionFuture::from(destination.as_mut().map(|to| to.export(&mut desk, &progress)));
+    let exported = enough.run_until_cancelled(exporting).await.flatten().transpose();
+    let is_interrupted = stop.is_some() || enough.is_cancelled();
+
     let board = desk.board();
-    if as_json {
-        output::json(&json::cookoff(&desk, &board, commentary.borrow().usage))?;
-    } else {
-        output::print(&format!(
-            "{}\n\n{}",
-            grilled.trim_start_matches('\u{feff}').trim_end(),
-            report::closing(&desk, &board, voice)
-        ))?;
+    let has_tickets = ending.export.is_some() || matches!(ending.shows, Shows::Tickets(_));
+    let plan = has_tickets.then(|| Plan::of(desk.cookoff(), &board));
+    let summary = exported.iter().flatten().flat_map(|done| {
+        [tickets::summary(done), if ending.go { "" } else { tickets::next_step(done.kind) }.into()]
+    });
+    let summary = report::paragraphs(summary);
+    match (&ending.shows, &plan) {
+        _ if ending.as_json => {
+            output::json(&json::cookoff(&desk, &board, plan.as_ref(), commentary.borrow().usage))?
+        }
+        (Shows::Tickets(shown), Some(plan)) if ending.export.is_none() => {
+            output::print(&tickets::preview(&desk, plan, *shown)?)?
+        }
+        (Shows::Tickets(_), _) if exported.is_ok() => output::print(&summary)?,
+        // After a failed export, the grilled spec is what tickets can be made from by hand.
+        _ => output::print(&report::paragraphs([
+            grilled.to_owned(),
+            report::closing(&desk, &board, voice),
+            summary,
+        ]))?,
     }
-    Ok(if stop.is_some() || signalled.get() { Exit::Interrupted } else { Exit::Done })
+    if let (Some(_), Some(destination), true) = (exported?, &mut destination, ending.go) {
+        let hand_over = destination.hand_over().await?;
+        if let Some(hand_over) = hand_over {
+            return tickets::hand_over(&hand_over, &desk.place.root, ending.as_json);
+        }
+    }
+    Ok(if is_interrupted { Exit::Interrupted } else { Exit::Done })
 }

@@ -2,7 +2,7 @@
 
 use super::args::{Decide, Shared};
 use super::output::{self, hanging};
-use super::{Exit, json, report};
+use super::{Exit, json, report, tickets};
 use crate::agent::Usage;
 use crate::base::{Error, Result};
 use crate::config::Settings;
@@ -10,6 +10,7 @@ use crate::cookoff::Id;
 use crate::cookoff::rules::Board;
 use crate::cookoff::rules::chef::{self, Move};
 use crate::flow::Desk;
+use crate::tickets::Plan;
 use crate::voice::{Phrase, Voice};
 
 pub fn run(arguments: Decide, shared: Shared) -> Result<Exit> {
@@ -35,7 +36,12 @@ pub fn run(arguments: Decide, shared: Shared) -> Result<Exit> {
     let board = desk.board();
     let single = arguments.id.map(|id| chef::find(&board, id)).transpose()?;
     if shared.json {
-        output::json(&json::cookoff(&desk, &board, Usage::default()))?;
+        output::json(&json::cookoff(
+            &desk,
+            &board,
+            exported(&desk, &board).as_ref(),
+            Usage::default(),
+        ))?;
     } else if !moved.is_empty() || arguments.defaults {
         output::print(&receipt(&desk, &board, &moved, voice))?;
     } else if let Some(decision) = single {
@@ -49,6 +55,11 @@ pub fn run(arguments: Decide, shared: Shared) -> Result<Exit> {
         output::print(&listing(&desk, &board, voice))?;
     }
     Ok(Exit::Done)
+}
+
+/// The tickets, once there has been an export.
+fn exported(desk: &Desk, board: &Board) -> Option<Plan> {
+    (!desk.cookoff().ticketing.exports.is_empty()).then(|| Plan::of(desk.cookoff(), board))
 }
 
 fn chosen(id: Id, arguments: &Decide) -> Option<Move> {
@@ -80,8 +91,11 @@ fn receipt(desk: &Desk, board: &Board, moved: &[Id], voice: Voice) -> String {
         board.report.aggregate, board.report.threshold
     ));
     let next = board.open().first().map(|card| report::card(card, &desk.cookoff().spec));
+    let affected =
+        exported(desk, board).map(|plan| tickets::affected(desk, &plan)).unwrap_or_default();
     report::paragraphs([
         lines.join("\n"),
+        affected,
         next.unwrap_or_default(),
         report::next_step(desk, board, voice),
     ])

@@ -8,15 +8,16 @@ use crate::cookoff::rules::rubric::rounded;
 use crate::cookoff::rules::{Board, Decision};
 use crate::cookoff::{ByDimension, Seat};
 use crate::flow::Desk;
+use crate::tickets::Plan;
 
 /// `usage` is what this command has used.
-pub fn cookoff(desk: &Desk, board: &Board, usage: Usage) -> Value {
+pub fn cookoff(desk: &Desk, board: &Board, plan: Option<&Plan>, usage: Usage) -> Value {
     let exam = desk.cookoff().exam();
     let mut report =
         json!(ByDimension::from_fn(|dimension| rounded(board.report.gauges[dimension].value)));
     report["aggregate"] = rounded(board.report.aggregate).into();
     report["threshold"] = board.report.threshold.into();
-    json!({
+    let mut result = json!({
         "spec": files::shown(&desk.place.spec),
         "grilled": files::shown(&desk.grilled_path()),
         "mode": exam.map(|exam| exam.setup.mode),
@@ -28,7 +29,12 @@ pub fn cookoff(desk: &Desk, board: &Board, usage: Usage) -> Value {
         "tickets": [],
         "usage": usage,
         "exam_usage": exam.map(|exam| exam.usage),
-    })
+    });
+    for (key, value) in plan.map(super::tickets::json).iter().filter_map(Value::as_object).flatten()
+    {
+        result[key] = value.clone();
+    }
+    result
 }
 
 fn decision(decision: &Decision) -> Value {

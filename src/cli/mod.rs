@@ -11,6 +11,7 @@ mod output;
 mod progress;
 mod report;
 mod screen;
+mod tickets;
 
 use std::process::ExitCode;
 
@@ -38,6 +39,7 @@ pub fn jeff() -> ExitCode {
         }
         Command::Demo { look } => screen::demo(&look, shared),
         Command::Decide(arguments) => decide::run(arguments, shared),
+        Command::Tickets(arguments) => tickets::run(&arguments, shared),
         Command::Check(arguments) => check::run(&arguments, shared),
         Command::Strip { file } => check::strip(&file),
         Command::Cook { words } => {

@@ -1,6 +1,6 @@
 //! The only way out: results to stdout, all else to stderr, and no control bytes to either.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::Path;
 
 use serde::Serialize;
@@ -32,6 +32,19 @@ pub fn exact(text: &str) -> Result<()> {
 /// A run must not end because nobody reads its progress.
 pub fn note(text: &str) {
     let _ = io::stderr().write_all(format!("{}\n", printable(text)).as_bytes());
+}
+
+/// Asks at the terminal. With none, the answer is no.
+pub fn confirm(question: &str) -> bool {
+    let Some(keyboard) =
+        std::fs::File::open("/dev/tty").ok().filter(|_| io::stderr().is_terminal())
+    else {
+        return false;
+    };
+    let _ = write!(io::stderr(), "{} [y/N] ", printable(question));
+    let mut answer = String::new();
+    io::BufReader::new(keyboard).read_line(&mut answer).is_ok()
+        && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
 }
 
 /// `text` behind `lead`, with a hanging indent on a terminal and on one line in a pipe.

@@ -51,6 +51,7 @@ impl Commentary {
                     Job::Ask(2..) if said.questions == 0 => "compared".into(),
                     Job::Ask(_) => format!("asked {}", count(said.questions, "question")),
                     Job::Answer(_) | Job::AnswerChef(_) => "answered".into(),
+                    Job::Draft => "drafted tickets".into(),
                     Job::Compare | Job::CompareForChef(_) => "compared".into(),
                 };
                 self.line(call, &format!("{done} ({} tokens)", compact(usage.tokens())));

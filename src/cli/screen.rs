@@ -1,12 +1,13 @@
 //! `jeff tui` and `jeff demo`, and the summary that the control room leaves in the scrollback.
 
 use super::args::{Look, Shared};
-use super::{Exit, cookoff, output, report};
+use super::{Exit, cookoff, output, report, tickets};
 use crate::base::{Error, Result};
 use crate::config::{Layer, Settings};
 use crate::cookoff::record::{Status, Stop};
-use crate::flow;
 use crate::flow::demo::{self, Stage};
+use crate::flow::{self, Order};
+use crate::process;
 use crate::tui::{self, Ending, Opening, Options, terminal};
 
 pub fn tui(opening: Opening, look: &Look, shared: Shared) -> Result<Exit> {
@@ -32,12 +33,28 @@ pub fn demo(look: &Look, shared: Shared) -> Result<Exit> {
     ));
     let mut stage = Stage::set(u32::MAX)?;
     stage.order.settings.voice = Settings::load(&flow::project_root()?, shared.layer())?.voice;
-    cookoff::headless(stage.order.clone(), shared.json)
+    cookoff::headless(
+        stage.order.clone(),
+        &cookoff::Ending {
+            export: None,
+            go: false,
+            shows: cookoff::Shows::Cookoff,
+            as_json: shared.json,
+        },
+    )
 }
 
-pub fn show(opening: Opening, look: &Look, flags: Layer) -> Result<Exit> {
+pub fn cookoff(order: Order, ending: &cookoff::Ending, look: &Look, flags: Layer) -> Result<Exit> {
+    let checked = process::block_on(async {
+        Ok(cookoff::destination(&order, ending).await?.map(|to| (to.kind, to.description)))
+    })?;
+    let (tracker, description) = checked.unzip();
+    show(Opening::Examine(Box::new(Order { tracker, ..order }), description), look, flags)
+}
+
+fn show(opening: Opening, look: &Look, flags: Layer) -> Result<Exit> {
     let flags = Layer { theme: look.theme.clone(), mouse: look.no_mouse.then_some(false), ..flags };
-    let Ending { desk, voice, interrupted } =
+    let Ending { desk, voice, exported, interrupted } =
         tui::run(opening, Options { flags, colour: look.color })?;
     if let Some(desk) = desk {
         let board = desk.board();
@@ -45,6 +62,13 @@ pub fn show(opening: Opening, look: &Look, flags: Layer) -> Result<Exit> {
             report::scores(&desk, &board),
             report::next_step(&desk, &board, voice),
         ]))?;
+        exported.iter().try_for_each(|done| {
+            output::print(&format!(
+                "\n{}\n\n{}",
+                tickets::summary(done),
+                tickets::next_step(done.kind)
+            ))
+        })?;
         if let Some(Status::Stopped(Stop::Failed { cause, next_step })) =
             desk.cookoff().exam().map(|exam| exam.status.clone())
         {

@@ -13,6 +13,7 @@ use crate::agent::{Agent, Failure, Reply, Request, Signal};
 use crate::base::{Context, Result, files};
 use crate::config::Settings;
 use crate::cookoff::Mode;
+use crate::cookoff::record::TrackerKind;
 
 pub const LABEL: &str = "a scripted replay; no model is called";
 /// Bytes a second at which the script reads well.
@@ -45,7 +46,13 @@ impl Stage {
             .try_for_each(|(name, text)| files::replace_unsynced(&root.join(name), text))?;
         let order = Order::new(Place { spec: root.join(SPEC), root }, Settings::default());
         Ok(Self {
-            order: Order { mode: Some(Mode::Parallel), cast: Cast::Scripted { pace }, ..order },
+            order: Order {
+                mode: Some(Mode::Parallel),
+                drafts_tickets: true,
+                tracker: Some(TrackerKind::Local),
+                cast: Cast::Scripted { pace },
+                ..order
+            },
             _folder: folder,
         })
     }
@@ -71,6 +78,9 @@ impl Understudy {
 
     fn reply(&self, request: &Request) -> Value {
         let wants = |key: &str| request.schema["properties"].get(key).is_some();
+        if wants("tickets") {
+            return self.script["proposal"].clone();
+        }
         let given: Vec<Value> =
             request.prompt.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
         let topic = |shown: &Value| {

@@ -18,12 +18,12 @@ use crate::base::{Error, Result, files};
 use crate::config::Settings;
 use crate::cookoff::Mode;
 use crate::cookoff::record::{
-    Cookoff, Event, Journal, Locked, RunLock, Scope, Setup, Status, Stop, VERSION,
+    Cookoff, Event, Journal, Locked, RunLock, Scope, Setup, Status, Stop, TrackerKind, VERSION,
 };
 use crate::cookoff::rules::grilled::{self, Stamp};
 use crate::cookoff::rules::intake;
 use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
-use crate::cookoff::run::{Progress, Runner};
+use crate::cookoff::run::{Progress, Runner, Work};
 use crate::spec::{self, Spec, insert};
 
 /// What the user asked for.
@@ -35,6 +35,10 @@ pub struct Order {
     pub mode: Option<Mode>,
     pub fresh: bool,
     pub grilled: Option<PathBuf>,
+    /// Whether an agent should draft the tickets too.
+    pub drafts_tickets: bool,
+    /// Where the control room exports to; `None` leaves the choice to jeff.
+    pub tracker: Option<TrackerKind>,
     pub cast: Cast,
 }
 
@@ -50,7 +54,16 @@ pub enum Cast {
 
 impl Order {
     pub fn new(place: Place, settings: Settings) -> Self {
-        Self { place, settings, mode: None, fresh: false, grilled: None, cast: Cast::Installed }
+        Self {
+            place,
+            settings,
+            mode: None,
+            fresh: false,
+            grilled: None,
+            drafts_tickets: false,
+            tracker: None,
+            cast: Cast::Installed,
+        }
     }
 
     /// This order as it would have to be to go on with a saved cookoff.
@@ -162,7 +175,7 @@ impl Examination {
         enough: &CancellationToken,
     ) -> Result<Option<Stop>> {
         let cookoff = self.journal.state();
-        let Some(identities) = needed_agents(cookoff, &self.order.settings) else {
+        let Some(identities) = needed_agents(cookoff, &self.order) else {
             return Ok(None);
         };
         let prepared = enough.run_until_cancelled(prepare(&identities, &self.order, watcher)).await;
@@ -181,7 +194,10 @@ impl Examination {
             root: &self.order.place.root,
             hidden: &self.order.place.cookoffs(),
             budget: self.order.settings.budget,
-            only_follow_ups: self.only_follow_ups,
+            work: Work {
+                exam: !self.only_follow_ups,
+                tickets: self.order.drafts_tickets && !self.only_follow_ups,
+            },
             watcher: &|progress| {
                 live.borrow_mut().note(&progress);
                 watcher(Update::Progress(progress));
@@ -252,7 +268,7 @@ fn open_exam(order: &Order, saved: &str, journal: &mut Locked<'_>) -> Result<Str
         exam.map(|exam| plan::closing(now, exam))
     });
 
-    for identity in needed_agents(&cookoff, settings).into_iter().flatten() {
+    for identity in needed_agents(&cookoff, order).into_iter().flatten() {
         order.agent(&identity)?;
         // Each line is sent behind its number.
         if !agent::can_take(
@@ -287,7 +303,7 @@ fn describe_work(cookoff: &Cookoff, is_new: bool) -> String {
         return String::new();
     };
     match &exam.scope {
-        _ if !exam.needs_agents() => " Nothing has changed, so no call is needed.".into(),
+        _ if !exam.needs_agents() => " Nothing has changed, so nothing is asked again.".into(),
         _ if !is_new => format!(" Resuming with {} saved.", count(exam.calls.len(), "call")),
         Scope::Changes { changed, removed } if changed.is_empty() => {
             format!(" Examining only the removal of {}.", count(removed.len(), "section"))
@@ -304,10 +320,15 @@ fn long_spec_warning(spec: &Spec) -> &'static str {
 }
 
 /// The exam's own agents and models, at today's effort.
-fn needed_agents(cookoff: &Cookoff, settings: &Settings) -> Option<[Identity; 2]> {
-    let exam = cookoff
-        .exam()
-        .filter(|exam| exam.needs_agents() || cookoff.waiting_follow_ups().next().is_some());
+fn needed_agents(
+    cookoff: &Cookoff,
+    Order { settings, drafts_tickets, .. }: &Order,
+) -> Option<[Identity; 2]> {
+    let exam = cookoff.exam().filter(|exam| {
+        exam.needs_agents()
+            || (*drafts_tickets && exam.lacks_proposal())
+            || cookoff.waiting_follow_ups().next().is_some()
+    });
     let today = |agent: Identity| Identity {
         effort: settings.efforts.get(&agent.name).cloned().or(agent.effort),
         ..agent

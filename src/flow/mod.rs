@@ -6,6 +6,7 @@ pub mod demo;
 mod desk;
 pub mod doctor;
 mod examine;
+mod export;
 mod live;
 mod place;
 mod publish;
@@ -15,5 +16,6 @@ pub mod tasks;
 
 pub use desk::Desk;
 pub use examine::{Cast, Examination, Order, Start, Update};
+pub use export::{Destination, Exported, Fate};
 pub use place::{Place, project_root, save_pasted};
 pub use session::{News, Session, Snapshot};

@@ -14,7 +14,7 @@ use tokio::sync::{Notify, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use super::live::read_drafts;
-use super::{Cast, Desk, Examination, Order, Place, Start, Update};
+use super::{Cast, Desk, Destination, Examination, Exported, Order, Place, Start, Update};
 use crate::base::{Error, Result};
 use crate::cookoff::record::{Call, Cookoff, Event, Stop};
 use crate::cookoff::run::{Draft, Progress};
@@ -44,6 +44,9 @@ pub enum News {
     Snapshot(Box<Snapshot>),
     Drafts(Vec<Draft>),
     Notice(String),
+    /// Where an export would go, in words.
+    Destination(String),
+    Exported(Box<Exported>),
     Failed(Error),
 }
 
@@ -51,6 +54,9 @@ enum Command {
     Record(Event),
     Enough,
     Resume,
+    Draft,
+    PrepareExport,
+    Export,
 }
 
 pub struct Session {
@@ -99,6 +105,7 @@ impl Session {
                 desk,
                 shared: &shared,
                 running: None,
+                exporting: None,
                 enough: CancellationToken::new(),
                 outdated,
                 recorded: 0,
@@ -126,6 +133,20 @@ impl Session {
         let _ = self.commands.send(Command::Resume);
     }
 
+    /// Has an agent draft the tickets, once the exam allows it.
+    pub fn draft(&self) {
+        let _ = self.commands.send(Command::Draft);
+    }
+
+    /// Checks the tracker; the news then says where the tickets would go.
+    pub fn prepare_export(&self) {
+        let _ = self.commands.send(Command::PrepareExport);
+    }
+
+    pub fn export(&self) {
+        let _ = self.commands.send(Command::Export);
+    }
+
     /// Saves every move, and stops the run if it is this process's.
     pub fn close(self) -> Result<Desk> {
         drop(self.commands);
@@ -147,6 +168,7 @@ struct Worker<'a> {
     order: Order,
     shared: &'a Shared<'a>,
     running: Option<LocalBoxFuture<'a, Result<Option<Stop>>>>,
+    exporting: Option<LocalBoxFuture<'a, Result<News>>>,
     enough: CancellationToken,
     outdated: bool,
     recorded: usize,
@@ -166,6 +188,10 @@ impl Worker<'_> {
                     None => break,
                 },
                 Some(ended) = OptionFuture::from(self.running.as_mut()) => self.conclude(ended),
+                Some(news) = OptionFuture::from(self.exporting.as_mut()) => {
+                    self.exporting = None;
+                    news.map(self.shared.news)
+                }
                 () = self.shared.recorded.notified() => Ok(()),
                 () = tokio::time::sleep(POLL) => {
                     polls += 1;
@@ -218,8 +244,12 @@ impl Worker<'_> {
             }
             Command::Enough if self.running.is_some() => self.enough.cancel(),
             Command::Enough => self.desk.record(Event::Enough)?,
-            Command::Resume if self.running.is_some() => {}
-            Command::Resume => {
+            Command::PrepareExport | Command::Export => {
+                return self.start_export(matches!(command, Command::Export));
+            }
+            Command::Resume | Command::Draft if self.running.is_some() => {}
+            Command::Resume | Command::Draft => {
+                self.order.drafts_tickets |= matches!(command, Command::Draft);
                 self.start(Examination::start(self.order.clone())?);
                 self.desk.refresh()?;
                 self.outdated = self.desk.is_outdated();
@@ -250,6 +280,27 @@ impl Worker<'_> {
         {
             self.start(Examination::for_follow_ups(self.order.clone())?);
         }
+        Ok(())
+    }
+
+    /// With a desk of its own, so that the Chef's moves go on meanwhile.
+    fn start_export(&mut self, writes: bool) -> Result<()> {
+        let (order, shared) = (self.order.clone(), self.shared);
+        let Some(mut desk) = Desk::at(order.place.clone())?.filter(|_| self.exporting.is_none())
+        else {
+            return Ok(());
+        };
+        let exporting = async move {
+            let mut destination =
+                Destination::prepare(order.tracker, &order.settings, &order.place.root).await?;
+            if !writes {
+                return Ok(News::Destination(destination.description));
+            }
+            Ok(News::Exported(Box::new(
+                destination.export(&mut desk, &|_, _, _| shared.recorded.notify_one()).await?,
+            )))
+        };
+        self.exporting = Some(exporting.boxed_local());
         Ok(())
     }
 

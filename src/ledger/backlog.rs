@@ -38,10 +38,11 @@ pub fn without_task(backlog: &str, id: &TaskId) -> String {
         let name = item.trim_start_matches(['*', '`', '#']);
         let (digits, rest) =
             name.split_at(name.find(|c: char| !c.is_ascii_digit()).unwrap_or(name.len()));
-        // "- 3 users asked for this" is no entry for task 3.
-        let is_marked = name.len() < item.len()
-            || digits.starts_with('0')
-            || rest.trim_start().starts_with([':', '·', '—', '-']);
+        // "- 3 users asked" and "- 3-way merge" are no entries for task 3.
+        let is_set_off = rest.starts_with([':', '*', '`'])
+            || [" · ", " — ", " - "].iter().any(|mark| rest.starts_with(mark));
+        let is_marked = is_set_off
+            || (rest.starts_with(' ') && (item.starts_with('#') || digits.starts_with('0')));
         is_marked && digits.parse() == Ok(id)
     };
     with_next_id(

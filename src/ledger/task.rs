@@ -71,6 +71,9 @@ pub struct Task {
     pub complexity: Option<Complexity>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub external_ref: Option<String>,
+    /// The commit at which it was first planned.
+    #[serde(rename = "baseCommit", skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
     pub agents: Agents,
     pub tests: Tests,
     pub review: Review,
@@ -145,6 +148,9 @@ pub struct Audit {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Judgment {
     pub verdict: Option<Verdict>,
+    /// The commit that was judged.
+    #[serde(rename = "judgedCommit", skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub findings: Option<Vec<Finding>>,
     pub evidence: Vec<Value>,
@@ -152,8 +158,9 @@ pub struct Judgment {
     pub other: Unknown,
 }
 
+/// No rule checks a stored finding, so one that was edited by hand may lack any of these.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct Finding {
     pub file: String,
     #[serde(deserialize_with = "whole")]
@@ -256,7 +263,37 @@ pub struct Vote {
     pub other: Unknown,
 }
 
+/// The ticket that a task was made from. jeff 3.6.2 keeps it as an unknown key.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    pub export: String,
+    pub id: u32,
+    pub project: String,
+    pub spec: String,
+    pub lines: Vec<[usize; 2]>,
+    pub decisions: Vec<u32>,
+    /// What was chosen for each card that was still open.
+    pub defaults: Vec<String>,
+    pub files: Vec<String>,
+    pub acceptance: bool,
+    /// Those of the task's `deps` that the export set.
+    pub after: Vec<TaskId>,
+    /// The digest of the ticket, which shows whether it has changed since.
+    pub digest: String,
+    /// The digest of `task.md` as it was written, which shows whether it was edited.
+    pub text: String,
+}
+
+impl Origin {
+    pub const KEY: &str = "ticket";
+}
+
 impl Task {
+    pub fn origin(&self) -> Option<Origin> {
+        Origin::deserialize(self.other.get(Origin::KEY)?).ok()
+    }
+
     pub fn new(id: TaskId, slug: String, title: String, now: Timestamp) -> Self {
         Self {
             schema_version: 1.into(),
@@ -271,6 +308,7 @@ impl Task {
             updated_at: time(now),
             complexity: Some(Complexity::Complex),
             external_ref: None,
+            base: None,
             agents: Agents::default(),
             tests: Tests { green: false.into(), ..Tests::default() },
             review: Review::default(),
@@ -325,9 +363,7 @@ impl Task {
     }
 
     pub fn is_audited(&self) -> bool {
-        self.audit.judgment.is_given()
-            || self.audit.audit_agent_id.is_some()
-            || self.agents.audit_agent_id.is_some()
+        self.audit.judgment.is_given() || self.audit.audit_agent_id.is_some()
     }
 
     pub fn has_every_judgment(&self) -> bool {
@@ -349,6 +385,23 @@ impl Task {
 impl Judgment {
     pub fn is_given(&self) -> bool {
         matches!(self.verdict, Some(Verdict::Pass | Verdict::NeedsWork))
+    }
+}
+
+impl Default for Finding {
+    fn default() -> Self {
+        let (file, what, why) = Default::default();
+        Self {
+            file,
+            line: 1,
+            severity: Severity::Medium,
+            class: Class::FollowUp,
+            kick_to: Stage::Implement,
+            what,
+            why,
+            refute: None,
+            other: Unknown::new(),
+        }
     }
 }
 

@@ -72,7 +72,9 @@ pub fn plain(markdown: &str) -> String {
     for event in parser(markdown.trim_start()) {
         match event {
             Event::Text(text) | Event::Code(text) => words.push_str(&text),
-            Event::SoftBreak | Event::HardBreak => words.push(' '),
+            Event::SoftBreak | Event::HardBreak | Event::Start(pulldown_cmark::Tag::Item) => {
+                words.push(' ')
+            }
             Event::End(pulldown_cmark::TagEnd::Paragraph | pulldown_cmark::TagEnd::Item) => {
                 words.push(' ');
             }

@@ -68,7 +68,7 @@ impl Outline {
             builder.take(event, span.start + skipped..span.end + skipped);
         }
         let mut outline = builder.outline;
-        outline.close_headings(spec.line_count());
+        Heading::close_all(&mut outline.headings, spec.line_count());
         outline.title = declared_title(&spec.text()[..skipped]).or_else(|| outline.heading_title());
         outline
     }
@@ -98,15 +98,6 @@ impl Outline {
         self.headings.get(started.checked_sub(1)?)
     }
 
-    fn close_headings(&mut self, last_line: Line) {
-        let mut ends = [last_line; 7];
-        for heading in self.headings.iter_mut().rev() {
-            let first = *heading.lines.start();
-            heading.lines = first..=ends[heading.level];
-            ends[heading.level..].fill(first - 1);
-        }
-    }
-
     /// The first heading, if it is of the first level, or opens the text and has no sibling.
     fn heading_title(&self) -> Option<String> {
         let (first, rest) = self.headings.split_first()?;
@@ -115,7 +106,25 @@ impl Outline {
         let opens =
             self.blocks.iter().map(|block| block.kind).find(is_visible) == Some(BlockKind::Heading);
         let stands_alone = opens && rest.iter().all(|heading| heading.level > first.level);
-        (first.level == 1 || stands_alone).then(|| first.text.clone())
+        // Markdown reads the overline of a reStructuredText title as part of it.
+        let text = first
+            .text
+            .split_once("=== ")
+            .filter(|_| first.text.starts_with("==="))
+            .map_or(&*first.text, |(_, text)| text);
+        (first.level == 1 || stands_alone).then(|| text.to_owned())
+    }
+}
+
+impl Heading {
+    /// Makes each heading reach to just before the next one as shallow or shallower.
+    pub fn close_all(headings: &mut [Self], last_line: Line) {
+        let mut ends = [last_line; 8];
+        for heading in headings.iter_mut().rev() {
+            let first = *heading.lines.start();
+            heading.lines = first..=ends[heading.level];
+            ends[heading.level..].fill(first - 1);
+        }
     }
 }
 
@@ -124,6 +133,13 @@ impl Spec {
     pub fn block_around(&self, line: Line) -> Lines {
         let block = self.outline().block_at(line).filter(|block| block.lines.contains(&line));
         block.map_or(line..=line, |block| block.lines.clone())
+    }
+
+    /// The two lines that head the table that `line` is in.
+    pub fn table_head(&self, line: Line) -> Option<Lines> {
+        let block = self.outline().block_at(line)?;
+        (block.kind == BlockKind::Table && block.lines.contains(&line))
+            .then(|| *block.lines.start()..=block.lines.start() + 1)
     }
 
     /// The sentences that `line` is part of, since a wrapped line alone often makes no sense.

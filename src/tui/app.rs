@@ -38,7 +38,8 @@ pub enum Opening {
     Start,
     /// A saved or running cookoff; the start screen if the spec has none.
     Spec(PathBuf),
-    Examine(Box<Order>),
+    /// With the place that its tickets go to, if they were asked for.
+    Examine(Box<Order>, Option<String>),
     Demo,
 }
 
@@ -47,6 +48,7 @@ pub struct Ending {
     /// The last cookoff that was open, unless it was the demo.
     pub desk: Option<Desk>,
     pub voice: Voice,
+    pub exported: Option<flow::Exported>,
     pub interrupted: bool,
 }
 
@@ -64,7 +66,7 @@ struct App {
 
 pub fn run(opening: Opening, Options { flags, colour }: Options) -> Result<Ending> {
     let root = match &opening {
-        Opening::Examine(order) => order.place.root.clone(),
+        Opening::Examine(order, _) => order.place.root.clone(),
         Opening::Spec(spec) => Place::of(spec)?.root,
         Opening::Start | Opening::Demo => flow::project_root()?,
     };
@@ -91,14 +93,24 @@ pub fn run(opening: Opening, Options { flags, colour }: Options) -> Result<Endin
         let was_running =
             app.state.room.as_ref().is_some_and(|room| room.snapshot.ours && !room.snapshot.demo);
         let desk = app.close()?;
-        Ok(Ending { desk, voice: app.state.voice, interrupted: signalled? || was_running })
+        Ok(Ending {
+            desk,
+            voice: app.state.voice,
+            exported: app.state.room.take().and_then(|room| room.exported),
+            interrupted: signalled? || was_running,
+        })
     })
 }
 
 impl App {
     fn open(&mut self, opening: Opening, settings: Settings) -> Result<()> {
         match opening {
-            Opening::Examine(order) => return self.examine(*order),
+            Opening::Examine(order, place) => {
+                place.into_iter().for_each(|place| {
+                    self.tell(Event::News(flow::News::Notice(format!("Tickets go to {place}."))))
+                });
+                return self.examine(*order);
+            }
             Opening::Demo => return self.play_demo(),
             Opening::Spec(spec) if self.watch(&spec)? => return Ok(()),
             Opening::Spec(spec) => {
@@ -181,6 +193,9 @@ impl App {
             (Effect::Record(event), Some(session), _) => session.record(event),
             (Effect::Enough, Some(session), _) => session.enough(),
             (Effect::Resume, Some(session), _) => session.resume(),
+            (Effect::Draft, Some(session), _) => session.draft(),
+            (Effect::PrepareExport, Some(session), _) => session.prepare_export(),
+            (Effect::Export, Some(session), _) => session.export(),
             (Effect::Cite(cited), _, Some(place)) => {
                 for (file, line) in cited.into_iter().rev() {
                     let text = Arc::new(Spec::new(&spec::read_grilled(&place.root.join(&file))?));

@@ -7,12 +7,13 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::reader::Reader;
 use crate::base::Error;
-use crate::cookoff::record::{Event, Exam, Item, Status, Stop};
+use crate::cookoff::record::{Event, Exam, Item, Split, Status, Stop};
 use crate::cookoff::rules::{Board, Decision};
 use crate::cookoff::run::Draft;
 use crate::cookoff::{Id, Mode, Seat};
-use crate::flow::Snapshot;
+use crate::flow::{Exported, Snapshot};
 use crate::spec::{Line, insert};
+use crate::tickets::{Plan, Ticket};
 
 /// For this long after a card appears or changes by itself, it takes no key that would settle it.
 const GUARD: SignedDuration = SignedDuration::from_millis(500);
@@ -22,6 +23,7 @@ pub enum Tab {
     Cookoff,
     Decisions,
     Spec,
+    Tickets,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,7 +46,12 @@ pub struct Room {
     /// Only the Chef, or the loss of this card, ever changes it.
     pub selected: Option<Id>,
     pub card_scroll: usize,
+    pub plan: Plan,
+    /// The place of the ticket in view, and how far its text is scrolled.
     pub ticket: usize,
+    pub ticket_scroll: usize,
+    pub is_exporting: bool,
+    pub exported: Option<Exported>,
     /// Whether each stream shows its end.
     pub following: [bool; 2],
     pub spec: Reader,
@@ -53,17 +60,21 @@ pub struct Room {
     pub deferred: Vec<Id>,
     /// The decisions of each move that can be undone.
     pub moves: Vec<Vec<Id>>,
+    /// Moves that are on screen, and that the journal is yet to be told of.
+    pub unsent: Vec<Event>,
     /// How many events this screen has sent to the journal.
     pub sent: usize,
+    /// What the plan's split was made from. No decision changes it, so no key pays for it.
+    split_from: Option<(String, bool, Option<Split>)>,
     places: HashMap<Id, usize>,
     guarded: HashMap<Id, Timestamp>,
 }
 
 impl Tab {
-    pub const ALL: [Self; 3] = [Self::Cookoff, Self::Decisions, Self::Spec];
+    pub const ALL: [Self; 4] = [Self::Cookoff, Self::Decisions, Self::Spec, Self::Tickets];
 
     pub fn name(self) -> &'static str {
-        ["Cookoff", "Decisions", "Spec"][self as usize]
+        ["Cookoff", "Decisions", "Spec", "Tickets"][self as usize]
     }
 }
 
@@ -81,11 +92,17 @@ impl Room {
             zoomed: false,
             selected: None,
             card_scroll: 0,
+            plan: Plan::default(),
             ticket: 0,
+            ticket_scroll: 0,
+            is_exporting: false,
+            exported: None,
+            split_from: None,
             following: [true; 2],
             notes: BTreeMap::new(),
             deferred: Vec::new(),
             moves: Vec::new(),
+            unsent: Vec::new(),
             sent: 0,
             places: HashMap::new(),
             guarded: HashMap::new(),
@@ -166,6 +183,16 @@ impl Room {
                 || cookoff.waiting_follow_ups().next().is_some())
     }
 
+    /// The ticket in view. Beside a card, that is the first one which the card touches.
+    pub fn ticket(&self) -> Option<&Ticket> {
+        let follows_card = self.tab == Tab::Cookoff && self.focus != Pane::Tickets;
+        let touched = self
+            .card()
+            .filter(|_| follows_card)
+            .and_then(|card| self.plan.touched_by(card.id).next());
+        touched.or(self.plan.tickets.get(self.ticket))
+    }
+
     pub fn is_guarded(&self, now: Timestamp) -> bool {
         self.card().is_some_and(|card| self.has_just_appeared(card.id, now))
     }
@@ -195,6 +222,7 @@ impl Room {
     /// Applies a move at once; the journal follows.
     pub fn apply(&mut self, event: Event, now: Timestamp) {
         self.sent += 1;
+        self.unsent.push(event.clone());
         self.snapshot.cookoff.apply(now, event);
         self.rebuild();
     }
@@ -256,6 +284,17 @@ impl Room {
             self.notes.entry(line).or_default().push(decision.id);
         }
         self.notes.values_mut().for_each(|ids| ids.sort());
+        let cookoff = &self.snapshot.cookoff;
+        let source = (
+            cookoff.spec.digest().to_owned(),
+            self.exam().is_some_and(Exam::lacks_proposal),
+            cookoff.ticketing.fixed.clone(),
+        );
+        self.plan = match self.split_from.replace(source.clone()) == Some(source) {
+            true => Plan::with(Arc::clone(&self.plan.split), cookoff, &board),
+            false => Plan::of(cookoff, &board),
+        };
+        self.ticket = self.ticket.min(self.plan.tickets.len().saturating_sub(1));
         std::mem::replace(&mut self.board, board)
     }
 }

@@ -17,7 +17,7 @@ use super::theme::Theme;
 use crate::base::Error;
 use crate::config::Settings;
 use crate::cookoff::Id;
-use crate::cookoff::record;
+use crate::cookoff::record::{self, TicketId};
 use crate::flow::doctor::Finding;
 use crate::flow::survey::Entry;
 use crate::flow::{News, Snapshot};
@@ -64,6 +64,8 @@ pub enum Overlay {
     Leaving {
         to_start: bool,
     },
+    /// Asks before tickets go to this place.
+    Exporting(String),
     Code {
         file: String,
         reader: Reader,
@@ -74,6 +76,7 @@ pub enum Overlay {
 pub enum Purpose {
     Answer(Id),
     AskBack(Id),
+    Title(TicketId),
     Search,
     Spec,
 }
@@ -109,6 +112,9 @@ pub enum Effect {
     Record(record::Event),
     Enough,
     Resume,
+    Draft,
+    PrepareExport,
+    Export,
     Cite(Vec<(String, Line)>),
     /// Markdown, unless a language is named.
     Highlight(Arc<Spec>, Option<String>),
@@ -168,12 +174,13 @@ impl State {
         use Scope::*;
         match (overlays.last(), self.room.as_ref().map(|room| room.tab)) {
             (Some(Overlay::Input(..)), _) => &[Typing],
-            (Some(Overlay::Leaving { .. }), _) => &[Confirming],
+            (Some(Overlay::Leaving { .. } | Overlay::Exporting(_)), _) => &[Confirming],
             (Some(Overlay::Help { .. }), _) => &[Moving, Anywhere],
             (Some(Overlay::Code { .. }), _) => &[Searchable, Moving, Anywhere],
             (None, None) => &[Start, Searchable, Moving, Anywhere],
             (None, Some(Tab::Cookoff)) => &[Card, Room, Panes, Moving, Anywhere],
             (None, Some(Tab::Decisions)) => &[Card, Room, Searchable, Moving, Anywhere],
+            (None, Some(Tab::Tickets)) => &[Tickets, Room, Moving, Anywhere],
             (None, Some(Tab::Spec)) => &[Spec, Searchable, Room, Moving, Anywhere],
         }
     }
@@ -199,6 +206,7 @@ impl State {
             Purpose::Answer(_) => "One sentence that could stand in the spec",
             Purpose::AskBack(_) => "A question, or a fact that the agents lack",
             Purpose::Spec => "Paste or type the spec",
+            Purpose::Title(_) => "An imperative under 80 characters",
             Purpose::Search => "",
         });
         area.insert_str(self.drafts.remove(&purpose).as_deref().unwrap_or(text));

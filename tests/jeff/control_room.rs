@@ -301,6 +301,39 @@ fn the_demo_is_labelled_playable_and_leaves_nothing_behind() {
 }
 
 #[test]
+fn tickets_are_amended_exported_on_a_yes_and_a_later_change_is_pointed_out() {
+    let project = Project::with_spec(EXAMPLE);
+    let mut screen = project.screen(&["cookoff", "spec.md", "--offline", "--to-tickets"]);
+    screen
+        .shows("touches tickets 2, 7")
+        .press("4pe")
+        .shows("╭ Title")
+        .press("\x15Create the table\r")
+        .shows("Med  Create the table");
+    screen
+        .press("jjjjjx")
+        .shows("dropped")
+        .press("X")
+        .shows("6 tickets go to the local ledger")
+        .press("n?")
+        .shows("╭ Keys")
+        .press("?");
+    assert!(!project.path(".jeff/tasks").exists());
+    screen.press("X").shows("Export?").press("y").shows("6 tickets created in the local ledger");
+    assert!(project.cook(&["ls"]).out.starts_with("1\tpending\tcapture\tp2\tCreate the table\n"));
+
+    screen.press("1e50 GB.\r").shows("This changes exported ticket 2").press("4").shows("changed");
+    screen
+        .press("X")
+        .shows("Export?")
+        .press("y")
+        .shows("2 rewritten")
+        .press("q")
+        .exits(0)
+        .shows("rewritten)");
+}
+
+#[test]
 fn an_idle_screen_writes_nothing() {
     let project = Project::with_spec(EXAMPLE);
     let mut screen = project.screen(&["cookoff", "spec.md", "--offline"]);

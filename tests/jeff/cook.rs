@@ -142,6 +142,36 @@ fn the_third_kickback_calls_the_council_whose_block_buys_one_fix() {
 }
 
 #[test]
+fn a_review_counts_only_for_the_code_that_it_saw() {
+    let project = full();
+    record(&project, &returns::plan("planner", "complex", false, None)).ok();
+    record(&project, &returns::implement("builder", None)).ok();
+    project.cook(&["verify", "--task", "1"]).ok();
+    record(&project, &returns::review("first", 0, &[])).ok();
+    project.commit("Only the ledger");
+    project.cook(&["verify", "--task", "1"]).ok();
+    assert_eq!(project.task("1")["review"]["verdict"], "pass");
+
+    project.write("a.py", "data = pickle.loads(body)\n");
+    project.commit("More code");
+    project.cook(&["scan", "--task", "1"]).exits(2);
+    project.cook(&["verify", "--task", "1"]).ok();
+    record(&project, &returns::review("second", 1, &[])).ok();
+    assert_eq!(project.task("1")["stage"], "review");
+}
+
+#[test]
+fn what_javascript_or_a_hand_edit_left_can_still_be_read_and_abandoned() {
+    let project = full();
+    project.edit(LEDGER, "Export as CSV", r"cut \ud83d, whole \ud83d\ude00");
+    project.edit(LEDGER, "\"verdict\": null", r#""verdict": null, "findings": [{"what": "w"}]"#);
+    project.edit(LEDGER, "\"stage\": \"plan\"", "\"stage\": \"done\"");
+    project.cook(&["validate"]).fails("[method]");
+    project.cook(&["ls"]).ok().prints("cut \u{fffd}, whole 😀");
+    project.cook(&["abandon", "1", "muddled"]).ok();
+}
+
+#[test]
 fn verify_logs_its_runs_and_the_baseline_rests_on_them() {
     let project = full();
     project.cook(&["baseline", "check"]).fails("no green run");
@@ -231,7 +261,7 @@ fn indiff_lists_what_a_refactor_touched_beyond_the_task() {
 #[test]
 fn an_id_is_never_given_twice_and_prose_in_the_backlog_stays() {
     let project = full();
-    project.write(".jeff/BACKLOG.md", "# Ours\n\n**Next free id:** 0040\n\n## NOW\n\n- **0001** export\n- 1 customer is waiting\n");
+    project.write(".jeff/BACKLOG.md", "# Ours\n\n**Next free id:** 0040\n\n## NOW\n\n- **0001** export\n- 1 customer is waiting\n- 1-way sync\n");
     project.cook(&["add", "日本語\tの\n題"]).ok().prints("task 40");
     project
         .cook(&["abandon", "40", "not", "needed"])
@@ -241,7 +271,7 @@ fn an_id_is_never_given_twice_and_prose_in_the_backlog_stays() {
     project.cook(&["add", "Again"]).ok().prints("task 41");
     assert_eq!(
         project.read(".jeff/BACKLOG.md"),
-        "# Ours\n\n**Next free id:** 0042\n\n## NOW\n\n- 1 customer is waiting\n\n## TODO\n\n- 41: Again\n"
+        "# Ours\n\n**Next free id:** 0042\n\n## NOW\n\n- 1 customer is waiting\n- 1-way sync\n\n## TODO\n\n- 41: Again\n"
     );
     project.cook(&["validate"]).ok();
 }
@@ -314,7 +344,7 @@ fn twenty_writers_of_which_some_are_killed_lose_no_acknowledged_record() {
             let words =
                 if round % 2 == 0 { ["add", &title, "--json"] } else { ["verify", "--task", "1"] };
             let child = project.program(COOK, &words).spawn().unwrap();
-            if (writer + round) % 3 == 0 {
+            if (writer + round).is_multiple_of(3) {
                 std::thread::sleep(Duration::from_millis((writer * 37 + round * 53) % 160));
                 signal(child.id(), Signal::KILL);
             }

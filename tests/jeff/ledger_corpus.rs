@@ -51,7 +51,8 @@ fn every_store_gets_its_recorded_verdict_and_markers() {
 fn states_that_the_method_forbids_fail_under_their_own_marker() {
     let blocker = json!([{"class": "blocking"}]);
     let council = "/convergence/council";
-    let cases: Vec<(&str, Vec<(String, Value)>, &[&str])> = vec![
+    type Changes = Vec<(String, Value)>;
+    let cases: Vec<(&str, Changes, &[&str])> = vec![
         ("done-simple", vec![("/audit/required".into(), true.into())], &["method"]),
         ("done-simple", vec![("/audit/verdict".into(), "pass".into())], &["method"]),
         (

@@ -20,4 +20,6 @@ mod reruns;
 mod scanning;
 mod screens;
 mod settings;
+mod splitting;
+mod tickets;
 mod transitions;

@@ -25,6 +25,7 @@ fn each_category_is_found_and_its_safe_twin_is_not() {
             "db.execute(f\"SELECT * FROM users WHERE id = {user}\")",
             "db.execute(\"SELECT * FROM users WHERE id = %s\", (user,))",
         ),
+        ("secrets", concat!("DB_PASSWORD=Zq8vLm2", "pXw91aa"), "password: ${DB_PASSWORD}"),
         (
             "injection_sql",
             "query(\"DELETE FROM t WHERE id = \" + id)",
@@ -82,7 +83,7 @@ fn only_added_lines_count_a_hit_requires_the_audit_and_no_secret_is_printed() {
         .cook(&["scan", "--task", "1"])
         .exits(1)
         .prints("old file.py:3: certificate checks")
-        .prints("REVIEW (1 hit)");
+        .prints("REVIEW (1 hit ");
     project.write("new.env", concat!("TOKEN=ghp_", "0123456789abcdefghijklmnopqrstuvwxyz\n"));
     assert!(
         !project.cook(&["scan"]).exits(2).prints("new.env:1: critical").out.contains("0123456789")

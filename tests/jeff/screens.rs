@@ -257,6 +257,15 @@ const SCENES: &[(&str, Scene)] = &[
     ("spec_empty", |s| s.enter(before("asked", 0), true).press("3")),
     ("spec_failed", |s| s.enter(failed(), false).press("3")),
     ("spec_cjk", |s| s.enter(in_japanese(), false).press("\rkkkkk")),
+    ("tickets", |s| s.enter(finished(), false).press("a4jxj")),
+    ("tickets_empty", |s| s.enter(before("asked", 0), true).press("4")),
+    ("tickets_failed", |s| s.enter(failed(), false).press("4")),
+    ("tickets_cjk", |s| s.enter(in_japanese(), false).press("4jjeの経路")),
+    ("tickets_exporting", |s| {
+        s.enter(finished(), false)
+            .press("4")
+            .send(Event::News(News::Destination("the local ledger".into())))
+    }),
     ("code", |s| s.enter(finished(), false).send(cited())),
     ("help", |s| s.enter(finished(), false).press("?")),
 ];
@@ -439,7 +448,7 @@ enum Step {
 
 fn step() -> impl Strategy<Value = Step> {
     use KeyCode::*;
-    let letters = select("abeorsxclhz][/nNuD!Ry12345jkgGvtmq?pd 日+-".chars().collect::<Vec<_>>())
+    let letters = select("abeorsxclhz][/nNuD!RXy12345jkgGvtmq?pd 日+-".chars().collect::<Vec<_>>())
         .prop_map(Char);
     let named = select(vec![
         Enter,

@@ -11,3 +11,4 @@ mod support;
 mod control_room;
 mod cookoff;
 mod harness;
+mod tickets;

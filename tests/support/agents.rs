@@ -16,6 +16,7 @@ pub enum Job {
     Ask,
     Answer,
     Compare,
+    Draft,
 }
 
 #[derive(Debug, Clone)]
@@ -92,7 +93,9 @@ impl Call {
         let has = |key| request["schema"]["properties"].get(key).is_some();
         Self {
             seat: seat.parse().unwrap(),
-            job: if has("questions") {
+            job: if has("tickets") {
+                Job::Draft
+            } else if has("questions") {
                 Job::Ask
             } else if has("answers") {
                 Job::Answer

@@ -80,7 +80,7 @@ impl Pty {
 
     #[track_caller]
     pub fn shows(&mut self, words: &str) -> &mut Self {
-        let deadline = Instant::now() + Duration::from_secs(30);
+        let deadline = Instant::now() + Duration::from_secs(20);
         while !self.text().contains(words) {
             assert!(
                 Instant::now() < deadline,

@@ -54,6 +54,7 @@ pub struct Script {
     pub topics: Vec<Topic>,
     pub before: f64,
     pub after: f64,
+    pub tickets: Vec<Value>,
     /// Words of an earlier question that the askers now call moot.
     pub moot: Option<&'static str>,
 }
@@ -72,6 +73,13 @@ pub fn with(mut answer: Value, key: &str, value: Value) -> Value {
 
 pub fn citing(decision: &str, file: Option<&str>, quote: &str) -> Value {
     with(says(decision), "basis", json!({"file": file, "line": 9, "quote": quote}))
+}
+
+pub fn ticket(title: &str, lines: Value, files: &[&str], after: &[u32]) -> Value {
+    json!({
+        "title": title, "priority": "Medium", "lines": lines, "files": files, "after": after,
+        "decisions": [], "checks": [format!("{title} is seen to work.")], "acceptance": false,
+    })
 }
 
 pub fn unsure(needs: &str) -> Value {
@@ -111,7 +119,13 @@ impl Topic {
 
 impl Script {
     pub fn of(topics: impl IntoIterator<Item = Topic>) -> Self {
-        Self { topics: topics.into_iter().collect(), before: 0.5, after: 0.0, moot: None }
+        Self {
+            topics: topics.into_iter().collect(),
+            before: 0.5,
+            after: 0.0,
+            moot: None,
+            tickets: Vec::new(),
+        }
     }
 
     /// Four topics on [`SPEC`]: two conflicts, one doubt and one agreement.
@@ -170,6 +184,10 @@ impl Script {
         let mut reply = json!({
             "questions": questions,
             "answers": answers,
+            "project": "Notes sync",
+            "tickets": self.tickets,
+            "constraints": [[1, 3]],
+            "not_work": [],
             "moot": Vec::from_iter(self.moot.and_then(|words| id_of(&call.listing("Earlier decisions"), words))),
             "verdicts": pairs.iter().map(verdict).collect::<Vec<_>>(),
             "twins": linked(|topic| topic.twin),

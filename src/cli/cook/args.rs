@@ -93,7 +93,7 @@ pub enum Verb {
     Baseline(Baseline),
     /// Scan added lines for what needs an audit; exits 0 (PASS), 1 (REVIEW) or 2 (BLOCK)
     Scan {
-        /// Scan what was added since this commit [default: where this branch left main or master]
+        /// Scan what was added since this commit [default: the task's start, or the branch's]
         base: Option<String>,
         /// Require this task's audit if anything is found
         #[arg(long, value_name = "ID")]

@@ -100,13 +100,16 @@ pub fn baseline(store: &Store, wanted: Option<&str>) -> Result<Said> {
 }
 
 pub fn scan(store: &Store, base: Option<&str>, task: Option<&str>) -> Result<Said> {
-    let hits = tasks::scan(store, base, task)?;
+    let (base, hits) = tasks::scan(store, base, task)?;
     let recommendation = scan::recommendation(&hits);
     let lines: String = hits.iter().map(|hit| format!("{hit}\n")).collect();
-    let text = format!("{lines}cook: scan {recommendation} ({})", count(hits.len(), "hit"));
+    let text = format!(
+        "{lines}cook: scan {recommendation} ({} in what was added since {base:.10})",
+        count(hits.len(), "hit")
+    );
     Ok(Said {
         code: recommendation as u8,
-        ..Said::new(text, json!({"recommendation": recommendation, "hits": hits}))
+        ..Said::new(text, json!({"recommendation": recommendation, "base": base, "hits": hits}))
     })
 }
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Amendment, Export, Proposal, Split, TicketId, TrackerKind};
 use crate::agent::{Identity, Usage};
 use crate::cookoff::{Answer, Id, Mode, Question, Ruling, Scores, Seat, Verdict};
 use crate::spec::{Line, Lines, Moves};
@@ -81,6 +82,23 @@ pub enum Event {
     AskedBack {
         id: Id,
         text: String,
+    },
+    /// Gives the tickets their ids, before anything refers to them.
+    Fixed {
+        split: Box<Split>,
+    },
+    Amended {
+        id: TicketId,
+        amendment: Amendment,
+    },
+    /// The mark on this cookoff's tickets in a tracker, saved before the first is written.
+    Keyed {
+        key: String,
+    },
+    Exported {
+        tracker: TrackerKind,
+        id: TicketId,
+        export: Export,
     },
     /// The grilled file with this digest holds nothing that the journal lacks.
     Wrote {
@@ -181,6 +199,7 @@ pub enum Job {
     Ask(Round),
     Answer(Round),
     Compare,
+    Draft,
     /// The two steps of the Chef's own follow-up.
     AnswerChef(Slot),
     CompareForChef(Slot),
@@ -192,6 +211,7 @@ impl Job {
             Self::Ask(1) => "examining the spec",
             Self::Ask(_) => "comparing and following up",
             Self::Answer(_) => "answering blind",
+            Self::Draft => "drafting tickets",
             Self::AnswerChef(_) => "answering your follow-up",
             Self::Compare | Self::CompareForChef(_) => "comparing answers",
         }
@@ -217,6 +237,8 @@ pub struct Findings {
     /// Earlier decisions that the edited text now settles by itself.
     pub moot: Vec<Id>,
     pub scores: Option<Scores>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<Proposal>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -13,6 +13,7 @@ use crate::base::{Context, Error, Result, files};
 
 const JOURNAL: &str = "journal.jsonl";
 const RUN_LOCK: &str = "run.lock";
+const EXPORT_LOCK: &str = "export.lock";
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
@@ -141,7 +142,15 @@ pub struct RunLock {
 impl RunLock {
     /// `None` if another process is running the cookoff.
     pub fn take(folder: &Path) -> Result<Option<Self>> {
-        let path = folder.join(RUN_LOCK);
+        Self::take_file(folder.join(RUN_LOCK))
+    }
+
+    /// `None` if another process is exporting its tickets.
+    pub fn take_for_export(folder: &Path) -> Result<Option<Self>> {
+        Self::take_file(folder.join(EXPORT_LOCK))
+    }
+
+    fn take_file(path: PathBuf) -> Result<Option<Self>> {
         let file = files::open_for_append(&path)?;
         // A watcher holds the lock for an instant each time it looks.
         for _ in 0..10 {

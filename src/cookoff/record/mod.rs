@@ -3,7 +3,9 @@
 mod event;
 mod journal;
 mod state;
+mod tickets;
 
 pub use event::*;
 pub use journal::{Journal, Locked, RunLock};
 pub use state::*;
+pub use tickets::*;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::event::*;
+use super::{Proposal, Ticketing};
 use crate::agent::Usage;
 use crate::cookoff::{Answer, Basis, Id, Mode, Question, Ruling, Scores, Seat, Verdict};
 use crate::spec::{Moves, Spec};
@@ -25,6 +26,7 @@ pub struct Cookoff {
     /// The digest of each grilled file as jeff last left it.
     pub written: BTreeMap<PathBuf, String>,
     pub enough: bool,
+    pub ticketing: Ticketing,
 }
 
 /// One pass of one setup over one text.
@@ -41,6 +43,7 @@ pub struct Exam {
     pub first_scores: Scores,
     pub twins: [Vec<[Id; 2]>; 2],
     pub moot: [Vec<Id>; 2],
+    pub proposal: Option<Proposal>,
     pub models: [Option<String>; 2],
     pub usage: Usage,
     /// When it would have begun had it never paused, and its latest sign of work.
@@ -204,6 +207,14 @@ impl Cookoff {
                     ..Exchange::default()
                 });
             }
+            Event::Fixed { split } => self.ticketing.fix(*split, &self.spec),
+            Event::Amended { id, amendment } => {
+                drop(self.ticketing.amendments.insert(id, amendment))
+            }
+            Event::Keyed { key } => self.ticketing.key = Some(key),
+            Event::Exported { tracker, id, export } => {
+                drop(self.ticketing.exports.insert((tracker, id), export))
+            }
             Event::Wrote { digest } => drop(self.written.insert(self.grilled_path.clone(), digest)),
             of_the_exam => self.advance(at, of_the_exam),
         }
@@ -237,6 +248,7 @@ impl Cookoff {
                 exam.usage += usage;
                 exam.models[call.seat] = model.or(exam.models[call.seat].take());
                 exam.calls.insert(call, findings.scores.take());
+                exam.proposal = findings.proposal.take().or(exam.proposal.take());
                 exam.twins[call.seat].append(&mut findings.twins);
                 exam.moot[call.seat].append(&mut findings.moot);
                 self.file(call.seat, findings);
@@ -289,6 +301,7 @@ impl Cookoff {
     }
 
     fn revise(&mut self, saved: String, moves: &Moves, touched: &[Id]) {
+        self.ticketing.follow(&self.spec, moves);
         (self.spec, self.saved) = (Arc::new(Spec::new(&saved)), saved.into());
         self.each(touched, |item| {
             item.touched = true;
@@ -354,6 +367,7 @@ impl Exam {
             first_scores: scores,
             twins: Default::default(),
             moot: Default::default(),
+            proposal: None,
             models: Default::default(),
             usage: Usage::default(),
             started: at,
@@ -366,6 +380,10 @@ impl Exam {
         self.status != Status::Finished
             && self.setup.mode != Mode::Offline
             && !self.scope.is_empty()
+    }
+
+    pub fn lacks_proposal(&self) -> bool {
+        self.setup.mode != Mode::Offline && self.proposal.is_none()
     }
 
     /// The questions of one asker and round that go to the other seat.

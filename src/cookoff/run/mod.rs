@@ -43,6 +43,13 @@ pub enum Progress {
     Recorded,
 }
 
+/// What to do beside the Chef's follow-ups, which are always served.
+#[derive(Debug, Clone, Copy)]
+pub struct Work {
+    pub exam: bool,
+    pub tickets: bool,
+}
+
 pub struct Runner<'a> {
     pub journal: &'a mut Journal,
     pub agents: [Rc<dyn Agent>; 2],
@@ -50,8 +57,7 @@ pub struct Runner<'a> {
     /// The folder of all journals, which the agents must not read.
     pub hidden: &'a Path,
     pub budget: Option<u64>,
-    /// Serve the Chef's follow-ups and leave the exam as it is.
-    pub only_follow_ups: bool,
+    pub work: Work,
     pub watcher: &'a dyn Fn(Progress),
 }
 
@@ -77,7 +83,7 @@ struct Halted;
 impl Runner<'_> {
     /// Runs until all is done, something fails, or the Chef says enough here or in the journal.
     pub async fn run(self, enough: &CancellationToken) -> Option<Stop> {
-        let Self { journal, agents, root, hidden, budget, only_follow_ups, watcher } = self;
+        let Self { journal, agents, root, hidden, budget, work, watcher } = self;
         let run = Run {
             journal: RefCell::new(journal),
             agents,
@@ -99,7 +105,7 @@ impl Runner<'_> {
             () = enough.cancelled() => true,
             said = run.enough_in_journal() => said.is_ok(),
             () = last_call => false,
-            () = run.everything(only_follow_ups) => false,
+            () = run.everything(work) => false,
         };
         match run.error.take() {
             Some(Error { cause, next_step, .. }) => Some(Stop::Failed { cause, next_step }),

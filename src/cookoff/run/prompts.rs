@@ -21,6 +21,8 @@ const TWINS: &str = include_str!("../../../agents/cookoff-twins.md");
 const RELAY: &str = include_str!("../../../agents/cookoff-relay.md");
 const SCORES: &str = include_str!("../../../agents/cookoff-scores.md");
 
+const TICKETS: &str = include_str!("../../../agents/cookoff-tickets.md");
+
 const MOST_LEADS: usize = 20;
 
 /// A prompt in two parts; see [`crate::agent::Request`].
@@ -104,6 +106,15 @@ pub fn compare_for_chef(cookoff: &Cookoff, slot: Slot, first: Seat) -> Prompt {
     Prompt {
         briefing: COMPARE.into(),
         turn: listing("Pairs to compare", [pair(cookoff, slot, first)]),
+    }
+}
+
+pub fn tickets(cookoff: &Cookoff) -> Prompt {
+    let board = Board::of(cookoff, true);
+    let questions = board.decisions.iter().map(|Decision { id, question, .. }| json!({"id": id, "lines": question.lines, "question": question.text}));
+    Prompt {
+        briefing: joined([material(cookoff), listing("Questions being settled", questions)]),
+        turn: TICKETS.into(),
     }
 }
 

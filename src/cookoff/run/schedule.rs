@@ -5,7 +5,7 @@ use futures_util::{FutureExt, StreamExt};
 use tokio::time::timeout;
 
 use super::steps::both;
-use super::{Halted, POLL, Run};
+use super::{Halted, POLL, Run, Work};
 use crate::cookoff::record::{Call, Job, Round};
 use crate::cookoff::rules::intake::{CAP, Room};
 use crate::cookoff::rules::{plan, rubric};
@@ -15,10 +15,13 @@ const RELAY_ROUNDS: Round = 3;
 
 impl Run<'_> {
     /// The exam, and beside it whatever the Chef asks back.
-    pub(super) async fn everything(&self, only_follow_ups: bool) {
+    pub(super) async fn everything(&self, work: Work) {
         let mut running = FuturesUnordered::new();
-        if !only_follow_ups && self.exam().needs_agents() {
+        if work.exam && self.exam().needs_agents() {
             running.push(self.examine().boxed_local());
+        }
+        if work.tickets && self.exam().lacks_proposal() {
+            running.push(self.draft_once_asked().boxed_local());
         }
         let mut started = Vec::new();
         loop {
@@ -30,6 +33,18 @@ impl Run<'_> {
                 return;
             }
         }
+    }
+
+    /// The draft names the questions that each ticket rests on, so it waits for just those.
+    async fn draft_once_asked(&self) -> Result<(), Halted> {
+        let askers = if self.exam().setup.mode == Mode::Relay { 1 } else { 2 };
+        while self.exam().needs_agents()
+            && self.exam().asked.len() < askers
+            && self.error.borrow().is_none()
+        {
+            tokio::time::sleep(POLL / 4).await;
+        }
+        self.draft().await
     }
 
     async fn examine(&self) -> Result<(), Halted> {

@@ -140,6 +140,12 @@ impl Run<'_> {
         self.call(call, prompt, &|_| (), read).await
     }
 
+    pub(super) async fn draft(&self) -> Result<(), Halted> {
+        let prompt = prompts::tickets(&self.state());
+        let read = |proposal| Ok(Findings { proposal: Some(proposal), ..Findings::default() });
+        self.call(Call { seat: Seat::A, job: Job::Draft }, prompt, &|_| (), read).await
+    }
+
     /// Puts the Chef's own follow-up to both seats, blind, and has both compare.
     pub(super) async fn follow_up(&self, slot: Slot) -> Result<(), Halted> {
         let Some(so_far) = self.state().exchange(slot).cloned() else { return Ok(()) };

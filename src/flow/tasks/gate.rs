@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use super::{clock, world};
 use crate::base::{Context, Error, Result, files};
 use crate::git::Git;
+use crate::ledger::Stage;
 use crate::ledger::scan::{self, Hit, Recommendation};
 use crate::ledger::store::Store;
 use crate::ledger::transitions::Change;
@@ -36,7 +37,21 @@ pub fn verify(store: &Store, task: Option<&str>, keeps_off_stdout: bool) -> Resu
         store.log_run(&command, code == 0, &after)?;
     }
     if let Some(id) = task {
-        store.lock()?.change(id, [Change::Verified { command: command.clone(), code }], &after)?;
+        let mut writer = store.lock()?;
+        let (_, task) = writer.get(id)?;
+        let has_changed = |commit: &String| {
+            !Git(&store.root).changed(&[commit, "HEAD"]).is_ok_and(|files| files.is_empty())
+        };
+        let is_outdated = task.stage >= Stage::Review
+            && task
+                .judgments()
+                .filter_map(|(_, judgment)| judgment.commit.as_ref())
+                .any(has_changed);
+        let changes = is_outdated
+            .then_some(Change::Void)
+            .into_iter()
+            .chain([Change::Verified { command: command.clone(), code }]);
+        writer.change(id, changes, &after)?;
     }
     Ok((command, code))
 }
@@ -68,19 +83,25 @@ pub fn outside_diff(checkout: &Path, base: &str, pre: &str) -> Result<Vec<PathBu
 
 /// Scans what has been added since `base`, and has the task audited if anything is found.
 ///
-/// With no base that is all since this branch left the trunk, or else what is not committed.
-pub fn scan(store: &Store, base: Option<&str>, task: Option<&str>) -> Result<Vec<Hit>> {
+/// With no base that is all since the task was planned or this branch left the trunk, or else what
+/// is not committed. Returns the base too.
+pub fn scan(store: &Store, base: Option<&str>, task: Option<&str>) -> Result<(String, Vec<Hit>)> {
     let git = Git(&store.root);
+    let planned = task
+        .map(|id| store.read(&store.find(id)?))
+        .transpose()?
+        .and_then(|task| git.commit(&task.base?));
     let fork = || {
-        ["main", "master"].into_iter().find_map(|trunk| git.run(["merge-base", "HEAD", trunk]).ok())
+        ["main", "master", "trunk", "develop"]
+            .into_iter()
+            .find_map(|trunk| git.run(["merge-base", "HEAD", trunk]).ok())
     };
-    let base = match base {
-        Some(base) => git.require_commit(base)?,
-        None => fork()
-            .or_else(|| git.commit("HEAD"))
-            .map_or_else(|| git.run(["hash-object", "-t", "tree", "/dev/null"]), Ok)?,
+    let base = match (base, planned.or_else(fork).or_else(|| git.commit("HEAD"))) {
+        (Some(base), _) => git.require_commit(base)?,
+        (None, Some(base)) => base,
+        (None, None) => git.run(["hash-object", "-t", "tree", "/dev/null"])?,
     };
-    let mut hits = scan::patch(&git.patch(&[&base], 0)?);
+    let mut hits = scan::patch(&git.additions(&[&base])?);
     for file in git.untracked()? {
         let path = store.root.join(&file);
         if path
@@ -102,5 +123,5 @@ pub fn scan(store: &Store, base: Option<&str>, task: Option<&str>) -> Result<Vec
             (scan::recommendation(&hits) != Recommendation::Pass).then_some(Change::RequireAudit);
         store.lock()?.change(id, raise, &clock())?;
     }
-    Ok(hits)
+    Ok((base, hits))
 }

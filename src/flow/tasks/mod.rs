@@ -82,6 +82,7 @@ pub fn add(
         text: format!("{}\n", text.trim_end()),
         priority,
         deps,
+        blocker: None,
         other: Unknown::new(),
     })
 }
@@ -110,8 +111,11 @@ pub fn prune(store: &Store, id: Option<String>) -> Result<Vec<Task>> {
     let finished = writer
         .summaries()
         .filter(|(_, task)| matches!(task.status, Status::Done | Status::Abandoned));
+    // A follow-up is pruned after the task that filed it.
+    let mut finished: Vec<_> = finished.map(|(_, task)| task).collect();
+    finished.sort_by_key(|task| task.follow_ups.is_empty());
     let ids =
-        id.map_or_else(|| finished.map(|(_, task)| task.id.to_string()).collect(), |id| vec![id]);
+        id.map_or_else(|| finished.iter().map(|task| task.id.to_string()).collect(), |id| vec![id]);
     ids.iter().map(|id| writer.prune(id, &clock())).collect()
 }
 

@@ -123,6 +123,9 @@ impl Store {
     pub fn test_command(&self) -> Result<Option<String>> {
         let (config, profile) =
             (self.config(), files::read_optional_text(&self.root.join(PROFILE))?);
+        if let Some(problem) = &config.problem {
+            return Err(Error::new(format!("{}: {problem}", config::REPO_FILE)).next("Correct it."));
+        }
         let command = match config.mode() {
             Mode::Full => config.text("testCommand"),
             Mode::Lite => profile.as_deref().and_then(profile::test_command),

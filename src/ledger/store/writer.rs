@@ -12,7 +12,7 @@ use crate::base::text::{one_line, slug};
 use crate::base::{Context, Error, Result, files};
 use crate::ledger::transitions::{Change, Refusal, World, advance};
 use crate::ledger::validate::{self, Examined, Fault, Mode, Phase, Summary, Surroundings};
-use crate::ledger::{Priority, Task, TaskId, Unknown, backlog};
+use crate::ledger::{Priority, Status, Task, TaskId, Unknown, backlog};
 
 /// The store, locked and read.
 pub struct Writer<'a> {
@@ -29,10 +29,23 @@ pub struct NewTask {
     pub text: String,
     pub priority: Priority,
     pub deps: Vec<TaskId>,
+    /// Why it cannot start yet.
+    pub blocker: Option<String>,
     pub other: Unknown,
 }
 
 impl Store {
+    /// Whether the id was given out, and its task has left both the store and the backlog.
+    pub fn was_pruned(&self, id: u64) -> Result<bool> {
+        let backlog = self.backlog()?;
+        let is_struck = backlog::without_task(&backlog, &id.into()) == backlog;
+        Ok(is_struck && self.lock()?.get(&id.to_string()).is_err())
+    }
+
+    fn backlog(&self) -> Result<String> {
+        Ok(files::read_optional_text(&self.root.join(BACKLOG))?.unwrap_or_default())
+    }
+
     pub fn lock(&self) -> Result<Writer<'_>> {
         if !self.root.join(STATE).exists() {
             return Err(Error::new("there is no task store here")
@@ -62,8 +75,14 @@ impl Writer<'_> {
     /// Fails on any fault in the rules, as jeff 3.6.2 does before it records.
     pub fn require_valid(&self) -> Result<()> {
         let faults = validate::all_faults(&self.tasks, &self.surroundings).into_iter();
-        let blocking = faults
-            .filter(|fault| matches!(fault.phase(), Phase::Parse | Phase::Schema | Phase::Rules));
+        let is_held = |fault: &Fault| {
+            self.summaries()
+                .any(|(file, task)| file == fault.file && self.check_prunable(&task.id).is_err())
+        };
+        let blocking = faults.filter(|fault| {
+            matches!(fault.phase(), Phase::Parse | Phase::Schema | Phase::Rules)
+                && !(fault.marker == "prune" && is_held(fault))
+        });
         blocking.min_by_key(Fault::phase).map_or(Ok(()), |fault| Err(Error::new(fault.to_string())))
     }
 
@@ -92,21 +111,27 @@ impl Writer<'_> {
     }
 
     /// Files a pending task under the next free id.
-    pub fn add(&mut self, NewTask { title, text, priority, deps, other }: NewTask) -> Result<Task> {
+    pub fn add(
+        &mut self,
+        NewTask { title, text, priority, deps, blocker, other }: NewTask,
+    ) -> Result<Task> {
         if let Some(unread) = self.tasks.iter().find(|task| task.summary.is_none()) {
             return Err(Error::new(format!("{} is invalid, so its id is not known", unread.file))
                 .next("`cook validate` says why."));
         }
         let highest =
             self.summaries().filter_map(|(_, task)| task.id.to_string().parse::<u64>().ok()).max();
-        let backlog = self.backlog()?;
+        let backlog = self.store.backlog()?;
         let id = (highest.unwrap_or(0) + 1).max(backlog::next_id(&backlog).unwrap_or(0));
         let slug =
             Some(slug(&title)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "task".into());
+        let status = if blocker.is_some() { Status::Blocked } else { Status::Pending };
         let task = Task {
             priority,
             deps,
             other,
+            status,
+            blocked_reason: blocker,
             ..Task::new(id.into(), slug, one_line(&title), Timestamp::now())
         };
         self.create(&format!("{id:04}-{}", task.slug), &task, &text)?;
@@ -136,9 +161,18 @@ impl Writer<'_> {
                 .next("Only a done or abandoned task is pruned."));
         }
         self.check_prunable(&task.id)?;
-        let dependents = self.summaries().filter(|(_, other)| other.deps.contains(&task.id));
-        for dependent in dependents.map(|(_, other)| other.id.to_string()).collect::<Vec<_>>() {
-            self.change(&dependent, [Change::DropDependency(task.id.clone())], world)?;
+        // Losing a dependency breaks no rule, so the store is not judged again for each.
+        let waits = |other: &Examined| {
+            other.summary.as_ref().is_some_and(|other| other.deps.contains(&task.id))
+        };
+        for other in self.tasks.iter_mut().filter(|other| waits(other)) {
+            let freed = advance(
+                &self.store.read(&other.file)?,
+                Change::DropDependency(task.id.clone()),
+                world,
+            )?;
+            self.lock.write(&self.store.root.join(&other.file), &pretty(&freed))?;
+            *other = Examined::of(other.file.clone(), &json!(freed), self.surroundings.mode);
         }
         self.strike_from_backlog(&task.id)?;
         self.admit(&file, None)?;
@@ -168,13 +202,9 @@ impl Writer<'_> {
 
     /// The backlog lists open work only.
     pub fn strike_from_backlog(&self, id: &TaskId) -> Result<()> {
-        let old = self.backlog()?;
+        let old = self.store.backlog()?;
         let new = backlog::without_task(&old, id);
         if new == old { Ok(()) } else { self.lock.write(&self.store.root.join(BACKLOG), &new) }
-    }
-
-    fn backlog(&self) -> Result<String> {
-        Ok(files::read_optional_text(&self.store.root.join(BACKLOG))?.unwrap_or_default())
     }
 
     /// Takes the change into the store as read, unless it brings a fault that was not there.

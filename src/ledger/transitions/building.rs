@@ -16,6 +16,7 @@ pub const LOOPS_FROM: &str = "loopsFrom";
 pub fn plan(
     task: &mut Task,
     Planned { agent_id, complexity, audit_required, plan }: Planned,
+    world: &World,
 ) -> Step {
     require_stage(task, &[Stage::Plan, Stage::Test], "a plan")?;
     task.stage = if plan["escalation"].is_null() { Stage::Implement } else { Stage::Capture };
@@ -23,6 +24,7 @@ pub fn plan(
     (task.tests.authored_by_agent_id, task.complexity) = (Some(agent_id), Some(complexity));
     // A scan may have asked for the audit, and nothing takes that back.
     task.audit.required |= audit_required;
+    task.base = task.base.take().or_else(|| world.head.clone());
     task.plan.get_or_insert_default().extend(plan);
     Ok(())
 }
@@ -76,7 +78,7 @@ pub fn void(task: &mut Task, world: &World) -> Step {
 fn loop_back(task: &mut Task, from: &str, to: Stage, reason: String, world: &World) {
     clear_gate(task);
     if task.open_block().is_some() {
-        return give_up(task);
+        return give_up(task, Some(&reason));
     }
     let since = task.other.get(LOOPS_FROM).and_then(Value::as_u64).unwrap_or(0) as usize;
     let earlier =

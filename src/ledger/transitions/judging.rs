@@ -26,7 +26,7 @@ pub fn review(task: &mut Task, judged: Judged, world: &World) -> Step {
         return Err(Refusal::transition("both reviews are in"));
     };
     (*in_agents, record.reviewer_agent_id) = (id.clone(), id);
-    fill(&mut record.judgment, judged);
+    fill(&mut record.judgment, judged, world);
     settle(task, world)
 }
 
@@ -37,7 +37,7 @@ pub fn audit(task: &mut Task, judged: Judged, world: &World) -> Step {
     }
     task.agents.audit_agent_id = Some(judged.agent_id.clone());
     task.audit.audit_agent_id = Some(judged.agent_id.clone());
-    fill(&mut task.audit.judgment, judged);
+    fill(&mut task.audit.judgment, judged, world);
     settle(task, world)
 }
 
@@ -86,7 +86,7 @@ pub fn refute(task: &mut Task, Refuted { cycle, refute }: Refuted, world: &World
         return settle(task, world);
     }
     if task.open_block().is_some() {
-        give_up(task);
+        give_up(task, None);
         return Ok(());
     }
     match JUDGING.into_iter().filter_map(|stage| send_back(task, stage, world)).min() {
@@ -220,7 +220,12 @@ fn admit(task: &Task, what: &str, id: &str, cycle: i64) -> Step {
     }
 }
 
-fn fill(judgment: &mut Judgment, Judged { verdict, findings, evidence, rest, .. }: Judged) {
+fn fill(
+    judgment: &mut Judgment,
+    Judged { verdict, findings, evidence, rest, .. }: Judged,
+    world: &World,
+) {
+    judgment.commit.clone_from(&world.head);
     judgment.other.insert("reportedVerdict".into(), json!(verdict));
     judgment.other.extend(rest);
     (judgment.findings, judgment.evidence) = (Some(findings), evidence);
@@ -288,7 +293,7 @@ fn settle(task: &mut Task, world: &World) -> Step {
         && task.audit.required
         && task.audit.judgment.verdict == Some(Verdict::Na)
     {
-        give_up(task);
+        give_up(task, Some("its audit said na, and only a pass can ship it"));
     }
     Ok(())
 }

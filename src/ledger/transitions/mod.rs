@@ -67,8 +67,10 @@ pub enum Refusal {
 
 type Step = Result<(), Refusal>;
 
-/// The task after `change`. Whatever this returns is valid as far as one task can be.
+/// The task after `change`. It has no fault that `task` did not have.
 pub fn advance(task: &Task, change: Change, world: &World) -> Result<Task, Refusal> {
+    let faults = |task: &Task| Examined::of("the result".into(), &json!(task), Mode::Lite).faults;
+    let known = faults(task);
     let mut task = task.clone();
     match change {
         Change::DropDependency(id) => task.deps.retain(|dep| *dep != id),
@@ -76,10 +78,10 @@ pub fn advance(task: &Task, change: Change, world: &World) -> Result<Task, Refus
             task.tests.green = "na".into()
         }
         Change::Untestable => {}
-        Change::Verified { command, code } => verified(&mut task, command, code, world),
         _ if task.is_finished() => {
             return Err(Refusal::transition(format!("task {} is {}", task.id, task.status)));
         }
+        Change::Verified { command, code } => verified(&mut task, command, code, world),
         Change::Lock => lock(&mut task)?,
         Change::Block(reason) => block(&mut task, reason),
         Change::Abandon(reason) => abandon(&mut task, reason),
@@ -92,12 +94,8 @@ pub fn advance(task: &Task, change: Change, world: &World) -> Result<Task, Refus
         Change::Record(returned) => record(&mut task, returned, world)?,
     }
     task.updated_at = time(world.now);
-    let examined = Examined::of("the result".into(), &json!(task), Mode::Lite);
-    examined
-        .faults
-        .into_iter()
-        .min_by_key(Fault::phase)
-        .map_or(Ok(task), |fault| Err(Refusal::Invalid(fault)))
+    let new = faults(&task).into_iter().filter(|fault| !known.contains(fault));
+    new.min_by_key(Fault::phase).map_or(Ok(task), |fault| Err(Refusal::Invalid(fault)))
 }
 
 /// The line that `cook verify` prints, which is also kept as evidence.
@@ -111,7 +109,7 @@ pub fn verdict_line(command: &str, code: i32) -> String {
 
 fn record(task: &mut Task, returned: Return, world: &World) -> Step {
     match returned {
-        Return::Plan(planned) => building::plan(task, planned),
+        Return::Plan(planned) => building::plan(task, planned, world),
         Return::Implement(done) => building::implement(task, done, world),
         Return::Refactor(done) => building::refactor(task, done, world),
         Return::Review(judged) => judging::review(task, judged, world),
@@ -169,11 +167,14 @@ fn abandon(task: &mut Task, reason: String) {
 }
 
 /// The council's one scoped fix has failed.
-fn give_up(task: &mut Task) {
+fn give_up(task: &mut Task, why: Option<&str>) {
     let Some(convergence) = &mut task.convergence else { return };
     convergence.council.outcome = Some(Outcome::BlockedToOperator);
     let reason = judging::survivors(&convergence.council);
-    block(task, reason);
+    block(
+        task,
+        why.map_or(reason.clone(), |why| format!("{reason} (the scoped fix ended: {why})")),
+    );
 }
 
 fn kick_back(task: &mut Task, from: &str, to: Stage, reason: String, world: &World) {

@@ -16,7 +16,10 @@ pub fn breaches(task: &Value) -> Vec<&'static str> {
     };
     let mut rules = vec![
         (
-            is_done && audit["required"] == true && audit["verdict"] == "na" && !has_auditor,
+            is_done
+                && audit["required"] == true
+                && audit["verdict"] == "na"
+                && audit["audit_agent_id"].is_null(),
             "it is done, but its required audit never ran",
         ),
         (is_done && audit["verdict"] == "pass" && !has_auditor, "its audit passed with no auditor"),
@@ -44,7 +47,10 @@ pub fn breaches(task: &Value) -> Vec<&'static str> {
         let cycles = || items(&task["judgmentHistory"]).iter().chain([task]);
         let was_raised = |voted: &Value| {
             let mut findings = cycles().flat_map(|cycle| {
-                SOURCES.into_iter().flat_map(|source| items(&cycle[source]["findings"]))
+                SOURCES
+                    .into_iter()
+                    .filter(|source| voted.get("source").is_none_or(|named| named == source))
+                    .flat_map(|source| items(&cycle[source]["findings"]))
             });
             findings.any(|finding| finding["what"] == voted["summary"])
         };

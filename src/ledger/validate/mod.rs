@@ -7,11 +7,14 @@ mod method;
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Priority, Stage, Status, TaskId, profile, schema};
+use super::{Origin, Priority, Stage, Status, TaskId, profile, schema};
+use crate::spec::topic::pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -59,6 +62,8 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub external_ref: Option<String>,
     #[serde(skip)]
+    pub ticket: Option<Origin>,
+    #[serde(skip)]
     pub follow_ups: Vec<TaskId>,
 }
 
@@ -69,6 +74,9 @@ pub struct Surroundings {
     pub config_problem: Option<String>,
     pub profile: Option<Vec<u8>>,
 }
+
+static HALF_PAIR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."));
 
 /// A marker, and what is wrong.
 type Breach = (&'static str, String);
@@ -128,6 +136,7 @@ impl Examined {
             let faults = misshapen.into_iter().map(|message| fault(("schema", message))).collect();
             return Self { file, summary: None, faults };
         };
+        summary.ticket = task.get(Origin::KEY).and_then(|origin| Origin::deserialize(origin).ok());
         summary.follow_ups = invariants::follow_ups(task).collect();
         let breaches = invariants::breaches(task)
             .into_iter()
@@ -141,7 +150,14 @@ impl Examined {
 
 /// Exactly one JSON object, read as JavaScript would read the file.
 pub fn parse(bytes: &[u8]) -> Result<Value, String> {
-    match serde_json::from_str::<Value>(&String::from_utf8_lossy(bytes)) {
+    let text = String::from_utf8_lossy(bytes);
+    // JavaScript writes half a surrogate pair for text that was cut inside an emoji.
+    let mended = || {
+        HALF_PAIR.replace_all(&text, |found: &Captures<'_>| {
+            found.get(1).map_or("\\ufffd", |whole| whole.as_str()).to_owned()
+        })
+    };
+    match serde_json::from_str::<Value>(&text).or_else(|_| serde_json::from_str(&mended())) {
         Ok(value) if value.is_object() => Ok(value),
         Ok(_) => Err("it is not a JSON object".into()),
         Err(_) if bytes.starts_with("\u{feff}".as_bytes()) => {

@@ -1,5 +1,7 @@
 //! The Chef's moves on a cookoff.
 
+use std::collections::BTreeSet;
+
 use super::moving;
 use crate::base::text::{count, list};
 use crate::cookoff::record::Event;
@@ -25,13 +27,13 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         return None;
     }
     match action {
-        Action::Pick(seat) => return play(state, Move::Pick(id?, seat)),
-        Action::Dismiss => return play(state, Move::Dismiss(id?)),
-        Action::Reopen => return play(state, Move::Reopen(id?)),
+        Action::Pick(seat) => _ = play(state, Move::Pick(id?, seat)),
+        Action::Dismiss => _ = play(state, Move::Dismiss(id?)),
+        Action::Reopen => _ = play(state, Move::Reopen(id?)),
         Action::Defaults => {
             let mut ids = chef::defaultable(&room.board);
             ids.retain(|id| !room.has_just_appeared(*id, state.now));
-            return play(state, Move::Defaults(Some(ids).filter(|ids| !ids.is_empty())?));
+            play(state, Move::Defaults(Some(ids).filter(|ids| !ids.is_empty())?));
         }
         Action::Undo => {
             let ids = undoable(room)?;
@@ -41,7 +43,7 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
                     .say("A follow-up cannot be taken back. Press u again for the move before it.");
                 return None;
             }
-            return play(state, Move::Undo(ids));
+            play(state, Move::Undo(ids));
         }
         Action::Answer => {
             let so_far = room.card()?.settled.as_ref().map(|answer| answer.decision.clone());
@@ -91,8 +93,8 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
     None
 }
 
-/// Shows the move's result in this very frame, and sends it to the journal.
-pub fn play(state: &mut State, chosen: Move) -> Option<Effect> {
+/// Shows the move's result in this very frame, and queues it for the journal. `None` if it is refused.
+pub fn play(state: &mut State, chosen: Move) -> Option<()> {
     let room = state.room.as_mut()?;
     let event = match chef::event(&room.snapshot.cookoff, &room.board, chosen.clone()) {
         Ok(event) => event,
@@ -102,8 +104,13 @@ pub fn play(state: &mut State, chosen: Move) -> Option<Effect> {
         }
     };
     let was_open = room.card().is_some_and(Decision::is_open);
-    if let Event::Ruled { rulings } = &event {
-        room.moves.push(rulings.iter().map(|(id, _)| *id).collect());
+    let moved = match &event {
+        Event::Ruled { rulings } => rulings.iter().map(|(id, _)| *id).collect(),
+        Event::Undone { ids } => ids.clone(),
+        _ => Vec::new(),
+    };
+    if !matches!(event, Event::Undone { .. }) {
+        room.moves.push(moved.clone());
     }
     room.apply(event.clone(), state.now);
 
@@ -115,7 +122,6 @@ pub fn play(state: &mut State, chosen: Move) -> Option<Effect> {
         Move::Reopen(id) => format!("{id} is open again."),
         Move::Defaults(ids) => format!("{heard} {} accepted.", count(ids.len(), "default")),
         Move::AskBack(id, _) => {
-            room.moves.push(Vec::new());
             put_off(room, id);
             format!("{id} goes back to both agents.")
         }
@@ -133,8 +139,21 @@ pub fn play(state: &mut State, chosen: Move) -> Option<Effect> {
             room.queue().first().copied().or(room.selected.filter(|_| room.tab == Tab::Decisions)),
         );
     }
-    state.say(message);
-    Some(Effect::Record(event))
+    let touched = |id: &Id| {
+        room.plan
+            .touched_by(*id)
+            .filter(|ticket| !ticket.exports.is_empty())
+            .map(|ticket| ticket.id())
+            .collect::<Vec<_>>()
+    };
+    let exported: BTreeSet<_> = moved.iter().flat_map(touched).collect();
+    let affects = if exported.is_empty() {
+        String::new()
+    } else {
+        format!(" This changes exported ticket {}.", list(exported))
+    };
+    state.say(message + &affects);
+    Some(())
 }
 
 /// The last move made on this screen, or else the last one on the card in view.
@@ -161,6 +180,11 @@ fn put_off(room: &mut Room, id: Id) {
 }
 
 fn copied(room: &Room) -> Option<String> {
+    if room.tab == Tab::Tickets {
+        return room
+            .ticket()
+            .map(|ticket| format!("# {}\n\n{}", ticket.part.title, room.plan.body(ticket)));
+    }
     match room.card().filter(|_| room.tab != Tab::Spec) {
         Some(card) => {
             let options = card.choices().map(|(seat, answer)| {

@@ -2,6 +2,7 @@
 
 mod cards;
 mod moving;
+mod tickets;
 mod typing;
 
 use crossterm::event::{Event as Terminal, KeyEventKind};
@@ -22,7 +23,9 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
     state.now = now;
     state.flash.take_if(|(_, since)| now.duration_since(*since) >= FLASH);
     let was_shown = spec_on_show(state);
-    let mut effects = Vec::from_iter(take(state, event));
+    let effect = take(state, event);
+    let recorded = state.room.iter_mut().flat_map(|room| room.unsent.drain(..)).map(Effect::Record);
+    let mut effects: Vec<_> = recorded.chain(effect).collect();
     // Colouring code is costly, so it waits until someone looks.
     if let Some(room) = state.room.as_ref().filter(|room| room.spec.tokens.is_none())
         && spec_on_show(state).is_some_and(|shown| Some(shown) != was_shown)
@@ -48,6 +51,10 @@ fn take(state: &mut State, event: Event) -> Option<Effect> {
             (state.room, state.search) = (Some(Room::new(*snapshot)), None);
             state.drafts.retain(|purpose, _| *purpose == Purpose::Spec);
         }
+        Event::News(News::Destination(place)) => {
+            state.overlays.insert(0, Overlay::Exporting(place))
+        }
+        Event::News(News::Exported(exported)) => tickets::arrived(state, *exported),
         Event::News(news) => {
             let calls_for_chef = hear(state.room.as_mut()?, news, state.now);
             return (calls_for_chef && state.bell && !state.has_focus).then_some(Effect::Bell);
@@ -97,7 +104,8 @@ fn hear(room: &mut Room, news: News, now: Timestamp) -> bool {
         News::Snapshot(snapshot) => return room.receive(*snapshot, now),
         News::Drafts(drafts) => room.drafts = drafts,
         News::Notice(notice) => room.notices.push(notice),
-        News::Failed(error) => room.failure = Some(error),
+        News::Failed(error) => (room.failure, room.is_exporting) = (Some(error), false),
+        News::Destination(_) | News::Exported(_) => {}
     }
     false
 }
@@ -158,6 +166,20 @@ pub fn allows(state: &State, action: Action) -> bool {
         Action::Enough => in_room(|room| room.snapshot.live),
         Action::Resume => in_room(Room::can_resume),
         Action::Note(_) => in_room(|room| !room.notes.is_empty()),
+        Action::Retitle | Action::Reprioritise | Action::DropTicket => {
+            in_room(|room| room.ticket().is_some() && !room.is_exporting)
+        }
+        Action::Draft => in_room(|room| {
+            room.board.finished
+                && !room.snapshot.live
+                && room.exam().is_some_and(|exam| exam.lacks_proposal())
+        }),
+        Action::Export => in_room(|room| {
+            room.board.finished
+                && !room.snapshot.live
+                && !room.snapshot.outdated
+                && !room.is_exporting
+        }),
         Action::Match(_) => state.search.is_some(),
         Action::NewLine | Action::Compose => {
             state.input().is_some_and(|(purpose, _)| purpose != Purpose::Search)
@@ -223,11 +245,15 @@ fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::Yes => {
             return match state.overlays.pop()? {
                 Overlay::Leaving { to_start: true } => leave(state),
+                Overlay::Exporting(_) => tickets::export(state),
                 _ => Some(Effect::Quit),
             };
         }
         Action::Back => return back(state),
         Action::Suspend => return Some(Effect::Suspend),
+        Action::Retitle | Action::Reprioritise | Action::DropTicket => tickets::act(state, action),
+        Action::Draft => return Some(Effect::Draft),
+        Action::Export => return Some(Effect::PrepareExport),
         in_the_room => return cards::act(state, in_the_room),
     }
     None

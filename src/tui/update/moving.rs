@@ -36,14 +36,20 @@ fn step_in(state: &mut State, pane: Pane, step: Step) {
         }
         (None, Some(room), _) => match (room.tab, pane) {
             (Tab::Spec, _) => (room.spec.top, room.spec.skipped) = scrolled,
+            (Tab::Tickets, _) if matches!(step, Step::HalfPages(_)) => {
+                let rows = room.ticket().map_or(0, |ticket| room.plan.body(ticket).lines().count());
+                room.ticket_scroll = step.from(room.ticket_scroll, rows, page);
+            }
+            (Tab::Tickets, _) | (Tab::Cookoff, Pane::Tickets) => {
+                (room.ticket, room.ticket_scroll) =
+                    (step.from(room.ticket, room.plan.tickets.len(), PAGE), 0);
+            }
             (Tab::Decisions, _) => among(room, &listed(room), step, page),
             (_, Pane::Card) if matches!(step, Step::HalfPages(_)) => {
                 room.card_scroll = step.from(room.card_scroll, hidden + 1, PAGE);
             }
             (_, Pane::Card) => among_cards(room, step),
-            (_, Pane::Tickets) => {
-                room.ticket = step.from(room.ticket, view::ticket_count(room), PAGE)
-            }
+
             (_, Pane::Stream(seat)) => {
                 let ids: Vec<_> = room.stream(seat).iter().map(|item| item.id).collect();
                 // A stream is entered at its end, where the eye is.

@@ -3,7 +3,7 @@
 use crossterm::event::KeyEvent;
 use tui_textarea::TextArea;
 
-use super::{cards, moving};
+use super::{cards, moving, tickets};
 use crate::base::text::{one_line, printable};
 use crate::cookoff::rules::chef::Move;
 use crate::tui::keys::Action;
@@ -86,28 +86,26 @@ pub fn submit(state: &mut State) -> Option<Effect> {
     // While the Chef typed, the card may have been merged into its twin.
     let room = state.room.as_ref();
     let shown = |id| room.and_then(|room| room.decision(id)).map_or(id, |card| card.id);
-    let effect = match purpose {
-        Purpose::Answer(id) => cards::play(state, Move::Answer(shown(id), text)),
-        Purpose::AskBack(id) => cards::play(state, Move::AskBack(shown(id), text)),
+    let mut effect = None;
+    // If a move is refused, its words stay in the box.
+    match purpose {
+        Purpose::Answer(id) => cards::play(state, Move::Answer(shown(id), text))?,
+        Purpose::AskBack(id) => cards::play(state, Move::AskBack(shown(id), text))?,
+        Purpose::Title(id) => {
+            tickets::amend(state, id, |amendment| amendment.title = Some(one_line(&text)))
+        }
         Purpose::Spec => {
-            Some(Effect::OpenPasted { text: text + "\n", offline: state.start.as_ref()?.offline })
+            effect = Some(Effect::OpenPasted {
+                text: text + "\n",
+                offline: state.start.as_ref()?.offline,
+            })
         }
-        Purpose::Search => {
-            state.overlays.pop();
-            state.search = search_pattern(&text);
-            if state.room.is_some()
-                || state.start.as_ref().zip(state.search.as_ref()).is_none_or(|(start, pattern)| {
-                    !start
-                        .entries()
-                        .get(start.cursor)
-                        .is_some_and(|entry| pattern.is_match(&entry.name))
-                })
-            {
-                moving::find(state, 1);
-            }
-            return None;
-        }
-    };
-    // If the move was refused, the words stay in the box.
-    effect.inspect(|_| drop(state.overlays.pop()))
+        Purpose::Search => state.search = search_pattern(&text),
+    }
+    state.overlays.pop();
+    // The start screen has followed the search already.
+    if purpose == Purpose::Search && state.room.is_some() {
+        moving::find(state, 1);
+    }
+    effect
 }

@@ -140,6 +140,15 @@ pub fn footer(state: &State, frame: &mut Frame, area: Rect) {
             let need = match action {
                 Action::Help => 5,
                 Action::Resume | Action::Pick(_) => 4,
+                Action::Export
+                    if state
+                        .room
+                        .as_ref()
+                        .is_some_and(|room| room.tab == Tab::Tickets || room.card().is_none()) =>
+                {
+                    4
+                }
+                Action::Export => 0,
                 Action::Answer | Action::Undo | Action::Reopen | Action::Enough | Action::Back => 3,
                 Action::Theme | Action::Voice | Action::Focus(_) | Action::ShowLines => 0,
                 Action::ShowCode | Action::Quit | Action::Sideways(_) => 1,

@@ -358,7 +358,7 @@ fn no_card(state: &State, room: &Room, width: usize) -> Vec<Vec<Row>> {
                 theme.muted,
             ),
             say(
-                "Press 2 to look through the decisions, 3 to read the spec, or q to leave.",
+                "Press 2 for the decisions, 3 for the spec, 4 for the tickets, or X to export them.",
                 theme.muted,
             ),
         ]

@@ -54,7 +54,7 @@ impl Layout {
                     layout.main = list;
                     layout.panes.push((Pane::Card, card));
                 }
-                Tab::Spec => {}
+                Tab::Spec | Tab::Tickets => {}
             }
         }
         layout

@@ -21,7 +21,6 @@ pub use card::hidden_card_rows;
 pub use layout::Layout;
 pub use overlays::hidden_help_rows;
 pub use text::scrolled;
-pub use tickets::ticket_count;
 
 use super::room::{Pane, Room, Tab};
 use super::state::State;
@@ -87,6 +86,7 @@ fn room_view(state: &State, room: &Room, layout: &Layout, frame: &mut Frame) {
     match room.tab {
         Tab::Cookoff => {}
         Tab::Decisions => decisions::draw(state, room, frame, layout.main),
+        Tab::Tickets => tickets::draw(state, room, frame, layout.main),
         Tab::Spec => text::spec(state, room, frame, layout.main),
     }
 }

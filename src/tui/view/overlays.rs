@@ -8,6 +8,7 @@ use ratatui::text::Line;
 use super::draw::{self, Row, keycap, plain, prose, span, wrap};
 use super::{Layout, text};
 use crate::base::Error;
+use crate::base::text::count;
 use crate::cookoff::rules::Tag;
 use crate::tui::keys::{self, Binding};
 use crate::tui::room::Room;
@@ -45,26 +46,29 @@ pub fn draw(state: &State, frame: &mut Frame, body: Rect) {
                 }
             }
             Overlay::Leaving { .. } => {
-                let width = body.width.min(58);
                 let words = "The agents are still working. Finished calls and your decisions are saved, and you can resume.";
-                let mut rows = wrap(vec![], vec![plain(words)], usize::from(width) - 4);
-                rows.extend([
-                    Line::default(),
-                    vec![
-                        keycap("y", theme.accent),
-                        plain(" stop them   "),
-                        keycap("n", theme.accent),
-                        plain(" stay"),
-                    ]
-                    .into(),
-                ]);
-                let area = centred(body, width, rows.len() + 2);
-                draw::blank(frame, area, theme);
-                draw::pane(frame, titled("Leave?", area), rows, area);
+                confirm("Leave?", words, ["stop them", "stay"], frame, body, theme);
             }
-            Overlay::Input(Purpose::Spec, text_box) => {
-                let area = centred(body, 100, 30);
-                let block = titled("A new spec", area);
+            Overlay::Exporting(place) => {
+                let Some(room) = &state.room else { continue };
+                let open = match room.board.open().len() {
+                    0 => String::new(),
+                    open => format!(
+                        " With {} still open, they take flagged defaults.",
+                        count(open, "card")
+                    ),
+                };
+                let words =
+                    format!("{} go to {place}.{open}", count(room.plan.kept().count(), "ticket"));
+                confirm("Export?", &words, ["export", "not yet"], frame, body, theme);
+            }
+            Overlay::Input(purpose @ (Purpose::Spec | Purpose::Title(_)), text_box) => {
+                let (title, area) = if *purpose == Purpose::Spec {
+                    ("A new spec", centred(body, 100, 30))
+                } else {
+                    ("Title", centred(body, 84, 4))
+                };
+                let block = titled(title, area);
                 draw::blank(frame, area, theme);
                 frame.render_widget(&**text_box, block.inner(area));
                 frame.render_widget(block, area);
@@ -73,6 +77,33 @@ pub fn draw(state: &State, frame: &mut Frame, body: Rect) {
             Overlay::Code { file, reader } => text::code(state, file, reader, frame, body),
         }
     }
+}
+
+fn confirm(
+    title: &str,
+    words: &str,
+    [yes, no]: [&str; 2],
+    frame: &mut Frame,
+    body: Rect,
+    theme: &Theme,
+) {
+    let width = body.width.min(62);
+    let mut rows = wrap(vec![], vec![plain(words)], usize::from(width) - 4);
+    let keys = vec![
+        keycap("y", theme.accent),
+        plain(format!(" {yes}   ")),
+        keycap("n", theme.accent),
+        plain(format!(" {no}")),
+    ];
+    rows.extend([Line::default(), keys.into()]);
+    let area = centred(body, width, rows.len() + 2);
+    draw::blank(frame, area, theme);
+    draw::pane(
+        frame,
+        draw::frame(vec![span(title, Style::new().bold())], true, area, theme),
+        rows,
+        area,
+    );
 }
 
 pub fn hidden_help_rows(state: &State) -> usize {
@@ -157,8 +188,10 @@ pub fn failure(error: &Error, hint: &str, frame: &mut Frame, area: Rect, theme: 
 
 pub fn error_rows(error: &Error, width: usize, theme: &Theme) -> Vec<Row> {
     // On this screen a key does what the message asks of a command.
-    let step =
-        error.next_step.iter().map(|step| step.replace("run the same command again", "press R"));
+    let step = error.next_step.iter().map(|step| {
+        step.replace("run the same command again", "press R")
+            .replace("Run the same command again to go on", "Press X to go on")
+    });
     let parts = [(error.cause.clone(), Style::new().bold())]
         .into_iter()
         .chain(step.map(|step| (step, Style::new())));

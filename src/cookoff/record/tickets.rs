@@ -1,0 +1,139 @@
+//! What the journal keeps of tickets. `crate::tickets` gives it meaning.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::cookoff::Id;
+use crate::spec::{Lines, Moves, Spec};
+
+/// Given once, and never to another ticket.
+pub type TicketId = u32;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Priority {
+    High,
+    #[default]
+    Medium,
+    Low,
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum TrackerKind {
+    Local,
+    Dahso,
+    Github,
+}
+
+/// An agent's proposal, as it came. None of its numbers is trusted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Proposal {
+    pub project: String,
+    pub tickets: Vec<Proposed>,
+    pub constraints: Vec<Vec<i64>>,
+    pub not_work: Vec<Vec<i64>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Proposed {
+    pub title: String,
+    pub priority: Priority,
+    pub lines: Vec<Vec<i64>>,
+    pub files: Vec<String>,
+    /// Positions in the list, from 1.
+    pub after: Vec<i64>,
+    pub decisions: Vec<Id>,
+    pub checks: Vec<String>,
+    pub acceptance: bool,
+}
+
+/// Which lines go where. Every line is in a ticket, shared by all, or not work.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Split {
+    pub project: String,
+    /// In the order of the work.
+    pub parts: Vec<Part>,
+    pub shared: Vec<Lines>,
+    pub not_work: Vec<Lines>,
+    /// Whether an agent proposed it.
+    pub drafted: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub id: TicketId,
+    pub title: String,
+    pub priority: Priority,
+    pub lines: Vec<Lines>,
+    pub files: Vec<String>,
+    pub after: Vec<TicketId>,
+    pub decisions: Vec<Id>,
+    pub checks: Vec<String>,
+    pub acceptance: bool,
+}
+
+/// The Chef's word on a ticket.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Amendment {
+    pub title: Option<String>,
+    pub priority: Option<Priority>,
+    pub dropped: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Export {
+    /// The tracker's own name for it.
+    pub reference: String,
+    /// Of the ticket as it was written there.
+    pub digest: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Ticketing {
+    /// The split that fixed the ids, with its lines followed through later edits.
+    pub fixed: Option<Split>,
+    /// The digest of the text that it was made for.
+    pub fixed_for: String,
+    pub last_id: TicketId,
+    pub amendments: BTreeMap<TicketId, Amendment>,
+    /// Marks this cookoff's tickets in any tracker.
+    pub key: Option<String>,
+    pub exports: BTreeMap<(TrackerKind, TicketId), Export>,
+}
+
+impl Ticketing {
+    pub(super) fn fix(&mut self, split: Split, spec: &Spec) {
+        self.last_id = split.parts.iter().map(|part| part.id).fold(self.last_id, TicketId::max);
+        (self.fixed, self.fixed_for) = (Some(split), spec.digest().to_owned());
+    }
+
+    pub(super) fn follow(&mut self, old: &Spec, moves: &Moves) {
+        let Some(Split { parts, shared, not_work, .. }) = &mut self.fixed else { return };
+        // Even if the old text comes back, the lines that were lost on the way do not.
+        self.fixed_for.clear();
+        // Line by line, so that what is written between two of them belongs to nothing yet.
+        for ranges in parts.iter_mut().map(|part| &mut part.lines).chain([shared, not_work]) {
+            let written =
+                ranges.iter().cloned().flatten().filter(|line| !old.line(*line).trim().is_empty());
+            *ranges =
+                written.filter_map(|line| moves.follow(line)).map(|line| line..=line).collect();
+        }
+    }
+}
+
+impl fmt::Display for Priority {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["High", "Medium", "Low"][*self as usize])
+    }
+}
+
+impl fmt::Display for TrackerKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["the local ledger", "Dahso", "GitHub"][*self as usize])
+    }
+}

@@ -1,0 +1,242 @@
+//! A ticket's text. The spec's words are copied, never reworded.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::excerpt::{copy, without_bare_heads};
+use super::{Plan, Ticket};
+use crate::base::text::{clip, list};
+use crate::cookoff::rules::{Decision, Reason, Tag};
+use crate::cookoff::{Answer, Basis};
+use crate::spec::markdown::{literal, plain};
+use crate::spec::topic::{self, Topic};
+use crate::spec::{Block, BlockKind, Spec};
+
+/// Criteria that take more than this are pointed to, since What holds them already.
+const CRITERIA_BYTES: usize = 4_000;
+/// A ticket names this many of the others.
+const NEIGHBOURS: usize = 30;
+
+/// The parts of a user story, which stand beside its criteria and are none.
+static STORY: LazyLock<Regex> =
+    LazyLock::new(|| topic::pattern(r"(?i)^(as an?|i want( to)?|so that)\s*:"));
+
+impl Plan {
+    pub fn body(&self, ticket: &Ticket) -> String {
+        self.body_within(ticket, usize::MAX)
+    }
+
+    /// In about `bytes` at most. The shared text gives way first, and a cut is pointed out.
+    pub fn body_within(&self, ticket: &Ticket, bytes: usize) -> String {
+        let ranges =
+            ticket.part.lines.iter().map(|lines| format!("{}-{}", lines.start(), lines.end()));
+        let lines = if ticket.part.lines.is_empty() {
+            String::new()
+        } else {
+            format!(", lines {}", clip(&list(ranges), 200))
+        };
+        let others =
+            self.kept().filter(|other| other.id() != ticket.id() && !other.part.acceptance);
+        let others = bullets(others.take(NEIGHBOURS).map(|other| literal(&other.part.title)));
+        let others = section("\n\n## Built by other tickets", others);
+        format!(
+            "{}{}\n\nSource: {}{lines}.\n",
+            sections(self, ticket, bytes.saturating_sub(others.len())),
+            others.trim_end(),
+            literal(&self.spec_name)
+        )
+    }
+
+    /// The spec's opening paragraph.
+    pub fn purpose(&self) -> String {
+        let paragraphs =
+            self.spec.outline().blocks.iter().filter(|block| block.kind == BlockKind::Paragraph);
+        let mut texts = paragraphs
+            .map(|block| self.spec.slice(block.lines.clone()))
+            .filter(|text| !text.starts_with("**"));
+        texts.next().map_or_else(
+            || self.split.project.clone(),
+            |text| clip(&plain(text), 1000).into_owned(),
+        )
+    }
+
+    /// The default that a ticket takes for an open card, as "chose X over Y because Z".
+    pub fn choice(decision: &Decision) -> String {
+        let Some((seat, answer)) = decision.fallback() else {
+            return "left the choice to the planner, since nothing was offered".into();
+        };
+        let rival = decision.choices().find(|(other, _)| *other != seat);
+        let because = match &answer.basis {
+            _ if matches!(decision.reason, Reason::TextChanged(_)) => {
+                "the owner decided so before the text changed".into()
+            }
+            Basis::Repo { file, line, .. } if decision.recommended() == Some(seat) => {
+                format!("{file}:{line} supports it")
+            }
+            _ if decision.recommended() == Some(seat) => "the spec supports it".into(),
+            _ if rival.is_none() => "nothing else was offered".into(),
+            _ if decision.easier_to_reverse == Some(seat) => "it is easier to reverse".into(),
+            _ if rival.is_some_and(|(_, rival)| answer.is_firm() && !rival.is_firm()) => {
+                "the other was only a fallback".into()
+            }
+            _ => "it came first; nothing favours either".to_owned(),
+        };
+        let over =
+            rival.map(|(_, rival)| format!(" over “{}”", rival.decision)).unwrap_or_default();
+        format!("chose “{}”{over} because {because}", answer.decision)
+    }
+}
+
+/// What a builder is to go by: the settled answer, or else the default.
+pub fn answer(decision: &Decision) -> Option<&Answer> {
+    decision
+        .settled
+        .as_ref()
+        .or_else(|| decision.fallback().filter(|_| decision.is_open()).map(|(_, answer)| answer))
+}
+
+pub fn sections(plan: &Plan, ticket: &Ticket, bytes: usize) -> String {
+    let answered =
+        || plan.decisions(ticket).filter_map(|decision| Some((decision, answer(decision)?)));
+    let overruled = answered()
+        .flat_map(|(decision, answer)| answer.overrules.iter().map(|line| (*line, decision.id)))
+        .collect();
+    let decided = answered().map(|(decision, answer)| {
+        let standing = if decision.is_open() { " (a default)" } else { "" };
+        format!(
+            "**{}**{standing} {} **→** {}",
+            decision.id,
+            literal(&decision.question.text),
+            literal(&answer.decision)
+        )
+    });
+    let checks = answered()
+        .map(|(decision, answer)| (decision.id, &answer.check))
+        .filter(|(_, check)| !check.is_empty());
+    let checks = checks.map(|(id, check)| format!("{} ({id})", literal(check)));
+
+    let decided =
+        section("### Decisions\n\nThese outrank the text above and below.", bullets(decided));
+    let done = section("## Done When", bullets(criteria(plan, ticket).into_iter().chain(checks)));
+    let notes = section("## Agent Note", bullets(plan.decisions(ticket).filter_map(note)));
+    let room = bytes.saturating_sub(decided.len() + done.len() + notes.len() + 1_000);
+    let mut what = copy(plan, &ticket.part.lines, &overruled, room);
+    if ticket.part.acceptance {
+        what = format!(
+            "The other tickets are built. Write and run tests that show that the whole works, and fix what they find.\n\n{what}"
+        );
+    }
+    let context = plan.context.get_or_init(|| without_bare_heads(&plan.spec, &plan.split.shared));
+    let shared = copy(plan, context, &overruled, room.saturating_sub(what.len()));
+    let shared = section(
+        "## Context\n\nThis holds for every ticket. Build only what is under What.",
+        shared,
+    );
+    let parts = [section("## What", what), decided, done, notes, shared];
+    parts
+        .iter()
+        .filter(|part| !part.is_empty())
+        .map(|part| part.trim_end())
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}
+
+/// The agent's checks, and the spec's own criteria in this ticket.
+fn criteria(plan: &Plan, ticket: &Ticket) -> Vec<String> {
+    let spec = &plan.spec;
+    let mut criteria: Vec<_> = ticket.part.checks.iter().map(|check| literal(check)).collect();
+    let stated = plan.criteria.get_or_init(|| topic::ranges(spec, Topic::Acceptance));
+    let items = ticket.part.lines.iter().flat_map(|lines| spec.outline().blocks_in(lines));
+    let is_criterion = |block: &&Block| match block.kind {
+        BlockKind::Item { ticked, .. } => {
+            ticket.part.acceptance
+                || topic::holds(stated, *block.lines.start())
+                || (ticked.is_some() && criteria.is_empty())
+        }
+        _ => false,
+    };
+    let own: Vec<_> = items
+        .filter(|block| block.parent.is_none())
+        .filter(is_criterion)
+        .flat_map(|block| statements(spec, block))
+        .filter(|text| !STORY.is_match(text))
+        .map(|text| literal(&text))
+        .collect();
+    if own.iter().map(String::len).sum::<usize>() > CRITERIA_BYTES {
+        criteria.push("Every criterion under What holds.".into());
+    } else {
+        criteria.extend(own);
+    }
+    if criteria.is_empty() {
+        let last_resort = if ticket.part.acceptance {
+            "Every check under What has been run, and passes."
+        } else {
+            "All that What describes is in place, and tests show each behaviour that it names."
+        };
+        criteria.push(last_resort.into());
+    }
+    criteria
+}
+
+/// An item's text; or, if it only labels a list of criteria, the text of each of those.
+fn statements(spec: &Spec, item: &Block) -> Vec<String> {
+    let text = |block: &Block| plain(spec.slice(block.lines.clone()).trim_start());
+    let label = plain(spec.line(*item.lines.start()).trim_start());
+    let outline = spec.outline();
+    let is_child = |block: &&Block| {
+        matches!(block.kind, BlockKind::Item { .. }) && outline.enclosing(block).count() == 2
+    };
+    let children: Vec<_> =
+        outline.blocks_in(&item.lines).iter().filter(is_child).map(text).collect();
+    match children.is_empty() {
+        true => vec![text(item)],
+        false if topic::is_title(Topic::Acceptance, &label) => children,
+        false => vec![format!("{label} {}", children.join("; "))],
+    }
+}
+
+fn note(decision: &Decision) -> Option<String> {
+    let id = decision.id;
+    let text = match (decision.tag, &decision.reason) {
+        (Tag::PlausibleDefault, _) => {
+            let taken = &decision.settled.as_ref()?.decision;
+            let other = decision
+                .choices()
+                .map(|(_, option)| &option.decision)
+                .find(|option| *option != taken);
+            let otherwise = other
+                .map(|other| format!(" If it is wrong, the other answer was “{other}”"))
+                .unwrap_or_default();
+            format!(
+                "Based on a plausible default, not explicitly confirmed by the user.{otherwise}"
+            )
+        }
+        (_, Reason::Unsure { must_act: true, .. }) => {
+            format!("Blocked. {} {}", decision.question.text, decision.reason)
+        }
+        _ if !decision.is_open() => return None,
+        _ if decision.fallback().is_none() => format!(
+            "{} Nobody has answered this. Choose what is easiest to reverse and record it, or ask.",
+            decision.question.text
+        ),
+        _ => format!(
+            "Agent {}. Review it, and revert if another option was preferred.",
+            Plan::choice(decision)
+        ),
+    };
+    let open = if decision.is_open() {
+        format!(" This was unresolved in the spec ([{}]).", decision.tag)
+    } else {
+        String::new()
+    };
+    Some(format!("**{id}** {}{open}", literal(&text)))
+}
+
+fn bullets(items: impl Iterator<Item = String>) -> String {
+    items.map(|item| format!("- {item}\n")).collect()
+}
+
+fn section(head: &str, text: String) -> String {
+    if text.is_empty() { text } else { format!("{head}\n\n{text}") }
+}

@@ -1,0 +1,90 @@
+//! Copies lines out of a spec so that they still read well apart from the rest.
+
+use std::collections::HashMap;
+
+use super::structure::merged;
+use super::{Plan, headings};
+use crate::cookoff::Id;
+use crate::spec::markdown::literal;
+use crate::spec::{BlockKind, Line, Lines, Spec};
+
+/// The lines as they are, but with headings below the ticket's own and overruled ones marked.
+pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &HashMap<Line, Id>, bytes: usize) -> String {
+    let (spec, mut text) = (&plan.spec, String::new());
+    let headings = &spec.outline().headings;
+    let is_heading =
+        |line| headings.binary_search_by_key(&line, |heading| *heading.lines.start()).is_ok();
+    let heads = ranges.iter().filter_map(|lines| {
+        spec.table_head(*lines.start()).or_else(|| spec.table_head(*lines.end()))
+    });
+    let ranges = merged(ranges.iter().cloned().chain(heads));
+    for (index, lines) in ranges.iter().enumerate() {
+        for line in lines.clone() {
+            let source = spec.line(line);
+            // Never inside a block, whose fence would be left open.
+            let block = spec.block_around(line);
+            if line == *block.start().max(lines.start())
+                && text.len() + spec.slice(block).len() > bytes
+            {
+                return format!(
+                    "{text}\n*Cut for length: read on in {}, from line {line}.*",
+                    literal(&plan.spec_name)
+                );
+            }
+            let level = source.len() - source.trim_start_matches('#').len();
+            if level > 0 && is_heading(line) {
+                text.push_str(&"#".repeat(4usize.saturating_sub(level)));
+            }
+            text.push_str(source);
+            text.extend(overruled.get(&line).map(|id| format!(" **[overruled by {id}]**")));
+            text.push('\n');
+        }
+        text.extend(missing_end(spec, *lines.end()).map(|end| format!("{end}\n")));
+        let next_table = ranges.get(index + 1).and_then(|next| spec.table_head(*next.start()));
+        if next_table.is_none() || next_table != spec.table_head(*lines.end()) {
+            text.push('\n');
+        }
+    }
+    text
+}
+
+/// What closes a fence or comment that the spec leaves open, which would swallow all after it.
+fn missing_end(spec: &Spec, line: Line) -> Option<&str> {
+    let block = spec.outline().block_at(line).filter(|block| block.parent.is_none())?;
+    let text = spec.slice(block.lines.clone()).trim();
+    let mark = text.chars().next()?;
+    let (start, rest) = text.split_at(text.len() - text.trim_start_matches(mark).len());
+    match block.kind {
+        BlockKind::Code if "`~".contains(mark) && start.len() >= 3 => {
+            Some(start).filter(|_| !rest.ends_with(start))
+        }
+        BlockKind::Html if text.starts_with("<!--") => {
+            Some("-->").filter(|end| !rest.contains(end))
+        }
+        _ => None,
+    }
+}
+
+/// Without the headings and table heads whose content has all gone elsewhere.
+pub fn without_bare_heads(spec: &Spec, ranges: &[Lines]) -> Vec<Lines> {
+    let sections: HashMap<_, _> = headings::all(spec)
+        .into_iter()
+        .map(|heading| (*heading.lines.start(), heading.lines))
+        .collect();
+    let headed = |line: Line| match spec.table_head(line) {
+        Some(head) => head.contains(&line).then(|| spec.block_around(line)),
+        None => sections.get(&line).cloned(),
+    };
+    let is_written = |line: &Line| !spec.line(*line).trim().is_empty();
+    let lines = || ranges.iter().cloned().flatten();
+    let content: Vec<_> =
+        lines().filter(|line| is_written(line) && headed(*line).is_none()).collect();
+    // A heading with no text at all may be a statement in itself.
+    let says_something = |section: Lines| {
+        let next = content.get(content.partition_point(|line| line < section.start()));
+        next.is_some_and(|line| section.contains(line))
+            || !section.skip(1).any(|line| is_written(&line))
+    };
+    let kept = lines().filter(|line| is_written(line) && headed(*line).is_none_or(says_something));
+    super::split::joined(kept.map(|line| line..=line).collect(), spec)
+}

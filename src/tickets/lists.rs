@@ -1,0 +1,60 @@
+//! The items of a spec's lists, as people type them.
+
+use super::headings::numbered;
+use crate::spec::{Block, BlockKind, Lines, Spec, markdown};
+
+const ABBREVIATIONS: [&str; 4] = ["e.g.", "i.e.", "vs.", "z.B."];
+
+/// The open and the ticked items of every list that has checkboxes. One with no box is open.
+pub fn checklist(blocks: &[&Block]) -> (Vec<Lines>, Vec<Lines>) {
+    let tick = |block: &Block| match block.kind {
+        BlockKind::Item { ticked, .. } => ticked,
+        _ => None,
+    };
+    let is_item = |block: &Block| matches!(block.kind, BlockKind::Item { .. });
+    let lists = blocks.chunk_by(|first, next| {
+        is_item(first) && is_item(next) && *next.lines.start() <= first.lines.end() + 2
+    });
+    let items = lists.filter(|list| list.iter().any(|block| tick(block).is_some())).flatten();
+    let (ticked, open): (Vec<&Block>, Vec<_>) = items.partition(|block| tick(block) == Some(true));
+    [open, ticked].map(|items| items.iter().map(|block| block.lines.clone()).collect()).into()
+}
+
+/// Markdown's own, and lines numbered in digits that Markdown does not know, such as `１．`.
+pub fn numbered_items(spec: &Spec, blocks: &[&Block]) -> Vec<Lines> {
+    let opens_item = |line| {
+        let text = spec.line(line).trim_start();
+        text.starts_with(|c: char| c.is_numeric() && !c.is_ascii()) && numbered(text).is_some()
+    };
+    let mut items: Vec<Lines> = Vec::new();
+    for block in blocks {
+        match block.kind {
+            BlockKind::Item { numbered: true, .. } => items.push(block.lines.clone()),
+            BlockKind::Paragraph => {
+                let starts: Vec<_> = block.lines.clone().filter(|line| opens_item(*line)).collect();
+                let ends = starts.iter().skip(1).map(|next| next - 1).chain([*block.lines.end()]);
+                items.extend(starts.iter().zip(ends).map(|(start, end)| *start..=end));
+            }
+            _ => {}
+        }
+    }
+    items
+}
+
+/// An item's first sentence, without its number.
+pub fn name(spec: &Spec, item: &Lines) -> String {
+    let first = *item.start();
+    if spec.outline().block_at(first).is_some_and(|block| block.kind == BlockKind::Paragraph) {
+        let line = markdown::plain(spec.line(first));
+        return numbered(&line).map_or(&*line, |title| title.name).to_owned();
+    }
+    let sentences = spec.sentences_at(first);
+    let mut name = String::new();
+    for sentence in sentences.iter().map(|sentence| markdown::plain(sentence)) {
+        name = format!("{name} {sentence}").trim().to_owned();
+        if !name.is_empty() && !ABBREVIATIONS.iter().any(|short| name.ends_with(short)) {
+            break;
+        }
+    }
+    name
+}

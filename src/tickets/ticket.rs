@@ -1,0 +1,193 @@
+//! The tickets as they stand: the split, the Chef's amendments and the decisions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
+
+use super::{body, naming};
+use crate::base::text::digest;
+use crate::cookoff::Id;
+use crate::cookoff::record::{Cookoff, Export, Part, Priority, Split, TicketId, TrackerKind};
+use crate::cookoff::rules::{Board, Decision, Reason, Tag};
+use crate::spec::{Lines, Spec, topic};
+
+#[derive(Debug, Clone, Default)]
+pub struct Plan {
+    pub split: Arc<Split>,
+    /// In the order of the work, dropped ones too.
+    pub tickets: Vec<Ticket>,
+    pub(super) spec: Arc<Spec>,
+    pub spec_name: String,
+    pub(super) decisions: BTreeMap<Id, Decision>,
+    /// Where the spec states acceptance criteria.
+    pub(super) criteria: OnceLock<Vec<Lines>>,
+    /// The shared lines that say something.
+    pub(super) context: OnceLock<Vec<Lines>>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Ticket {
+    /// With the Chef's title and priority, all its decisions, and no dropped ticket in `after`.
+    pub part: Part,
+    pub dropped: bool,
+    /// The other tickets that share a file with it.
+    pub linked: Vec<TicketId>,
+    pub exports: Vec<(TrackerKind, Export)>,
+}
+
+impl Plan {
+    pub fn of(cookoff: &Cookoff, board: &Board) -> Self {
+        Self::with(Arc::new(super::split(cookoff)), cookoff, board)
+    }
+
+    /// For a caller that knows that the split has not changed.
+    pub fn with(split: Arc<Split>, cookoff: &Cookoff, board: &Board) -> Self {
+        let ticketing = &cookoff.ticketing;
+        let is_dropped =
+            |id: &TicketId| ticketing.amendments.get(id).is_some_and(|amendment| amendment.dropped);
+        let counts = |decision: &&Decision| {
+            decision.tag != Tag::Pending && decision.reason != Reason::Dismissed
+        };
+        let decisions: BTreeMap<_, _> = board
+            .decisions
+            .iter()
+            .filter(counts)
+            .map(|decision| (decision.id, decision.clone()))
+            .collect();
+        let mut by_file: BTreeMap<&String, Vec<TicketId>> = BTreeMap::new();
+        for part in split.parts.iter().filter(|part| !is_dropped(&part.id)) {
+            part.files.iter().for_each(|file| by_file.entry(file).or_default().push(part.id));
+        }
+
+        let concerns = |part: &Part, decision: &Decision| {
+            let is_named =
+                part.decisions.iter().any(|id| board.twins.get(id).unwrap_or(id) == &decision.id);
+            is_named || lines_of(decision).any(|line| topic::holds(&part.lines, line))
+        };
+        // One that changes the shared text, or that belongs nowhere, goes to every ticket.
+        let is_general = |decision: &&Decision| {
+            let overruled = body::answer(decision).into_iter().flat_map(|answer| &answer.overrules);
+            overruled.copied().any(|line| topic::holds(&split.shared, line))
+                || !split.parts.iter().any(|part| concerns(part, decision))
+        };
+        let general: BTreeSet<_> =
+            decisions.values().filter(is_general).map(|decision| decision.id).collect();
+
+        let ticket = |part: &Part| {
+            let amendment = ticketing.amendments.get(&part.id).cloned().unwrap_or_default();
+            let own = decisions.values().filter(|decision| {
+                part.acceptance || general.contains(&decision.id) || concerns(part, decision)
+            });
+            let sharing = part.files.iter().flat_map(|file| by_file.get(file)).flatten().copied();
+            let trackers =
+                [TrackerKind::Local, TrackerKind::Dahso, TrackerKind::Github].into_iter();
+            Ticket {
+                part: Part {
+                    title: amendment
+                        .title
+                        .map_or_else(|| part.title.clone(), |title| naming::short(&title)),
+                    priority: amendment.priority.unwrap_or(part.priority),
+                    decisions: own.map(|decision| decision.id).collect(),
+                    after: awaited(&split, part, &is_dropped),
+                    ..part.clone()
+                },
+                dropped: amendment.dropped,
+                linked: sharing
+                    .filter(|id| *id != part.id)
+                    .collect::<BTreeSet<_>>()
+                    .into_iter()
+                    .collect(),
+                exports: trackers
+                    .filter_map(|kind| {
+                        Some((kind, ticketing.exports.get(&(kind, part.id))?.clone()))
+                    })
+                    .collect(),
+            }
+        };
+        let tickets = split.parts.iter().map(ticket).collect();
+        Self {
+            tickets,
+            spec: Arc::clone(&cookoff.spec),
+            spec_name: cookoff.spec_path.display().to_string(),
+            decisions,
+            split,
+            criteria: OnceLock::new(),
+            context: OnceLock::new(),
+        }
+    }
+
+    /// The tickets that will be exported.
+    pub fn kept(&self) -> impl Iterator<Item = &Ticket> {
+        self.tickets.iter().filter(|ticket| !ticket.dropped)
+    }
+
+    pub fn touched_by(&self, id: Id) -> impl Iterator<Item = &Ticket> {
+        self.kept().filter(move |ticket| ticket.part.decisions.contains(&id))
+    }
+
+    pub fn decisions<'a>(&'a self, ticket: &'a Ticket) -> impl Iterator<Item = &'a Decision> {
+        ticket.part.decisions.iter().filter_map(|id| self.decisions.get(id))
+    }
+
+    /// The open cards for which this ticket takes a default.
+    pub fn defaults<'a>(&'a self, ticket: &'a Ticket) -> impl Iterator<Item = &'a Decision> {
+        self.decisions(ticket).filter(|decision| decision.is_open())
+    }
+
+    /// What the Chef must do before this ticket can be built.
+    pub fn blocker(&self, ticket: &Ticket) -> Option<String> {
+        let waits = self
+            .defaults(ticket)
+            .find(|decision| matches!(decision.reason, Reason::Unsure { must_act: true, .. }));
+        waits.map(|decision| {
+            format!("{}: {} {}", decision.id, decision.question.text, decision.reason)
+        })
+    }
+
+    /// Changes when a builder would be told something else, and not when lines only move.
+    pub fn digest(&self, ticket: &Ticket) -> String {
+        digest(format!(
+            "{}\n{}\n{}",
+            ticket.part.title,
+            ticket.part.priority,
+            body::sections(self, ticket, usize::MAX)
+        ))
+    }
+
+    /// Whether a tracker holds it in an older form.
+    pub fn is_stale(&self, ticket: &Ticket) -> bool {
+        let now = std::cell::LazyCell::new(|| self.digest(ticket));
+        ticket.exports.iter().any(|(_, export)| export.digest != *now)
+    }
+}
+
+impl Ticket {
+    pub fn id(&self) -> TicketId {
+        self.part.id
+    }
+
+    pub fn priority(&self) -> Priority {
+        self.part.priority
+    }
+}
+
+fn lines_of(decision: &Decision) -> impl Iterator<Item = usize> {
+    decision
+        .question
+        .lines
+        .iter()
+        .chain(body::answer(decision).into_iter().flat_map(|answer| &answer.overrules))
+        .copied()
+}
+
+/// The tickets that `part` comes after. A dropped one passes on those that it came after.
+fn awaited(split: &Split, part: &Part, is_dropped: &dyn Fn(&TicketId) -> bool) -> Vec<TicketId> {
+    let (mut seen, mut pending) = (BTreeSet::new(), part.after.clone());
+    while let Some(id) = pending.pop() {
+        if seen.insert(id) && is_dropped(&id) {
+            pending.extend(
+                split.parts.iter().filter(|other| other.id == id).flat_map(|other| &other.after),
+            );
+        }
+    }
+    seen.into_iter().filter(|id| !is_dropped(id)).collect()
+}
