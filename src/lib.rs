@@ -10,6 +10,7 @@ pub mod flow;
 
 pub mod tracker;
 
+pub mod pipeline;
 pub mod tickets;
 
 pub mod cookoff;

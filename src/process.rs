@@ -18,6 +18,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use tokio::process::Command;
@@ -218,6 +219,17 @@ impl StopSignals {
             listen(SignalKind::terminate())?,
             listen(SignalKind::hangup())?,
         ]))
+    }
+
+    /// A token that the first of them cancels.
+    pub fn into_token(mut self) -> CancellationToken {
+        let token = CancellationToken::new();
+        let cancel = token.clone();
+        tokio::spawn(async move {
+            self.next().await;
+            cancel.cancel();
+        });
+        token
     }
 
     /// Waits for one, and says whether it was SIGINT.

@@ -19,6 +19,7 @@ pub enum Phrase {
     NotReady,
     Stopped,
     Recorded,
+    Starting,
 }
 
 impl Voice {
@@ -44,6 +45,7 @@ impl Voice {
             Phrase::Ready => self.pick("Sending it.", "Ready."),
             Phrase::NotReady => self.pick("Not ready for the pass.", "Not ready."),
             Phrase::Stopped => self.pick("Off the heat.", "Stopped."),
+            Phrase::Starting => self.pick("Fire", "Starting"),
             Phrase::Recorded => self.pick("Heard, Chef.", "Recorded."),
         }
     }

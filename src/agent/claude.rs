@@ -5,7 +5,7 @@ use std::path::Path;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::{Agent, Failure, Launch, Reply, Request, Signal, Thread, Usage, shown_in};
+use super::{Agent, Failure, Launch, Reply, Request, Shell, Signal, Thread, Usage, shown_in};
 use crate::base::{Error, Result};
 use crate::process::{Child, Command};
 
@@ -33,21 +33,44 @@ impl Claude {
     }
 
     fn turn(&self, request: &Request) -> Command {
-        let hidden = format!("Read(/{}/**)", glob_literal(&request.hidden));
         let mut command = Command::new(&self.0.program);
         command
-            .arg(OWN_SETTINGS_ONLY)
             .args(["-p", "--output-format", "stream-json", "--verbose"])
             .args(["--include-partial-messages", "--safe-mode", "--strict-mcp-config"])
-            .args(["--permission-prompts", "none", "--permission-mode", "dontAsk"])
-            .args(["--tools", "Read,Grep,Glob", "--system-prompt", request.role])
-            .args(["--settings", &json!({"permissions": {"deny": [hidden]}}).to_string()])
+            .args(["--permission-prompts", "none"])
             .args(["--json-schema", &request.schema.to_string()])
             .args(self.0.model.iter().map(|model| format!("--model={model}")))
             .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")
             .env("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING", "1")
             .env("CLAUDE_CODE_MAX_RETRIES", "2")
             .current_dir(&request.folder);
+        let hidden = format!("Read(/{}/**)", glob_literal(&request.hidden));
+        let mut settings = json!({"permissions": {"deny": [hidden]}});
+        if let Some(shell) = &request.shell {
+            let (mode, tools) = if shell.may_edit {
+                ("acceptEdits", "Read,Grep,Glob,Edit,Write,Bash")
+            } else {
+                ("dontAsk", "Read,Grep,Glob,Bash")
+            };
+            // Without --restricted, a user's own allow rule would let it write outside the worktree.
+            command.args([
+                "--restricted",
+                "--permission-mode",
+                mode,
+                "--tools",
+                tools,
+                "--allowedTools",
+                "Bash",
+            ]);
+            command
+                .args(["--append-system-prompt", request.role])
+                .envs(shell.variables.iter().cloned());
+            settings["sandbox"] = sandbox(shell, &request.folder);
+        } else {
+            command.args([OWN_SETTINGS_ONLY, "--permission-mode", "dontAsk"]);
+            command.args(["--tools", "Read,Grep,Glob", "--system-prompt", request.role]);
+        }
+        command.args(["--settings", &settings.to_string()]);
         if let Some(effort) = &self.0.effort {
             command.arg(format!("--effort={effort}")).env_remove("CLAUDE_CODE_EFFORT_LEVEL");
         }
@@ -73,6 +96,15 @@ impl Agent for Claude {
         self.0.version().await
     }
 
+    async fn build_fault(&self, confined: bool) -> Option<Error> {
+        let missing =
+            ["bwrap", "socat"].into_iter().find(|tool| confined && which::which(tool).is_err())?;
+        Some(
+            Error::new(format!("its sandbox needs `{missing}`"))
+                .next("Install bubblewrap and socat."),
+        )
+    }
+
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
         let mut child = Child::run(self.turn(request), request.message(), self.0.idle)?;
         let mut stream = Stream::default();
@@ -91,6 +123,21 @@ impl Agent for Claude {
         }
         Err(Failure::Broken(child.exit().await?.to_string()))
     }
+}
+
+fn sandbox(shell: &Shell, folder: &Path) -> Value {
+    let denied: Vec<_> = shell
+        .git_files
+        .iter()
+        .map(AsRef::as_ref)
+        .chain((!shell.may_edit).then_some(folder))
+        .collect();
+    json!({
+        "enabled": shell.is_confined,
+        "failIfUnavailable": true,
+        "allowUnsandboxedCommands": false,
+        "filesystem": {"allowWrite": shell.caches, "denyWrite": denied},
+    })
 }
 
 fn billing(status: &Value) -> Option<String> {
@@ -205,6 +252,8 @@ fn activity(block: &Value, folder: &Path) -> Option<String> {
     let input = |name| block["input"][name].as_str();
     match block["name"].as_str()? {
         "Read" => Some(format!("reading {}", shown_in(folder, input("file_path")?))),
+        "Edit" | "Write" => Some(format!("writing {}", shown_in(folder, input("file_path")?))),
+        "Bash" => Some(format!("running {}", input("command")?)),
         "Grep" => Some(format!("searching for {}", input("pattern")?)),
         "Glob" => Some(format!("listing {}", input("pattern")?)),
         _ => None,

@@ -52,6 +52,10 @@ impl Agent for Companion {
         Ok("billed to the login of your codex".into())
     }
 
+    async fn build_fault(&self, _: bool) -> Option<Error> {
+        Some(Error::new("it has no mode for a judge").next("Use --builder codex."))
+    }
+
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
         let Launch { program, model, effort, idle } = &self.launch;
         let state = tempfile::tempdir()

@@ -10,7 +10,7 @@ mod program;
 pub mod schema;
 mod structured;
 
-use std::ops::AddAssign;
+use std::ops::{Add, AddAssign};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
@@ -44,6 +44,12 @@ pub trait Agent {
         None
     }
 
+    /// Why it cannot be a builder, with its commands `confined` or not, and the fix.
+    async fn build_fault(&self, confined: bool) -> Option<Error> {
+        let fix = "Choose claude or codex with --builder, or accept the risk with --unsandboxed.";
+        confined.then(|| Error::new("it has no sandbox").next(fix))
+    }
+
     /// Runs one turn to its end. Dropping the future stops the turn.
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure>;
 }
@@ -59,6 +65,21 @@ pub struct Request {
     pub folder: PathBuf,
     /// A folder that the agent is not to read.
     pub hidden: PathBuf,
+    /// With none, the agent only reads.
+    pub shell: Option<Shell>,
+}
+
+/// What the commands of a builder or judge may do.
+#[derive(Debug, Clone)]
+pub struct Shell {
+    /// Whether they may write to the working folder.
+    pub may_edit: bool,
+    pub is_confined: bool,
+    /// The folders that they may write to, beside temp.
+    pub caches: Vec<PathBuf>,
+    /// The worktree's `.git` and what it points to. Whoever writes there can make git run anything.
+    pub git_files: [PathBuf; 2],
+    pub variables: Vec<(&'static str, PathBuf)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -141,6 +162,7 @@ impl Request {
     fn message(&self) -> String {
         match self.thread {
             Thread::Continue(_) => self.prompt.clone(),
+            _ if self.briefing.is_empty() => self.prompt.clone(),
             _ => format!("{}\n\n{}", self.briefing, self.prompt),
         }
     }
@@ -155,6 +177,15 @@ impl Usage {
     pub fn estimate(input: &str, output: &str) -> Self {
         let tokens = |text: &str| text.len().div_ceil(4) as u64;
         Self { calls: 0, input_tokens: tokens(input), output_tokens: tokens(output) }
+    }
+}
+
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(mut self, more: Self) -> Self {
+        self += more;
+        self
     }
 }
 

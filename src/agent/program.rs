@@ -30,6 +30,7 @@ impl Agent for Program {
             json!({"prompt": prompt, "schema": request.schema, "model": model, "effort": effort});
         let mut command = Command::new(program);
         command.args(&self.arguments).current_dir(&request.folder);
+        command.envs(request.shell.iter().flat_map(|shell| shell.variables.clone()));
 
         let child = Child::run(command, format!("{input}\n"), *idle)?;
         let (text, exit) = child.output(|line| signals(Signal::Text(line.to_owned()))).await?;

@@ -1,6 +1,7 @@
 //! Every command and flag. The doc comments are the help.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Parser, Subcommand};
@@ -8,6 +9,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 use crate::config::{self, Layer};
 use crate::cookoff::record::{TicketId, TrackerKind};
 use crate::cookoff::{Id, Seat};
+use crate::pipeline::Land;
 use crate::tui::theme::When;
 use crate::voice::Voice;
 
@@ -99,7 +101,7 @@ pub struct Cookoff {
     /// The highest ambiguity, from 0 to 1, that counts as ready [default: 0.3]
     #[arg(long, value_name = "T")]
     pub threshold: Option<f64>,
-    /// Start no call that would take the exam past this many tokens, such as 200k
+    /// Stop the exam, and then a build, at this many tokens, such as 200k
     #[arg(long, value_name = "TOKENS", value_parser = tokens)]
     pub budget: Option<u64>,
     /// Where to write the grilled spec [default: NAME.grilled.md beside the spec]
@@ -108,14 +110,36 @@ pub struct Cookoff {
     /// Then export tickets [default: dahso where it is found, else local]
     #[arg(long, value_name = "TRACKER", num_args = 0..=1, require_equals = true)]
     pub to_tickets: Option<Option<TrackerKind>>,
-    /// Export with no pause, open cards taking their defaults, and hand over to dahso:go
+    /// Then build the tickets, with no pause; open cards take their defaults
     #[arg(long, requires = "to_tickets")]
     pub go: bool,
     /// Print plain text, also on a terminal
     #[arg(long)]
     pub no_tui: bool,
     #[command(flatten)]
+    pub build: Build,
+    #[command(flatten)]
     pub look: Look,
+}
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Building")]
+pub struct Build {
+    /// The agent that plays every specialist [default: the first agent]
+    #[arg(long, value_name = "AGENT")]
+    pub builder: Option<String>,
+    /// How many tasks are built at once
+    #[arg(long, value_name = "N", default_value = "3")]
+    pub jobs: NonZeroUsize,
+    /// Where commits go [default: the branch jeff/PROJECT with --go or in lite mode, else trunk]
+    #[arg(long, value_name = "WHERE")]
+    pub land: Option<Land>,
+    /// The command of the whole suite; saved if none is set
+    #[arg(long, value_name = "CMD")]
+    pub test_command: Option<String>,
+    /// Let builders and their tests write anywhere that you can
+    #[arg(long)]
+    pub unsandboxed: bool,
 }
 
 #[derive(Debug, Args)]
@@ -212,7 +236,7 @@ fn side(text: &str) -> Result<Seat, &'static str> {
     seat.ok_or("expected a or b; for your own words, use --answer")
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let parts =
         text.split_once('=').filter(|(agent, value)| !agent.is_empty() && !value.is_empty());
     parts
@@ -220,7 +244,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("name the agent first, as in claude=VALUE")
 }
 
-fn tokens(text: &str) -> Result<u64, &'static str> {
+pub fn tokens(text: &str) -> Result<u64, &'static str> {
     let text = text.to_ascii_lowercase().replace('_', "");
     let scaled = |(suffix, scale)| Some((text.strip_suffix(suffix)?, scale));
     let (digits, scale) =

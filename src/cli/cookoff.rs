@@ -6,26 +6,28 @@ use std::path::{Path, PathBuf};
 use futures_util::future::OptionFuture;
 use tokio_util::sync::CancellationToken;
 
-use super::args::{Cookoff, Shared};
+use super::args::{Build, Cookoff, Shared};
 use super::progress::Commentary;
-use super::{Exit, json, output, report, screen, tickets};
+use super::{Exit, build, json, output, report, screen, tickets};
 use crate::base::{Error, Result, files};
 use crate::config::Settings;
 use crate::cookoff::Mode;
 use crate::cookoff::record::{Stop, TicketId, TrackerKind};
 use crate::flow::{self, Destination, Examination, Fate, Order, Place, Start};
+use crate::ledger::store::Store;
+use crate::pipeline::Setup;
 use crate::process::{self, StopSignals};
 use crate::spec;
 use crate::tickets::{Plan, Ticket};
 use crate::tui::terminal;
-use crate::voice::{Phrase, Voice};
+use crate::voice::Phrase;
 
 /// What follows the exam when there is no screen.
 pub struct Ending {
     /// The inner `None` leaves the choice of tracker to jeff.
     pub export: Option<Option<TrackerKind>>,
-    /// Whether to have the tickets built.
-    pub go: bool,
+    /// With --go.
+    pub build: Option<Build>,
     pub shows: Shows,
     pub as_json: bool,
 }
@@ -40,7 +42,7 @@ pub fn run(arguments: &Cookoff, shared: Shared) -> Result<Exit> {
     let order = order(arguments, shared)?;
     let ending = Ending {
         export: arguments.to_tickets,
-        go: arguments.go,
+        build: arguments.go.then(|| arguments.build.clone()),
         shows: Shows::Cookoff,
         as_json: shared.json,
     };
@@ -54,8 +56,16 @@ pub fn run(arguments: &Cookoff, shared: Shared) -> Result<Exit> {
 
 pub fn headless(order: Order, ending: &Ending) -> Result<Exit> {
     process::block_on(async {
-        let (voice, spec) = (order.settings.voice, order.place.spec.clone());
+        let (settings, spec) = (order.settings.clone(), order.place.spec.clone());
         let destination = destination(&order, ending).await?;
+        let is_ours = destination.as_ref().is_some_and(|to| to.kind != TrackerKind::Dahso);
+        let store = Store { root: order.place.root.clone() };
+        let builder = ending
+            .build
+            .as_ref()
+            .filter(|_| is_ours)
+            .map(|flags| build::prepare(store, &settings, flags));
+        let builder = OptionFuture::from(builder).await.transpose()?;
         let Start::Here(examination) = Examination::start(order)? else {
             return Err(Error::new(format!(
                 "another process is examining {}",
@@ -68,7 +78,7 @@ pub fn headless(order: Order, ending: &Ending) -> Result<Exit> {
         };
         output::note(&format!(
             "{}: {}. {}",
-            voice.say(Phrase::Examining),
+            settings.voice.say(Phrase::Examining),
             files::shown(&spec),
             examination.plan
         ));
@@ -76,31 +86,15 @@ pub fn headless(order: Order, ending: &Ending) -> Result<Exit> {
             .iter()
             .for_each(|to| output::note(&format!("Tickets go to {}.", to.description)));
 
-        let (enough, mut signals) = (CancellationToken::new(), StopSignals::listen()?);
-        let stop_on_signal = async {
-            signals.next().await;
-            enough.cancel();
-            std::future::pending().await
-        };
-        tokio::select! {
-            exit = finish(*examination, destination, ending, voice, &enough) => exit,
-            never = stop_on_signal => never,
-        }
+        let enough = StopSignals::listen()?.into_token();
+        finish(*examination, destination, builder, ending, &settings, &enough).await
     })
 }
 
 /// Checks the tracker, so that what can be refused is refused before the first call.
 pub async fn destination(order: &Order, ending: &Ending) -> Result<Option<Destination>> {
     let Some(named) = ending.export else { return Ok(None) };
-    let destination = Destination::prepare(named, &order.settings, &order.place.root).await?;
-    if ending.go && destination.kind != TrackerKind::Dahso {
-        return Err(Error::usage(format!(
-            "--go hands tickets over to Dahso's builder, and these go to {}",
-            destination.kind
-        ))
-        .next("Leave out --go, or use --to-tickets=dahso."));
-    }
-    Ok(Some(destination))
+    Destination::prepare(named, &order.settings, &order.place.root).await.map(Some)
 }
 
 fn order(arguments: &Cookoff, shared: Shared) -> Result<Order> {
@@ -155,10 +149,12 @@ fn as_file(path: &Path) -> Result<PathBuf> {
 async fn finish(
     examination: Examination,
     destination: Option<Destination>,
+    builder: Option<Setup>,
     ending: &Ending,
-    voice: Voice,
+    settings: &Settings,
     enough: &CancellationToken,
 ) -> Result<Exit> {
+    let voice = settings.voice;
     let commentary = RefCell::new(Commentary::new(examination.cookoff()));
     let (mut desk, stop) =
         examination.run(&|update| commentary.borrow_mut().say(update), enough).await?;
@@ -182,16 +178,28 @@ async fn finish(
     let exported = enough.run_until_cancelled(exporting).await.flatten().transpose();
     let is_interrupted = stop.is_some() || enough.is_cancelled();
 
+    let mut built = None;
+    if let (Ok(Some(exported)), Some(setup)) = (&exported, &builder) {
+        let tasks = flow::build::adopt(setup, settings, &mut desk, exported).await?;
+        built = Some(build::run(setup, tasks, voice, enough).await?);
+    }
+
     let board = desk.board();
     let has_tickets = ending.export.is_some() || matches!(ending.shows, Shows::Tickets(_));
     let plan = has_tickets.then(|| Plan::of(desk.cookoff(), &board));
     let summary = exported.iter().flatten().flat_map(|done| {
-        [tickets::summary(done), if ending.go { "" } else { tickets::next_step(done.kind) }.into()]
+        [
+            tickets::summary(done),
+            if ending.build.is_some() { "" } else { tickets::next_step(done.kind) }.into(),
+        ]
     });
-    let summary = report::paragraphs(summary);
+    let summary =
+        report::paragraphs(summary.chain(built.iter().map(|built| build::summary(built, voice))));
     match (&ending.shows, &plan) {
         _ if ending.as_json => {
-            output::json(&json::cookoff(&desk, &board, plan.as_ref(), commentary.borrow().usage))?
+            let mut result = json::cookoff(&desk, &board, plan.as_ref(), commentary.borrow().usage);
+            built.iter().for_each(|built| result["build"] = serde_json::json!(built));
+            output::json(&result)?
         }
         (Shows::Tickets(shown), Some(plan)) if ending.export.is_none() => {
             output::print(&tickets::preview(&desk, plan, *shown)?)?
@@ -204,11 +212,15 @@ async fn finish(
             summary,
         ]))?,
     }
-    if let (Some(_), Some(destination), true) = (exported?, &mut destination, ending.go) {
+    if let (Some(_), Some(destination), Some(_)) = (exported?, &mut destination, &ending.build) {
         let hand_over = destination.hand_over().await?;
         if let Some(hand_over) = hand_over {
             return tickets::hand_over(&hand_over, &desk.place.root, ending.as_json);
         }
     }
-    Ok(if is_interrupted { Exit::Interrupted } else { Exit::Done })
+    Ok(if is_interrupted {
+        Exit::Interrupted
+    } else {
+        built.as_ref().map_or(Exit::Done, build::exit)
+    })
 }

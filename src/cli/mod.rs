@@ -1,6 +1,7 @@
 //! The command line: arguments, headless output and exit codes.
 
 mod args;
+mod build;
 mod check;
 pub mod cook;
 mod cookoff;

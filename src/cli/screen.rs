@@ -37,7 +37,7 @@ pub fn demo(look: &Look, shared: Shared) -> Result<Exit> {
         stage.order.clone(),
         &cookoff::Ending {
             export: None,
-            go: false,
+            build: None,
             shows: cookoff::Shows::Cookoff,
             as_json: shared.json,
         },

@@ -37,7 +37,7 @@ pub fn run(arguments: &Tickets, shared: Shared) -> Result<Exit> {
     };
     let ending = cookoff::Ending {
         export: arguments.to,
-        go: false,
+        build: None,
         shows: cookoff::Shows::Tickets(arguments.show),
         as_json: shared.json,
     };
@@ -125,10 +125,12 @@ pub fn summary(Exported { kind, plan, project, tickets, orphans, .. }: &Exported
 pub fn next_step(kind: TrackerKind) -> &'static str {
     match kind {
         TrackerKind::Local => {
-            "`cook ls` lists them, and each one's text is task.md in its folder under .jeff/tasks."
+            "Read them in .jeff/tasks. `cook lock all` confirms them, and `cook all` builds them."
         }
         TrackerKind::Dahso => "Review in Dahso before `/go`, or proceed directly.",
-        TrackerKind::Github => "Review them on GitHub.",
+        TrackerKind::Github => {
+            "Review them on GitHub. `jeff cookoff` with --to-tickets=github --go builds them."
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The jobs that a user asks for, with their files and locks. The command line and the control
 //! room both work through this.
 
+pub mod build;
 pub mod check;
 pub mod demo;
 mod desk;

@@ -377,6 +377,13 @@ impl Task {
             .then_some(council)
     }
 
+    /// The subject of the commit that ends it.
+    pub fn commit_subject(&self) -> String {
+        let reason = self.abandon_reason.as_ref().filter(|_| self.status == Status::Abandoned);
+        let what = reason.unwrap_or(&self.title);
+        crate::base::text::one_line(&format!("task {} · {}: {what}", self.id, self.status))
+    }
+
     pub fn is_finished(&self) -> bool {
         matches!(self.status, Status::Done | Status::Abandoned)
     }

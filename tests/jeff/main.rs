@@ -17,6 +17,7 @@ mod outcomes;
 mod processes;
 mod relay;
 mod reruns;
+mod pipeline;
 mod scanning;
 mod screens;
 mod settings;

@@ -118,8 +118,7 @@ fn a_preview_drafts_once_and_writes_no_task() {
     project.run(&["cookoff", "spec.md", "--go"]).exits(2);
     project
         .run(&["cookoff", "spec.md", "--to-tickets=local", "--go"])
-        .exits(2)
-        .notes("Dahso's builder");
+        .fails("a build needs a git repository with a commit");
 }
 
 #[test]

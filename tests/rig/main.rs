@@ -11,4 +11,5 @@ mod support;
 mod control_room;
 mod cookoff;
 mod harness;
+mod pipeline;
 mod tickets;

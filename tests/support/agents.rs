@@ -17,6 +17,7 @@ pub enum Job {
     Answer,
     Compare,
     Draft,
+    Build,
 }
 
 #[derive(Debug, Clone)]
@@ -95,6 +96,8 @@ impl Call {
             seat: seat.parse().unwrap(),
             job: if has("tickets") {
                 Job::Draft
+            } else if request["prompt"].as_str().unwrap().starts_with("You are one specialist") {
+                Job::Build
             } else if has("questions") {
                 Job::Ask
             } else if has("answers") {

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use super::{Agent, Failure, Launch, Reply, Request, Signal, Thread};
+use super::{Agent, Failure, Launch, Reply, Request, Shell, Signal, Thread};
 use crate::base::Error;
 use server::Server;
 use turn::Turn;
@@ -39,7 +39,8 @@ impl Codex {
         let parameters = json!({
             "cwd": request.folder,
             "approvalPolicy": "never",
-            "baseInstructions": request.role,
+            // One who works on code keeps the CLI's own instructions, which teach its tools.
+            (if request.shell.is_some() { "developerInstructions" } else { "baseInstructions" }): request.role,
             "model": self.launch.model,
             "config": thread_config(request, &user_config["config"]),
             // Sealed answers stay off the disk, and the user's history stays theirs.
@@ -81,6 +82,10 @@ impl Agent for Codex {
         Some(Error::new(format!("its sandbox {problem}")).next(fix))
     }
 
+    async fn build_fault(&self, confined: bool) -> Option<Error> {
+        if confined { self.sandbox_fault().await } else { None }
+    }
+
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
         let (thread, model) = match &request.thread {
             Thread::Continue(id) => (id.clone(), None),
@@ -91,6 +96,7 @@ impl Agent for Codex {
             "input": [{"type": "text", "text": request.message()}],
             "outputSchema": request.schema,
             "effort": self.launch.effort,
+            "sandboxPolicy": request.shell.as_ref().and_then(turn_policy),
         });
         let mut events = self.server().await?.start_turn(&thread, parameters).await?;
         let mut turn = Turn::default();
@@ -103,7 +109,18 @@ impl Agent for Codex {
     }
 }
 
-/// Read-only access, with everything switched off that costs tokens or could run a program.
+/// Given with the turn: given with the thread, it would mark the repository as trusted for good.
+fn turn_policy(shell: &Shell) -> Option<Value> {
+    match (shell.is_confined, shell.may_edit) {
+        (false, _) => Some(json!({"type": "dangerFullAccess"})),
+        (true, true) => Some(
+            json!({"type": "workspaceWrite", "writableRoots": shell.caches, "networkAccess": false, "excludeTmpdirEnvVar": false, "excludeSlashTmp": false}),
+        ),
+        (true, false) => None,
+    }
+}
+
+/// No write access to the project, with everything switched off that costs tokens or could run a program.
 fn thread_config(request: &Request, user_config: &Value) -> Value {
     let mut config = json!({
         "default_permissions": "jeff",
@@ -113,6 +130,20 @@ fn thread_config(request: &Request, user_config: &Value) -> Value {
         "web_search": "disabled",
         "notify": [],
     });
+    if let Some(shell) = &request.shell {
+        let access = &mut config["permissions.jeff.filesystem"];
+        access[":tmpdir"] = "write".into();
+        shell.caches.iter().for_each(|cache| access[&*cache.to_string_lossy()] = "write".into());
+        // Named outright, since they may lie under the temp folder.
+        for guarded in [&request.folder, &shell.git_files[1]] {
+            access[&*guarded.to_string_lossy()] = "read".into();
+        }
+        for (name, value) in &shell.variables {
+            config[format!("shell_environment_policy.set.{name}")] = json!(value);
+        }
+        // jeff gives it the instructions as they were before any builder touched them.
+        config["project_doc_max_bytes"] = 0.into();
+    }
     for feature in
         ["plugins", "hooks", "apps", "goals", "image_generation", "sleep_tool", "view_image"]
     {

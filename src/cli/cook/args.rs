@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::cli::args::Shared;
+use crate::cli::args::{Build, Shared, assignment, tokens};
 use crate::ledger::Priority;
 
 /// jeff's task method: a ledger of tasks, and the gates that they pass
@@ -60,8 +60,14 @@ pub enum Verb {
         #[arg(long, value_name = "ID,…", value_delimiter = ',')]
         after: Vec<String>,
     },
-    /// Confirm what a task is, so that it can be planned
+    /// Confirm what a task is, so that it can be planned; `all` confirms every pending one
     Lock { id: String },
+    /// Answer what a task has asked, so that the next build goes on with it
+    Answer {
+        id: String,
+        #[arg(required = true, allow_hyphen_values = true)]
+        text: Vec<String>,
+    },
     /// Give a task up; in full mode it is pruned too
     Abandon {
         id: String,
@@ -113,8 +119,39 @@ pub enum Verb {
     },
     /// Print the voice: kitchen or plain
     Flavor,
+    /// Build the task that comes next
+    Next(Building),
+    /// Build every open task; or name some, as in `cook 3 7`
+    All(Building),
     #[command(external_subcommand)]
     Tasks(Vec<String>),
+}
+
+/// Build these tasks
+#[derive(Debug, Parser)]
+#[command(name = "cook", no_binary_name = true)]
+pub struct Named {
+    #[arg(value_name = "ID")]
+    pub ids: Vec<String>,
+    #[command(flatten)]
+    pub building: Building,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Debug, Args)]
+pub struct Building {
+    /// The builder's model
+    #[arg(long, value_name = "AGENT=MODEL", value_parser = assignment)]
+    pub model: Vec<(String, String)>,
+    /// The builder's reasoning effort [default: by role for claude, else the agent's own]
+    #[arg(long, value_name = "AGENT=EFFORT", value_parser = assignment)]
+    pub effort: Vec<(String, String)>,
+    /// Start no call once this many tokens are spent, such as 2m
+    #[arg(long, value_name = "TOKENS", value_parser = tokens)]
+    pub budget: Option<u64>,
+    #[command(flatten)]
+    pub build: Build,
 }
 
 #[derive(Debug, Subcommand)]

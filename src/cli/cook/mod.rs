@@ -13,9 +13,9 @@ use serde_json::Value;
 
 use super::args::Shared;
 use super::output;
-use crate::base::{Error, Result};
+use crate::base::Result;
 use crate::ledger::store::Store;
-use args::{Baseline, Cli, Profile, Verb};
+use args::{Baseline, Cli, Named, Profile, Verb};
 
 /// What a verb has to say, in both forms.
 struct Said {
@@ -72,13 +72,22 @@ fn run(verb: Verb, store: &Store, shared: Shared) -> Result<Said> {
         Verb::Profile { verb: None } => reports::profile(store),
         Verb::Profile { verb: Some(Profile::Init) } => verbs::write_profile(store),
         Verb::Flavor => Ok(reports::flavor(store, shared)),
-        Verb::Tasks(ids) => {
-            let id = ids.first().cloned().unwrap_or_default();
-            store.find(&id).map_err(|_| {
-                Error::new(format!("`{id}` is neither a verb nor a task"))
-                    .next("`cook help` lists the verbs, and `cook ls` the tasks.")
-            })?;
-            reports::show(store, &id)
+        Verb::Answer { id, text } => verbs::answer(store, &id, &text.join(" ")),
+        Verb::Next(building) => verbs::build(store, &["next".into()], building, shared),
+        Verb::All(building) => verbs::build(store, &["all".into()], building, shared),
+        Verb::Tasks(words) => {
+            let named = match Named::try_parse_from(words) {
+                Ok(named) => named,
+                Err(error) => {
+                    return Ok(Said::new(error.to_string(), Value::Null)
+                        .failing(u8::from(error.use_stderr())));
+                }
+            };
+            let shared = Shared {
+                json: shared.json || named.shared.json,
+                flavor: named.shared.flavor.or(shared.flavor),
+            };
+            verbs::build(store, &named.ids, named.building, shared)
         }
     }
 }

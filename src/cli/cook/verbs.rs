@@ -4,14 +4,21 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::args::Plan;
+use super::args::{Building, Plan};
 use super::{Said, reports};
+use crate::base::text::count;
 use crate::base::{Error, Result, files};
+use crate::cli::args::Shared;
+use crate::cli::build;
+use crate::config::{Layer, Settings};
+use crate::flow;
 use crate::flow::tasks::{self, PlanTarget};
 use crate::ledger::store::{PROFILE, Store};
 use crate::ledger::transitions::{Change, verdict_line};
 use crate::ledger::validate::Mode;
 use crate::ledger::{Priority, Task, plan, profile};
+use crate::pipeline::Report;
+use crate::process::{self, StopSignals};
 use crate::spec;
 
 pub fn set_up(store: &Store, mode: Mode) -> Result<Said> {
@@ -46,7 +53,42 @@ pub fn add(
     Ok(about(&task, format!("cook: added task {}: {}", task.id, task.title)))
 }
 
+pub fn build(store: &Store, words: &[String], flags: Building, shared: Shared) -> Result<Said> {
+    let tasks = flow::build::chosen(store, words)?;
+    if tasks.is_empty() {
+        return Ok(Said::new("cook: no task is open", json!(Report::default())));
+    }
+    let layer = Layer {
+        models: flags.model.into_iter().collect(),
+        efforts: flags.effort.into_iter().collect(),
+        budget: flags.budget,
+        ..shared.layer()
+    };
+    let settings = Settings::load(&store.root, layer)?;
+    let report = process::block_on(async {
+        let setup = build::prepare(store.clone(), &settings, &flags.build).await?;
+        let enough = StopSignals::listen()?.into_token();
+        build::run(&setup, tasks, settings.voice, &enough).await
+    })?;
+    let text = if shared.json {
+        format!("{:#}", json!(report))
+    } else {
+        build::summary(&report, settings.voice)
+    };
+    Ok(Said { code: build::exit(&report) as u8, ..Said::new(text, json!(report)) })
+}
+
+pub fn answer(store: &Store, id: &str, text: &str) -> Result<Said> {
+    let task = flow::build::answer(store, id, text)?;
+    Ok(about(&task, format!("cook: task {id} goes on at {} with `cook {id}`", task.stage)))
+}
+
 pub fn lock(store: &Store, id: &str) -> Result<Said> {
+    if id == "all" {
+        let ids: Vec<_> = flow::build::lock_all(store)?.into_iter().map(|task| task.id).collect();
+        let text = format!("cook: locked {}; `cook all` builds", count(ids.len(), "task"));
+        return Ok(Said::new(text, json!({"locked": ids})));
+    }
     let task = store.lock()?.change(id, [Change::Lock], &tasks::clock())?;
     Ok(about(&task, format!("cook: task {id} is locked, and goes on at {}", task.stage)))
 }
@@ -150,6 +192,6 @@ fn pruned(task: &Task) -> String {
     format!(
         "cook: pruned task {}, and kept its files in .jeff/local/pruned. Commit this as:\n  {}",
         task.id,
-        tasks::commit_subject(task)
+        task.commit_subject()
     )
 }

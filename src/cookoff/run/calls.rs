@@ -52,6 +52,7 @@ impl<'run> Run<'run> {
             },
             folder: self.root.to_owned(),
             hidden: self.hidden.to_owned(),
+            shell: None,
         };
 
         let stream = RefCell::new(Stream::new(call));
@@ -111,9 +112,7 @@ impl<'run> Run<'run> {
 
 impl Meter<'_, '_> {
     fn add(&self, more: Usage) {
-        let mut usage = self.usage.get();
-        usage += more;
-        self.usage.set(usage);
+        self.usage.update(|usage| usage + more);
     }
 }
 

@@ -118,13 +118,3 @@ pub fn prune(store: &Store, id: Option<String>) -> Result<Vec<Task>> {
         id.map_or_else(|| finished.iter().map(|task| task.id.to_string()).collect(), |id| vec![id]);
     ids.iter().map(|id| writer.prune(id, &clock())).collect()
 }
-
-/// The subject of the commit that ends a task.
-pub fn commit_subject(task: &Task) -> String {
-    let what = task
-        .abandon_reason
-        .as_ref()
-        .filter(|_| task.status == Status::Abandoned)
-        .unwrap_or(&task.title);
-    crate::base::text::one_line(&format!("task {} · {}: {what}", task.id, task.status))
-}

@@ -1,0 +1,190 @@
+//! Checks that a build can work, and chooses its tasks.
+
+use serde_json::json;
+
+use super::tasks::clock;
+use super::{Desk, Destination, Exported, Fate};
+use crate::base::text::one_line;
+use crate::base::{Error, Result, files};
+use crate::config::Settings;
+use crate::cookoff::record::TrackerKind;
+use crate::git::{self, Git};
+use crate::ledger::store::{PROFILE, Store};
+use crate::ledger::transitions::Change;
+use crate::ledger::validate::Mode;
+use crate::ledger::{Stage, Status, Task, TaskId, profile};
+use crate::pipeline::rules::{self, Step};
+use crate::pipeline::{Confinement, Crew, LANDS_ON, Land, Setup};
+use crate::spec::markdown::literal;
+
+#[derive(Debug, Clone)]
+pub struct Wishes {
+    pub builder: Option<String>,
+    pub jobs: usize,
+    pub land: Option<Land>,
+    pub test_command: Option<String>,
+    pub unsandboxed: bool,
+}
+
+/// Everything that can be refused is refused here, before the first call.
+///
+/// `agrees` asks the user whether a proposed test command is the right one.
+pub async fn prepare(
+    store: Store,
+    settings: &Settings,
+    wishes: Wishes,
+    agrees: &dyn Fn(&str) -> bool,
+) -> Result<Setup> {
+    let (root, git) = (&store.root, Git(&store.root));
+    let refuse = |cause: &str, step: &str| Error::new(cause).next(step);
+    if git::top_level(root) != Some(root) || git.commit("HEAD").is_none() {
+        return Err(refuse(
+            "a build needs a git repository with a commit",
+            "Run `git init`, and commit.",
+        ));
+    }
+    let trunk = git.run(["branch", "--show-current"]).ok().filter(|name| !name.is_empty());
+    let trunk = trunk
+        .ok_or_else(|| refuse("no branch is checked out", "Switch to the branch to build on."))?;
+    git.run(["var", "GIT_COMMITTER_IDENT"]).map_err(|_| {
+        refuse("git does not know who commits", "Set user.name and user.email with `git config`.")
+    })?;
+    if let Some(fault) = store.validate()?.1.first() {
+        return Err(refuse(
+            &format!("the task store is not valid: {fault}"),
+            "`cook validate` lists every fault.",
+        ));
+    }
+
+    let usual = rules::usual_test_command(|manifest| root.join(manifest).exists());
+    let named =
+        wishes.test_command.filter(|command| !command.trim().is_empty()).or(store.test_command()?);
+    let test_command = named
+        .or_else(|| usual.filter(|command| agrees(command)).map(str::to_owned))
+        .ok_or_else(|| {
+            refuse(
+                "no test command is set",
+                &format!(
+                    "Name the whole suite's, as in --test-command '{}'.",
+                    usual.unwrap_or("make test")
+                ),
+            )
+        })?;
+    let builder = wishes.builder.as_ref().unwrap_or(&settings.agents[0]);
+    let confinement = Confinement::prepare(root, wishes.unsandboxed, settings.idle).await?;
+    let crew = Crew::prepare(builder, settings, wishes.unsandboxed).await?;
+    Ok(Setup {
+        store,
+        crew,
+        confinement,
+        trunk,
+        land: wishes.land,
+        test_command,
+        jobs: wishes.jobs,
+        budget: settings.budget,
+    })
+}
+
+/// Saves the test command where none is set, so that a build resumes with no flag.
+pub fn remember_test_command(Setup { store, test_command, .. }: &Setup) -> Result<()> {
+    match store.config().mode() {
+        _ if store.test_command()?.is_some() => Ok(()),
+        Mode::Full => store.configure([("testCommand", json!(test_command))]),
+        Mode::Lite => {
+            let path = store.root.join(PROFILE);
+            let old = files::read_optional_text(&path)?.unwrap_or_else(|| profile::TEMPLATE.into());
+            let new = profile::with_test_command(&old, test_command);
+            let fits = profile::check(new.as_bytes()).is_ok()
+                && profile::test_command(&new) == Some(test_command);
+            if fits { files::replace(&path, new) } else { Ok(()) }
+        }
+    }
+}
+
+/// The tasks that `words` name: `next`, `all`, or ids.
+pub fn chosen(store: &Store, words: &[String]) -> Result<Vec<TaskId>> {
+    let tasks: Vec<_> = store.list()?.into_iter().map(|(_, task)| task).collect();
+    let open: Vec<_> =
+        tasks.iter().filter(|task| rules::is_open(task)).map(|task| task.id.clone()).collect();
+    let named = |word: &String| match tasks.iter().find(|task| task.id.to_string() == *word) {
+        Some(task) if rules::is_open(task) => Ok(task.id.clone()),
+        Some(task) => Err(Error::new(format!("task {word} is {}", task.status))),
+        None => Err(Error::new(format!("`{word}` is neither a verb nor a task"))
+            .next("`cook help` lists the verbs, and `cook ls` the tasks.")),
+    };
+    match words {
+        [word] if word == "all" => Ok(open),
+        [word] if word == "next" => {
+            Ok(Vec::from_iter(rules::startable(&tasks, &open, &[]).map(|task| task.id.clone())))
+        }
+        ids => ids.iter().map(named).collect(),
+    }
+}
+
+/// Makes exported tickets locked tasks. They keep off the trunk, since they may rest on guesses.
+pub async fn adopt(
+    setup: &Setup,
+    settings: &Settings,
+    desk: &mut Desk,
+    exported: &Exported,
+) -> Result<Vec<TaskId>> {
+    if exported.kind == TrackerKind::Local {
+        return lock_exported(setup, exported);
+    }
+    let mut ledger =
+        Destination::prepare(Some(TrackerKind::Local), settings, &setup.store.root).await?;
+    lock_exported(setup, &ledger.export(desk, &|_, _, _| ()).await?)
+}
+
+fn lock_exported(setup: &Setup, exported: &Exported) -> Result<Vec<TaskId>> {
+    let (mut writer, mut ids) = (setup.store.lock()?, Vec::new());
+    for (_, reference, _) in exported.tickets.iter().filter(|(.., fate)| *fate != Fate::Retired) {
+        let (file, mut task) = writer.get(reference)?;
+        if task.status == Status::Pending && task.stage == Stage::Capture {
+            task.other.insert(LANDS_ON.into(), json!(setup.land.unwrap_or(Land::Branch)));
+            writer.put(&file, &task)?;
+            writer.change(reference, [Change::Lock], &clock())?;
+        }
+        ids.push(task.id);
+    }
+    Ok(ids)
+}
+
+/// Locks every pending task, and none that waits for an answer.
+pub fn lock_all(store: &Store) -> Result<Vec<Task>> {
+    let mut writer = store.lock()?;
+    let pending = writer
+        .summaries()
+        .filter(|(_, task)| task.status == Status::Pending && task.stage == Stage::Capture);
+    let ids: Vec<_> = pending.map(|(_, task)| task.id.to_string()).collect();
+    ids.iter().map(|id| writer.change(id, [Change::Lock], &clock())).collect()
+}
+
+/// Adds the Chef's answer to the task's text, and lets it go on.
+pub fn answer(store: &Store, id: &str, answer: &str) -> Result<Task> {
+    let mut writer = store.lock()?;
+    let (file, task) = writer.get(id)?;
+    let question = match rules::next(&task, "") {
+        Step::Ask(question) if !task.is_finished() => question,
+        _ => {
+            return Err(Error::new(format!("task {id} has asked nothing"))
+                .next("To change it, edit its task.md."));
+        }
+    };
+    if answer.trim().is_empty() {
+        return Err(Error::new("the answer is empty")
+            .next(format!("`cook lock {id}` goes on without one.")));
+    }
+    let text = files::read_optional_text(&store.beside(&file, "task.md"))?.unwrap_or_default();
+    let asked = literal(&one_line(&question));
+    writer.put_beside(
+        &file,
+        "task.md",
+        &format!(
+            "{}\n\n## The owner has answered\n\n> {asked}\n\n{}\n",
+            text.trim_end(),
+            answer.trim()
+        ),
+    )?;
+    writer.change(id, [Change::Lock], &clock())
+}

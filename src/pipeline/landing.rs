@@ -1,0 +1,220 @@
+//! Puts a passed task on its branch as one commit, gated as it lands. One task at a time.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::building::{names, rejected};
+use super::confinement::Ran;
+use super::job::{Job, world_at};
+use super::worktree::git;
+use super::{Fate, LANDS_ON, Land, News, Setup, Stop, rules};
+use crate::base::text::{list, slug};
+use crate::base::{Result, files};
+use crate::git::{self, Git};
+use crate::ledger::transitions::{Change, advance};
+use crate::ledger::validate::Mode;
+use crate::ledger::{Stage, Task};
+
+/// How often the branch may move during a landing before the task waits.
+const TRIES: usize = 5;
+const INTENT: &str = "landing.json";
+
+/// The branch that a task lands on.
+pub struct Target(String);
+
+pub enum Landing {
+    Done(Fate),
+    SentBack(Vec<Change>),
+}
+
+/// Written before the branch moves, so that a stop at that moment lands nothing twice.
+#[derive(Serialize, Deserialize)]
+struct Intent {
+    commit: String,
+    task: Task,
+}
+
+impl Target {
+    pub fn of(setup: &Setup, task: &Task) -> Self {
+        let marked = task.other.get(LANDS_ON).and_then(|land| Land::deserialize(land).ok());
+        let usual =
+            if setup.store.config().mode() == Mode::Full { Land::Trunk } else { Land::Branch };
+        let project =
+            task.origin().map(|origin| slug(&origin.project)).filter(|name| !name.is_empty());
+        Self(match setup.land.or(marked.filter(|land| *land == Land::Branch)).unwrap_or(usual) {
+            Land::Trunk => setup.trunk.clone(),
+            Land::Branch => format!("jeff/{}", project.as_deref().unwrap_or("tasks")),
+        })
+    }
+
+    /// What to build on: the branch, or the trunk if that holds all that the branch does.
+    pub fn tip(&self, setup: &Setup) -> Result<String> {
+        let root = &setup.store.root;
+        let trunk = Git(root).require_commit(&format!("refs/heads/{}", setup.trunk))?;
+        Ok(Git(root)
+            .commit(&self.reference())
+            .filter(|own| !is_ancestor(root, own, &trunk))
+            .unwrap_or(trunk))
+    }
+
+    fn reference(&self) -> String {
+        format!("refs/heads/{}", self.0)
+    }
+
+    /// Never by force. Where the branch is checked out, git keeps the user's edits or refuses.
+    fn fast_forward(&self, root: &Path, commit: &str) -> Result<()> {
+        let checkout = git(root, &["for-each-ref", "--format=%(worktreepath)", &self.reference()])?;
+        if checkout.is_empty() {
+            git(
+                root,
+                &[
+                    "fetch",
+                    "--quiet",
+                    "--no-write-fetch-head",
+                    ".",
+                    &format!("{commit}:{}", self.reference()),
+                ],
+            )?;
+        } else {
+            let merge = [
+                "merge",
+                "--quiet",
+                "--ff-only",
+                "--no-autostash",
+                "--no-overwrite-ignore",
+                "--no-squash",
+                commit,
+            ];
+            git(Path::new(&checkout), &merge)?;
+        }
+        Ok(())
+    }
+}
+
+impl Job<'_> {
+    /// `done` is the task as it will be written once it has landed.
+    pub async fn land(&mut self, done: Task) -> Result<Landing, Stop> {
+        let (run, root) = (self.run, &self.store.root);
+        let _turn = run.landing.lock().await;
+        self.tell(News::Began("landing"));
+        let judged = self.additions()?;
+        for _ in 0..TRIES {
+            let tip = self.target.tip(run.setup)?;
+            let commits = [&*self.progress.base, &self.progress.checkpoint, &tip];
+            let (commit, conflicts) = self.worktree.replay(commits, &message(&done))?;
+            let is_as_gated = Git(root).changed(&[&self.progress.checkpoint, &commit])?.is_empty();
+            let back = if !conflicts.is_empty() {
+                let in_tests = conflicts.iter().any(|file| self.test_files().contains(file));
+                let reason = format!(
+                    "other work has landed meanwhile. Resolve the conflicts in {}, keeping both changes",
+                    list(names(&conflicts))
+                );
+                Some(rejected(if in_tests { Stage::Plan } else { Stage::Implement }, reason))
+            } else if !rules::is_same_change(&judged, &Git(root).additions(&[&tip, &commit])?) {
+                Some(vec![Change::Void])
+            } else if is_as_gated {
+                None
+            } else if let Ran { code: 1.., output } = self.suite(&commit).await? {
+                self.require_green(&tip).await?;
+                Some(rejected(
+                    Stage::Implement,
+                    format!("with the work that has landed meanwhile, the suite is red:\n{output}"),
+                ))
+            } else {
+                None
+            };
+            if let Some(changes) = back {
+                self.progress.base = tip;
+                self.advance_to(&commit)?;
+                return Ok(Landing::SentBack(changes));
+            }
+            if self.target.tip(run.setup)? != tip {
+                continue;
+            }
+            if self.store.lock()?.get(&done.id.to_string())?.1.is_finished() {
+                return Err(Stop::Waits("it was given up while it was being built".into()));
+            }
+            let intent = Intent { commit, task: done };
+            files::replace(&self.folder.join(INTENT), json!(intent).to_string())?;
+            if let Err(refusal) = self.target.fast_forward(root, &intent.commit) {
+                self.worktree.restore(&self.progress.checkpoint)?;
+                let (branch, work) = (&self.target.0, &self.worktree.branch);
+                return Err(Stop::Waits(format!(
+                    "it has passed, on {work}, but {branch} cannot move. Commit or stash your edits. {}",
+                    refusal.cause
+                )));
+            }
+            return Ok(Landing::Done(self.conclude(intent)?));
+        }
+        Err(Stop::Waits(format!("it has passed, but {} keeps moving", self.target.0)))
+    }
+
+    pub fn finish_interrupted_landing(&self) -> Result<Option<Fate>> {
+        let intent = files::read_optional(&self.folder.join(INTENT))?
+            .and_then(|bytes| serde_json::from_slice::<Intent>(&bytes).ok());
+        let has_landed = |intent: &Intent| {
+            is_ancestor(&self.store.root, &intent.commit, &self.target.reference())
+        };
+        intent.filter(has_landed).map(|intent| self.conclude(intent)).transpose()
+    }
+
+    fn conclude(&self, Intent { mut commit, mut task }: Intent) -> Result<Fate> {
+        let (mut writer, world) = (self.store.lock()?, world_at(&commit));
+        if self.test_command().is_none() {
+            task = advance(&task, Change::Untestable, &world)?;
+        }
+        task.commits.push(commit.clone().into());
+        task.deps = writer.get(&task.id.to_string())?.1.deps;
+        writer.put(&self.file, &task)?;
+        if writer.mode() == Mode::Lite {
+            writer.strike_from_backlog(&task.id)?;
+        } else {
+            writer.prune(&task.id.to_string(), &world)?;
+            drop(writer);
+            commit = self.add_bookkeeping(&commit, &task)?.unwrap_or(commit);
+        }
+        self.store.log_run(&self.run.setup.test_command, true, &world_at(&commit))?;
+        self.worktree.remove();
+        let _ = std::fs::remove_dir_all(&self.folder);
+        self.tell(News::Ended(format!("landed on {} as {}", self.target.0, &commit[..8])));
+        Ok(Fate::Landed { commit, branch: self.target.0.clone(), defaults: defaults(&task) })
+    }
+
+    /// Amends the commit that has just landed on the user's own branch with the live store. It could
+    /// not bring the store along: git would not merge over files that the store has changed.
+    fn add_bookkeeping(&self, commit: &str, task: &Task) -> Result<Option<String>> {
+        let (root, reference) = (&self.store.root, self.target.reference());
+        let is_at_head = git(root, &["symbolic-ref", "--quiet", "HEAD"])
+            .is_ok_and(|head| head == reference)
+            && Git(root).commit("HEAD").as_deref() == Some(commit);
+        if !is_at_head || git::ignores(&root.join(crate::config::REPO_FILE)) {
+            return Ok(None);
+        }
+        self.worktree.restore(commit)?;
+        let own_index =
+            format!("--git-dir={}", self.worktree.git(&["rev-parse", "--absolute-git-dir"])?);
+        git(root, &[&own_index, "--work-tree=.", "add", "--all", "--", ".jeff"])?;
+        let tree = self.worktree.git(&["write-tree"])?;
+        let amended =
+            git(root, &["commit-tree", &tree, "-p", &format!("{commit}^"), "-m", &message(task)])?;
+        git(root, &["update-ref", "-m", "jeff: bookkeeping", &reference, &amended, commit])?;
+        git(root, &["reset", "--quiet", &amended, "--", ".jeff"])?;
+        Ok(Some(amended))
+    }
+}
+
+fn is_ancestor(root: &Path, older: &str, newer: &str) -> bool {
+    git(root, &["merge-base", "--is-ancestor", older, newer]).is_ok()
+}
+
+fn defaults(task: &Task) -> Vec<String> {
+    task.origin().map(|origin| origin.defaults).unwrap_or_default()
+}
+
+fn message(task: &Task) -> String {
+    let rests_on: String =
+        defaults(task).iter().map(|default| format!("\nDefault {default}")).collect();
+    format!("{}\n{rests_on}", task.commit_subject()).trim_end().to_owned()
+}

@@ -1,0 +1,127 @@
+//! Builds tasks: each in a worktree of its own, through fresh specialists and jeff's own gates.
+//!
+//! [`rules`] says what comes next, and is pure. [`schedule`] starts tasks, and a [`job`] takes one
+//! through [`building`], [`judging`] and [`landing`]. The ledger is the only state: a step ends in
+//! one write to it, and a reply that came before a stop is kept, so resuming repeats no call.
+
+mod briefs;
+mod building;
+mod confinement;
+mod job;
+mod judging;
+mod landing;
+mod replies;
+pub mod rules;
+mod schedule;
+mod specialist;
+mod worktree;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+pub use confinement::Confinement;
+pub use schedule::build;
+pub use specialist::Crew;
+
+use crate::agent::Usage;
+use crate::base::Error;
+use crate::ledger::TaskId;
+use crate::ledger::store::Store;
+
+/// The key of a task that must stay off the trunk unless the user says otherwise.
+pub const LANDS_ON: &str = "landsOn";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Land {
+    Branch,
+    Trunk,
+}
+
+/// All that a build needs, checked before its first call.
+pub struct Setup {
+    pub store: Store,
+    pub crew: Crew,
+    pub confinement: Confinement,
+    /// The branch that is checked out.
+    pub trunk: String,
+    pub land: Option<Land>,
+    pub test_command: String,
+    pub jobs: usize,
+    pub budget: Option<u64>,
+}
+
+#[derive(Debug, Clone)]
+pub enum News {
+    Began(&'static str),
+    /// What a specialist is doing, such as `reading src/lib.rs`.
+    Activity(String),
+    /// The result of a step.
+    Ended(String),
+}
+
+/// How a task stands at the end of a build.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "fate", rename_all = "snake_case")]
+pub enum Fate {
+    Landed {
+        commit: String,
+        branch: String,
+        defaults: Vec<String>,
+    },
+    /// It goes on once the Chef has answered or locked it.
+    Asks {
+        question: String,
+    },
+    /// It goes on with the next build, once the cause is gone.
+    Waits {
+        why: String,
+    },
+    Failed {
+        why: String,
+    },
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Outcome {
+    pub id: TaskId,
+    pub title: String,
+    #[serde(flatten)]
+    pub fate: Fate,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Report {
+    pub trunk: String,
+    pub tasks: Vec<Outcome>,
+    pub usage: Usage,
+    pub interrupted: bool,
+}
+
+/// What the jobs of one build share.
+struct Run<'a> {
+    setup: &'a Setup,
+    listener: &'a dyn Fn(&TaskId, News),
+    usage: Cell<Usage>,
+    /// Why no further call may start.
+    halt: RefCell<Option<Error>>,
+    /// The end of the suite's output at each commit where it was red.
+    red_baselines: tokio::sync::Mutex<HashMap<String, Rc<str>>>,
+    landing: tokio::sync::Mutex<()>,
+}
+
+/// Why a job goes no further.
+enum Stop {
+    Asks(String),
+    Waits(String),
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
