@@ -128,9 +128,9 @@ pub struct Build {
     /// The agent that plays every specialist [default: the first agent]
     #[arg(long, value_name = "AGENT")]
     pub builder: Option<String>,
-    /// How many tasks are built at once
-    #[arg(long, value_name = "N", default_value = "3")]
-    pub jobs: NonZeroUsize,
+    /// How many tasks are built at once [default: 3]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
     /// Where commits go [default: the branch jeff/PROJECT with --go or in lite mode, else trunk]
     #[arg(long, value_name = "WHERE")]
     pub land: Option<Land>,

@@ -19,7 +19,7 @@ use crate::voice::{Phrase, Voice};
 
 pub async fn prepare(store: Store, settings: &Settings, flags: &Build) -> Result<Setup> {
     let Build { builder, jobs, land, test_command, unsandboxed } = flags.clone();
-    let wishes = Wishes { builder, jobs: jobs.get(), land, test_command, unsandboxed };
+    let wishes = Wishes { builder, jobs, land, test_command, unsandboxed };
     let agrees = |command: &str| {
         terminal::is_available()
             && output::confirm(&format!("No test command is set. Use `{command}`?"))
@@ -33,7 +33,6 @@ pub async fn run(
     voice: Voice,
     enough: &CancellationToken,
 ) -> Result<Report> {
-    build::remember_test_command(setup)?;
     output::note(&format!(
         "Building {} with {}. The suite is `{}`.",
         count(tasks.len(), "task"),
@@ -49,7 +48,9 @@ pub async fn run(
         };
         output::note(&format!("task {id}  {line}"));
     };
-    pipeline::build(setup, tasks, &say, enough).await
+    let report = pipeline::build(setup, tasks, &say, enough).await?;
+    build::remember_test_command(setup, &report)?;
+    Ok(report)
 }
 
 /// A task that asks or waits is no failure.
@@ -89,7 +90,7 @@ pub fn summary(Report { trunk, tasks, usage, .. }: &Report, voice: Voice) -> Str
         .map(|(head, rows)| format!("{head}\n{}", rows.join("\n")));
     let trunk = shell_words::quote(trunk);
     let branches = branches.iter().map(|branch| {
-        format!("Nothing of {branch} is merged or pushed:\n  git log -p {trunk}..{branch}   # review\n  git merge {branch}   # take it\n  git branch -D {branch}   # or drop it")
+        format!("Nothing of {branch} is merged or pushed:\n  git log -p {trunk}..{branch}   # review\n  git merge {branch}   # take it\n  git branch -D {branch}   # or drop it; its tasks stay done")
     });
     let again = if is_unfinished { " `cook all` goes on from here." } else { "" };
     let spent = format!(

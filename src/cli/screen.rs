@@ -1,7 +1,7 @@
 //! `jeff tui` and `jeff demo`, and the summary that the control room leaves in the scrollback.
 
 use super::args::{Look, Shared};
-use super::{Exit, cookoff, output, report, tickets};
+use super::{Exit, build, cookoff, output, report, tickets};
 use crate::base::{Error, Result};
 use crate::config::{Layer, Settings};
 use crate::cookoff::record::{Status, Stop};
@@ -54,8 +54,11 @@ pub fn cookoff(order: Order, ending: &cookoff::Ending, look: &Look, flags: Layer
 
 fn show(opening: Opening, look: &Look, flags: Layer) -> Result<Exit> {
     let flags = Layer { theme: look.theme.clone(), mouse: look.no_mouse.then_some(false), ..flags };
-    let Ending { desk, voice, exported, interrupted } =
+    let Ending { desk, voice, exported, built, interrupted } =
         tui::run(opening, Options { flags, colour: look.color })?;
+    built
+        .iter()
+        .try_for_each(|built| output::print(&format!("{}\n", build::summary(built, voice))))?;
     if let Some(desk) = desk {
         let board = desk.board();
         output::print(&report::paragraphs([

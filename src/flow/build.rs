@@ -1,9 +1,12 @@
 //! Checks that a build can work, and chooses its tasks.
 
+use std::num::NonZeroUsize;
+
 use serde_json::json;
 
 use super::tasks::clock;
 use super::{Desk, Destination, Exported, Fate};
+use crate::agent::Identity;
 use crate::base::text::one_line;
 use crate::base::{Error, Result, files};
 use crate::config::Settings;
@@ -14,13 +17,15 @@ use crate::ledger::transitions::Change;
 use crate::ledger::validate::Mode;
 use crate::ledger::{Stage, Status, Task, TaskId, profile};
 use crate::pipeline::rules::{self, Step};
-use crate::pipeline::{Confinement, Crew, LANDS_ON, Land, Setup};
+use crate::pipeline::{self, Confinement, Crew, Land, Progress, Report, Setup};
 use crate::spec::markdown::literal;
 
-#[derive(Debug, Clone)]
+const USUAL_JOBS: usize = 3;
+
+#[derive(Debug, Clone, Default)]
 pub struct Wishes {
     pub builder: Option<String>,
-    pub jobs: usize,
+    pub jobs: Option<NonZeroUsize>,
     pub land: Option<Land>,
     pub test_command: Option<String>,
     pub unsandboxed: bool,
@@ -65,12 +70,12 @@ pub async fn prepare(
             refuse(
                 "no test command is set",
                 &format!(
-                    "Name the whole suite's, as in --test-command '{}'.",
+                    "Name the whole suite's once, as in `cook all --test-command '{}'`.",
                     usual.unwrap_or("make test")
                 ),
             )
         })?;
-    let builder = wishes.builder.as_ref().unwrap_or(&settings.agents[0]);
+    let builder = builder(&store, settings, wishes.builder.as_deref())?;
     let confinement = Confinement::prepare(root, wishes.unsandboxed, settings.idle).await?;
     let crew = Crew::prepare(builder, settings, wishes.unsandboxed).await?;
     Ok(Setup {
@@ -80,13 +85,38 @@ pub async fn prepare(
         trunk,
         land: wishes.land,
         test_command,
-        jobs: wishes.jobs,
+        jobs: wishes.jobs.map_or(USUAL_JOBS, usize::from),
         budget: settings.budget,
     })
 }
 
-/// Saves the test command where none is set, so that a build resumes with no flag.
-pub fn remember_test_command(Setup { store, test_command, .. }: &Setup) -> Result<()> {
+/// The one that is named; else the one that has begun a task here, with its model; else the first.
+fn builder(store: &Store, settings: &Settings, named: Option<&str>) -> Result<Identity> {
+    let begun = store
+        .list()?
+        .into_iter()
+        .filter(|(_, task)| rules::is_open(task) && task.stage > Stage::Capture);
+    let earlier = begun
+        .filter_map(|(file, _)| Progress::of(&store.read(&file).ok()?).agent)
+        .find(|agent| named.is_none_or(|name| name == agent.name));
+    let name = named.or(earlier.as_ref().map(|agent| &*agent.name)).unwrap_or(&settings.agents[0]);
+    let Identity { name, model, effort } = Identity::of(name, settings);
+    let (earlier_model, earlier_effort) =
+        earlier.map(|agent| (agent.model, agent.effort)).unwrap_or_default();
+    Ok(Identity { name, model: model.or(earlier_model), effort: effort.or(earlier_effort) })
+}
+
+/// Saves the test command where none is set, once it has been seen to pass.
+pub fn remember_test_command(
+    Setup { store, test_command, .. }: &Setup,
+    report: &Report,
+) -> Result<()> {
+    let head = Git(&store.root).commit("HEAD").unwrap_or_default();
+    let has_landed =
+        report.tasks.iter().any(|task| matches!(task.fate, pipeline::Fate::Landed { .. }));
+    if !has_landed && !store.was_green(&head, Some(test_command))? {
+        return Ok(());
+    }
     match store.config().mode() {
         _ if store.test_command()?.is_some() => Ok(()),
         Mode::Full => store.configure([("testCommand", json!(test_command))]),
@@ -137,15 +167,23 @@ pub async fn adopt(
 }
 
 fn lock_exported(setup: &Setup, exported: &Exported) -> Result<Vec<TaskId>> {
-    let (mut writer, mut ids) = (setup.store.lock()?, Vec::new());
-    for (_, reference, _) in exported.tickets.iter().filter(|(.., fate)| *fate != Fate::Retired) {
-        let (file, mut task) = writer.get(reference)?;
-        if task.status == Status::Pending && task.stage == Stage::Capture {
-            task.other.insert(LANDS_ON.into(), json!(setup.land.unwrap_or(Land::Branch)));
-            writer.put(&file, &task)?;
-            writer.change(reference, [Change::Lock], &clock())?;
-        }
-        ids.push(task.id);
+    let is_ours = |id: &TaskId| {
+        exported
+            .tickets
+            .iter()
+            .any(|(_, reference, fate)| *fate != Fate::Retired && *reference == id.to_string())
+    };
+    let tasks = setup.store.list()?.into_iter().map(|(_, task)| task);
+    let tasks: Vec<_> = tasks.filter(|task| rules::is_open(task) && is_ours(&task.id)).collect();
+    let ids: Vec<_> = tasks.iter().map(|task| task.id.clone()).collect();
+    if setup.land.is_none() {
+        pipeline::keep_off_trunk(&setup.store, &ids)?;
+    }
+    let mut writer = setup.store.lock()?;
+    for task in
+        tasks.iter().filter(|task| task.status == Status::Pending && task.stage == Stage::Capture)
+    {
+        writer.change(&task.id.to_string(), [Change::Lock], &clock())?;
     }
     Ok(ids)
 }

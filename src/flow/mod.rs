@@ -8,6 +8,7 @@ mod desk;
 pub mod doctor;
 mod examine;
 mod export;
+pub mod line;
 mod live;
 mod place;
 mod publish;

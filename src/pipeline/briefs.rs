@@ -49,7 +49,7 @@ impl Role {
         match self {
             Self::Capture => ("capture", &[file!("agents/cook-capture.md")]),
             Self::Ground => ("grounder", &[file!("agents/cook-ground.md")]),
-            Self::Plan => ("plan", &[TESTING, file!("agents/cook-plan.md")]),
+            Self::Plan => ("plan", &[CODE, TESTING, file!("agents/cook-plan.md")]),
             Self::Implement => ("implement", &[CODE, file!("agents/cook-implement.md")]),
             Self::Refactor => ("refactor", &[CODE, file!("agents/cook-refactor.md")]),
             Self::Review => ("review", &[CODE, TESTING, file!("agents/cook-review.md"), FINDINGS]),
@@ -63,7 +63,7 @@ impl Role {
 }
 
 impl Job<'_> {
-    /// The whole prompt. A judge hears nothing of what earlier judges or the implementer said.
+    /// The whole prompt. A judge hears nothing of what the judges beside it say.
     pub fn brief(&self, role: Role, material: &str) -> Result<String> {
         let (git, base) = (Git(&self.worktree.path), &self.progress.base);
         // From the base, so that a builder cannot write the rules for its own judges.
@@ -77,7 +77,7 @@ impl Job<'_> {
             diff
         };
         let plan = self.task.plan.as_ref().map(|plan| {
-            json!({"slices": plan.get("slices"), "tests": plan.get("testFiles"), "run": plan.get("redRun"), "refactor": plan.get("refactorOpportunity")}).to_string()
+            json!({"slices": plan.get("slices"), "tests": plan.get("testFiles"), "command": self.test_command(), "seen": plan.get("result").map(|result| if result == "red" { "failing before the work" } else { "not failing before the work" }), "refactor": plan.get("refactorOpportunity")}).to_string()
         });
         let kickbacks = self.task.kickbacks.iter().map(|kickback| {
             format!("From {} to {}: {}\n", kickback.from, kickback.to, kickback.reason)
@@ -85,8 +85,8 @@ impl Job<'_> {
         let blockers = self
             .task
             .blockers()
-            .map(|(_, finding)| format!("{} ({})\n", finding.name(), finding.why));
-        let sent_back: String = kickbacks.chain(blockers).filter(|_| role.edits()).collect();
+            .map(|(_, finding)| format!("At {}:{}: {}\n", finding.file, finding.line, finding.why));
+        let sent_back: String = kickbacks.chain(blockers.filter(|_| role.edits())).collect();
         let sections = [
             ("The repository's instructions", instructions.join("\n")),
             ("The team's profile", String::from_utf8_lossy(&profile).into_owned()),

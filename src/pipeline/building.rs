@@ -184,32 +184,6 @@ impl Job<'_> {
             .collect())
     }
 
-    /// Waits unless the suite is green at `commit`. A repository with no test yet needs no baseline.
-    pub async fn require_green(&self, commit: &str) -> Result<(), Stop> {
-        let (command, mut known) =
-            (&self.run.setup.test_command, self.run.red_baselines.lock().await);
-        if !known.contains_key(commit) && !self.store.was_green(commit, Some(command))? {
-            self.tell(News::Began("the baseline"));
-            let Ran { code, output } = self.suite(commit).await?;
-            let files =
-                self.worktree.git(&["ls-tree", "-r", "--name-only", commit])?.to_lowercase();
-            let is_test = |file: &str| {
-                !file.starts_with(".jeff/")
-                    && ["test", ".spec.", "_spec."].iter().any(|word| file.contains(word))
-            };
-            known.extend(
-                (code != 0 && files.lines().any(is_test))
-                    .then(|| (commit.to_owned(), output.into())),
-            );
-        }
-        known.get(commit).map_or(Ok(()), |output| {
-            Err(Stop::Waits(format!(
-                "`{command}` is red without this task, at {}. Commit a fix first.\n{output}",
-                &commit[..8]
-            )))
-        })
-    }
-
     pub fn additions(&self) -> Result<String> {
         Git(&self.worktree.path).additions(&[&self.progress.base, &self.progress.checkpoint])
     }

@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::confinement::Ran;
-use super::landing::{Landing, Target};
+use super::landing::Landing;
 use super::rules::{self, Step};
-use super::worktree::Worktree;
+use super::running::SET_UP;
+use super::target::{Need, Target, is_ancestor, needs};
+use super::worktree::{Worktree, git};
 use super::{Fate, News, Run, Stop};
+use crate::agent::Identity;
 use crate::base::text::{one_line, slug};
 use crate::base::{Error, Result, files};
 use crate::git::Git;
@@ -18,8 +20,7 @@ use crate::ledger::store::Store;
 use crate::ledger::transitions::{Change, World, advance};
 use crate::ledger::{Stage, Status, Task, TaskId};
 
-/// The key under which a task's ledger holds its [`Progress`].
-const PROGRESS: &str = "build";
+const TREE: &str = "tree";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -27,12 +28,30 @@ pub struct Progress {
     /// The commit that the work stands on, and the one that holds it so far.
     pub base: String,
     pub checkpoint: String,
+    /// Where it lands and who builds it, so that resuming needs no flag.
+    pub branch: String,
+    pub agent: Option<Identity>,
+    /// Whether the Chef has heard that the branch does not fit the task.
+    pub was_warned: bool,
     /// How often it has stopped for the Chef. A reply from before a stop is not used after it.
     pub stops: u32,
     /// The questions that were answered from the repository.
     pub grounded: u32,
     /// Each specialist's id, stage, agent, model, effort and tokens.
     pub calls: Vec<Value>,
+}
+
+impl Progress {
+    /// Where a task's ledger holds it.
+    const KEY: &str = "build";
+
+    /// Empty for a task that no build has touched.
+    pub fn of(task: &Task) -> Self {
+        task.other
+            .get(Self::KEY)
+            .and_then(|progress| Self::deserialize(progress).ok())
+            .unwrap_or_default()
+    }
 }
 
 pub struct Job<'a> {
@@ -53,12 +72,36 @@ pub struct Job<'a> {
 
 pub async fn work(run: &Run<'_>, id: &TaskId) -> Fate {
     let worked = async { Job::open(run, id)?.work().await };
-    match worked.await {
+    let has_left = || {
+        run.setup.store.list().is_ok_and(|tasks| {
+            !tasks.iter().any(|(_, task)| task.id == *id && rules::is_open(task))
+        })
+    };
+    let fate = match worked.await {
         Ok(fate) => fate,
         Err(Stop::Asks(question)) => Fate::Asks { question },
         Err(Stop::Waits(why)) => Fate::Waits { why },
+        Err(Stop::Failed(_)) if has_left() => Fate::Waits { why: "it was abandoned meanwhile, or is not in the store of the branch that is now checked out".into() },
         Err(Stop::Failed(error)) => Fate::Failed { why: error.to_string() },
+    };
+    if let Fate::Waits { why } | Fate::Failed { why } = &fate {
+        run.tell(id, News::Ended(format!("stopped: {why}")));
     }
+    fate
+}
+
+/// Removes the worktree and caches of a task that was given up. Its branch stays.
+pub fn clear_away(store: &Store, task: &Task) {
+    let folder = store.local_path("builds").join(name(task));
+    if folder.exists()
+        && git(&store.root, &["worktree", "remove", &folder.join(TREE).to_string_lossy()]).is_ok()
+    {
+        let _ = std::fs::remove_dir_all(folder);
+    }
+}
+
+fn name(task: &Task) -> String {
+    format!("{}-{}", slug(&task.id.to_string()), task.slug)
 }
 
 impl<'a> Job<'a> {
@@ -69,11 +112,10 @@ impl<'a> Job<'a> {
             return Err(Stop::Asks(question));
         }
         let target = Target::of(run.setup, &task);
-        let recorded =
-            task.other.get(PROGRESS).and_then(|progress| Progress::deserialize(progress).ok());
         let is_here = |commit: &String| Git(&store.root).commit(commit).as_ref() == Some(commit);
-        let mut progress = recorded.unwrap_or_default();
-        if task.stage <= Stage::Test && (task.plan.is_none() || !is_here(&progress.checkpoint)) {
+        let mut progress = Progress::of(&task);
+        let is_blank = task.plan.is_none() && progress.checkpoint == progress.base;
+        if task.stage <= Stage::Test && (is_blank || !is_here(&progress.checkpoint)) {
             progress.base = target.tip(run.setup)?;
             progress.checkpoint.clone_from(&progress.base);
         } else if !is_here(&progress.base) || !is_here(&progress.checkpoint) {
@@ -81,11 +123,19 @@ impl<'a> Job<'a> {
                 "it was begun by hand or in another checkout, and must be finished there".into(),
             ));
         }
-        let name = format!("{}-{}", slug(&id.to_string()), task.slug);
+        let name = name(&task);
         let folder = store.local(&format!("builds/{name}"))?;
         files::create_folder(&folder, "cache")?;
-        let worktree =
-            Worktree::open(&store.root, folder.join("tree"), &name, &progress.checkpoint)?;
+        if !folder.join(TREE).exists() {
+            let _ = std::fs::remove_file(folder.join(SET_UP));
+        }
+        let worktree = Worktree::at(&store.root, folder.join(TREE), &name);
+        for kept in worktree.open(&progress.checkpoint)? {
+            run.tell(
+                id,
+                News::Ended(format!("changes that are no part of its build are kept as {kept}")),
+            );
+        }
         Ok(Self {
             run,
             store,
@@ -104,9 +154,17 @@ impl<'a> Job<'a> {
         if let Some(landed) = self.finish_interrupted_landing()? {
             return Ok(landed);
         }
+        if self.task.stage != Stage::Capture {
+            self.progress.branch.clone_from(&self.target.0);
+            self.progress.agent = Some(self.run.setup.crew.identity.clone());
+            self.record(Vec::new())?;
+        }
         loop {
             let step = rules::next(&self.task, &self.progress.checkpoint);
             if let Step::Ask(question) = step {
+                if self.task.status != Status::Blocked && self.task.stage != Stage::Capture {
+                    self.record(vec![Change::Block(question.clone())])?;
+                }
                 return Err(Stop::Asks(question));
             }
             let mut changes = match self.take(step).await {
@@ -126,8 +184,16 @@ impl<'a> Job<'a> {
     }
 
     async fn take(&mut self, step: Step) -> Result<Vec<Change>, Stop> {
+        if step == Step::Plan
+            && self.task.plan.is_none()
+            && !self.progress.was_warned
+            && let Some(misfit) = self.misfit()?
+        {
+            self.progress.was_warned = true;
+            return Err(Stop::Asks(misfit));
+        }
         if step != Step::Capture {
-            self.set_up_worktree().await?;
+            self.set_up_worktree(&self.progress.base, &self.progress.checkpoint).await?;
         }
         match step {
             Step::Ask(question) => Err(Stop::Asks(question)),
@@ -151,7 +217,7 @@ impl<'a> Job<'a> {
         let mut progress = self.progress.clone();
         progress.calls.extend(self.calls.borrow().iter().cloned());
         progress.stops += u32::from(task.status == Status::Blocked || task.stage == Stage::Capture);
-        task.other.insert(PROGRESS.into(), json!(progress));
+        task.other.insert(Progress::KEY.into(), json!(progress));
         Ok(task)
     }
 
@@ -174,51 +240,33 @@ impl<'a> Job<'a> {
                 one_line(&kickback.reason)
             )));
         }
-        self.progress = Progress::deserialize(&task.other[PROGRESS]).unwrap_or_default();
+        self.progress = Progress::of(&task);
         self.calls.take();
         self.task = task;
         Ok(())
     }
 
-    async fn set_up_worktree(&self) -> Result<(), Stop> {
-        let (config, done) = (self.store.config(), self.folder.join("set-up"));
-        let Some(command) = config.text("setupCommand").filter(|_| !done.exists()) else {
-            return Ok(());
-        };
-        self.tell(News::Began("setup"));
-        match self.shell(command, &self.progress.checkpoint).await? {
-            Ran { code: 0, .. } => Ok(files::replace(&done, "")?),
-            Ran { output, .. } => {
-                Err(Stop::Waits(format!("the setupCommand `{command}` failed:\n{output}")))
-            }
+    /// Whether the branch lacks work that the task comes after, or has the task itself already.
+    fn misfit(&self) -> Result<Option<String>> {
+        let (root, base, branch) = (&self.store.root, &self.progress.base, &self.target.0);
+        let subject = Task { status: Status::Done, ..self.task.clone() }.commit_subject();
+        let named = Git(root).run([
+            "log",
+            "--format=%s",
+            "--fixed-strings",
+            &format!("--grep={subject}"),
+            base,
+        ])?;
+        if named.lines().any(|line| line == subject) {
+            return Ok(Some(format!(
+                "{branch} has the commit \"{subject}\" already. `cook abandon` drops the task."
+            )));
         }
-    }
-
-    /// Runs a command at `commit`, and leaves the worktree as that commit has it.
-    pub async fn shell(&self, command: &str, commit: &str) -> Result<Ran> {
-        let (confinement, path) = (&self.run.setup.confinement, &self.worktree.path);
-        self.worktree.restore(commit)?;
-        let shell = confinement.shell(path, Some(&self.folder.join("cache")), true);
-        let mut ran = confinement.run(command, path, &shell).await?;
-        if let (0, Some(file)) = (ran.code, Git(path).changed(&[commit])?.first()) {
-            ran = Ran {
-                code: 1,
-                output: format!(
-                    "It passed, but only after changing {}, which is committed.",
-                    file.display()
-                ),
-            };
-        }
-        self.worktree.restore(commit)?;
-        Ok(ran)
-    }
-
-    /// Runs the whole suite, and logs the run.
-    pub async fn suite(&self, commit: &str) -> Result<Ran> {
-        let command = &self.run.setup.test_command;
-        let ran = self.shell(command, commit).await?;
-        self.store.log_run(command, ran.code == 0, &world_at(commit))?;
-        Ok(ran)
+        let missing =
+            needs(&self.task).into_iter().find(|need| !is_ancestor(root, &need.commit, base));
+        Ok(missing.map(|Need { task, commit, branch: there }| {
+            format!("It comes after task {task}, which landed on {there} as {commit}, and {branch} lacks that commit.")
+        }))
     }
 
     pub fn text(&self, name: &str) -> Result<String> {
@@ -235,7 +283,7 @@ impl<'a> Job<'a> {
     }
 
     pub fn tell(&self, news: News) {
-        (self.run.listener)(&self.task.id, news);
+        self.run.tell(&self.task.id, news);
     }
 }
 

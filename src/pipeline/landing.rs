@@ -1,28 +1,24 @@
 //! Puts a passed task on its branch as one commit, gated as it lands. One task at a time.
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::building::{names, rejected};
 use super::confinement::Ran;
 use super::job::{Job, world_at};
+use super::target::{Need, add_need, is_ancestor};
 use super::worktree::git;
-use super::{Fate, LANDS_ON, Land, News, Setup, Stop, rules};
-use crate::base::text::{list, slug};
+use super::{Fate, News, Stop, rules};
+use crate::base::text::list;
 use crate::base::{Result, files};
 use crate::git::{self, Git};
 use crate::ledger::transitions::{Change, advance};
-use crate::ledger::validate::Mode;
+use crate::ledger::validate::{Mode, Summary};
 use crate::ledger::{Stage, Task};
 
 /// How often the branch may move during a landing before the task waits.
 const TRIES: usize = 5;
 const INTENT: &str = "landing.json";
-
-/// The branch that a task lands on.
-pub struct Target(String);
 
 pub enum Landing {
     Done(Fate),
@@ -36,63 +32,6 @@ struct Intent {
     task: Task,
 }
 
-impl Target {
-    pub fn of(setup: &Setup, task: &Task) -> Self {
-        let marked = task.other.get(LANDS_ON).and_then(|land| Land::deserialize(land).ok());
-        let usual =
-            if setup.store.config().mode() == Mode::Full { Land::Trunk } else { Land::Branch };
-        let project =
-            task.origin().map(|origin| slug(&origin.project)).filter(|name| !name.is_empty());
-        Self(match setup.land.or(marked.filter(|land| *land == Land::Branch)).unwrap_or(usual) {
-            Land::Trunk => setup.trunk.clone(),
-            Land::Branch => format!("jeff/{}", project.as_deref().unwrap_or("tasks")),
-        })
-    }
-
-    /// What to build on: the branch, or the trunk if that holds all that the branch does.
-    pub fn tip(&self, setup: &Setup) -> Result<String> {
-        let root = &setup.store.root;
-        let trunk = Git(root).require_commit(&format!("refs/heads/{}", setup.trunk))?;
-        Ok(Git(root)
-            .commit(&self.reference())
-            .filter(|own| !is_ancestor(root, own, &trunk))
-            .unwrap_or(trunk))
-    }
-
-    fn reference(&self) -> String {
-        format!("refs/heads/{}", self.0)
-    }
-
-    /// Never by force. Where the branch is checked out, git keeps the user's edits or refuses.
-    fn fast_forward(&self, root: &Path, commit: &str) -> Result<()> {
-        let checkout = git(root, &["for-each-ref", "--format=%(worktreepath)", &self.reference()])?;
-        if checkout.is_empty() {
-            git(
-                root,
-                &[
-                    "fetch",
-                    "--quiet",
-                    "--no-write-fetch-head",
-                    ".",
-                    &format!("{commit}:{}", self.reference()),
-                ],
-            )?;
-        } else {
-            let merge = [
-                "merge",
-                "--quiet",
-                "--ff-only",
-                "--no-autostash",
-                "--no-overwrite-ignore",
-                "--no-squash",
-                commit,
-            ];
-            git(Path::new(&checkout), &merge)?;
-        }
-        Ok(())
-    }
-}
-
 impl Job<'_> {
     /// `done` is the task as it will be written once it has landed.
     pub async fn land(&mut self, done: Task) -> Result<Landing, Stop> {
@@ -104,7 +43,15 @@ impl Job<'_> {
             let tip = self.target.tip(run.setup)?;
             let commits = [&*self.progress.base, &self.progress.checkpoint, &tip];
             let (commit, conflicts) = self.worktree.replay(commits, &message(&done))?;
-            let is_as_gated = Git(root).changed(&[&self.progress.checkpoint, &commit])?.is_empty();
+            let is_as_gated = Git(root).changed(&[&self.progress.checkpoint, &commit])?.is_empty()
+                && done
+                    .tests
+                    .gate
+                    .as_ref()
+                    .is_some_and(|gate| gate.command == run.setup.test_command);
+            if conflicts.is_empty() {
+                self.set_up_worktree(&tip, &commit).await?;
+            }
             let back = if !conflicts.is_empty() {
                 let in_tests = conflicts.iter().any(|file| self.test_files().contains(file));
                 let reason = format!(
@@ -142,7 +89,7 @@ impl Job<'_> {
                 self.worktree.restore(&self.progress.checkpoint)?;
                 let (branch, work) = (&self.target.0, &self.worktree.branch);
                 return Err(Stop::Waits(format!(
-                    "it has passed, on {work}, but {branch} cannot move. Commit or stash your edits. {}",
+                    "it has passed, on {work}, but {branch} cannot move. Commit the files named here, or set just those aside with `git stash push -- FILE`.\n{}",
                     refusal.cause
                 )));
             }
@@ -167,6 +114,26 @@ impl Job<'_> {
         }
         task.commits.push(commit.clone().into());
         task.deps = writer.get(&task.id.to_string())?.1.deps;
+        let waits = |other: &Summary| {
+            self.target.is_ours() && rules::is_open(other) && other.deps.contains(&task.id)
+        };
+        let waiting: Vec<_> = writer
+            .summaries()
+            .filter(|(_, other)| waits(other))
+            .map(|(file, _)| file.to_owned())
+            .collect();
+        for file in waiting {
+            let mut other = self.store.read(&file)?;
+            add_need(
+                &mut other,
+                Need {
+                    task: task.id.clone(),
+                    commit: commit.clone(),
+                    branch: self.target.0.clone(),
+                },
+            );
+            writer.put(&file, &other)?;
+        }
         writer.put(&self.file, &task)?;
         if writer.mode() == Mode::Lite {
             writer.strike_from_backlog(&task.id)?;
@@ -199,14 +166,10 @@ impl Job<'_> {
         let tree = self.worktree.git(&["write-tree"])?;
         let amended =
             git(root, &["commit-tree", &tree, "-p", &format!("{commit}^"), "-m", &message(task)])?;
-        git(root, &["update-ref", "-m", "jeff: bookkeeping", &reference, &amended, commit])?;
         git(root, &["reset", "--quiet", &amended, "--", ".jeff"])?;
+        git(root, &["update-ref", "-m", "jeff: bookkeeping", &reference, &amended, commit])?;
         Ok(Some(amended))
     }
-}
-
-fn is_ancestor(root: &Path, older: &str, newer: &str) -> bool {
-    git(root, &["merge-base", "--is-ancestor", older, newer]).is_ok()
 }
 
 fn defaults(task: &Task) -> Vec<String> {

@@ -10,20 +10,24 @@ mod confinement;
 mod job;
 mod judging;
 mod landing;
+pub mod log;
 mod replies;
 pub mod rules;
+mod running;
 mod schedule;
 mod specialist;
+mod target;
 mod worktree;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use confinement::Confinement;
-pub use schedule::build;
+pub use job::{Progress, clear_away};
+pub use schedule::{build, keep_off_trunk};
 pub use specialist::Crew;
 
 use crate::agent::Usage;
@@ -31,11 +35,7 @@ use crate::base::Error;
 use crate::ledger::TaskId;
 use crate::ledger::store::Store;
 
-/// The key of a task that must stay off the trunk unless the user says otherwise.
-pub const LANDS_ON: &str = "landsOn";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Land {
     Branch,
     Trunk,
@@ -111,6 +111,13 @@ struct Run<'a> {
     /// The end of the suite's output at each commit where it was red.
     red_baselines: tokio::sync::Mutex<HashMap<String, Rc<str>>>,
     landing: tokio::sync::Mutex<()>,
+}
+
+impl Run<'_> {
+    fn tell(&self, id: &TaskId, news: News) {
+        log::append(&self.setup.store, id, &news);
+        (self.listener)(id, news);
+    }
 }
 
 /// Why a job goes no further.

@@ -1,13 +1,21 @@
 //! Starts each task once it can start, and collects how they end.
 
+use std::time::Duration;
+
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::{Fate, News, Outcome, Report, Run, Setup, job, rules};
+use super::target::LANDS_ON;
+use super::{Fate, Land, News, Outcome, Report, Run, Setup, job, rules};
 use crate::base::text::list;
 use crate::base::{Error, Result, files};
-use crate::ledger::TaskId;
+use crate::ledger::store::Store;
+use crate::ledger::validate::Summary;
+use crate::ledger::{Stage, Status, TaskId};
+
+const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
 /// Works the `wanted` tasks until each has landed or can go no further.
 pub async fn build(
@@ -19,6 +27,9 @@ pub async fn build(
     let lock = files::open_for_append(&setup.store.local("builds")?.join(".lock"))?;
     lock.try_lock()
         .map_err(|_| Error::new("another process is building here").next("Wait for it."))?;
+    if setup.land == Some(Land::Branch) {
+        keep_off_trunk(&setup.store, &wanted)?;
+    }
     let run = Run {
         setup,
         listener,
@@ -30,6 +41,14 @@ pub async fn build(
     let (mut jobs, mut running, mut tasks) = (FuturesUnordered::new(), Vec::new(), Vec::new());
     let store = loop {
         let store: Vec<_> = setup.store.list()?.into_iter().map(|(_, task)| task).collect();
+        // A task that the Chef has answered meanwhile goes on in this build.
+        let is_answered = |outcome: &mut Outcome| {
+            let is_free =
+                |task: &Summary| task.status == Status::InProgress && task.stage != Stage::Capture;
+            matches!(outcome.fate, Fate::Asks { .. })
+                && store.iter().any(|task| task.id == outcome.id && is_free(task))
+        };
+        wanted.extend(tasks.extract_if(.., is_answered).map(|outcome| outcome.id));
         while let Some(task) = rules::startable(&store, &wanted, &running)
             .filter(|_| running.len() < setup.jobs && run.halt.borrow().is_none())
         {
@@ -38,8 +57,10 @@ pub async fn build(
             running.push(id.clone());
             jobs.push(async move { Outcome { fate: job::work(run, &id).await, id, title } });
         }
-        let Some(Some(outcome)) = enough.run_until_cancelled(jobs.next()).await else {
-            break store;
+        let outcome = match enough.run_until_cancelled(timeout(LOOK_AGAIN, jobs.next())).await {
+            Some(Ok(Some(outcome))) => outcome,
+            Some(Err(_)) => continue,
+            Some(Ok(None)) | None => break store,
         };
         running.retain(|id| *id != outcome.id);
         tasks.push(outcome);
@@ -63,4 +84,16 @@ pub async fn build(
         usage: run.usage.get(),
         interrupted: enough.is_cancelled(),
     })
+}
+
+/// So that a build which is resumed with no flag keeps off the trunk too.
+pub fn keep_off_trunk(store: &Store, wanted: &[TaskId]) -> Result<()> {
+    let mut writer = store.lock()?;
+    for id in wanted {
+        let (file, mut task) = writer.get(&id.to_string())?;
+        if task.other.insert(LANDS_ON.into(), "branch".into()).is_none() {
+            writer.put(&file, &task)?;
+        }
+    }
+    Ok(())
 }

@@ -22,6 +22,7 @@ const TRIES: usize = 3;
 /// One agent, at the effort for writing code and at that for planning and judging.
 pub struct Crew {
     seats: [(Identity, Rc<dyn Agent>); 2],
+    pub identity: Identity,
     pub billing: String,
 }
 
@@ -35,8 +36,12 @@ pub struct Consulted<T> {
 }
 
 impl Crew {
-    pub async fn prepare(name: &str, settings: &Settings, unsandboxed: bool) -> Result<Self> {
-        let identity = Identity::of(name, settings);
+    pub async fn prepare(
+        identity: Identity,
+        settings: &Settings,
+        unsandboxed: bool,
+    ) -> Result<Self> {
+        let name = identity.name.as_str();
         let agent = agent::find(&identity, settings)?;
         let seat = |effort: &str| -> Result<_> {
             if name != "claude" || identity.effort.is_some() {
@@ -49,7 +54,11 @@ impl Crew {
             return Err(Error { cause: format!("{name} cannot build: {}", fault.cause), ..fault });
         }
         let billing = agent.prepare().await.map_err(|failure| failure.of(name))?;
-        Ok(Self { seats: [seat("high")?, seat("xhigh")?], billing: format!("{name}, {billing}") })
+        Ok(Self {
+            seats: [seat("high")?, seat("xhigh")?],
+            billing: format!("{name}, {billing}"),
+            identity,
+        })
     }
 }
 

@@ -19,19 +19,60 @@ pub fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
 }
 
 impl Worktree {
-    /// Opens it at `commit`. What an earlier run or a person left there is kept under `refs/jeff`.
-    pub fn open(root: &Path, path: PathBuf, name: &str, commit: &str) -> Result<Self> {
-        let worktree = Self { path, root: root.to_owned(), branch: format!("jeff-task/{name}") };
-        if !worktree.path.join(".git").exists() {
-            let path = worktree.path.to_string_lossy();
+    pub fn at(root: &Path, path: PathBuf, name: &str) -> Self {
+        Self { path, root: root.to_owned(), branch: format!("jeff-task/{name}") }
+    }
+
+    /// Opens it at `commit`. What a stopped run or a person has left in it, or on its branch, is
+    /// kept under the names that this returns.
+    pub fn open(&self, commit: &str) -> Result<Vec<String>> {
+        let root = &self.root;
+        let mut strays = Vec::from_iter(Git(root).commit(&format!("refs/heads/{}", self.branch)));
+        if !self.path.join(".git").exists() {
+            let path = self.path.to_string_lossy();
             git(root, &["worktree", "add", "--force", "--force", "--detach", &path, commit])?;
-        } else if worktree.differs_from(commit)? {
-            let head = Git(&worktree.path).require_commit("HEAD")?;
-            let kept = worktree.commit(&head, "Unfinished work")?;
-            git(root, &["update-ref", &format!("refs/jeff/kept/{name}-{}", &kept[..8]), &kept])?;
+        } else if self.differs_from(commit)? {
+            strays.push(self.commit(&Git(&self.path).require_commit("HEAD")?, "Unfinished work")?);
         }
-        worktree.restore(commit)?;
-        Ok(worktree)
+        strays.retain(|stray| {
+            Git(root)
+                .changed(&[&format!("{commit}...{stray}")])
+                .map_or(true, |files| !files.is_empty())
+        });
+        self.restore(commit)?;
+        let keep = |stray: &String| {
+            let name = format!("refs/jeff/kept/{}", &stray[..12]);
+            git(root, &["update-ref", &name, stray]).map(|_| name)
+        };
+        strays.iter().map(keep).collect()
+    }
+
+    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
+        Git(&self.path).paths([
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+        ])
+    }
+
+    pub fn remove_ignored(&self, but: &[PathBuf]) -> Result<()> {
+        let is_spared = |path: &PathBuf| {
+            but.iter().any(|spared| path.starts_with(spared) || spared.starts_with(path))
+        };
+        for path in self.ignored()?.iter().filter(|path| !is_spared(path)) {
+            self.git(&[
+                "--literal-pathspecs",
+                "clean",
+                "--quiet",
+                "-ffdx",
+                "--",
+                &path.to_string_lossy(),
+            ])?;
+        }
+        Ok(())
     }
 
     pub fn git(&self, arguments: &[&str]) -> Result<String> {
@@ -46,11 +87,17 @@ impl Worktree {
     /// Ignored files stay, since they are dependencies and build output.
     pub fn restore(&self, commit: &str) -> Result<()> {
         self.git(&["checkout", "--quiet", "--force", "--detach", commit])?;
-        self.git(&["clean", "--quiet", "--force", "-d"]).map(drop)
+        self.git(&["clean", "--quiet", "-ffd"]).map(drop)
     }
 
     /// Commits the files as they are on top of `parent`, but for `.jeff`, which no task may touch.
     pub fn commit(&self, parent: &str, message: &str) -> Result<String> {
+        // Git lists a folder only if it is a repository of its own, which could not be committed.
+        for nested in
+            Git(&self.path).untracked()?.iter().filter(|path| path.to_string_lossy().ends_with('/'))
+        {
+            let _ = std::fs::remove_dir_all(self.path.join(nested).join(".git"));
+        }
         self.git(&["add", "--all"])?;
         self.git(&["reset", "--quiet", parent, "--", ".jeff"])?;
         let commit =

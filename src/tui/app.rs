@@ -18,8 +18,11 @@ use crate::base::{Context, Error, Result, files};
 use crate::config::{self, Layer, Settings};
 use crate::cookoff::Mode;
 use crate::flow::demo::{self, Stage};
+use crate::flow::line::Line;
 use crate::flow::survey::{Entry, Standing, survey};
 use crate::flow::{self, Desk, Order, Place, Session, Snapshot, doctor};
+use crate::ledger::store::Store;
+use crate::pipeline::Report;
 use crate::process::{self, StopSignals};
 use crate::spec::{self, Spec};
 use crate::voice::Voice;
@@ -49,6 +52,7 @@ pub struct Ending {
     pub desk: Option<Desk>,
     pub voice: Voice,
     pub exported: Option<flow::Exported>,
+    pub built: Option<Report>,
     pub interrupted: bool,
 }
 
@@ -59,6 +63,7 @@ struct App {
     events: mpsc::UnboundedSender<Event>,
     inbox: mpsc::UnboundedReceiver<Event>,
     session: Option<Session>,
+    line: Option<Line>,
     stage: Option<Stage>,
     /// The spec that `jeff tui` was given, to be put first on the start screen.
     named: Option<PathBuf>,
@@ -84,8 +89,17 @@ pub fn run(opening: Opening, Options { flags, colour }: Options) -> Result<Endin
 
     let (events, inbox) = mpsc::unbounded_channel();
     let state = State::new(&settings, themes, theme);
-    let mut app =
-        App { state, flags, root, events, inbox, session: None, stage: None, named: None };
+    let mut app = App {
+        state,
+        flags,
+        root,
+        events,
+        inbox,
+        session: None,
+        line: None,
+        stage: None,
+        named: None,
+    };
     process::block_on(async {
         let stop = StopSignals::listen()?;
         app.open(opening, settings)?;
@@ -93,8 +107,10 @@ pub fn run(opening: Opening, Options { flags, colour }: Options) -> Result<Endin
         let was_running =
             app.state.room.as_ref().is_some_and(|room| room.snapshot.ours && !room.snapshot.demo);
         let desk = app.close()?;
+        let built = app.line.take().map(Line::close).transpose()?.flatten();
         Ok(Ending {
             desk,
+            built,
             voice: app.state.voice,
             exported: app.state.room.take().and_then(|room| room.exported),
             interrupted: signalled? || was_running,
@@ -189,6 +205,15 @@ impl App {
                 let closed = self.close();
                 self.survey();
                 closed?;
+            }
+            (Effect::OpenLine, ..) if self.line.is_none() => {
+                let (settings, events) =
+                    (Settings::load(&self.root, self.flags.clone())?, self.events.clone());
+                let tell = move |news| drop(events.send(Event::Line(news)));
+                self.line = Some(Line::open(Store { root: self.root.clone() }, settings, tell));
+            }
+            (Effect::Line(command), ..) => {
+                self.line.iter().for_each(|line| line.send(command.clone()))
             }
             (Effect::Record(event), Some(session), _) => session.record(event),
             (Effect::Enough, Some(session), _) => session.enough(),

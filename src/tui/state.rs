@@ -19,15 +19,18 @@ use crate::config::Settings;
 use crate::cookoff::Id;
 use crate::cookoff::record::{self, TicketId};
 use crate::flow::doctor::Finding;
+use crate::flow::line;
 use crate::flow::survey::Entry;
 use crate::flow::{News, Snapshot};
-use crate::spec::{Line, Spec};
+use crate::ledger::TaskId;
+use crate::spec::{self, Spec};
 use crate::voice::Voice;
 
 pub struct State {
     /// The start screen, if jeff began there. It shows while there is no room.
     pub start: Option<Start>,
     pub room: Option<Room>,
+    pub line: Line,
     /// The last one is on top.
     pub overlays: Vec<Overlay>,
     pub drafts: HashMap<Purpose, String>,
@@ -55,6 +58,25 @@ pub struct Start {
     pub failure: Option<Error>,
 }
 
+/// The Line view, which lies over the room or the start screen.
+#[derive(Debug, Clone, Default)]
+pub struct Line {
+    pub is_shown: bool,
+    pub tasks: line::Tasks,
+    pub chosen: Option<TaskId>,
+    pub page: Page,
+    pub scroll: usize,
+    pub failure: Option<Error>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Page {
+    #[default]
+    Work,
+    Diff,
+    Task,
+}
+
 pub enum Overlay {
     Help {
         scroll: usize,
@@ -77,6 +99,8 @@ pub enum Purpose {
     Answer(Id),
     AskBack(Id),
     Title(TicketId),
+    /// The answer to the chosen task's question.
+    Task,
     Search,
     Spec,
 }
@@ -87,9 +111,10 @@ pub enum Event {
     Tick,
     Entered(Box<Snapshot>),
     News(News),
+    Line(line::News),
     Surveyed(Vec<Entry>),
     Diagnosed(Vec<Finding>),
-    Cited { file: String, line: Line, text: Arc<Spec> },
+    Cited { file: String, line: spec::Line, text: Arc<Spec> },
     Highlighted(Arc<Spec>, Arc<Tokens>),
     Composed(String),
     Said(String),
@@ -115,7 +140,9 @@ pub enum Effect {
     Draft,
     PrepareExport,
     Export,
-    Cite(Vec<(String, Line)>),
+    OpenLine,
+    Line(line::Command),
+    Cite(Vec<(String, spec::Line)>),
     /// Markdown, unless a language is named.
     Highlight(Arc<Spec>, Option<String>),
     Copy(String),
@@ -132,6 +159,7 @@ impl State {
         Self {
             start: None,
             room: None,
+            line: Line::default(),
             overlays: Vec::new(),
             drafts: HashMap::new(),
             search: None,
@@ -177,11 +205,12 @@ impl State {
             (Some(Overlay::Leaving { .. } | Overlay::Exporting(_)), _) => &[Confirming],
             (Some(Overlay::Help { .. }), _) => &[Moving, Anywhere],
             (Some(Overlay::Code { .. }), _) => &[Searchable, Moving, Anywhere],
-            (None, None) => &[Start, Searchable, Moving, Anywhere],
-            (None, Some(Tab::Cookoff)) => &[Card, Room, Panes, Moving, Anywhere],
-            (None, Some(Tab::Decisions)) => &[Card, Room, Searchable, Moving, Anywhere],
-            (None, Some(Tab::Tickets)) => &[Tickets, Room, Moving, Anywhere],
-            (None, Some(Tab::Spec)) => &[Spec, Searchable, Room, Moving, Anywhere],
+            (None, _) if self.line.is_shown => &[Scope::Line, Views, Moving, Anywhere],
+            (None, None) => &[Start, Views, Searchable, Moving, Anywhere],
+            (None, Some(Tab::Cookoff)) => &[Card, Room, Views, Panes, Moving, Anywhere],
+            (None, Some(Tab::Decisions)) => &[Card, Room, Views, Searchable, Moving, Anywhere],
+            (None, Some(Tab::Tickets)) => &[Tickets, Room, Views, Moving, Anywhere],
+            (None, Some(Tab::Spec)) => &[Spec, Searchable, Room, Views, Moving, Anywhere],
         }
     }
 
@@ -207,6 +236,7 @@ impl State {
             Purpose::AskBack(_) => "A question, or a fact that the agents lack",
             Purpose::Spec => "Paste or type the spec",
             Purpose::Title(_) => "An imperative under 80 characters",
+            Purpose::Task => "What the specialists should know",
             Purpose::Search => "",
         });
         area.insert_str(self.drafts.remove(&purpose).as_deref().unwrap_or(text));
@@ -222,5 +252,30 @@ impl Start {
 
     pub fn entries(&self) -> &[Entry] {
         self.entries.as_deref().unwrap_or_default()
+    }
+}
+
+impl Page {
+    pub const ALL: [Self; 3] = [Self::Work, Self::Diff, Self::Task];
+}
+
+impl Line {
+    pub fn cursor(&self) -> usize {
+        let id = self.chosen.as_ref().or(self.tasks.shown.as_ref().map(|shown| &shown.id));
+        self.tasks.rows.iter().position(|row| Some(&row.id) == id).unwrap_or(0)
+    }
+
+    pub fn row(&self) -> Option<&line::Row> {
+        self.tasks.rows.get(self.cursor())
+    }
+
+    /// `None` for the moment until those of a newly chosen task have come.
+    pub fn details(&self) -> Option<&line::Details> {
+        self.tasks.shown.as_ref().filter(|shown| self.row().is_some_and(|row| row.id == shown.id))
+    }
+
+    pub fn page_text(&self) -> &str {
+        self.details()
+            .map_or("", |details| [&details.log, &details.diff, &details.text][self.page as usize])
     }
 }

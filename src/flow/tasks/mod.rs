@@ -94,6 +94,7 @@ pub fn abandon(store: &Store, id: &str, reason: &str) -> Result<Task> {
         writer.check_prunable(&writer.get(id)?.1.id)?;
     }
     let task = writer.change(id, [Change::Abandon(reason.trim().to_owned())], &clock())?;
+    crate::pipeline::clear_away(store, &task);
     match writer.mode() {
         Mode::Full => writer.prune(id, &clock()),
         Mode::Lite => writer.strike_from_backlog(&task.id).map(|()| task),

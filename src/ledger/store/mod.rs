@@ -135,6 +135,11 @@ impl Store {
             .map(str::to_owned))
     }
 
+    /// Where [`Self::local`] is, whether or not it exists.
+    pub fn local_path(&self, name: &str) -> PathBuf {
+        self.root.join(LOCAL).join(name)
+    }
+
     /// A folder that git never sees.
     pub fn local(&self, name: &str) -> Result<PathBuf> {
         let folder = files::create_folder(&self.root, Path::new(LOCAL).join(name))?;

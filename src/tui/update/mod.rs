@@ -1,6 +1,7 @@
 //! From an event to the next state and the effects to run. No I/O, and no clock but `now`.
 
 mod cards;
+mod line;
 mod moving;
 mod tickets;
 mod typing;
@@ -59,6 +60,7 @@ fn take(state: &mut State, event: Event) -> Option<Effect> {
             let calls_for_chef = hear(state.room.as_mut()?, news, state.now);
             return (calls_for_chef && state.bell && !state.has_focus).then_some(Effect::Bell);
         }
+        Event::Line(news) => line::hear(state, news),
         Event::Surveyed(entries) => {
             let start = state.start.as_mut()?;
             let at = start
@@ -121,6 +123,8 @@ fn take_input(state: &mut State, input: Terminal) -> Option<Effect> {
             Some(_) => {}
             None => typing::key(state, key),
         },
+        Terminal::Paste(_) | Terminal::Mouse(_)
+            if state.line.is_shown && state.overlays.is_empty() => {}
         Terminal::Paste(text) => typing::paste(state, &text),
         Terminal::Mouse(mouse) => moving::mouse(state, mouse),
         Terminal::Resize(columns, rows) => state.area = Rect::new(0, 0, columns, rows),
@@ -180,6 +184,13 @@ pub fn allows(state: &State, action: Action) -> bool {
                 && !room.snapshot.outdated
                 && !room.is_exporting
         }),
+        Action::ShowLine => !state.line.is_shown && !in_room(|room| room.snapshot.demo),
+        Action::Tab(_) => room.is_some(),
+        Action::LockTask
+        | Action::AnswerTask
+        | Action::BuildTask
+        | Action::BuildAll
+        | Action::StopBuild => line::allows(&state.line, action),
         Action::Match(_) => state.search.is_some(),
         Action::NewLine | Action::Compose => {
             state.input().is_some_and(|(purpose, _)| purpose != Purpose::Search)
@@ -189,6 +200,7 @@ pub fn allows(state: &State, action: Action) -> bool {
             let is_deep =
                 in_room(|room| room.zoomed || room.tab != Tab::Cookoff || room.focus != Pane::Card);
             !state.overlays.is_empty()
+                || state.line.is_shown
                 || state.search.is_some()
                 || is_deep
                 || (room.is_some() && state.start.is_some())
@@ -198,8 +210,27 @@ pub fn allows(state: &State, action: Action) -> bool {
 }
 
 fn act(state: &mut State, action: Action) -> Option<Effect> {
-    let is_running_here = state.room.as_ref().is_some_and(|room| room.snapshot.ours);
+    let is_running_here = state.room.as_ref().is_some_and(|room| room.snapshot.ours)
+        || state.line.tasks.is_building_here;
+    state.line.is_shown &= !matches!(action, Action::Tab(_));
     match action {
+        Action::ShowLine => {
+            state.line.is_shown = true;
+            return Some(Effect::OpenLine);
+        }
+        Action::Move(step) if state.line.is_shown && state.overlays.is_empty() => {
+            return line::step(
+                &mut state.line,
+                step,
+                usize::from(state.area.height).saturating_sub(4),
+            );
+        }
+        Action::LockTask
+        | Action::AnswerTask
+        | Action::BuildTask
+        | Action::BuildAll
+        | Action::StopBuild
+        | Action::NextPage => return line::act(state, action),
         Action::Submit => return typing::submit(state),
         Action::NewLine | Action::ClearLine | Action::Compose => {
             return typing::edit(state, action);
@@ -261,7 +292,10 @@ fn act(state: &mut State, action: Action) -> Option<Effect> {
 
 fn back(state: &mut State) -> Option<Effect> {
     typing::keep_draft(state);
-    if state.overlays.pop().is_some() || state.search.take().is_some() {
+    if state.overlays.pop().is_some()
+        || std::mem::take(&mut state.line.is_shown)
+        || state.search.take().is_some()
+    {
         return None;
     }
     let room = state.room.as_mut()?;

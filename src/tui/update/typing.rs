@@ -6,6 +6,7 @@ use tui_textarea::TextArea;
 use super::{cards, moving, tickets};
 use crate::base::text::{one_line, printable};
 use crate::cookoff::rules::chef::Move;
+use crate::flow::line::Command;
 use crate::tui::keys::Action;
 use crate::tui::reader::search_pattern;
 use crate::tui::state::{Effect, Overlay, Purpose, State};
@@ -37,7 +38,7 @@ pub fn key(state: &mut State, key: KeyEvent) {
 /// Words that are left with Esc come back when the same box is opened again.
 pub fn keep_draft(state: &mut State) {
     if let Some((purpose, area)) =
-        text_box(state).filter(|(purpose, _)| *purpose != Purpose::Search)
+        text_box(state).filter(|(purpose, _)| !matches!(purpose, Purpose::Search | Purpose::Task))
     {
         let text = area.lines().join("\n");
         state.drafts.insert(purpose, text);
@@ -93,6 +94,9 @@ pub fn submit(state: &mut State) -> Option<Effect> {
         Purpose::AskBack(id) => cards::play(state, Move::AskBack(shown(id), text))?,
         Purpose::Title(id) => {
             tickets::amend(state, id, |amendment| amendment.title = Some(one_line(&text)))
+        }
+        Purpose::Task => {
+            effect = Some(Effect::Line(Command::Answer(state.line.chosen.clone()?, text)))
         }
         Purpose::Spec => {
             effect = Some(Effect::OpenPasted {

@@ -36,6 +36,7 @@ pub fn header(state: &State, frame: &mut Frame, area: Rect) {
         left.push(span(name.to_string_lossy(), Style::new().bold()));
         left.push(span(format!("  {}", activity(state, room)), theme.muted));
         right.extend(tabs(state, room).into_iter().flat_map(|(_, spans)| spans));
+        right.extend(line_tab(state, room));
         right.push(span(meter(state, room), theme.muted));
     } else if let Some(start) = &state.start {
         left.push(span(start.project.clone(), Style::new().bold()));
@@ -45,7 +46,9 @@ pub fn header(state: &State, frame: &mut Frame, area: Rect) {
 
 pub fn tab_at(state: &State, position: Position) -> Option<Tab> {
     let room = state.room.as_ref().filter(|_| position.y == 0)?;
-    let mut edge = usize::from(state.area.width).saturating_sub(meter(state, room).len());
+    let behind =
+        meter(state, room).len() + line_tab(state, room).iter().map(Span::width).sum::<usize>();
+    let mut edge = usize::from(state.area.width).saturating_sub(behind);
     let column = usize::from(position.x);
     tabs(state, room).into_iter().rev().find_map(|(tab, spans)| {
         let end = edge;
@@ -55,19 +58,31 @@ pub fn tab_at(state: &State, position: Position) -> Option<Tab> {
 }
 
 fn tabs(state: &State, room: &Room) -> Vec<(Tab, Spans)> {
+    let is_shown = |tab| tab == room.tab && !state.line.is_shown;
+    (1..)
+        .zip(Tab::ALL)
+        .map(|(number, tab)| (tab, label(state, number, tab.name(), is_shown(tab))))
+        .collect()
+}
+
+/// The demo has no tasks.
+fn line_tab(state: &State, room: &Room) -> Spans {
+    if room.snapshot.demo {
+        Spans::new()
+    } else {
+        label(state, Tab::ALL.len() + 1, "Line", state.line.is_shown)
+    }
+}
+
+fn label(state: &State, number: usize, name: &'static str, is_shown: bool) -> Spans {
     let theme = state.theme();
-    let tab = |(number, tab): (usize, Tab)| {
-        let name = match tab == room.tab {
-            true => span(tab.name(), theme.accent.bold().underlined()),
-            false if state.is_narrow() => {
-                return (tab, vec![span(format!(" {number}"), theme.muted)]);
-            }
-            false => plain(tab.name()),
-        };
-        let gap = if state.is_narrow() { " " } else { "  " };
-        (tab, vec![span(format!("{gap}{number} "), theme.muted), name])
+    let name = match is_shown {
+        true => span(name, theme.accent.bold().underlined()),
+        false if state.is_narrow() => return vec![span(format!(" {number}"), theme.muted)],
+        false => plain(name),
     };
-    (1..).zip(Tab::ALL).map(tab).collect()
+    let gap = if state.is_narrow() { " " } else { "  " };
+    vec![span(format!("{gap}{number} "), theme.muted), name]
 }
 
 /// Elapsed time and tokens.
@@ -116,7 +131,7 @@ pub fn footer(state: &State, frame: &mut Frame, area: Rect) {
     }
     let lead = match (&state.flash, &state.room) {
         (Some((message, _)), _) => span(format!(" {message}  "), theme.accent.bold()),
-        (None, Some(room)) if area.width >= 100 => {
+        (None, Some(room)) if area.width >= 100 && !state.line.is_shown => {
             span(format!(" {}  ", state.voice.say(phrase(room))), Style::new().bold())
         }
         _ => plain(""),
@@ -148,7 +163,8 @@ pub fn footer(state: &State, frame: &mut Frame, area: Rect) {
                 {
                     4
                 }
-                Action::Export => 0,
+                Action::ShowLine if state.room.is_none() => 2,
+                Action::Export | Action::ShowLine => 0,
                 Action::Answer | Action::Undo | Action::Reopen | Action::Enough | Action::Back => 3,
                 Action::Theme | Action::Voice | Action::Focus(_) | Action::ShowLines => 0,
                 Action::ShowCode | Action::Quit | Action::Sideways(_) => 1,

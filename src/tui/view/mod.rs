@@ -6,6 +6,7 @@ mod decisions;
 mod draw;
 mod gauges;
 mod layout;
+mod line;
 mod overlays;
 mod start;
 mod streams;
@@ -48,6 +49,7 @@ pub fn view(state: &State, frame: &mut Frame) {
     let layout = Layout::within(state, area);
     bars::header(state, frame, layout.header);
     match (&state.room, &state.start) {
+        _ if state.line.is_shown => line::draw(state, frame, layout.body),
         (Some(room), _) => room_view(state, room, &layout, frame),
         (None, Some(start)) => start::draw(state, start, frame, layout.body),
         (None, None) => {}

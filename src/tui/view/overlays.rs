@@ -62,11 +62,17 @@ pub fn draw(state: &State, frame: &mut Frame, body: Rect) {
                     format!("{} go to {place}.{open}", count(room.plan.kept().count(), "ticket"));
                 confirm("Export?", &words, ["export", "not yet"], frame, body, theme);
             }
-            Overlay::Input(purpose @ (Purpose::Spec | Purpose::Title(_)), text_box) => {
-                let (title, area) = if *purpose == Purpose::Spec {
-                    ("A new spec", centred(body, 100, 30))
-                } else {
-                    ("Title", centred(body, 84, 4))
+            Overlay::Input(
+                purpose @ (Purpose::Spec | Purpose::Title(_) | Purpose::Task),
+                text_box,
+            ) => {
+                let (title, area) = match purpose {
+                    Purpose::Spec => ("A new spec", centred(body, 100, 30)),
+                    // Below the question, which must stay in sight.
+                    Purpose::Task => {
+                        ("Your answer", Rect { y: body.bottom() - 5, height: 5, ..body })
+                    }
+                    _ => ("Title", centred(body, 84, 4)),
                 };
                 let block = titled(title, area);
                 draw::blank(frame, area, theme);

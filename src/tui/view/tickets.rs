@@ -193,7 +193,7 @@ fn facts(room: &Room, ticket: &Ticket, width: usize, theme: &Theme) -> Vec<Row> 
 }
 
 /// Markdown, a line at a time.
-fn text<'a>(
+pub fn text<'a>(
     lines: impl Iterator<Item = &'a str> + 'a,
     width: usize,
     theme: &'a Theme,

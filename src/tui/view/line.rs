@@ -1,0 +1,148 @@
+//! The line: tasks by stage, and one task's question, findings, work, diff and text.
+
+use ratatui::Frame;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::style::Style;
+
+use super::draw::{self, Row, fit, label, plain, span, spread, wrap};
+use super::{overlays, tickets};
+use crate::flow::line::{self, Details};
+use crate::ledger::{Class, Status};
+use crate::tui::state::{Line, Page, State};
+use crate::tui::theme::Theme;
+use crate::voice::Phrase;
+
+const SIDE_BY_SIDE: u16 = 100;
+
+pub fn draw(state: &State, frame: &mut Frame, mut area: Rect) {
+    let (theme, line) = (state.theme(), &state.line);
+    if let Some(error) = &line.failure {
+        let height =
+            overlays::error_rows(error, draw::inside(area).0, theme).len().min(4) as u16 + 2;
+        let [alert, rest] = Layout::vertical([Length(height), Fill(1)]).areas(area);
+        overlays::failure(error, "", frame, alert, theme);
+        area = rest;
+    }
+    let count = line.tasks.rows.len();
+    let [side, page] = match area.width {
+        _ if count == 0 => [area, Rect::ZERO],
+        SIDE_BY_SIDE.. => Layout::horizontal([Length(area.width * 2 / 5), Fill(1)]).areas(area),
+        _ => Layout::vertical([Length((area.height / 3).min(count.min(99) as u16 + 2)), Fill(1)])
+            .areas(area),
+    };
+    let (width, height) = draw::inside(side);
+    let entry = |index: usize| {
+        let row = entry(&line.tasks.rows[index], width, theme);
+        vec![if index == line.cursor() { draw::selected(row, width, theme) } else { row }]
+    };
+    let (mut rows, is_whole) = draw::window(count, line.cursor(), height, entry);
+    if count == 0 {
+        rows = wrap(
+            vec![],
+            vec![span(
+                "There is no task yet. Export a spec's tickets, or use `cook add`.",
+                theme.muted,
+            )],
+            width,
+        );
+    }
+    let status = span(if line.tasks.is_building_here { "building" } else { "" }, theme.accent);
+    let block = draw::frame(vec![span("Tasks", Style::new().bold())], true, side, theme);
+    draw::pane(frame, block.title_bottom(label(vec![status], side).right_aligned()), rows, side);
+    if !is_whole {
+        draw::scrollbar(frame, side, line.cursor(), count, theme);
+    }
+
+    let Some(row) = line.row() else { return };
+    let (width, height) = draw::inside(page);
+    let mut rows = line.details().map(|details| card(state, details, width)).unwrap_or_default();
+    rows.extend(body(line, width, height.saturating_sub(rows.len()), theme));
+    let pages = Page::ALL.map(|page| {
+        span(
+            format!(" {page:?} "),
+            if page == line.page { theme.accent.bold().underlined() } else { theme.muted },
+        )
+    });
+    let block = draw::frame(
+        vec![span(format!("{}  {}", row.id, row.title), Style::new().bold())],
+        false,
+        page,
+        theme,
+    );
+    draw::pane(frame, block.title_bottom(label(pages.into(), page).right_aligned()), rows, page);
+}
+
+fn entry(row: &line::Row, width: usize, theme: &Theme) -> Row {
+    let (symbol, stage, style) = match row.status {
+        Status::Blocked => ("?", "asks", theme.warn),
+        Status::Pending => ("·", "pending", theme.muted),
+        Status::InProgress => ("▶", row.stage.name(), theme.accent),
+        Status::Done => ("✓", "landed", theme.good),
+        Status::Abandoned => ("✗", "abandoned", theme.muted),
+    };
+    let left = vec![
+        span(format!("{symbol} {stage:<10}"), style),
+        span(format!("{:>2} ", row.id.to_string()), theme.muted),
+        plain(row.title.clone()),
+    ];
+    spread(left, vec![], width)
+}
+
+/// The question, if there is one, and the findings that stand.
+fn card(state: &State, details: &Details, width: usize) -> Vec<Row> {
+    let (theme, mut rows) = (state.theme(), Vec::new());
+    if let Some(question) = &details.question {
+        rows.push(span(state.voice.say(Phrase::YourTurn), theme.warn.bold()).into());
+        rows.extend(
+            question.lines().take(12).flat_map(|line| wrap(vec![], vec![plain(line)], width)),
+        );
+    }
+    for finding in details.findings.iter().filter(|_| state.line.page != Page::Task) {
+        let style = if finding.class == Class::Blocking { theme.bad } else { theme.muted };
+        let words = vec![
+            span(format!("{}:{} ", finding.file, finding.line), theme.link),
+            plain(finding.what.clone()),
+        ];
+        rows.extend(wrap(vec![span(format!("{} ", finding.class), style)], words, width));
+    }
+    rows.extend(rows.last().map(|_| span("─".repeat(width), theme.border).into()));
+    rows
+}
+
+fn body(line: &Line, width: usize, height: usize, theme: &Theme) -> Vec<Row> {
+    let lines = line.page_text().lines();
+    match line.page {
+        _ if line.page_text().is_empty() => vec![span("Nothing yet.", theme.muted).into()],
+        Page::Task => tickets::text(lines.skip(line.scroll), width, theme).take(height).collect(),
+        Page::Diff => lines
+            .skip(line.scroll)
+            .take(height)
+            .map(|text| fit(vec![span(text.replace('\t', "    "), diff_style(text, theme))], width))
+            .collect(),
+        Page::Work => {
+            let entry = |text: &str| match text.strip_prefix("  ") {
+                Some(text) => wrap(vec![plain("  ")], vec![plain(text)], width),
+                None => vec![span(text, theme.heading).into()],
+            };
+            let mut rows: Vec<_> = lines
+                .rev()
+                .skip(line.scroll)
+                .flat_map(|text| entry(text).into_iter().rev())
+                .take(height)
+                .collect();
+            rows.reverse();
+            rows
+        }
+    }
+}
+
+fn diff_style(line: &str, theme: &Theme) -> Style {
+    match line.as_bytes() {
+        _ if line.starts_with("diff ") => theme.heading,
+        [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] | [b'@', ..] => theme.muted,
+        [b'+', ..] => theme.good,
+        [b'-', ..] => theme.bad,
+        _ => Style::new(),
+    }
+}

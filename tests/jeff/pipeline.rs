@@ -1,0 +1,438 @@
+//! Builds through the binary, with scripted specialists.
+
+use serde_json::json;
+
+use crate::support::agents::Act;
+use crate::support::kitchen::{SUITE, changed, finds, roles, usual};
+use crate::support::{COOK, Project, Ran, signal, wait_for};
+
+const FIG: [&str; 1] = ["task 1 · done: Add fig"];
+
+#[test]
+fn each_task_lands_as_one_commit_with_its_bookkeeping() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    let agents = project.staff(|call, _| match (call.role(), call.task()) {
+        ("plan", "fig") => {
+            Some(changed(call, "", json!({"complexity": "complex", "refactor": "Tidy it"})))
+        }
+        ("implement", "fig") => Some(changed(
+            call,
+            "echo 'os.system(\"rm \" + name)' > run.py; echo x > .jeff/stray",
+            json!({}),
+        )),
+        ("audit", _) => Some(finds(call, "follow-up", "Quote the name")),
+        _ => None,
+    });
+    project.build(&["all", "--jobs", "1"]).ok().prints("Landed:\n  task 1: Add fig");
+    let mut called: Vec<_> = roles(&agents).split(' ').map(str::to_owned).collect();
+    called[3..6].sort();
+    assert_eq!(
+        called.join(" "),
+        "plan implement refactor audit review review plan implement review"
+    );
+    assert_eq!(project.landed("main"), [FIG[0], "task 2 · done: Add yam"]);
+    assert_eq!(project.cook(&["ls"]).out, "3\tpending\tcapture\tp3\tQuote the name\n");
+    assert_eq!(
+        (project.git(&["status", "--porcelain"]), project.git(&["branch"])),
+        (String::new(), "* main".into())
+    );
+    assert!(!project.path(".jeff/stray").exists());
+    project.cook(&["baseline", "check"]).ok();
+    project.git(&["checkout", "--quiet", "HEAD^"]);
+    project.cook(&["validate"]).ok();
+}
+
+#[test]
+fn a_new_task_is_captured_and_waits_for_its_lock_and_so_do_those_after_it() {
+    let project = Project::with_tasks(&[]);
+    let agents = project.staff(|_, _| None);
+    project.cook(&["add", "Add fig"]).ok();
+    project.cook(&["add", "Add yam", "--after", "1"]).ok();
+    project.build(&["all"]).ok().prints("`cook lock 1`").prints("it comes after 1");
+    project.build(&["next"]).ok();
+    assert_eq!(roles(&agents), "capture");
+    assert!(
+        project
+            .read(".jeff/tasks/0001-add-fig/task.md")
+            .contains("## Done When\n\n- The file exists")
+    );
+    project.cook(&["lock", "1"]).ok();
+    assert_eq!(project.build(&["1", "--json"]).ok().json()["tasks"][0]["fate"], "landed");
+}
+
+#[test]
+fn a_finding_that_survives_sends_it_back_and_a_refuted_one_does_not() {
+    let project = Project::with_tasks(&["fig"]);
+    let agents = project.staff(|call, earlier| match (call.role(), earlier) {
+        ("review", _) => Some(finds(call, "blocking", "It loses data")),
+        ("implement", 1) => Some(if call.prompt.contains("It loses data\nAt fig.txt:1") {
+            usual(call)
+        } else {
+            Act::print("")
+        }),
+        ("refute", 1) => Some(changed(call, "", json!({"verdict": "refuted"}))),
+        _ => None,
+    });
+    project.build(&["1"]).ok().notes("back to implement: It loses data");
+    assert_eq!(roles(&agents), "plan implement review refute implement review refute");
+    assert_eq!(project.landed("main"), FIG);
+}
+
+/// The first `blockers` reviews each find the same fault in new words.
+fn council(blockers: usize, blocks: bool) -> (Project, Ran, String) {
+    let project = Project::with_tasks(&["fig"]);
+    let agents = project.staff(move |call, earlier| match call.role() {
+        "review" if earlier < blockers => Some(finds(call, "blocking", &format!("Fault, put way {earlier}"))),
+        "vote" => Some(changed(call, "", json!({"votes": [{"id": "F1", "reason": "So", "blocks": earlier == 0 || (blocks && earlier == 1)}]}))),
+        _ => None,
+    });
+    let (ran, called) = (project.build(&["1"]).ok(), roles(&agents));
+    let first = format!("plan {}vote vote vote", "implement review refute ".repeat(3));
+    project.cook(&["validate"]).ok();
+    (project, ran, called.strip_prefix(&first).unwrap().to_owned())
+}
+
+#[test]
+fn a_council_ships_with_a_follow_up() {
+    let (project, _, rest) = council(9, false);
+    assert_eq!((project.landed("main"), &*rest), (vec![FIG[0].to_owned()], ""));
+    project.cook(&["ls"]).prints("Fault, put way 2");
+}
+
+#[test]
+fn a_council_blocks_and_one_fix_ships() {
+    let (project, _, rest) = council(3, true);
+    assert_eq!((project.landed("main"), &*rest), (vec![FIG[0].to_owned()], " implement review"));
+}
+
+#[test]
+fn a_council_whose_fix_fails_ends_with_the_chef() {
+    let (project, ran, rest) = council(9, true);
+    ran.prints("Back to you, Chef.\n  task 1: Add fig\n    Fault, put way 2");
+    assert_eq!((project.landed("main").len(), &*rest), (0, " implement review refute"));
+}
+
+#[test]
+fn a_red_baseline_starts_nothing() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    project.write("broken", "");
+    project.commit("break it");
+    let agents = project.staff(|_, _| None);
+    let ran = project.build(&["all"]).ok().prints("is red without this task");
+    assert_eq!((ran.err.matches("the baseline").count(), &*roles(&agents)), (1, ""));
+}
+
+#[test]
+fn jeff_itself_sends_back_green_tests_edited_tests_and_a_red_suite() {
+    let project = Project::with_tasks(&["fig"]);
+    let _agents = project.staff(|call, earlier| {
+        let script = match (call.role(), earlier) {
+            ("plan", 0) => "echo true > fig_test.sh",
+            ("implement", 0) => "echo true > fig_test.sh",
+            ("implement", 1) => "echo > broken",
+            ("implement", 2) => "rm broken",
+            _ => "",
+        };
+        Some(changed(call, script, json!({})))
+    });
+    project
+        .build(&["1"])
+        .ok()
+        .notes("pass before the work is done")
+        .notes("were put back")
+        .notes("the whole suite is red");
+    assert_eq!(project.read("fig_test.sh"), "test -s fig.txt\n");
+}
+
+#[test]
+fn a_suite_that_stays_red_ends_in_a_card() {
+    let project = Project::with_tasks(&["fig"]);
+    let agents = project.staff(|call, _| {
+        (call.role() == "implement").then(|| changed(call, "echo > broken", json!({})))
+    });
+    project.build(&["1"]).ok().prints("has sent it back 4 times");
+    assert_eq!((project.landed("main").len(), agents.calls().len()), (0, 5));
+}
+
+#[test]
+fn a_judge_that_edits_cites_nothing_real_or_gives_no_verdict_passes_nothing() {
+    let project = Project::with_tasks(&["fig"]);
+    let nope =
+        json!({"criteria": [{"criterion": "x", "is_met": true, "file": "src/nope.rs", "line": 9}]});
+    let _agents = project.staff(move |call, earlier| match (call.role(), earlier) {
+        ("review", 0) => Some(changed(call, "echo mine >> fig.txt", json!({}))),
+        ("review", 1) => Some(changed(call, "", nope.clone())),
+        ("review", 2 | 3) => Some(Act::print("Looking good so far")),
+        _ => None,
+    });
+    project
+        .build(&["1"])
+        .exits(1)
+        .notes("edited while it judged")
+        .notes("cites src/nope.rs:9")
+        .prints("Failed:");
+    assert!(project.landed("main").is_empty());
+    project.build(&["1"]).ok();
+    assert_eq!(project.read("fig.txt"), "fig\n");
+}
+
+#[test]
+fn a_question_that_the_repository_does_not_answer_waits_while_others_go_on() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    let agents = project.staff(|call, _| {
+        let asks =
+            call.role() == "implement" && call.task() == "fig" && !call.prompt.contains("SQLite");
+        asks.then(|| changed(call, "", json!({"question": "Which database?"})))
+    });
+    project.build(&["all"]).ok().prints("task 1: Add fig\n    Which database?");
+    assert_eq!(project.landed("main"), ["task 2 · done: Add yam"]);
+    agents.take();
+    project.cook(&["answer", "1", "SQLite."]).ok();
+    project.build(&["all"]).ok();
+    assert_eq!((&*roles(&agents), &*project.read("fig.txt")), ("implement review", "fig\n"));
+}
+
+#[test]
+fn a_conflict_is_resolved_and_judged_again_and_the_users_edit_holds_the_landing() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    let agents = project.staff(|call, earlier| {
+        let line = if earlier == 0 { call.task() } else { "both" };
+        (call.role() == "implement")
+            .then(|| changed(call, &format!("echo {line} > shared.txt"), json!({})))
+    });
+    project.write("shared.txt", "mine\n");
+    project.build(&["all"]).ok().prints("main cannot move");
+    assert_eq!((project.landed("main").len(), &*project.read("shared.txt")), (0, "mine\n"));
+    assert_eq!(
+        (&project.task("1")["status"], project.git(&["show", "jeff-task/1-add-fig:shared.txt"])),
+        (&json!("in_progress"), "fig".into())
+    );
+
+    agents.take();
+    project.git(&["checkout", "--", "shared.txt"]);
+    project.write("staged.txt", "mine\n");
+    project.git(&["add", "staged.txt"]);
+    project.build(&["all"]).ok().notes("Resolve the conflicts in shared.txt");
+    assert_eq!((&*roles(&agents), &*project.read("shared.txt")), ("implement review", "both\n"));
+    assert_eq!(
+        (project.landed("main").len(), &*project.git(&["status", "--porcelain"])),
+        (2, "A  staged.txt")
+    );
+}
+
+#[test]
+fn a_trunk_that_moves_is_gated_again_but_not_judged_again() {
+    for (file, ending) in [("other.txt", "Landed:"), ("broken", "is red without this task")] {
+        let project = Project::with_tasks(&["fig"]);
+        let root = project.root.display().to_string();
+        let commit = format!(
+            "(cd {root} && echo > {file} && git add {file} && git commit --quiet -m meanwhile)"
+        );
+        let agents = project.staff(move |call, _| {
+            (call.role() == "review").then(|| changed(call, &commit, json!({})))
+        });
+        project.build(&["1"]).ok().prints(ending);
+        assert_eq!(roles(&agents), "plan implement review");
+        assert_eq!(project.landed("main").len(), if file == "broken" { 1 } else { 2 });
+    }
+}
+
+#[test]
+fn a_kill_in_any_call_repeats_only_that_call() {
+    let project = Project::with_tasks(&["fig"]);
+    let (mut made, mut reviews) = (0, 0);
+    let agents = project.staff(move |call, _| {
+        made += 1;
+        Some(match call.role() {
+            _ if made % 2 == 1 => Act::shell("echo half > half.txt").then(Act::hang()),
+            "plan" => changed(call, "", json!({"refactor": "Tidy it"})),
+            "review" if std::mem::replace(&mut reviews, 1) == 0 => finds(call, "blocking", "Wrong"),
+            _ => usual(call),
+        })
+    });
+    let steps =
+        ["plan", "implement", "refactor", "review", "refute", "implement", "refactor", "review"];
+    for done in 0..steps.len() {
+        let running = project.program(COOK, &["1", "--unsandboxed"]).spawn().unwrap();
+        wait_for("the next call", || {
+            agents.calls().len() == 2 * done + 1
+                && project.path(".jeff/local/builds/1-add-fig/tree/half.txt").exists()
+        });
+        signal(running.id(), rustix::process::Signal::KILL);
+        Ran::of(running);
+        project.cook(&["validate"]).ok();
+        assert!(project.landed("main").is_empty());
+    }
+    project.build(&["1"]).ok();
+    assert_eq!(roles(&agents), steps.map(|step| format!("{step} {step}")).join(" "));
+    assert!(project.landed("main") == FIG && !project.path("half.txt").exists());
+}
+
+#[test]
+fn a_kill_in_any_git_command_of_the_landing_lands_it_once() {
+    for verb in ["cherry-pick", "merge --quiet", "update-ref -m", "worktree remove"] {
+        let project = Project::with_tasks(&["fig"]);
+        let agents = project.staff(|_, _| None);
+        let (git, bin) = (which::which("git").unwrap(), project.outside.join("bin/git"));
+        std::fs::remove_file(&bin).unwrap();
+        let once = project.outside.join("killed");
+        project.install("git", &format!(
+            r#"{git:?} "$@"; code=$?; case "$*" in *"{verb}"*) [ -e {once:?} ] || {{ echo > {once:?}; kill -9 $PPID; }};; esac; exit $code"#
+        ));
+        assert!(project.build(&["all"]).out.is_empty() && once.exists(), "{verb}");
+        project.build(&["all"]).ok();
+        assert_eq!(
+            (project.landed("main"), &*roles(&agents)),
+            (vec![FIG[0].to_owned()], "plan implement review"),
+            "{verb}"
+        );
+        assert_eq!(
+            (&*project.cook(&["ls"]).out, &*project.git(&["status", "--porcelain"])),
+            ("no tasks\n", ""),
+            "{verb}"
+        );
+    }
+}
+
+#[test]
+fn lite_mode_lands_on_a_branch_and_keeps_a_refactor_inside_the_change() {
+    let project = Project::with_tasks(&["fig"]);
+    project.cook(&["lite"]).ok();
+    let _agents = project.staff(|call, earlier| match (call.role(), earlier) {
+        ("plan", _) => Some(changed(call, "", json!({"refactor": "Tidy it"}))),
+        ("refactor", 0) => Some(changed(call, "echo two > shared.txt", json!({}))),
+        _ => None,
+    });
+    project.build(&["1"]).fails("no test command is set");
+    project
+        .build(&["1", "--test-command", SUITE])
+        .ok()
+        .notes("reached outside")
+        .prints("git merge jeff/tasks");
+    assert_eq!(
+        (project.landed("main").len(), project.landed("jeff/tasks")),
+        (0, vec![FIG[0].to_owned()])
+    );
+    assert_eq!(project.git(&["diff", "--name-only", "main", "jeff/tasks"]), "fig.txt\nfig_test.sh");
+    let task = project.task("1");
+    assert_eq!(
+        (&task["status"], &task["build"]["calls"][0]["agent"]),
+        (&json!("done"), &json!("a"))
+    );
+}
+
+#[test]
+fn a_build_is_refused_unconfined_and_stops_at_its_budget() {
+    let project = Project::with_tasks(&["fig"]);
+    let agents = project.staff(|_, _| None);
+    project.cook(&["all"]).fails("--unsandboxed");
+    project.build(&["all", "--budget", "10"]).exits(1).prints("the budget of 10 tokens is spent");
+    assert_eq!(roles(&agents), "plan");
+    project.build(&["all"]).ok();
+    assert_eq!(roles(&agents), "implement review");
+}
+
+#[test]
+fn the_line_shows_a_build_of_another_process_and_takes_its_answer() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    let go = project.outside.join("go").display().to_string();
+    let _agents = project.staff(move |call, earlier| match (call.role(), call.task(), earlier) {
+        ("review", "fig", 0) => Some(finds(call, "blocking", "It loses data")),
+        ("implement", "fig", 1) => Some(changed(call, "", json!({"question": "Which database?"}))),
+        ("plan", "yam", _) => Some(Act::wait_for(&go).then(usual(call))),
+        _ => None,
+    });
+    let running = project.program(COOK, &["all", "--unsandboxed"]).spawn().unwrap();
+    let mut screen = project.screen(&["tui"]);
+    screen
+        .shows("5 tasks")
+        .press("5")
+        .shows("? asks")
+        .press("g")
+        .shows("Which database?")
+        .shows("blocking fig.txt:1 It loses data");
+    screen
+        .press("\t")
+        .shows("+test -s fig.txt")
+        .press("eSQLite.\r")
+        .shows("✓ landed")
+        .shows("▶ plan");
+    project.write("../go", "");
+    Ran::of(running).ok();
+    assert_eq!(project.landed("main").len(), 2);
+    screen.press("B").shows("--unsandboxed").press("q").exits(0);
+}
+
+#[test]
+fn the_gate_sees_what_setup_installs_and_no_other_file_that_would_not_land() {
+    let project = Project::with_tasks(&["fig"]);
+    project.write(".gitignore", "*.lib\n");
+    project.write(
+        "base_test.sh",
+        "test -e package.lib && { test ! -e fig.txt || test -e part.lib || test -e part.txt; }\n",
+    );
+    project.write(
+        ".jeff/config.json",
+        json!({"testCommand": SUITE, "setupCommand": "echo > package.lib"}).to_string(),
+    );
+    project.commit("ignore libraries");
+    let _agents = project.staff(|call, earlier| {
+        let script = if earlier == 0 {
+            "echo > part.lib; git init --quiet nested"
+        } else {
+            "echo > part.txt"
+        };
+        (call.role() == "implement").then(|| changed(call, script, json!({})))
+    });
+    project.build(&["1"]).ok().notes("the whole suite is red").prints("Landed:");
+    assert!(project.path("part.txt").exists());
+}
+
+#[test]
+fn a_resumed_build_keeps_its_branch_and_builder_and_a_users_commit_on_the_task_branch() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    let agents = project.staff(|_, _| None);
+    project
+        .build(&["all", "--jobs", "1", "--budget", "10", "--land", "branch", "--builder", "b"])
+        .exits(1);
+    let mine =
+        project.git(&["commit-tree", "main^{tree}", "-p", "jeff-task/1-add-fig", "-m", "mine"]);
+    project.git(&["branch", "--force", "jeff-task/1-add-fig", &mine]);
+    project.build(&["all"]).ok().notes(&format!("kept as refs/jeff/kept/{}", &mine[..12]));
+    assert!(agents.calls().iter().all(|call| call.seat == 'b'));
+    assert_eq!((project.landed("main").len(), project.landed("jeff/tasks").len()), (0, 2));
+}
+
+#[test]
+fn a_task_is_never_built_without_the_work_that_it_comes_after() {
+    let project = Project::with_tasks(&["fig"]);
+    let _agents = project.staff(|_, _| None);
+    for name in ["Add yam", "Add nut"] {
+        project.cook(&["add", name, "--after", "1"]).ok();
+    }
+    project.cook(&["lock", "all"]).ok();
+    project.build(&["1", "--land", "branch"]).ok();
+    project.build(&["2"]).ok().prints("on jeff/tasks");
+    project.git(&["branch", "-D", "jeff/tasks"]);
+    project.build(&["3"]).ok().prints("It comes after task 1");
+    project.cook(&["abandon", "3", "gone"]).ok();
+    assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
+}
+
+#[test]
+fn work_that_no_test_can_show_is_recorded_so_and_the_repository_may_answer_a_question() {
+    let project = Project::with_tasks(&["fig"]);
+    project.write("shared.txt", "Here we use Postgres.\n");
+    project.commit("say so");
+    let agents = project.staff(|call, earlier| {
+        let keys = if earlier == 0 {
+            json!({"question": "Which database?"})
+        } else {
+            json!({"proof": "none", "test_files": []})
+        };
+        (call.role() == "plan").then(|| changed(call, "rm fig_test.sh", keys))
+    });
+    project.build(&["1"]).ok();
+    assert_eq!(roles(&agents), "plan ground plan implement review");
+    assert!(project.read(".jeff/local/pruned/0001-add-fig/task.json").contains(r#""green": "na""#));
+}
