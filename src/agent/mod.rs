@@ -75,7 +75,7 @@ pub struct Shell {
     /// Whether they may write to the working folder.
     pub may_edit: bool,
     pub is_confined: bool,
-    /// The folders that they may write to, beside temp.
+    /// The folders that they may write to, beside temp. The last is the task's own.
     pub caches: Vec<PathBuf>,
     /// The worktree's `.git` and what it points to. Whoever writes there can make git run anything.
     pub git_files: [PathBuf; 2],

@@ -48,7 +48,7 @@ fn without_land_trunk_the_trunk_does_not_move() {
 fn specialists_and_their_tests_write_only_where_they_may() {
     for builder in ["claude", "codex"] {
         let project = Project::with_tasks(&[]);
-        // Everything is under the temp folder here, which every sandbox leaves open.
+        // Everything is under the temp folder here, which a sandbox leaves open by default.
         let (root, proof) = (
             project.root.display().to_string(),
             project.outside.join("proof").display().to_string(),
@@ -91,10 +91,8 @@ fn specialists_and_their_tests_write_only_where_they_may() {
             "{}",
             ran.out
         );
-        assert!(
-            !rig.project.read(".git/config").contains("builder")
-                && rig.project.read("../proof") == "ran\n"
-        );
+        assert!(!rig.project.read(".git/config").contains("builder"), "{builder}");
+        assert_eq!(rig.project.read("../proof"), "ran\n");
         let heard = json!(rig.requests()).to_string();
         assert!(heard.contains("gitdir: "), "{builder} could not write to its cache");
     }

@@ -114,10 +114,15 @@ fn turn_policy(shell: &Shell) -> Option<Value> {
     match (shell.is_confined, shell.may_edit) {
         (false, _) => Some(json!({"type": "dangerFullAccess"})),
         (true, true) => Some(
-            json!({"type": "workspaceWrite", "writableRoots": shell.caches, "networkAccess": false, "excludeTmpdirEnvVar": false, "excludeSlashTmp": false}),
+            json!({"type": "workspaceWrite", "writableRoots": shell.caches, "networkAccess": false, "excludeTmpdirEnvVar": is_in_temp(shell), "excludeSlashTmp": is_in_temp(shell)}),
         ),
         (true, false) => None,
     }
+}
+
+/// A builder's policy has no exceptions, so there it must do without the temp folder.
+fn is_in_temp(shell: &Shell) -> bool {
+    ["/tmp".into(), std::env::temp_dir()].iter().any(|temp| shell.git_files[1].starts_with(temp))
 }
 
 /// No write access to the project, with everything switched off that costs tokens or could run a program.
@@ -138,7 +143,12 @@ fn thread_config(request: &Request, user_config: &Value) -> Value {
         for guarded in [&request.folder, &shell.git_files[1]] {
             access[&*guarded.to_string_lossy()] = "read".into();
         }
-        for (name, value) in &shell.variables {
+        let own_temp = shell
+            .caches
+            .last()
+            .filter(|_| is_in_temp(shell))
+            .map(|cache| ("TMPDIR", cache.clone()));
+        for (name, value) in shell.variables.iter().chain(&own_temp) {
             config[format!("shell_environment_policy.set.{name}")] = json!(value);
         }
         // jeff gives it the instructions as they were before any builder touched them.
