@@ -1,10 +1,14 @@
 //! Builds through the binary, with scripted specialists.
 
+use jeff::ledger::validate::Summary;
+use jeff::ledger::{Origin, Priority, Stage, Status, TaskId};
+use jeff::pipeline::rules;
+use proptest::prelude::*;
 use serde_json::json;
 
 use crate::support::agents::Act;
 use crate::support::kitchen::{SUITE, changed, finds, roles, usual};
-use crate::support::{COOK, Project, Ran, signal, wait_for};
+use crate::support::{COOK, Project, Ran, seeded, signal, wait_for};
 
 const FIG: [&str; 1] = ["task 1 · done: Add fig"];
 
@@ -435,4 +439,38 @@ fn work_that_no_test_can_show_is_recorded_so_and_the_repository_may_answer_a_que
     project.build(&["1"]).ok();
     assert_eq!(roles(&agents), "plan ground plan implement review");
     assert!(project.read(".jeff/local/pruned/0001-add-fig/task.json").contains(r#""green": "na""#));
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn every_task_starts_once_after_its_deps_and_never_beside_one_that_shares_a_file(
+        shapes in prop::collection::vec((prop::collection::vec(0..8u64, 0..3), 0..4u8, any::<bool>()), 1..9),
+    ) {
+        let task = |(id, (deps, file, _)): (u64, &(Vec<u64>, u8, bool))| Summary {
+            id: id.into(),
+            status: Status::InProgress,
+            stage: Stage::Plan,
+            priority: Priority::P2,
+            title: String::new(),
+            deps: deps.iter().filter(|dep| **dep < id).map(|dep| (*dep).into()).collect(),
+            external_ref: None,
+            ticket: Some(Origin { files: vec![file.to_string()], ..Origin::default() }),
+            follow_ups: Vec::new(),
+        };
+        let mut store: Vec<_> = (0..).zip(&shapes).map(task).collect();
+        let (mut wanted, mut running): (Vec<_>, Vec<TaskId>) = (store.iter().map(|task| task.id.clone()).collect(), Vec::new());
+        for (.., oldest_ends_first) in &shapes {
+            while let Some(next) = rules::startable(&store, &wanted, &running) {
+                let clashes = |other: &Summary| next.deps.contains(&other.id) || (running.contains(&other.id) && other.ticket == next.ticket);
+                prop_assert!(!store.iter().any(clashes));
+                wanted.retain(|id| *id != next.id);
+                running.push(next.id.clone());
+            }
+            let ended = running.remove(if *oldest_ends_first { 0 } else { running.len() - 1 });
+            store.retain(|task| task.id != ended);
+        }
+        prop_assert!(store.is_empty());
+    }
 }

@@ -1,20 +1,13 @@
 //! The control room with the real CLIs.
 
-use portable_pty::CommandBuilder;
-
 use crate::harness::Rig;
-use crate::support::pty::Pty;
 use crate::support::{EXAMPLE, Project};
 
 #[test]
 fn keys_give_the_same_grilled_file_as_jeff_decide() {
     let [by_key, by_command] =
         [(); 2].map(|()| Rig::new(Project::with_spec(EXAMPLE)).with(&["--tps", "1500"]));
-    let words = by_key.words("jeff cookoff relay spec.md");
-    let mut command = CommandBuilder::from_argv(words.into_iter().map(Into::into).collect());
-    command.cwd(&by_key.project.root);
-
-    let mut screen = Pty::start(command);
+    let mut screen = by_key.screen("jeff cookoff relay spec.md");
     screen
         .shows("claude asks and compares")
         .shows("Point 1a")

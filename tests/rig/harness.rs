@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use portable_pty::CommandBuilder;
 use serde_json::Value;
 
+use crate::support::pty::Pty;
 use crate::support::{JEFF, Project, Ran};
 
 pub const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rig");
@@ -65,6 +67,13 @@ impl Rig {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(&self.project.root).stdin(Stdio::null());
         command.output().unwrap().into()
+    }
+
+    pub fn screen(&self, script: &str) -> Pty {
+        let mut command =
+            CommandBuilder::from_argv(self.words(script).into_iter().map(Into::into).collect());
+        command.cwd(&self.project.root);
+        Pty::start(command)
     }
 
     /// What the mock was asked in the last run.

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::harness::{HERE, Rig};
 use crate::support::{JEFF, Project, Ran};
+use crate::tickets::GitHub;
 
 fn overnight(builder: &str, flags: &[&str]) -> (Project, Ran) {
     let project = Project::new();
@@ -58,16 +59,7 @@ fn specialists_and_their_tests_write_only_where_they_may() {
                 "echo {who} >> {root}/.git/config; echo {who} >> .git; echo x > $CARGO_TARGET_DIR && cat .git"
             )
         };
-        project
-            .cook(&[
-                "add",
-                "Add double",
-                "--body",
-                "`tools/double.sh 4` prints `8`, which is `x * 2`.",
-            ])
-            .ok();
-        project.cook(&["lock", "1"]).ok();
-        let rig = Rig::new(project);
+        let rig = one_task(project);
         let build = format!("{}; mkdir tools; echo 'echo 8' > tools/double.sh", write("builder"));
         rig.rules(json!([
             {"match": "# Your job: implement", "steps": [{"shell": build}]},
@@ -96,4 +88,79 @@ fn specialists_and_their_tests_write_only_where_they_may() {
         let heard = json!(rig.requests()).to_string();
         assert!(heard.contains("gitdir: "), "{builder} could not write to its cache");
     }
+}
+
+const DOUBLE: &str = "`tools/double.sh 4` prints `8`, which is `x * 2`.";
+
+fn one_task(project: Project) -> Rig {
+    project.cook(&["add", "Add double", "--body", DOUBLE]).ok();
+    project.cook(&["lock", "1"]).ok();
+    Rig::new(project)
+}
+
+#[test]
+fn builders_and_judges_can_run_cargo_test_in_a_new_worktree() {
+    for builder in ["claude", "codex"] {
+        let project = Project::with_tasks(&[]);
+        project.write("Cargo.toml", "[package]\nname = 'sums'\nedition = '2021'\n");
+        project.write(
+            "Cargo.lock",
+            "version = 4\n\n[[package]]\nname = \"sums\"\nversion = \"0.0.0\"\n",
+        );
+        project.write("src/lib.rs", "#[test]\nfn adds() { assert_eq!(1 + 1, 2) }\n");
+        project.commit("start a crate");
+        let toolchain = Path::new(env!("CARGO")).parent().unwrap().to_str().unwrap();
+        let rig = one_task(project).with(&["--path", toolchain]);
+        let test = "echo $(cargo test --locked --lib 2>&1 | grep -c '1 passed') run passed for the";
+        rig.rules(json!([
+            {"match": "# Your job: implement", "steps": [{"shell": format!("mkdir tools; echo 'echo 8' > tools/double.sh; {test} builder")}]},
+            {"match": "# Your job: audit", "steps": [{"shell": format!("{test} judge")}]},
+        ]));
+        rig.run(&format!("cook 1 --builder {builder} --test-command 'cargo test --locked --lib'"))
+            .ok()
+            .prints("Landed:");
+        let heard = json!(rig.requests()).to_string();
+        assert!(
+            heard.contains("1 run passed for the builder")
+                && heard.contains("1 run passed for the judge"),
+            "{builder}"
+        );
+    }
+}
+
+#[test]
+fn a_usage_limit_stops_the_build_and_resuming_repeats_nothing() {
+    let rig = one_task(Project::with_tasks(&[])).with(&["--subscription"]);
+    let headers = json!({"x-codex-primary-used-percent": "100", "x-codex-primary-window-minutes": "300", "x-codex-primary-reset-at": "4102444800"});
+    rig.rules(json!([{"match": "# Your job: audit", "status": 429, "code": "usage_limit_reached", "headers": headers}]));
+    rig.run("cook all --builder codex").exits(1).prints("resets at 00:00 UTC");
+    rig.rules(json!([]));
+    rig.run("cook all").ok().prints("Landed:").prints("1 call, ");
+}
+
+#[test]
+fn the_line_builds_and_asks_before_it_is_left() {
+    let rig = one_task(Project::with_tasks(&[]));
+    rig.rules(json!([{"match": "# Your job: audit", "fault": "hang", "times": 1}]));
+    let mut screen = rig.screen("jeff tui");
+    screen
+        .shows("5 tasks")
+        .press("5")
+        .shows("Add double")
+        .press("B")
+        .shows("implement: writing tools/double.sh");
+    screen.shows("review: running").press("q").shows("Leave?").press("n!").shows("B build all");
+    screen.press("B").shows("✓ landed").press("q").exits(0).shows("Landed:");
+}
+
+#[test]
+fn github_tickets_are_built_as_local_tasks() {
+    let project = Project::with_tasks(&[]);
+    project.write("spec.md", format!("# Tools\n\n{DOUBLE}\n"));
+    let github = GitHub::new(project, json!({}));
+    github
+        .run("jeff cookoff spec.md --offline --to-tickets=github --go")
+        .ok()
+        .prints("(#3)")
+        .prints("on jeff/tools");
 }
