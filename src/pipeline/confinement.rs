@@ -18,6 +18,17 @@ const DOWNLOADS: [&str; 6] =
 /// Build output goes to a folder of the task's own, which a judge may write to as well.
 const OUTPUTS: [&str; 3] = ["CARGO_TARGET_DIR", "GOCACHE", "PYTHONPYCACHEPREFIX"];
 
+/// Tests are written by a model, and their output goes into prompts and the ledger.
+const LOGINS: [&str; 7] = [
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "OPENAI_API_KEY",
+    "CODEX_API_KEY",
+    "GH_TOKEN",
+    "GITHUB_TOKEN",
+];
+
 pub struct Confinement {
     /// `None` if the user has said `--unsandboxed`.
     bubblewrap: Option<PathBuf>,
@@ -106,6 +117,10 @@ impl Confinement {
             .args(["-c", &format!("exec 2>&1\n{script}")])
             .envs(shell.variables.iter().cloned())
             .current_dir(folder);
+
+        for name in LOGINS {
+            command.env_remove(name);
+        }
 
         let mut last = VecDeque::new();
         let ended = async {

@@ -19,7 +19,7 @@ use crate::git::Git;
 /// How many judges in a row may be void before the Chef is asked.
 const TRIES: usize = 3;
 
-/// One agent, at the effort for writing code and at that for planning and judging.
+/// One agent, at the effort for implementing and at that for every other role.
 pub struct Crew {
     seats: [(Identity, Rc<dyn Agent>); 2],
     pub identity: Identity,
@@ -142,8 +142,7 @@ impl Job<'_> {
             return Err(halt.into());
         }
         self.tell(News::Began(role.name()));
-        let (identity, agent) =
-            &run.setup.crew.seats[usize::from(!matches!(role, Role::Implement | Role::Refactor))];
+        let (identity, agent) = &run.setup.crew.seats[usize::from(role != Role::Implement)];
         let request = Request {
             role: ROLE,
             briefing: String::new(),

@@ -244,32 +244,70 @@ fn a_trunk_that_moves_is_gated_again_but_not_judged_again() {
 #[test]
 fn a_kill_in_any_call_repeats_only_that_call() {
     let project = Project::with_tasks(&["fig"]);
-    let (mut made, mut reviews) = (0, 0);
+    let mut cut_off = Vec::new();
     let agents = project.staff(move |call, _| {
-        made += 1;
+        let role = call.role().to_owned();
+        if !cut_off.contains(&role) {
+            cut_off.push(role);
+            let work = if call.role() == "implement" { "echo > half.txt" } else { "" };
+            return Some(Act::shell(work).then(Act::hang()));
+        }
         Some(match call.role() {
-            _ if made % 2 == 1 => Act::shell("echo half > half.txt").then(Act::hang()),
-            "plan" => changed(call, "", json!({"refactor": "Tidy it"})),
-            "review" if std::mem::replace(&mut reviews, 1) == 0 => finds(call, "blocking", "Wrong"),
+            "plan" => changed(call, "", json!({"refactor": "Tidy it", "needs_audit": true})),
+            "review" => finds(call, "blocking", "Wrong"),
+            "vote" => changed(
+                call,
+                "",
+                json!({"votes": [{"id": "F1", "reason": "Fine", "blocks": false}]}),
+            ),
             _ => usual(call),
         })
     });
-    let steps =
-        ["plan", "implement", "refactor", "review", "refute", "implement", "refactor", "review"];
-    for done in 0..steps.len() {
+    let kept = || {
+        project
+            .path(".jeff/local/builds/1-add-fig/replies")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|file| file.file_name().len() == 32)
+            .count()
+    };
+    // The calls made and the replies kept when it hangs: in plan, implement, refactor, both judges,
+    // refute, and one vote of three.
+    for moment in [(1, 0), (3, 1), (5, 2), (8, 3), (11, 5), (25, 18)] {
         let running = project.program(COOK, &["1", "--unsandboxed"]).spawn().unwrap();
-        wait_for("the next call", || {
-            agents.calls().len() == 2 * done + 1
-                && project.path(".jeff/local/builds/1-add-fig/tree/half.txt").exists()
-        });
+        wait_for("a call that hangs", || (agents.calls().len(), kept()) == moment);
         signal(running.id(), rustix::process::Signal::KILL);
         Ran::of(running);
         project.cook(&["validate"]).ok();
         assert!(project.landed("main").is_empty());
     }
     project.build(&["1"]).ok();
-    assert_eq!(roles(&agents), steps.map(|step| format!("{step} {step}")).join(" "));
+    let called = roles(&agents);
+    let counts = ["plan", "implement", "refactor", "review", "audit", "refute", "vote"]
+        .map(|role| called.matches(role).count());
+    assert_eq!(counts, [2, 4, 4, 4, 4, 4, 4]);
     assert!(project.landed("main") == FIG && !project.path("half.txt").exists());
+}
+
+#[test]
+fn a_kill_in_any_test_run_repeats_no_call() {
+    let project = Project::with_tasks(&["fig"]);
+    let runs = project.outside.join("runs");
+    // Every other run kills jeff: the baseline, the red run, the green run and the gate.
+    let killer = format!(
+        "if [ -e {runs:?} ]; then rm {runs:?}; else echo > {runs:?}; kill -9 $PPID; sleep 5; fi"
+    );
+    let (suite, own) = (
+        format!("{killer}; {SUITE}"),
+        json!({"test_command": format!("{killer}; sh fig_test.sh")}),
+    );
+    let agents = project
+        .staff(move |call, _| (call.role() == "plan").then(|| changed(call, "", own.clone())));
+    let tries =
+        (1..9).find(|_| project.build(&["1", "--test-command", &suite]).out.contains("Landed:"));
+    assert_eq!((tries, &*roles(&agents)), (Some(5), "plan implement review"));
 }
 
 #[test]
@@ -473,4 +511,15 @@ proptest! {
         }
         prop_assert!(store.is_empty());
     }
+}
+
+#[test]
+fn tests_do_not_get_the_agents_keys() {
+    let project = Project::with_tasks(&["fig"]);
+    let _agents = project.staff(|_, _| None);
+    let mut command = project.program(
+        COOK,
+        &["1", "--unsandboxed", "--test-command", r#"echo "[$OPENAI_API_KEY]"; false"#],
+    );
+    Ran::from(command.env("OPENAI_API_KEY", "sk-made-up").output().unwrap()).ok().prints("    []");
 }
