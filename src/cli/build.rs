@@ -1,7 +1,5 @@
 //! A build on the command line: its progress, and what to say in the morning.
 
-use std::collections::BTreeSet;
-
 use tokio_util::sync::CancellationToken;
 
 use super::args::Build;
@@ -59,12 +57,11 @@ pub fn exit(report: &Report) -> Exit {
     if report.interrupted { Exit::Interrupted } else { Exit::passed(!has_failed) }
 }
 
-pub fn summary(Report { trunk, tasks, usage, .. }: &Report, voice: Voice) -> String {
-    let (mut groups, mut branches) = (<[Vec<String>; 4]>::default(), BTreeSet::new());
+pub fn summary(Report { trunk, tasks, unmerged, usage, .. }: &Report, voice: Voice) -> String {
+    let mut groups = <[Vec<String>; 4]>::default();
     for Outcome { id, title, fate } in tasks {
         let (group, details) = match fate {
             Fate::Landed { commit, branch, defaults } => {
-                branches.extend(Some(branch).filter(|branch| *branch != trunk));
                 let defaults: String =
                     defaults.iter().map(|default| format!("\nIt rests on {default}.")).collect();
                 (0, format!("{} on {branch}{defaults}", &commit[..8]))
@@ -89,10 +86,16 @@ pub fn summary(Report { trunk, tasks, usage, .. }: &Report, voice: Voice) -> Str
         .filter(|(_, rows)| !rows.is_empty())
         .map(|(head, rows)| format!("{head}\n{}", rows.join("\n")));
     let trunk = shell_words::quote(trunk);
-    let branches = branches.iter().map(|branch| {
-        format!("Nothing of {branch} is merged or pushed:\n  git log -p {trunk}..{branch}   # review\n  git merge {branch}   # take it\n  git branch -D {branch}   # or drop it; its tasks stay done")
+    let branches = unmerged.iter().map(|branch| shell_words::quote(branch)).map(|branch| {
+        format!("{branch} holds work that {trunk} lacks:\n  git log -p {trunk}..{branch}   # review\n  git merge {branch}   # take it\n  git branch -D {branch}   # or drop it; its tasks stay done")
     });
-    let again = if is_unfinished { " `cook all` goes on from here." } else { "" };
+    let again = if is_unfinished {
+        " `cook all` goes on from here."
+    } else if tasks.is_empty() {
+        " Every task is finished already."
+    } else {
+        ""
+    };
     let spent = format!(
         "{}, {} tokens.{again}",
         count(usage.calls as usize, "call"),

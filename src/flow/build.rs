@@ -54,6 +54,15 @@ pub async fn prepare(
     git.run(["var", "GIT_COMMITTER_IDENT"]).map_err(|_| {
         refuse("git does not know who commits", "Set user.name and user.email with `git config`.")
     })?;
+    if let Some(name) = ["jeff", "jeff-task"]
+        .into_iter()
+        .find(|name| git.commit(&format!("refs/heads/{name}")).is_some())
+    {
+        return Err(refuse(
+            &format!("git cannot make jeff's branches `{name}/…` beside your branch `{name}`"),
+            &format!("Rename it with `git branch -m {name} NAME`."),
+        ));
+    }
     if let Some(fault) = store.validate()?.1.first() {
         return Err(refuse(
             &format!("the task store is not valid: {fault}"),

@@ -45,6 +45,8 @@ pub struct Tasks {
     /// Those that wait for the Chef, then by stage, then the finished ones.
     pub rows: Vec<Row>,
     pub shown: Option<Details>,
+    /// In any process, and in this one.
+    pub is_building: bool,
     pub is_building_here: bool,
 }
 
@@ -195,7 +197,12 @@ fn survey(
     let file =
         |id: &TaskId| listed.iter().find(|(_, task)| task.id == *id).map(|(file, _)| file.as_str());
     let shown = id.map(|id| details(store, id, file(id), earlier)).transpose()?;
-    Ok(Tasks { rows, shown, is_building_here })
+    Ok(Tasks {
+        rows,
+        shown,
+        is_building: is_building_here || pipeline::is_building(store),
+        is_building_here,
+    })
 }
 
 fn details(

@@ -89,7 +89,7 @@ impl Job<'_> {
                 self.worktree.restore(&self.progress.checkpoint)?;
                 let (branch, work) = (&self.target.0, &self.worktree.branch);
                 return Err(Stop::Waits(format!(
-                    "it has passed, on {work}, but {branch} cannot move. Commit the files named here, or set just those aside with `git stash push -- FILE`.\n{}",
+                    "it has passed, on {work}, but {branch} cannot move. Commit the files named here, or set just those aside with `git stash push -u -- FILE`.\n{}",
                     refusal.cause
                 )));
             }

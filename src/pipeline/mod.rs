@@ -27,7 +27,7 @@ use serde::Serialize;
 
 pub use confinement::Confinement;
 pub use job::{Progress, clear_away};
-pub use schedule::{build, keep_off_trunk};
+pub use schedule::{build, is_building, keep_off_trunk};
 pub use specialist::Crew;
 
 use crate::agent::Usage;
@@ -97,6 +97,8 @@ pub struct Outcome {
 pub struct Report {
     pub trunk: String,
     pub tasks: Vec<Outcome>,
+    /// jeff's branches that hold work which the trunk lacks.
+    pub unmerged: Vec<String>,
     pub usage: Usage,
     pub interrupted: bool,
 }

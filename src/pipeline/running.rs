@@ -8,6 +8,7 @@ use serde_json::json;
 use super::confinement::Ran;
 use super::job::{Job, world_at};
 use super::{News, Stop};
+use crate::base::text::list;
 use crate::base::{Result, files};
 use crate::git::Git;
 
@@ -60,8 +61,15 @@ impl Job<'_> {
     pub async fn suite(&self, commit: &str) -> Result<Ran> {
         let command = &self.run.setup.test_command;
         self.worktree.restore(commit)?;
-        self.worktree.remove_ignored(&self.last_set_up()?.installed)?;
-        let ran = self.shell(command, commit).await?;
+        let removed = self.worktree.remove_ignored(&self.last_set_up()?.installed)?;
+        let mut ran = self.shell(command, commit).await?;
+        if !removed.is_empty() {
+            let names = list(removed.iter().take(20).map(|path| path.display()));
+            ran.output = format!(
+                "{}\nIt ran without these, which git ignores and so would not land: {names}",
+                ran.output
+            );
+        }
         self.store.log_run(command, ran.code == 0, &world_at(commit))?;
         Ok(ran)
     }

@@ -11,10 +11,12 @@ use super::target::LANDS_ON;
 use super::{Fate, Land, News, Outcome, Report, Run, Setup, job, rules};
 use crate::base::text::list;
 use crate::base::{Error, Result, files};
+use crate::git::Git;
 use crate::ledger::store::Store;
 use crate::ledger::validate::Summary;
 use crate::ledger::{Stage, Status, TaskId};
 
+const LOCK: &str = ".lock";
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
 /// Works the `wanted` tasks until each has landed or can go no further.
@@ -24,8 +26,14 @@ pub async fn build(
     listener: &dyn Fn(&TaskId, News),
     enough: &CancellationToken,
 ) -> Result<Report> {
-    let lock = files::open_for_append(&setup.store.local("builds")?.join(".lock"))?;
+    let lock = files::open_for_append(&setup.store.local("builds")?.join(LOCK))?;
+    // A screen holds the lock for an instant each time it looks.
+    let try_again = |_| {
+        std::thread::sleep(Duration::from_millis(50));
+        lock.try_lock()
+    };
     lock.try_lock()
+        .or_else(try_again)
         .map_err(|_| Error::new("another process is building here").next("Wait for it."))?;
     if setup.land == Some(Land::Branch) {
         keep_off_trunk(&setup.store, &wanted)?;
@@ -78,8 +86,15 @@ pub async fn build(
             fate: Fate::Waits { why },
         });
     }
+    let unmerged = Git(&setup.store.root).run([
+        "for-each-ref",
+        "--format=%(refname:short)",
+        &format!("--no-merged=refs/heads/{}", setup.trunk),
+        "refs/heads/jeff/",
+    ])?;
     Ok(Report {
         trunk: setup.trunk.clone(),
+        unmerged: unmerged.lines().map(str::to_owned).collect(),
         tasks,
         usage: run.usage.get(),
         interrupted: enough.is_cancelled(),
@@ -96,4 +111,9 @@ pub fn keep_off_trunk(store: &Store, wanted: &[TaskId]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+pub fn is_building(store: &Store) -> bool {
+    let lock = std::fs::File::open(store.local_path("builds").join(LOCK));
+    lock.is_ok_and(|lock| lock.try_lock_shared().is_err())
 }

@@ -58,11 +58,13 @@ impl Worktree {
         ])
     }
 
-    pub fn remove_ignored(&self, but: &[PathBuf]) -> Result<()> {
-        let is_spared = |path: &PathBuf| {
-            but.iter().any(|spared| path.starts_with(spared) || spared.starts_with(path))
-        };
-        for path in self.ignored()?.iter().filter(|path| !is_spared(path)) {
+    /// Returns what it has removed.
+    pub fn remove_ignored(&self, but: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let mut paths = self.ignored()?;
+        paths.retain(|path| {
+            !but.iter().any(|spared| path.starts_with(spared) || spared.starts_with(path))
+        });
+        for path in &paths {
             self.git(&[
                 "--literal-pathspecs",
                 "clean",
@@ -72,7 +74,7 @@ impl Worktree {
                 &path.to_string_lossy(),
             ])?;
         }
-        Ok(())
+        Ok(paths)
     }
 
     pub fn git(&self, arguments: &[&str]) -> Result<String> {

@@ -368,6 +368,9 @@ fn a_build_is_refused_unconfined_and_stops_at_its_budget() {
     let project = Project::with_tasks(&["fig"]);
     let agents = project.staff(|_, _| None);
     project.cook(&["all"]).fails("--unsandboxed");
+    project.git(&["branch", "jeff"]);
+    project.build(&["all"]).fails("beside your branch `jeff`");
+    project.git(&["branch", "-D", "jeff"]);
     project.build(&["all", "--budget", "10"]).exits(1).prints("the budget of 10 tokens is spent");
     assert_eq!(roles(&agents), "plan");
     project.build(&["all"]).ok();
@@ -402,6 +405,7 @@ fn the_line_shows_a_build_of_another_process_and_takes_its_answer() {
     project.write("../go", "");
     Ran::of(running).ok();
     assert_eq!(project.landed("main").len(), 2);
+    screen.shows("no build is running").resize(40, 10).shows("✓ landed").resize(120, 32);
     screen.press("B").shows("--unsandboxed").press("q").exits(0);
 }
 
@@ -426,7 +430,7 @@ fn the_gate_sees_what_setup_installs_and_no_other_file_that_would_not_land() {
         };
         (call.role() == "implement").then(|| changed(call, script, json!({})))
     });
-    project.build(&["1"]).ok().notes("the whole suite is red").prints("Landed:");
+    project.build(&["1"]).ok().notes("would not land: part.lib").prints("Landed:");
     assert!(project.path("part.txt").exists());
 }
 

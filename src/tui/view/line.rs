@@ -28,12 +28,15 @@ pub fn draw(state: &State, frame: &mut Frame, mut area: Rect) {
     let [side, page] = match area.width {
         _ if count == 0 => [area, Rect::ZERO],
         SIDE_BY_SIDE.. => Layout::horizontal([Length(area.width * 2 / 5), Fill(1)]).areas(area),
-        _ => Layout::vertical([Length((area.height / 3).min(count.min(99) as u16 + 2)), Fill(1)])
-            .areas(area),
+        _ => Layout::vertical([
+            Length((area.height / 3).max(4).min(count.min(99) as u16 + 2)),
+            Fill(1),
+        ])
+        .areas(area),
     };
     let (width, height) = draw::inside(side);
     let entry = |index: usize| {
-        let row = entry(&line.tasks.rows[index], width, theme);
+        let row = entry(&line.tasks.rows[index], line.tasks.is_building, width, theme);
         vec![if index == line.cursor() { draw::selected(row, width, theme) } else { row }]
     };
     let (mut rows, is_whole) = draw::window(count, line.cursor(), height, entry);
@@ -47,7 +50,8 @@ pub fn draw(state: &State, frame: &mut Frame, mut area: Rect) {
             width,
         );
     }
-    let status = span(if line.tasks.is_building_here { "building" } else { "" }, theme.accent);
+    let status =
+        span(if line.tasks.is_building { "building" } else { "no build is running" }, theme.accent);
     let block = draw::frame(vec![span("Tasks", Style::new().bold())], true, side, theme);
     draw::pane(frame, block.title_bottom(label(vec![status], side).right_aligned()), rows, side);
     if !is_whole {
@@ -73,10 +77,11 @@ pub fn draw(state: &State, frame: &mut Frame, mut area: Rect) {
     draw::pane(frame, block.title_bottom(label(pages.into(), page).right_aligned()), rows, page);
 }
 
-fn entry(row: &line::Row, width: usize, theme: &Theme) -> Row {
+fn entry(row: &line::Row, is_building: bool, width: usize, theme: &Theme) -> Row {
     let (symbol, stage, style) = match row.status {
         Status::Blocked => ("?", "asks", theme.warn),
         Status::Pending => ("·", "pending", theme.muted),
+        Status::InProgress if !is_building => ("■", row.stage.name(), theme.muted),
         Status::InProgress => ("▶", row.stage.name(), theme.accent),
         Status::Done => ("✓", "landed", theme.good),
         Status::Abandoned => ("✗", "abandoned", theme.muted),
