@@ -65,7 +65,7 @@ fn missing_end(spec: &Spec, line: Line) -> Option<&str> {
     }
 }
 
-/// Without the headings and table heads whose content has all gone elsewhere.
+/// Without rules, and without the headings and table heads whose content has all gone elsewhere.
 pub fn without_bare_heads(spec: &Spec, ranges: &[Lines]) -> Vec<Lines> {
     let sections: HashMap<_, _> = headings::all(spec)
         .into_iter()
@@ -75,7 +75,8 @@ pub fn without_bare_heads(spec: &Spec, ranges: &[Lines]) -> Vec<Lines> {
         Some(head) => head.contains(&line).then(|| spec.block_around(line)),
         None => sections.get(&line).cloned(),
     };
-    let is_written = |line: &Line| !spec.line(*line).trim().is_empty();
+    let is_rule = |line| spec.line(line).trim() == "---" && spec.block_around(line).count() == 1;
+    let is_written = |line: &Line| !spec.line(*line).trim().is_empty() && !is_rule(*line);
     let lines = || ranges.iter().cloned().flatten();
     let content: Vec<_> =
         lines().filter(|line| is_written(line) && headed(*line).is_none()).collect();

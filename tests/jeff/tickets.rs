@@ -226,7 +226,7 @@ fn a_tracker_that_cannot_work_is_refused_before_any_call() {
 
 #[test]
 fn a_ticket_takes_only_its_own_table_rows_and_its_real_criteria() {
-    let spec = "# Audit\n\nKeep a trail.\n\n## Events\n\n| Event | When |\n|---|---|\n| login | A user signs in |\n| export | A file leaves |\n\n\
+    let spec = "# Audit\n\nKeep a trail.\n\n## Events\n\n| Event | When |\n|---|---|\n| login | A user signs in |\n| export | A file leaves |\n\n---\n\n\
         ## User stories and acceptance criteria\n\n- **As a:** Auditor\n- **Acceptance criteria:**\n    - A login is in the trail.\n    - It names the user.\n";
     let project = Project::with_spec(spec);
     let mut script = Script::usual();
