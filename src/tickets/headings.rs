@@ -85,6 +85,17 @@ fn adorned(spec: &Spec) -> Vec<Heading> {
 /// A short line that is all bold or, in a text with no Markdown headings, reads as a title.
 fn label(spec: &Spec, line: Line, is_markdown: bool) -> Option<Heading> {
     let source = spec.line(line).trim();
+    // Pasted text may have a no-break space after the marks, which Markdown does not accept.
+    if let Some((marks, title)) = source
+        .split_once('\u{a0}')
+        .filter(|(marks, _)| marks.len() < LABEL_LEVEL && marks.bytes().all(|mark| mark == b'#'))
+    {
+        return Some(Heading {
+            level: marks.len(),
+            text: markdown::plain(&format!("# {title}")),
+            lines: line..=line,
+        });
+    }
     let is_bold = source.starts_with("**")
         && source.trim_end_matches(':').ends_with("**")
         && source.matches("**").count() == 2;

@@ -67,6 +67,7 @@ fn structure_finds_the_work_in_many_shapes() {
             "# App\n\n## Login\nBuild it.\n\n## Export\nBuild it.\n\n## Before release\n- [ ] Tell support\n- [ ] Tag it\n",
             &["Implement App"],
         ),
+        ("# X\n\n##\u{a0}1.\u{a0}Add\u{a0}a table\n\n## 2. Show it\n", two),
         ("# Todo\n\n- [x] Add a table\n- [x] Show it\n", &[]),
         (
             "# Todo\n\n- [x] Read up\n- [ ] Tag the release\n- Support e.g. CSV. Soon.\n",
