@@ -37,6 +37,11 @@ pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// JSON that can be made again, so that a file which does not parse counts as absent.
+pub fn read_cached<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    Ok(read_optional(path)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+}
+
 /// The text of a file that need not exist, as UTF-8 or as its byte-order mark says.
 pub fn read_optional_text(path: &Path) -> Result<Option<String>> {
     Ok(read_optional(path)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))

@@ -58,6 +58,11 @@ pub fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+/// `1-4, 9-9`.
+pub fn spans(ranges: &[std::ops::RangeInclusive<usize>]) -> String {
+    list(ranges.iter().map(|range| format!("{}-{}", range.start(), range.end())))
+}
+
 /// Lower-case words joined by hyphens, safe as a file or branch name. May be empty.
 pub fn slug(text: &str) -> String {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());

@@ -40,7 +40,7 @@ pub async fn run(
     let say = |id: &TaskId, news| {
         let line = match news {
             News::Began(step) => format!("{} {step}.", voice.say(Phrase::Starting)),
-            News::Activity(text) | News::Ended(text) => {
+            News::Note(text) => {
                 format!("  {}", clip(&one_line(&text), 200))
             }
         };

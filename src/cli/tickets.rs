@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::args::{Shared, Tickets};
 use super::output::{self, hanging};
 use super::{Exit, cookoff, report};
-use crate::base::text::{count, list};
+use crate::base::text::{count, list, spans};
 use crate::base::{Context, Error, Result, files};
 use crate::config::Settings;
 use crate::cookoff::Mode;
@@ -236,8 +236,7 @@ fn row(ticket: &Ticket, mark: &str) -> String {
 }
 
 fn left_out(plan: &Plan) -> String {
-    let ranges =
-        list(plan.split.not_work.iter().map(|lines| format!("{}-{}", lines.start(), lines.end())));
+    let ranges = spans(&plan.split.not_work);
     if ranges.is_empty() { ranges } else { hanging("Lines left out as not work: ", &ranges) }
 }
 

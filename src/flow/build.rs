@@ -16,7 +16,7 @@ use crate::ledger::store::{PROFILE, Store};
 use crate::ledger::transitions::Change;
 use crate::ledger::validate::Mode;
 use crate::ledger::{Stage, Status, Task, TaskId, profile};
-use crate::pipeline::rules::{self, Step};
+use crate::pipeline::rules;
 use crate::pipeline::{self, Confinement, Crew, Land, Progress, Report, Setup};
 use crate::spec::markdown::literal;
 
@@ -63,12 +63,7 @@ pub async fn prepare(
             &format!("Rename it with `git branch -m {name} NAME`."),
         ));
     }
-    if let Some(fault) = store.validate()?.1.first() {
-        return Err(refuse(
-            &format!("the task store is not valid: {fault}"),
-            "`cook validate` lists every fault.",
-        ));
-    }
+    store.check()?;
 
     let usual = rules::usual_test_command(|manifest| root.join(manifest).exists());
     let named =
@@ -211,13 +206,9 @@ pub fn lock_all(store: &Store) -> Result<Vec<Task>> {
 pub fn answer(store: &Store, id: &str, answer: &str) -> Result<Task> {
     let mut writer = store.lock()?;
     let (file, task) = writer.get(id)?;
-    let question = match rules::next(&task, "") {
-        Step::Ask(question) if !task.is_finished() => question,
-        _ => {
-            return Err(Error::new(format!("task {id} has asked nothing"))
-                .next("To change it, edit its task.md."));
-        }
-    };
+    let question = rules::question(&task).ok_or_else(|| {
+        Error::new(format!("task {id} has asked nothing")).next("To change it, edit its task.md.")
+    })?;
     if answer.trim().is_empty() {
         return Err(Error::new("the answer is empty")
             .next(format!("`cook lock {id}` goes on without one.")));

@@ -18,7 +18,7 @@ use crate::ledger::store::Store;
 use crate::ledger::transitions::Change;
 use crate::ledger::validate::Summary;
 use crate::ledger::{Finding, Stage, Status, TaskId};
-use crate::pipeline::rules::{self, Step};
+use crate::pipeline::rules;
 use crate::pipeline::{self, Progress, Report, log};
 use crate::process;
 
@@ -230,10 +230,7 @@ fn details(
         file.map(|file| files::read_optional_text(&store.beside(file, "task.md"))).transpose()?;
     Ok(Details {
         id: id.clone(),
-        question: open.and_then(|task| match rules::next(task, "") {
-            Step::Ask(question) => Some(question),
-            _ => None,
-        }),
+        question: open.and_then(rules::question),
         findings: task
             .iter()
             .flat_map(|task| task.findings().map(|(_, finding)| finding.clone()))

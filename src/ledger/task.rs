@@ -385,7 +385,13 @@ impl Task {
     }
 
     pub fn is_finished(&self) -> bool {
-        matches!(self.status, Status::Done | Status::Abandoned)
+        self.status.is_finished()
+    }
+}
+
+impl Status {
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Done | Self::Abandoned)
     }
 }
 

@@ -85,7 +85,7 @@ pub async fn work(run: &Run<'_>, id: &TaskId) -> Fate {
         Err(Stop::Failed(error)) => Fate::Failed { why: error.to_string() },
     };
     if let Fate::Waits { why } | Fate::Failed { why } = &fate {
-        run.tell(id, News::Ended(format!("stopped: {why}")));
+        run.tell(id, News::Note(format!("stopped: {why}")));
     }
     fate
 }
@@ -108,7 +108,7 @@ impl<'a> Job<'a> {
     fn open(run: &'a Run<'a>, id: &TaskId) -> Result<Self, Stop> {
         let store = &run.setup.store;
         let (file, task) = store.lock()?.get(&id.to_string())?;
-        if let Step::Ask(question) = rules::next(&task, "") {
+        if let Some(question) = rules::question(&task) {
             return Err(Stop::Asks(question));
         }
         let target = Target::of(run.setup, &task);
@@ -133,7 +133,7 @@ impl<'a> Job<'a> {
         for kept in worktree.open(&progress.checkpoint)? {
             run.tell(
                 id,
-                News::Ended(format!("changes that are no part of its build are kept as {kept}")),
+                News::Note(format!("changes that are no part of its build are kept as {kept}")),
             );
         }
         Ok(Self {
@@ -234,7 +234,7 @@ impl<'a> Job<'a> {
         );
         writer.put(&self.file, &task)?;
         for kickback in task.kickbacks.iter().skip(self.task.kickbacks.len()) {
-            self.tell(News::Ended(format!(
+            self.tell(News::Note(format!(
                 "back to {}: {}",
                 kickback.to,
                 one_line(&kickback.reason)

@@ -99,8 +99,7 @@ impl Job<'_> {
     }
 
     pub fn finish_interrupted_landing(&self) -> Result<Option<Fate>> {
-        let intent = files::read_optional(&self.folder.join(INTENT))?
-            .and_then(|bytes| serde_json::from_slice::<Intent>(&bytes).ok());
+        let intent = files::read_cached::<Intent>(&self.folder.join(INTENT))?;
         let has_landed = |intent: &Intent| {
             is_ancestor(&self.store.root, &intent.commit, &self.target.reference())
         };
@@ -145,7 +144,7 @@ impl Job<'_> {
         self.store.log_run(&self.run.setup.test_command, true, &world_at(&commit))?;
         self.worktree.remove();
         let _ = std::fs::remove_dir_all(&self.folder);
-        self.tell(News::Ended(format!("landed on {} as {}", self.target.0, &commit[..8])));
+        self.tell(News::Note(format!("landed on {} as {}", self.target.0, &commit[..8])));
         Ok(Fate::Landed { commit, branch: self.target.0.clone(), defaults: defaults(&task) })
     }
 

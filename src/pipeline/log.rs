@@ -15,7 +15,7 @@ const LOGS: &str = "logs";
 pub(super) fn append(store: &Store, id: &TaskId, news: &News) {
     let line = match news {
         News::Began(step) => format!("{step}\n"),
-        News::Activity(text) | News::Ended(text) => format!("  {}\n", one_line(text)),
+        News::Note(text) => format!("  {}\n", one_line(text)),
     };
     let file = store.local(LOGS).and_then(|_| files::open_for_append(&path(store, id)));
     let _ = file.map(|mut file| file.write_all(line.as_bytes()));

@@ -57,10 +57,8 @@ pub struct Setup {
 #[derive(Debug, Clone)]
 pub enum News {
     Began(&'static str),
-    /// What a specialist is doing, such as `reading src/lib.rs`.
-    Activity(String),
-    /// The result of a step.
-    Ended(String),
+    /// What happens within a step, such as `reading src/lib.rs`, or its result.
+    Note(String),
 }
 
 /// How a task stands at the end of a build.

@@ -45,6 +45,14 @@ pub fn next(task: &Task, checkpoint: &str) -> Step {
     }
 }
 
+/// What an open task needs from the Chef before any work on it, if anything.
+pub fn question(task: &Task) -> Option<String> {
+    match next(task, "") {
+        Step::Ask(question) if !task.is_finished() => Some(question),
+        _ => None,
+    }
+}
+
 fn at_capture(task: &Task) -> Step {
     let sent_back = task.kickbacks.last().filter(|kickback| kickback.to == Stage::Capture);
     let fork = task.plan.as_ref().and_then(|plan| plan.get("escalation")?["fork"].as_str());
@@ -62,7 +70,7 @@ pub fn awaited<'a>(task: &'a Summary, store: &'a [Summary]) -> impl Iterator<Ite
 }
 
 pub fn is_open(task: &Summary) -> bool {
-    !matches!(task.status, Status::Done | Status::Abandoned)
+    !task.status.is_finished()
 }
 
 /// The first of `wanted` that can start: begun work first, then by priority and id.

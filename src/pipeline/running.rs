@@ -101,7 +101,6 @@ impl Job<'_> {
     }
 
     fn last_set_up(&self) -> Result<SetUp> {
-        let bytes = files::read_optional(&self.folder.join(SET_UP))?;
-        Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default())
+        Ok(files::read_cached(&self.folder.join(SET_UP))?.unwrap_or_default())
     }
 }

@@ -81,8 +81,7 @@ impl Job<'_> {
         );
         let key = digest(json!([moment, seat, prompt]).to_string());
         let path = files::create_folder(&self.folder, "replies")?.join(&key);
-        let kept = files::read_optional(&path)?
-            .and_then(|bytes| serde_json::from_slice::<Consulted<T>>(&bytes).ok());
+        let kept = files::read_cached::<Consulted<T>>(&path)?;
         if let Some(kept) = kept.filter(|kept| Git(&self.store.root).commit(&kept.commit).is_some())
         {
             self.calls.borrow_mut().push(kept.evidence.clone());
@@ -117,7 +116,7 @@ impl Job<'_> {
                 }
                 Err(why) => cause = why,
             }
-            self.tell(News::Ended(format!("{} is void: {cause}", role.name())));
+            self.tell(News::Note(format!("{} is void: {cause}", role.name())));
         }
         Err(Stop::Asks(format!(
             "Its {} was void {TRIES} times. The last time: {cause}.",
@@ -163,7 +162,7 @@ impl Job<'_> {
                 [&usage, &run.usage].iter().for_each(|total| total.update(|total| total + more))
             }
             Signal::Activity(activity) => {
-                self.tell(News::Activity(format!("{}: {activity}", role.name())))
+                self.tell(News::Note(format!("{}: {activity}", role.name())))
             }
             Signal::Text(_) | Signal::Restart => {}
         };

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::excerpt::{copy, without_bare_heads};
 use super::{Plan, Ticket};
-use crate::base::text::{clip, list};
+use crate::base::text::{clip, spans};
 use crate::cookoff::rules::{Decision, Reason, Tag};
 use crate::cookoff::{Answer, Basis};
 use crate::spec::markdown::{literal, plain};
@@ -29,12 +29,10 @@ impl Plan {
 
     /// In about `bytes` at most. The shared text gives way first, and a cut is pointed out.
     pub fn body_within(&self, ticket: &Ticket, bytes: usize) -> String {
-        let ranges =
-            ticket.part.lines.iter().map(|lines| format!("{}-{}", lines.start(), lines.end()));
         let lines = if ticket.part.lines.is_empty() {
             String::new()
         } else {
-            format!(", lines {}", clip(&list(ranges), 200))
+            format!(", lines {}", clip(&spans(&ticket.part.lines), 200))
         };
         let others =
             self.kept().filter(|other| other.id() != ticket.id() && !other.part.acceptance);

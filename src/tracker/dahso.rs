@@ -191,8 +191,7 @@ impl Dahso {
 impl Tracker for Dahso {
     async fn prepare(&mut self) -> Result<String> {
         let path = config::home().join(".dahso/flow-cache.json");
-        let cached: Option<Value> =
-            files::read_optional(&path)?.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let cached: Option<Value> = files::read_cached(&path)?;
         let cached = cached.filter(Value::is_object).unwrap_or_else(|| json!({}));
         (self.projects, self.tickets) =
             (self.locate(&PROJECTS, &cached).await?, self.locate(&TICKETS, &cached).await?);

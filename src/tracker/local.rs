@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Batch, Found, References, Tracker, named};
 use crate::base::text::digest;
-use crate::base::{Error, Result, files};
+use crate::base::{Result, files};
 use crate::cookoff::record::Priority;
 use crate::git;
 use crate::ledger::store::{NewTask, Store, Writer};
@@ -27,10 +27,7 @@ impl Local {
 #[async_trait(?Send)]
 impl Tracker for Local {
     async fn prepare(&mut self) -> Result<String> {
-        if let Some(fault) = self.0.validate()?.1.first() {
-            return Err(Error::new(format!("the task store is not valid: {fault}"))
-                .next("`cook validate` lists every fault."));
-        }
+        self.0.check()?;
         let setting_up = if self.0.is_set_up() { "" } else { ", which is set up in lite mode" };
         Ok(format!("the local ledger, .jeff/tasks{setting_up}"))
     }

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use crate::base::text::list;
+use crate::base::text::spans;
 use crate::cookoff::record::{Cookoff, Exam, Posed, Round, Scope, Slot};
 use crate::cookoff::rules::intake::{CAP, Room};
 use crate::cookoff::rules::{Board, Decision, checks};
@@ -159,7 +159,7 @@ fn focus(cookoff: &Cookoff, exam: &Exam) -> String {
         leads,
     )];
     if let Scope::Changes { changed, removed } = &exam.scope {
-        let lines = list(changed.iter().map(|lines| format!("{}-{}", lines.start(), lines.end())));
+        let lines = spans(changed);
         parts.push(format!(
             "# What changed\n\nThe spec was examined before. Changed lines: [{lines}]. Sections removed or renamed: {}. Ask only about these changes and what they clash with, and name a changed line in each question that has one. Score the whole spec.",
             json!(removed)

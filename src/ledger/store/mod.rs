@@ -153,6 +153,14 @@ impl Store {
         Ok((tasks.len(), validate::verdict(&tasks, &surroundings)))
     }
 
+    /// Fails on the first fault that `cook validate` would print.
+    pub fn check(&self) -> Result<()> {
+        self.validate()?.1.first().map_or(Ok(()), |fault| {
+            Err(Error::new(format!("the task store is not valid: {fault}"))
+                .next("`cook validate` lists every fault."))
+        })
+    }
+
     /// Every task with its file, by id. Fails if one cannot be read.
     pub fn list(&self) -> Result<Vec<(String, Summary)>> {
         // Either mode's tasks fit the lite schema.

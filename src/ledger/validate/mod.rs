@@ -236,7 +236,7 @@ fn across_tasks(tasks: &[Examined], mode: Mode) -> Vec<Fault> {
         if files[&task.id] != *file {
             breach("duplicate-id", format!("{} has the same id", files[&task.id]));
         }
-        if matches!(task.status, Status::Done | Status::Abandoned) {
+        if task.status.is_finished() {
             breach(
                 "prune",
                 format!("it is {} and still in the store; run `cook prune`", task.status),

@@ -1,7 +1,6 @@
 //! The Chef's moves on the line.
 
 use crate::flow::line::{Command, News};
-use crate::ledger::Status;
 use crate::tui::keys::{Action, Step};
 use crate::tui::state::{Effect, Line, Page, Purpose, State};
 
@@ -13,8 +12,7 @@ pub fn hear(state: &mut State, news: News) {
 }
 
 pub fn allows(line: &Line, action: Action) -> bool {
-    let is_open =
-        line.row().is_some_and(|row| !matches!(row.status, Status::Done | Status::Abandoned));
+    let is_open = line.row().is_some_and(|row| !row.status.is_finished());
     match action {
         Action::LockTask | Action::AnswerTask => {
             line.details().is_some_and(|details| details.question.is_some())
