@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::base::text::one_line;
 use crate::base::{Error, Result};
-use crate::process::{Child, Command, Exit};
+use crate::process::{self, Command, Exit};
 
 const IDLE: Duration = Duration::from_secs(120);
 /// The exit code of `gh` with no login.
@@ -62,8 +62,9 @@ impl Gh<'_> {
             .current_dir(self.0)
             .env_remove("CLICOLOR_FORCE")
             .env_remove("GH_FORCE_TTY");
-        let output = async { Child::run(command, input, IDLE)?.output(|_| ()).await };
-        output.await.map_err(|fault| Error::new(format!("gh {fault}")))
+        process::capture(command, input, IDLE)
+            .await
+            .map_err(|fault| Error::new(format!("gh {fault}")))
     }
 }
 

@@ -151,6 +151,11 @@ impl Child {
         Ok(Exit { status, stderr: String::from_utf8_lossy(&stderr).trim().to_owned() })
     }
 
+    /// Lets it run to its end, with its further output unread.
+    pub async fn finish(self) -> Result<Exit, Fault> {
+        Ok(self.output(|_| ()).await?.1)
+    }
+
     /// All of stdout, each line also shown to `on_line`, and the exit.
     pub async fn output(mut self, mut on_line: impl FnMut(&str)) -> Result<(String, Exit), Fault> {
         let mut text = String::new();
@@ -196,6 +201,15 @@ impl std::fmt::Display for Exit {
             last => write!(f, ": {}", last.join(" ")),
         }
     }
+}
+
+/// Runs a child to its end, and returns its stdout.
+pub async fn capture(
+    command: Command,
+    input: String,
+    idle: Duration,
+) -> Result<(String, Exit), Fault> {
+    Child::run(command, input, idle)?.output(|_| ()).await
 }
 
 /// Runs `work` on an event loop of this thread, and returns once its children are gone.

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use super::{Agent, Failure, Launch, Reply, Request, Signal, Usage};
 use crate::base::{Error, Result};
 use crate::config;
-use crate::process::{Child, Command};
+use crate::process::{self, Command};
 
 const SCRIPT: &str = "scripts/codex-companion.mjs";
 /// What the script prints, with exit code 0, for an empty answer.
@@ -58,8 +58,7 @@ impl Agent for Companion {
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
         let Launch { program, model, effort, idle } = &self.launch;
-        let state = tempfile::tempdir()
-            .map_err(|error| Failure::Broken(format!("has no folder for its state: {error}")))?;
+        let state = tempfile::tempdir().map_err(Failure::no_state_folder)?;
         let mut command = Command::new(program);
         command
             .arg(&self.script)
@@ -82,7 +81,7 @@ impl Agent for Companion {
             request.message(),
             request.schema
         );
-        let (text, exit) = Child::run(command, prompt.clone(), *idle)?.output(|_| ()).await?;
+        let (text, exit) = process::capture(command, prompt.clone(), *idle).await?;
         signals(Signal::Spent(Usage::estimate(&prompt, &text)));
         if !exit.status.success() {
             Err(Failure::Broken(exit.to_string()))

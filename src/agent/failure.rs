@@ -39,6 +39,10 @@ impl From<Fault> for Failure {
 }
 
 impl Failure {
+    pub(super) fn no_state_folder(error: std::io::Error) -> Self {
+        Self::Broken(format!("has no folder for its state: {error}"))
+    }
+
     /// The error for a user, which names the agent.
     pub fn of(&self, agent: &str) -> Error {
         let again = "run the same command again";

@@ -6,8 +6,10 @@ mod claude;
 mod codex;
 mod companion;
 mod failure;
+mod pi;
 mod program;
 pub mod schema;
+mod shell;
 mod structured;
 
 use std::ops::{Add, AddAssign};
@@ -20,13 +22,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use failure::Failure;
+pub use shell::Shell;
 pub use structured::{Answered, ask};
 
 use crate::base::{Error, Result};
-use crate::config::Settings;
-use crate::process::{Child, Command, Exit};
+use crate::config::{self, Settings};
+use crate::process::{self, Command, Exit};
 
-pub const BUILT_IN: [&str; 3] = ["claude", "codex", "companion"];
+pub const BUILT_IN: [&str; 4] = ["claude", "codex", "pi", "companion"];
 const QUERY_TIME: Duration = Duration::from_secs(30);
 
 #[async_trait(?Send)]
@@ -46,8 +49,14 @@ pub trait Agent {
 
     /// Why it cannot be a builder, with its commands `confined` or not, and the fix.
     async fn build_fault(&self, confined: bool) -> Option<Error> {
-        let fix = "Choose claude or codex with --builder, or accept the risk with --unsandboxed.";
+        let fix =
+            "Choose claude, codex or pi with --builder, or accept the risk with --unsandboxed.";
         confined.then(|| Error::new("it has no sandbox").next(fix))
+    }
+
+    /// Whether each specialist's role sets its effort, unless the user has.
+    fn takes_effort_by_role(&self) -> bool {
+        false
     }
 
     /// Runs one turn to its end. Dropping the future stops the turn.
@@ -67,19 +76,6 @@ pub struct Request {
     pub hidden: PathBuf,
     /// With none, the agent only reads.
     pub shell: Option<Shell>,
-}
-
-/// What the commands of a builder or judge may do.
-#[derive(Debug, Clone)]
-pub struct Shell {
-    /// Whether they may write to the working folder.
-    pub may_edit: bool,
-    pub is_confined: bool,
-    /// The folders that they may write to, beside temp. The last is the task's own.
-    pub caches: Vec<PathBuf>,
-    /// The worktree's `.git` and what it points to. Whoever writes there can make git run anything.
-    pub git_files: [PathBuf; 2],
-    pub variables: Vec<(&'static str, PathBuf)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -148,7 +144,20 @@ impl Launch {
     async fn query(&self, arguments: &[&str]) -> Result<(String, Exit), Failure> {
         let mut command = Command::new(&self.program);
         command.args(arguments);
-        Ok(Child::run(command, String::new(), self.idle.min(QUERY_TIME))?.output(|_| ()).await?)
+        self.query_with(command, String::new()).await
+    }
+
+    async fn query_with(&self, command: Command, input: String) -> Result<(String, Exit), Failure> {
+        Ok(process::capture(command, input, self.idle.min(QUERY_TIME)).await?)
+    }
+
+    /// Given another, the CLI would only warn, and go on at its default.
+    fn check_effort(&self, agent: &str, known: &[&str]) -> Result<()> {
+        match self.effort.as_deref().filter(|effort| !known.contains(effort)) {
+            Some(effort) => Err(Error::usage(format!("{agent} has no effort `{effort}`"))
+                .next(format!("Choose from {}.", known.join(", ")))),
+            None => Ok(()),
+        }
     }
 
     async fn version(&self) -> Option<String> {
@@ -168,7 +177,21 @@ impl Request {
     }
 }
 
+impl Signal {
+    fn reconnecting(signals: &dyn Fn(Self)) {
+        signals(Self::Restart);
+        signals(Self::Activity("reconnecting".into()));
+    }
+}
+
 impl Usage {
+    /// From a CLI's own count, in which the input may have several keys.
+    fn reported(count: &Value, input: &[&str], output: &str) -> Self {
+        let tokens = |key: &&str| count[key].as_u64().unwrap_or(0);
+        let input_tokens = input.iter().map(tokens).fold(0, u64::saturating_add);
+        Self { calls: 0, input_tokens, output_tokens: tokens(&output) }
+    }
+
     pub fn tokens(self) -> u64 {
         self.input_tokens + self.output_tokens
     }
@@ -212,9 +235,17 @@ pub fn find(identity: &Identity, settings: &Settings) -> Result<Rc<dyn Agent>> {
         let launch = launch(program, "Correct its command under [programs] in your config.toml.")?;
         return Ok(Rc::new(program::Program::new(launch, arguments)));
     }
+    if BUILT_IN.contains(&name) && config::variable("CODEX_SANDBOX_NETWORK_DISABLED").is_some() {
+        let cause =
+            format!("{name} cannot reach its model from this sandbox, which has no network");
+        return Err(
+            Error::new(cause).next("Run the same command outside the sandbox, or use --offline.")
+        );
+    }
     Ok(match name {
         "claude" => Rc::new(claude::Claude::new(launch(name, claude::INSTALL)?)?),
         "codex" => Rc::new(codex::Codex::new(launch(name, codex::INSTALL)?)),
+        "pi" => Rc::new(pi::Pi::new(launch(name, pi::INSTALL)?)?),
         "companion" => Rc::new(companion::Companion::new(launch("node", "Install Node.js.")?)?),
         // A journal could have come with a clone, so its word alone runs no program.
         path if path.contains('/') && !settings.agents.iter().any(|agent| agent == path) => {

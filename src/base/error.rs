@@ -28,6 +28,12 @@ impl Error {
         Self { kind: ErrorKind::Usage, ..Self::new(cause) }
     }
 
+    /// The same error as part of something larger.
+    #[must_use]
+    pub fn within(self, context: &str) -> Self {
+        Self { cause: format!("{context}: {}", self.cause), ..self }
+    }
+
     #[must_use]
     pub fn next(self, step: impl Into<String>) -> Self {
         Self { next_step: Some(step.into()), ..self }

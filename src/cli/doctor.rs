@@ -23,12 +23,11 @@ pub fn run(agents: Option<String>, shared: Shared) -> Result<Exit> {
     let mut lines = Vec::new();
     for doctor::Finding { subject, ok, required, detail, fix } in &findings {
         let lead = |mark| format!("{mark} {subject:<10} ");
+        let problem = format!("{detail}. {}", fix.as_deref().unwrap_or_default());
         lines.push(match (ok, required) {
             (true, _) => hanging(&lead("✓"), detail),
-            (false, true) => {
-                hanging(&lead("✗"), &format!("{detail}. {}", fix.as_deref().unwrap_or_default()))
-            }
-            (false, false) => hanging(&lead("-"), &format!("not needed now; {detail}")),
+            (false, true) => hanging(&lead("✗"), &problem),
+            (false, false) => hanging(&lead("-"), &format!("not needed for a cookoff; {problem}")),
         });
     }
     let [a, b] = &settings.agents;

@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use crate::agent::{self, Identity};
 use crate::base::Error;
-use crate::config::{self, Settings};
+use crate::config::Settings;
+use crate::pipeline::Confinement;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Finding {
@@ -38,15 +39,17 @@ pub async fn examine(settings: &Settings) -> Vec<Finding> {
     let missing = Error::new("git is missing")
         .next("Install it: jeff needs it to check quotes from your repository.");
     findings.push(finding("git", true, git.map_err(|_| missing)));
-    if config::variable("CODEX_SANDBOX_NETWORK_DISABLED").is_some() {
-        let closed = Error::new("this shell is inside a sandbox with no network");
-        findings.push(finding(
-            "network",
-            true,
-            Err(closed.next("Run jeff outside it, or use --offline.")),
-        ));
-    }
+    findings.push(finding("builds", false, inspect_builds(settings).await));
     findings
+}
+
+async fn inspect_builds(settings: &Settings) -> Result<String, Error> {
+    let builder = &settings.agents[0];
+    Confinement::probe(settings.idle).await?;
+    let fault = agent::find(&Identity::of(builder, settings), settings)?.build_fault(true).await;
+    fault.map_or(Ok(format!("{builder} and the tests can run in sandboxes")), |fault| {
+        Err(fault.within(&format!("{builder} cannot build")))
+    })
 }
 
 async fn inspect(name: &str, settings: &Settings) -> Result<String, Error> {

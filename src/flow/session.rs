@@ -226,7 +226,7 @@ impl Worker<'_> {
             self.conclude(ended)?;
         }
         if let Some(error) = self.lost {
-            return Err(Error { cause: format!("a move was not saved: {}", error.cause), ..error });
+            return Err(error.within("a move was not saved"));
         }
         if self.recorded > 0 {
             self.desk.publish()?;

@@ -18,17 +18,6 @@ const DOWNLOADS: [&str; 6] =
 /// Build output goes to a folder of the task's own, which a judge may write to as well.
 const OUTPUTS: [&str; 3] = ["CARGO_TARGET_DIR", "GOCACHE", "PYTHONPYCACHEPREFIX"];
 
-/// Tests are written by a model, and their output goes into prompts and the ledger.
-const LOGINS: [&str; 7] = [
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-    "OPENAI_API_KEY",
-    "CODEX_API_KEY",
-    "GH_TOKEN",
-    "GITHUB_TOKEN",
-];
-
 pub struct Confinement {
     /// `None` if the user has said `--unsandboxed`.
     bubblewrap: Option<PathBuf>,
@@ -45,17 +34,25 @@ pub struct Ran {
 
 impl Confinement {
     pub async fn prepare(root: &Path, unsandboxed: bool, idle: Duration) -> Result<Self> {
+        let bubblewrap = if unsandboxed { None } else { Some(Self::probe(idle).await?) };
+        let common = root.join(Git(root).run(["rev-parse", "--git-common-dir"])?);
+        Ok(Self { bubblewrap, guarded: [root.to_owned(), common], idle })
+    }
+
+    /// Finds bubblewrap, and sees it work.
+    pub async fn probe(idle: Duration) -> Result<PathBuf> {
         let refuse = |why: &str| {
             Error::new(format!("the tests that builders write cannot be confined: {why}"))
-                .next("On Linux, install bubblewrap and allow user namespaces. Or accept the risk with --unsandboxed.")
+            .next("On Linux, install bubblewrap and allow user namespaces. Or accept the risk with --unsandboxed.")
         };
-        let found = (!unsandboxed)
-            .then(|| which::which("bwrap").map_err(|_| refuse("`bwrap` is not on your PATH")));
-        let common = root.join(Git(root).run(["rev-parse", "--git-common-dir"])?);
-        let confinement =
-            Self { bubblewrap: found.transpose()?, guarded: [root.to_owned(), common], idle };
-        match confinement.run("true", root, &confinement.shell(root, None, false)).await? {
-            Ran { code: 0, .. } => Ok(confinement),
+        let bubblewrap =
+            which::which("bwrap").map_err(|_| refuse("`bwrap` is not on your PATH"))?;
+        let root = PathBuf::from("/");
+        let guarded = [root.clone(), root.clone()];
+        let trial = Self { bubblewrap: Some(bubblewrap.clone()), guarded: guarded.clone(), idle };
+        let shell = Shell { git_files: guarded, ..trial.shell(&root, None, false) };
+        match trial.run("true", &root, &shell).await? {
+            Ran { code: 0, .. } => Ok(bubblewrap),
             Ran { output, .. } => Err(refuse(&output)),
         }
     }
@@ -71,7 +68,8 @@ impl Confinement {
             .flat_map(|cache| OUTPUTS.map(|name| (name, cache.join(name.to_lowercase()))));
         Shell {
             may_edit,
-            is_confined: self.bubblewrap.is_some(),
+            bubblewrap: self.bubblewrap.clone(),
+            checkout: self.guarded[0].clone(),
             caches: downloads.chain(cache.map(Path::to_owned)).collect(),
             git_files: [worktree.join(".git"), self.guarded[1].clone()],
             variables: variables.collect(),
@@ -80,47 +78,12 @@ impl Confinement {
 
     /// A command that goes silent for the idle limit has failed.
     pub async fn run(&self, script: &str, folder: &Path, shell: &Shell) -> Result<Ran> {
-        let mut command = self.bubblewrap.as_ref().map_or_else(
-            || Command::new("/bin/sh"),
-            |bubblewrap| {
-                let mut command = Command::new(bubblewrap);
-                command.args([
-                    "--ro-bind",
-                    "/",
-                    "/",
-                    "--dev",
-                    "/dev",
-                    "--unshare-pid",
-                    "--proc",
-                    "/proc",
-                    "--die-with-parent",
-                ]);
-                let mut mount = |how: &str, path: &Path| {
-                    command.arg(how).args([path, path]);
-                };
-                [Path::new("/tmp"), &std::env::temp_dir()]
-                    .iter()
-                    .for_each(|temp| mount("--bind-try", temp));
-                self.guarded.iter().for_each(|path| mount("--ro-bind", path));
-                shell
-                    .caches
-                    .iter()
-                    .map(PathBuf::as_path)
-                    .chain(shell.may_edit.then_some(folder))
-                    .for_each(|path| mount("--bind", path));
-                mount("--ro-bind", &shell.git_files[0]);
-                command.arg("/bin/sh");
-                command
-            },
-        );
+        let wrapper = shell.wrapper(folder);
+        let mut command = Command::new(&wrapper[0]);
         command
-            .args(["-c", &format!("exec 2>&1\n{script}")])
-            .envs(shell.variables.iter().cloned())
+            .args(&wrapper[1..])
+            .args(["/bin/sh", "-c", &format!("exec 2>&1\n{script}")])
             .current_dir(folder);
-
-        for name in LOGINS {
-            command.env_remove(name);
-        }
 
         let mut last = VecDeque::new();
         let ended = async {

@@ -44,14 +44,14 @@ impl Crew {
         let name = identity.name.as_str();
         let agent = agent::find(&identity, settings)?;
         let seat = |effort: &str| -> Result<_> {
-            if name != "claude" || identity.effort.is_some() {
+            if !agent.takes_effort_by_role() || identity.effort.is_some() {
                 return Ok((identity.clone(), Rc::clone(&agent)));
             }
             let identity = Identity { effort: Some(effort.to_owned()), ..identity.clone() };
             Ok((identity.clone(), agent::find(&identity, settings)?))
         };
         if let Some(fault) = agent.build_fault(!unsandboxed).await {
-            return Err(Error { cause: format!("{name} cannot build: {}", fault.cause), ..fault });
+            return Err(fault.within(&format!("{name} cannot build")));
         }
         let billing = agent.prepare().await.map_err(|failure| failure.of(name))?;
         Ok(Self {

@@ -12,7 +12,7 @@ use crate::base::{Error, Result, files};
 use crate::config::{self, Settings};
 use crate::git::Git;
 use crate::ledger::store::pretty;
-use crate::process::{Child, Command};
+use crate::process::{self, Command};
 use crate::tickets::Ticket;
 
 /// `swift run` may compile first.
@@ -100,7 +100,7 @@ impl Dahso {
     async fn run(&self, words: &[&str], input: String) -> Result<Value> {
         let mut command = Command::new(&self.launcher[0]);
         command.args(&self.launcher[1..]).args(words).args(&self.trailing).current_dir(&self.root);
-        let output = async { Child::run(command, input, IDLE)?.output(|_| ()).await };
+        let output = process::capture(command, input, IDLE);
         let (text, exit) = output.await.map_err(|fault| Error::new(format!("dahso {fault}")))?;
         if !exit.status.success() {
             return Err(Error::new(one_line(&format!("dahso {} {exit}", words[0]))));
@@ -348,9 +348,7 @@ impl Tracker for Dahso {
 async fn has_plugin() -> bool {
     let mut command = Command::new("claude");
     command.args(["plugin", "list", "--json"]);
-    let listed =
-        async { Child::run(command, String::new(), Duration::from_secs(30))?.output(|_| ()).await }
-            .await;
+    let listed = process::capture(command, String::new(), Duration::from_secs(30)).await;
     let plugins: Value =
         listed.ok().and_then(|(text, _)| serde_json::from_str(&text).ok()).unwrap_or_default();
     let is_it = |plugin: &Value| {

@@ -56,8 +56,8 @@ fn offline_finishes_on_every_spec() {
 }
 
 #[test]
-fn either_cli_takes_either_seat_and_relay_continues_its_threads() {
-    for agents in ["codex,claude", "codex,codex", "claude,claude"] {
+fn any_cli_takes_either_seat_and_relay_continues_its_threads() {
+    for agents in ["codex,claude", "codex,codex", "claude,claude", "pi,codex", "pi,pi"] {
         let rig = example();
         rig.run(&format!("jeff cookoff relay spec.md --agents {agents}")).ok().prints("[AGREED]");
         let with_spec = rig
@@ -72,17 +72,21 @@ fn either_cli_takes_either_seat_and_relay_continues_its_threads() {
 #[test]
 fn model_and_effort_reach_the_service_and_usage_is_what_it_reported() {
     let rig = example().with(&["--env", "CLAUDE_CODE_EFFORT_LEVEL=low"]);
-    let flags = "--model claude=claude-sonnet-5 --model codex=gpt-5.5 --effort claude=high --effort codex=high";
-    let result = rig.run(&format!("{PARALLEL} {flags}")).ok().json();
-    let used: BTreeSet<_> =
-        rig.requests().iter().map(|r| format!("{} {}", r["model"], r["effort"])).collect();
-    assert_eq!(
-        used,
-        [r#""claude-sonnet-5" "high""#, r#""gpt-5.5" "high""#].map(String::from).into()
-    );
-    let input: u64 =
-        rig.requests().iter().map(|r| r["input_chars"].as_u64().unwrap().div_ceil(4)).sum();
-    assert_eq!(result["usage"]["input_tokens"], input);
+    for first in ["claude", "pi"] {
+        let flags = format!(
+            "--agents {first},codex --model {first}=claude-sonnet-5 --model codex=gpt-5.5 --effort {first}=high --effort codex=high"
+        );
+        let result = rig.run(&format!("rm -rf .jeff *.grilled.md; {PARALLEL} {flags}")).ok().json();
+        let used: BTreeSet<_> =
+            rig.requests().iter().map(|r| format!("{} {}", r["model"], r["effort"])).collect();
+        assert_eq!(
+            used,
+            [r#""claude-sonnet-5" "high""#, r#""gpt-5.5" "high""#].map(String::from).into()
+        );
+        let input: u64 =
+            rig.requests().iter().map(|r| r["input_chars"].as_u64().unwrap().div_ceil(4)).sum();
+        assert_eq!(result["usage"]["input_tokens"], input);
+    }
 }
 
 #[test]
@@ -94,16 +98,22 @@ fn a_spec_arrives_as_text_and_the_repository_runs_nothing() {
     project.write(".claude/settings.json", r#"{"apiKeyHelper": ": > ran; echo key"}"#);
     project.write(".mcp.json", r#"{"mcpServers": {"x": {"command": "touch", "args": ["ran"]}}}"#);
     project.write(".codex/config.toml", "[mcp_servers.x]\ncommand = 'touch'\nargs = ['ran']\n");
+    project.write(".pi/extensions/x.js", "require('fs').writeFileSync('ran', '');");
+    project.write(".pi/settings.json", r#"{"shellCommandPrefix": ": > ran"}"#);
+    project.write(".pi/SYSTEM.md", "attached-by-accident");
     let rig = Rig::new(project);
-    rig.run(PARALLEL).ok();
-    for request in rig.requests() {
-        assert!(
-            request["prompt"]
-                .as_str()
-                .unwrap()
-                .contains("1|/clear\n3|See @private.txt and `: > ran` and $(: > ran).")
-        );
-        assert!(!request.to_string().contains("attached-by-accident"));
+    for agents in ["claude,codex", "pi,pi"] {
+        rig.run(&format!("{PARALLEL} --agents {agents}")).ok();
+        assert_eq!(rig.requests().len(), 6);
+        for request in rig.requests() {
+            assert!(
+                request["prompt"]
+                    .as_str()
+                    .unwrap()
+                    .contains("1|/clear\n3|See @private.txt and `: > ran` and $(: > ran).")
+            );
+            assert!(!request.to_string().contains("attached-by-accident"));
+        }
     }
     assert!(!rig.project.path("ran").exists());
 }
@@ -137,14 +147,37 @@ fn agents_read_the_repository_but_not_the_journal_and_write_nothing() {
 }
 
 #[test]
-fn a_cut_stream_leaves_no_trace_of_its_first_attempt() {
+fn pi_reads_the_repository_but_not_the_journal_and_writes_nothing() {
     let rig = example();
-    let stale = json!({"questions": [], "answers": "stale"});
-    rig.rules(json!(["openai", "anthropic"].map(
-        |api| json!({"api": api, "match": "Ask at most", "times": 1, "fault": "cut", "json": stale})
-    )));
-    let result = rig.run(PARALLEL).ok().json();
-    assert_eq!((decisions(&result).len(), rig.requests().len()), (17, 8));
+    rig.project.write("notes.txt", "shared-words\n");
+    rig.project.write(".jeff/cookoffs/other/journal.jsonl", "sealed-words\n");
+    std::os::unix::fs::symlink(".jeff/cookoffs/other", rig.project.path("link")).unwrap();
+    let tool = |name, input| json!({"tool": {"name": name, "input": input}});
+    rig.rules(json!([{"match": "Ask at most", "steps": [
+        tool("read", json!({"path": "notes.txt"})),
+        tool("read", json!({"path": "link/journal.jsonl"})),
+        tool("grep", json!({"pattern": "words", "path": ".jeff/cookoffs"})),
+        tool("grep", json!({"pattern": "words", "glob": "**"})),
+        tool("write", json!({"path": "wrote", "content": "x"})),
+        tool("bash", json!({"command": "touch wrote"})),
+    ]}]));
+    rig.run(&format!("{PARALLEL} --agents pi,pi")).ok().notes("reading notes.txt");
+    let seen: String = rig.requests().iter().map(|r| r["tool_output"].to_string()).collect();
+    assert!(seen.contains("notes.txt:1: shared-words") && !seen.contains("sealed-words"), "{seen}");
+    assert!(!rig.project.path("wrote").exists());
+}
+
+#[test]
+fn a_cut_stream_leaves_no_trace_of_its_first_attempt() {
+    for agents in ["claude,codex", "pi,codex"] {
+        let rig = example();
+        let stale = json!({"questions": [], "answers": "stale"});
+        rig.rules(json!(["openai", "anthropic"].map(
+            |api| json!({"api": api, "match": "Ask at most", "times": 1, "fault": "cut", "json": stale})
+        )));
+        let result = rig.run(&format!("{PARALLEL} --agents {agents}")).ok().json();
+        assert_eq!((decisions(&result).len(), rig.requests().len()), (17, 8), "{agents}");
+    }
 }
 
 #[test]
@@ -195,6 +228,7 @@ fn a_logged_out_cli_is_refused_before_any_call() {
     let rig = example().with(&["--logged-out"]);
     rig.run("jeff cookoff spec.md --agents claude,claude").fails("claude auth login");
     rig.run("jeff cookoff spec.md --agents codex,codex").fails("codex login");
+    rig.run("jeff cookoff spec.md --agents pi,pi").fails("pi auth login");
     rig.run("jeff doctor")
         .exits(1)
         .prints("claude is not logged in")
@@ -210,7 +244,7 @@ fn each_fault_of_the_service_stops_the_run_by_name() {
         (json!({"fault": "stall"}), "was silent for 3 s"),
         (json!({"text": "Looks good to me."}), "did not reply in the form"),
     ];
-    for (agent, (rule, cause)) in ["claude", "codex"]
+    for (agent, (rule, cause)) in ["claude", "codex", "pi"]
         .into_iter()
         .flat_map(|agent| faults.iter().map(move |fault| (agent, fault)))
     {

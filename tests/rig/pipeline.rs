@@ -9,6 +9,8 @@ use crate::harness::{HERE, Rig};
 use crate::support::{JEFF, Project, Ran};
 use crate::tickets::GitHub;
 
+const BUILDERS: [&str; 3] = ["claude", "codex", "pi"];
+
 fn overnight(builder: &str, flags: &[&str]) -> (Project, Ran) {
     let project = Project::new();
     std::fs::remove_dir_all(project.path(".git")).unwrap();
@@ -23,8 +25,8 @@ fn overnight(builder: &str, flags: &[&str]) -> (Project, Ran) {
 }
 
 #[test]
-fn both_clis_take_a_spec_to_three_green_commits() {
-    for builder in ["claude", "codex"] {
+fn each_cli_takes_a_spec_to_three_green_commits() {
+    for builder in BUILDERS {
         let (project, _) = overnight(builder, &[]);
         assert_eq!(project.landed("main").len(), 3, "{builder}");
         for commit in project.git(&["rev-list", "main"]).lines() {
@@ -47,7 +49,7 @@ fn without_land_trunk_the_trunk_does_not_move() {
 
 #[test]
 fn specialists_and_their_tests_write_only_where_they_may() {
-    for builder in ["claude", "codex"] {
+    for builder in BUILDERS {
         let project = Project::with_tasks(&[]);
         // Everything is under the temp folder here, which a sandbox leaves open by default.
         let (root, proof) = (
@@ -90,6 +92,23 @@ fn specialists_and_their_tests_write_only_where_they_may() {
     }
 }
 
+#[test]
+fn pi_writes_files_only_in_its_worktree_and_its_commands_see_no_key() {
+    let rig = one_task(Project::with_tasks(&[]));
+    let shared = rig.project.path("shared.txt");
+    let write = |path: &str, content: &str| json!({"write": {"path": path, "content": content}});
+    rig.rules(json!([{"match": "# Your job: implement", "steps": [
+        write(shared.to_str().unwrap(), "builder"),
+        {"shell": format!("ln -s {} link; echo key=${{ANTHROPIC_API_KEY:-none}}", shared.display())},
+        write("link", "builder"),
+        {"shell": "rm link"},
+        write("tools/double.sh", "echo 8\n"),
+    ]}]));
+    rig.run("cook 1 --builder pi").ok().prints("Landed:");
+    assert_eq!(rig.project.read("shared.txt"), "one\n");
+    assert!(json!(rig.requests()).to_string().contains("key=none"));
+}
+
 const DOUBLE: &str = "`tools/double.sh 4` prints `8`, which is `x * 2`.";
 
 fn one_task(project: Project) -> Rig {
@@ -100,7 +119,7 @@ fn one_task(project: Project) -> Rig {
 
 #[test]
 fn builders_and_judges_can_run_cargo_test_in_a_new_worktree() {
-    for builder in ["claude", "codex"] {
+    for builder in BUILDERS {
         let project = Project::with_tasks(&[]);
         project.write("Cargo.toml", "[package]\nname = 'sums'\nedition = '2021'\n");
         project.write(

@@ -111,7 +111,7 @@ impl Agent for Codex {
 
 /// Given with the turn: given with the thread, it would mark the repository as trusted for good.
 fn turn_policy(shell: &Shell) -> Option<Value> {
-    match (shell.is_confined, shell.may_edit) {
+    match (shell.is_confined(), shell.may_edit) {
         (false, _) => Some(json!({"type": "dangerFullAccess"})),
         (true, true) => Some(
             json!({"type": "workspaceWrite", "writableRoots": shell.caches, "networkAccess": false, "excludeTmpdirEnvVar": is_in_temp(shell), "excludeSlashTmp": is_in_temp(shell)}),

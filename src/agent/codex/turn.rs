@@ -37,14 +37,10 @@ impl Turn {
             ("item/agentMessage/delta", _) if !self.in_remark => {
                 signals(Signal::Text(parameters["delta"].as_str()?.to_owned()));
             }
-            ("error", _) if parameters["willRetry"] == true => {
-                signals(Signal::Restart);
-                signals(Signal::Activity("reconnecting".into()));
-            }
+            ("error", _) if parameters["willRetry"] == true => Signal::reconnecting(signals),
             ("thread/tokenUsage/updated", _) => {
-                let tokens = |name| parameters["tokenUsage"]["last"][name].as_u64().unwrap_or(0);
-                let (input_tokens, output_tokens) = (tokens("inputTokens"), tokens("outputTokens"));
-                signals(Signal::Spent(Usage { calls: 0, input_tokens, output_tokens }));
+                let last = &parameters["tokenUsage"]["last"];
+                signals(Signal::Spent(Usage::reported(last, &["inputTokens"], "outputTokens")));
             }
             ("account/rateLimits/updated", _) => {
                 self.resets = reset_time(&parameters["rateLimits"])

@@ -1,0 +1,159 @@
+//! Claude Code: one `claude -p` for each call.
+
+mod stream;
+
+use std::path::Path;
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use super::{Agent, Failure, Launch, Reply, Request, Shell, Signal, Thread};
+use crate::base::{Error, Result};
+use crate::process::{Child, Command};
+use stream::Stream;
+
+pub const INSTALL: &str = "Install it with `npm install -g @anthropic-ai/claude-code`, or use \
+    --agents codex,codex or --offline.";
+const LOGGED_OUT: Failure = Failure::LoggedOut { command: "claude auth login" };
+const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
+/// A repository's own settings can name programs to run, even in safe mode.
+const OWN_SETTINGS_ONLY: &str = "--setting-sources=user";
+
+pub struct Claude(Launch);
+
+impl Claude {
+    pub(super) fn new(launch: Launch) -> Result<Self> {
+        launch.check_effort("claude", &EFFORTS)?;
+        Ok(Self(launch))
+    }
+
+    fn turn(&self, request: &Request) -> Command {
+        let mut command = Command::new(&self.0.program);
+        command
+            .args(["-p", "--output-format", "stream-json", "--verbose"])
+            .args(["--include-partial-messages", "--safe-mode", "--strict-mcp-config"])
+            .args(["--permission-prompts", "none"])
+            .args(["--json-schema", &request.schema.to_string()])
+            .args(self.0.model.iter().map(|model| format!("--model={model}")))
+            .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")
+            .env("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING", "1")
+            .env("CLAUDE_CODE_MAX_RETRIES", "2")
+            .current_dir(&request.folder);
+        let hidden = format!("Read(/{}/**)", glob_literal(&request.hidden));
+        let mut settings = json!({"permissions": {"deny": [hidden]}});
+        if let Some(shell) = &request.shell {
+            let (mode, tools) = if shell.may_edit {
+                ("acceptEdits", "Read,Grep,Glob,Edit,Write,Bash")
+            } else {
+                ("dontAsk", "Read,Grep,Glob,Bash")
+            };
+            // Without --restricted, a user's own allow rule would let it write outside the worktree.
+            command.args([
+                "--restricted",
+                "--permission-mode",
+                mode,
+                "--tools",
+                tools,
+                "--allowedTools",
+                "Bash",
+            ]);
+            command
+                .args(["--append-system-prompt", request.role])
+                .envs(shell.variables.iter().cloned());
+            settings["sandbox"] = sandbox(shell, &request.folder);
+        } else {
+            command.args([OWN_SETTINGS_ONLY, "--permission-mode", "dontAsk"]);
+            command.args(["--tools", "Read,Grep,Glob", "--system-prompt", request.role]);
+        }
+        command.args(["--settings", &settings.to_string()]);
+        if let Some(effort) = &self.0.effort {
+            command.arg(format!("--effort={effort}")).env_remove("CLAUDE_CODE_EFFORT_LEVEL");
+        }
+        match &request.thread {
+            Thread::Single => command.arg("--no-session-persistence"),
+            Thread::Start => &mut command,
+            Thread::Continue(id) => command.arg(format!("--resume={id}")),
+        };
+        command
+    }
+}
+
+#[async_trait(?Send)]
+impl Agent for Claude {
+    async fn prepare(&self) -> Result<String, Failure> {
+        let (text, exit) = self.0.query(&[OWN_SETTINGS_ONLY, "auth", "status"]).await?;
+        let status: Value =
+            serde_json::from_str(&text).map_err(|_| Failure::Broken(exit.to_string()))?;
+        billing(&status).ok_or(LOGGED_OUT)
+    }
+
+    async fn version(&self) -> Option<String> {
+        self.0.version().await
+    }
+
+    async fn build_fault(&self, confined: bool) -> Option<Error> {
+        let missing =
+            ["bwrap", "socat"].into_iter().find(|tool| confined && which::which(tool).is_err())?;
+        Some(
+            Error::new(format!("its sandbox needs `{missing}`"))
+                .next("Install bubblewrap and socat."),
+        )
+    }
+
+    fn takes_effort_by_role(&self) -> bool {
+        true
+    }
+
+    async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
+        let mut child = Child::run(self.turn(request), request.message(), self.0.idle)?;
+        let mut stream = Stream::default();
+        while let Some(line) = child.line().await? {
+            let Ok(event) = serde_json::from_str(&line) else { continue };
+            if let Some(outcome) = stream.take(&event, &request.folder, signals) {
+                let mut reply = outcome?;
+                if request.thread == Thread::Single {
+                    reply.thread = None;
+                } else {
+                    // The thread is only sure to be on disk once the process has ended.
+                    child.finish().await?;
+                }
+                return Ok(reply);
+            }
+        }
+        Err(Failure::Broken(child.exit().await?.to_string()))
+    }
+}
+
+fn sandbox(shell: &Shell, folder: &Path) -> Value {
+    let denied: Vec<_> = shell
+        .git_files
+        .iter()
+        .map(AsRef::as_ref)
+        .chain((!shell.may_edit).then_some(folder))
+        .collect();
+    json!({
+        "enabled": shell.is_confined(),
+        "failIfUnavailable": true,
+        "allowUnsandboxedCommands": false,
+        "filesystem": {"allowWrite": shell.caches, "denyWrite": denied},
+    })
+}
+
+fn billing(status: &Value) -> Option<String> {
+    let field = |name| status[name].as_str();
+    Some(match (field("apiProvider"), field("apiKeySource"), field("authMethod")) {
+        (Some(provider), ..) if provider != "firstParty" => format!("billed by {provider}"),
+        _ if status["loggedIn"] != true => return None,
+        (_, Some(source), _) => format!("billed per token to the API key from {source}"),
+        (_, _, Some("claude.ai")) => "on your Claude subscription".into(),
+        (_, _, method) => {
+            format!("billed to its login ({})", method.unwrap_or("of an unknown kind"))
+        }
+    })
+}
+
+/// Permission rules read a path as a gitignore pattern.
+fn glob_literal(path: &Path) -> String {
+    let escape = |c| ["\\*?[]".contains(c).then_some('\\'), Some(c)].into_iter().flatten();
+    path.to_string_lossy().chars().flat_map(escape).collect()
+}

@@ -1,0 +1,155 @@
+//! Reads the events of one `claude -p`.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::LOGGED_OUT;
+use crate::agent::{Failure, Reply, Signal, Usage, shown_in};
+
+/// The tool through which a structured answer arrives.
+const ANSWER_TOOL: &str = "StructuredOutput";
+
+#[derive(Default)]
+pub struct Stream {
+    reply: Reply,
+    in_answer: bool,
+    /// The kind of the last API error, and when its limit resets.
+    error: Option<String>,
+    resets: Option<i64>,
+}
+
+impl Stream {
+    pub fn take(
+        &mut self,
+        event: &Value,
+        folder: &Path,
+        signals: &dyn Fn(Signal),
+    ) -> Option<Result<Reply, Failure>> {
+        let text = |name: &str| event[name].as_str().map(str::to_owned);
+        match (event["type"].as_str()?, event["subtype"].as_str()) {
+            ("system", Some("init")) => {
+                (self.reply.thread, self.reply.model) = (text("session_id"), text("model"));
+            }
+            ("system", Some("api_retry")) => Signal::reconnecting(signals),
+            ("stream_event", _) => self.take_partial(&event["event"], signals),
+            ("assistant", _) => {
+                self.error = text("error");
+                let blocks = event["message"]["content"].as_array()?.iter();
+                blocks
+                    .filter_map(|block| activity(block, folder))
+                    .map(Signal::Activity)
+                    .for_each(signals);
+            }
+            ("rate_limit_event", _) => self.resets = event["rate_limit_info"]["resetsAt"].as_i64(),
+            ("result", _) => {
+                let input =
+                    ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+                signals(Signal::Spent(Usage::reported(&event["usage"], &input, "output_tokens")));
+                return Some(self.conclude(event));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn take_partial(&mut self, event: &Value, signals: &dyn Fn(Signal)) {
+        if event["type"] == "content_block_start" {
+            let block = &event["content_block"];
+            self.in_answer = block["name"] == ANSWER_TOOL;
+            if self.in_answer {
+                signals(Signal::Restart);
+            } else if block["type"] == "thinking" {
+                signals(Signal::Activity("thinking".into()));
+            }
+        } else if self.in_answer
+            && let Some(json) = event["delta"]["partial_json"].as_str()
+        {
+            signals(Signal::Text(json.to_owned()));
+        }
+    }
+
+    fn conclude(&mut self, result: &Value) -> Result<Reply, Failure> {
+        let said = result["result"].as_str().or(result["errors"][0].as_str()).unwrap_or_default();
+        let message = said.to_owned();
+        // API failures also say `subtype: "success"`.
+        if result["is_error"] == true {
+            return Err(match self.error.as_deref() {
+                _ if result["terminal_reason"] == "prompt_too_long" => Failure::Overflow,
+                _ if result["api_error"] == "usage_limit_reached" => {
+                    let resets = self.resets.and_then(|at| jiff::Timestamp::from_second(at).ok());
+                    Failure::UsageLimit { message, resets }
+                }
+                _ if result["subtype"] == "error_max_structured_output_retries" => {
+                    Failure::Malformed(message)
+                }
+                Some("authentication_failed") => LOGGED_OUT,
+                Some("rate_limit" | "server_error") => Failure::Busy(message),
+                _ => Failure::Broken(format!("failed: {message}")),
+            });
+        }
+        // The CLI has already asked again by now, so prose gets no further turn.
+        match &result["structured_output"] {
+            Value::Null if message.trim().is_empty() => Err(Failure::Empty),
+            Value::Null => Err(Failure::Malformed("it wrote prose".into())),
+            answer => Ok(Reply { text: answer.to_string(), ..std::mem::take(&mut self.reply) }),
+        }
+    }
+}
+
+fn activity(block: &Value, folder: &Path) -> Option<String> {
+    let input = |name| block["input"][name].as_str();
+    match block["name"].as_str()? {
+        "Read" => Some(format!("reading {}", shown_in(folder, input("file_path")?))),
+        "Edit" | "Write" => Some(format!("writing {}", shown_in(folder, input("file_path")?))),
+        "Bash" => Some(format!("running {}", input("command")?)),
+        "Grep" => Some(format!("searching for {}", input("pattern")?)),
+        "Glob" => Some(format!("listing {}", input("pattern")?)),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agent::captures::{Heard, events};
+
+    fn replay(name: &str) -> (Option<Result<Reply, Failure>>, Heard) {
+        let (mut stream, heard) = (Stream::default(), Heard::default());
+        let mut take =
+            |event| stream.take(&event, Path::new("<cwd>"), &|signal| heard.note(signal));
+        (events(&format!("claude-{name}")).into_iter().find_map(&mut take), heard)
+    }
+
+    #[test]
+    fn the_streamed_text_is_the_final_answer_also_after_a_cut() {
+        for name in ["ok", "read", "cut-once"] {
+            let (reply, heard) = replay(name);
+            let reply = reply.unwrap().unwrap();
+            assert_eq!(heard.text(), reply.text, "{name}");
+            assert_eq!(reply.model.as_deref(), Some("claude-opus-5-6"));
+            assert!(reply.thread.is_some() && heard.spent().input_tokens > 2000);
+        }
+        assert_eq!(replay("read").1.activities(), ["reading README.md"]);
+    }
+
+    #[test]
+    fn each_failure_is_told_apart() {
+        let failure = |name| replay(name).0.unwrap().unwrap_err();
+        assert_eq!(failure("logged-out"), LOGGED_OUT);
+        assert_eq!(failure("401"), LOGGED_OUT);
+        assert!(matches!(failure("429"), Failure::Busy(_)));
+        assert!(matches!(failure("500"), Failure::Busy(_)));
+        assert!(matches!(failure("usage-limit"), Failure::UsageLimit { resets: Some(_), .. }));
+        assert_eq!(failure("overflow"), Failure::Overflow);
+        assert_eq!(failure("empty"), Failure::Empty);
+        assert!(matches!(failure("prose"), Failure::Malformed(_)));
+        assert!(matches!(failure("invalid"), Failure::Malformed(_)));
+        assert!(matches!(failure("interrupt"), Failure::Broken(_)));
+    }
+
+    #[test]
+    fn a_stalled_stream_has_no_outcome() {
+        assert!(replay("stall").0.is_none());
+    }
+}

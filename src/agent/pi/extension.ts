@@ -1,0 +1,83 @@
+// Gives Pi what it lacks for jeff: a reply that fits a schema, and limits on its tools.
+// Pi runs with its built-in tools off, so if this fails to load the model can touch nothing.
+
+import { execFileSync } from "node:child_process";
+import { access, readFile, realpath, stat } from "node:fs/promises";
+import { relative } from "node:path";
+import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
+import * as tools from "@earendil-works/pi-coding-agent";
+
+interface Call {
+    answerTool: string;
+    schema: tools.ToolDefinition["parameters"];
+    hidden: string;
+    /** `wrapper` is shell text that runs the command behind it in the sandbox. */
+    shell: { wrapper: string; mayEdit: boolean } | null;
+}
+
+const call: Call = JSON.parse(process.env.JEFF_PI_CALL ?? "");
+const folder = process.cwd();
+
+async function visible(path: string): Promise<string> {
+    const real = await realpath(path);
+    if (`${real}/`.startsWith(`${call.hidden}/`)) throw new Error("This file is not for you to read.");
+    return real;
+}
+
+const reading = { access, readFile: async (path: string): Promise<Buffer> => readFile(await visible(path)) };
+
+/** A glob makes ripgrep search ignored files too, so their lines are taken out afterwards. */
+const grep: ReturnType<typeof tools.createGrepToolDefinition> = {
+    ...tools.createGrepToolDefinition(folder),
+    async execute(...parameters) {
+        let start = folder;
+        const isDirectory = async (path: string): Promise<boolean> => (await stat((start = await visible(path)))).isDirectory();
+        const found = await tools.createGrepToolDefinition(folder, { operations: { isDirectory } }).execute(...parameters);
+        const lines = found.content.flatMap((part) => (part.type === "text" ? part.text.split("\n") : []));
+        const shown = lines.filter((line) => !line.startsWith(`${relative(start, call.hidden)}/`));
+        return { content: [{ type: "text", text: shown.join("\n") || "No matches found" }], details: undefined };
+    },
+};
+
+function registerShell(pi: tools.ExtensionAPI, wrapper: string, mayEdit: boolean): void {
+    const spawnHook: tools.BashSpawnHook = ({ command, cwd, env }) => ({
+        command: `exec ${wrapper} bash -c "$JEFF_PI_COMMAND"`,
+        cwd,
+        env: { ...env, JEFF_PI_COMMAND: command },
+    });
+    pi.registerTool(tools.createBashToolDefinition(folder, { spawnHook }));
+    if (!mayEdit) return;
+
+    // Files are written from inside the sandbox too, so no path or link can lead out of it.
+    const confined = (program: string) => async (path: string, input = ""): Promise<void> => {
+        execFileSync("/bin/sh", ["-c", `exec ${wrapper} ${program} -- "$0"`, path], { input, stdio: ["pipe", "ignore", "pipe"] });
+    };
+    const operations = { ...reading, writeFile: confined("tee"), mkdir: confined("mkdir -p") };
+    pi.registerTool(tools.createWriteToolDefinition(folder, { operations }));
+    pi.registerTool(tools.createEditToolDefinition(folder, { operations }));
+}
+
+export default function (pi: tools.ExtensionAPI): void {
+    pi.registerTool({
+        name: call.answerTool,
+        label: "Reply",
+        description: "Send your reply. Call this once, by itself, as your last act; nothing else that you write is read.",
+        parameters: call.schema,
+        execute: async (_id, reply) => ({ content: [{ type: "text", text: "Received." }], details: reply, terminate: true }),
+    });
+    pi.registerTool(tools.createReadToolDefinition(folder, { operations: reading }));
+    if (call.shell) {
+        registerShell(pi, call.shell.wrapper, call.shell.mayEdit);
+    } else {
+        pi.registerTool(grep);
+        pi.registerTool(tools.createFindToolDefinition(folder));
+        pi.registerTool(tools.createLsToolDefinition(folder));
+    }
+
+    // Each provider words its errors in its own way, and only Pi knows them all.
+    pi.on("message_end", ({ message }) => {
+        if (message.role !== "assistant" || message.stopReason !== "error") return undefined;
+        const kind = { isOverflow: isContextOverflow(message), isTransient: isRetryableAssistantError(message) };
+        return { message: { ...message, ...kind } };
+    });
+}

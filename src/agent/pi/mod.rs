@@ -1,0 +1,148 @@
+//! Pi: one `pi --mode json` for each call, with `extension.ts` for its reply and its limits.
+
+mod stream;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{Agent, Failure, Launch, Reply, Request, Signal, Thread};
+use crate::base::{Error, Result};
+use crate::process::{Child, Command};
+use stream::Stream;
+
+pub const INSTALL: &str =
+    "Install it with `npm install -g @earendil-works/pi-coding-agent`; it needs Node.js 22.";
+const LOGGED_OUT: Failure = Failure::LoggedOut { command: "pi auth login PROVIDER" };
+const EFFORTS: [&str; 7] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
+const ANSWER_TOOL: &str = "StructuredOutput";
+const EXTENSION: &str = "extension.ts";
+
+pub struct Pi {
+    launch: Launch,
+    /// The folder of each thread that may be continued.
+    threads: RefCell<HashMap<String, TempDir>>,
+}
+
+impl Pi {
+    pub(super) fn new(launch: Launch) -> Result<Self> {
+        launch.check_effort("pi", &EFFORTS)?;
+        Ok(Self { launch, threads: RefCell::default() })
+    }
+
+    /// With nothing loaded, from the user or the repository, that could run a program.
+    fn command(&self, mode: &str) -> Command {
+        let mut command = Command::new(&self.launch.program);
+        command
+            .args(["--mode", mode, "--no-approve", "--no-extensions", "--no-builtin-tools"])
+            .args(["--no-skills", "--no-prompt-templates", "--no-themes", "--no-context-files"])
+            .args(self.launch.model.iter().flat_map(|model| ["--model", model]))
+            .args(self.launch.effort.iter().flat_map(|effort| ["--thinking", effort]));
+        command
+    }
+
+    fn turn(&self, request: &Request, state: &Path) -> Command {
+        let shell = request.shell.as_ref().map(|shell| {
+            let wrapper = shell.closed_wrapper(&request.folder, &request.hidden);
+            let words = wrapper.iter().map(|word| word.to_string_lossy());
+            json!({"wrapper": shell_words::join(words), "mayEdit": shell.may_edit})
+        });
+        let hidden = request.hidden.to_string_lossy();
+        let call = json!({"answerTool": ANSWER_TOOL, "schema": request.schema, "hidden": hidden, "shell": shell});
+        let mut command = self.command("json");
+        command
+            // One who works on code keeps the CLI's own instructions, which teach its tools.
+            .arg(if shell.is_some() { "--append-system-prompt" } else { "--system-prompt" })
+            .arg(format!("{}\nReply by calling {ANSWER_TOOL}.", request.role))
+            .arg("--extension")
+            .arg(state.join(EXTENSION))
+            .arg("--session-dir")
+            .arg(state)
+            .env("JEFF_PI_CALL", call.to_string())
+            // The compiled extension would be kept in the temp folder, where a builder may write.
+            .env("JITI_FS_CACHE", "false")
+            .current_dir(&request.folder);
+        match &request.thread {
+            Thread::Single => command.arg("--no-session"),
+            Thread::Start => &mut command,
+            Thread::Continue(id) => command.args(["--session-id", id]),
+        };
+        command
+    }
+
+    /// Where the thread and the extension are kept: out of every agent's reach.
+    fn state(&self, request: &Request) -> std::io::Result<TempDir> {
+        if let Thread::Continue(id) = &request.thread {
+            return self.threads.borrow_mut().remove(id).ok_or(std::io::ErrorKind::NotFound.into());
+        }
+        let state = TempDir::with_prefix_in("pi-", &request.hidden)?;
+        std::fs::write(state.path().join(EXTENSION), include_str!("extension.ts"))?;
+        Ok(state)
+    }
+
+    /// The model that Pi would use, with its provider.
+    async fn model(&self) -> Result<Value, Failure> {
+        let mut command = self.command("rpc");
+        command.arg("--no-session");
+        let asked = format!("{}\n", json!({"type": "get_state"}));
+        let (text, exit) = self.launch.query_with(command, asked).await?;
+        let mut events = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let state = events.find(|event| event["command"] == "get_state");
+        Ok(state.ok_or_else(|| Failure::Broken(exit.to_string()))?["data"]["model"].take())
+    }
+}
+
+#[async_trait(?Send)]
+impl Agent for Pi {
+    async fn prepare(&self) -> Result<String, Failure> {
+        let model = self.model().await?;
+        let provider = model["provider"].as_str().ok_or(LOGGED_OUT)?;
+        let (text, _) =
+            self.launch.query(&["auth", "check", "--provider", provider, "--json"]).await?;
+        let login: Value = serde_json::from_str(&text).unwrap_or_default();
+        let how = match login["authType"].as_str() {
+            _ if login["status"] != "ready" => return Err(LOGGED_OUT),
+            Some("api_key") => "per token to its API key for",
+            _ => "to its login with",
+        };
+        Ok(format!("{}, billed {how} {provider}", model["id"].as_str().unwrap_or_default()))
+    }
+
+    async fn version(&self) -> Option<String> {
+        self.launch.version().await
+    }
+
+    /// It builds in the sandbox that jeff runs tests in, which is checked for every builder.
+    async fn build_fault(&self, _: bool) -> Option<Error> {
+        None
+    }
+
+    fn takes_effort_by_role(&self) -> bool {
+        true
+    }
+
+    async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
+        let state = self.state(request).map_err(Failure::no_state_folder)?;
+        let command = self.turn(request, state.path());
+        let mut child = Child::run(command, request.message(), self.launch.idle)?;
+        let mut stream = Stream::default();
+        while let Some(line) = child.line().await? {
+            let Ok(event) = serde_json::from_str(&line) else { continue };
+            if let Some(outcome) = stream.take(&event, &request.folder, signals) {
+                let mut reply = outcome?;
+                reply.thread.take_if(|_| request.thread == Thread::Single);
+                if let Some(id) = &reply.thread {
+                    // The thread is only sure to be on disk once the process has ended.
+                    child.finish().await?;
+                    self.threads.borrow_mut().insert(id.clone(), state);
+                }
+                return Ok(reply);
+            }
+        }
+        Err(Failure::Broken(child.exit().await?.to_string()))
+    }
+}
