@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use regex::Regex;
 use sha2::{Digest, Sha256};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
@@ -76,6 +77,11 @@ pub fn slug(text: &str) -> String {
 /// The first 128 bits of SHA-256, in hex. Stored, so it must never change.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Compiles a pattern that is part of the program.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("built-in patterns are valid")
 }
 
 #[cfg(test)]

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    jeff::cli::cook::main(std::env::args_os())
+    jeff::cli::cook::main(std::env::args_os()).into()
 }

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    jeff::cli::jeff()
+    jeff::cli::jeff(std::env::args_os()).into()
 }

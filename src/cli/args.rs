@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 
 use crate::config::{self, Layer};
 use crate::cookoff::record::{TicketId, TrackerKind};
@@ -44,6 +45,7 @@ pub enum Command {
     Cookoff(Box<Cookoff>),
     /// Open the control room: on a spec's cookoff, running or saved, or on the start screen
     Tui {
+        /// The spec whose cookoff to open
         spec: Option<PathBuf>,
         #[command(flatten)]
         look: Look,
@@ -60,7 +62,10 @@ pub enum Command {
     /// Fail unless each spec is examined, unchanged since, and ready (for CI)
     Check(Check),
     /// Print a grilled file without jeff's insertions
-    Strip { file: PathBuf },
+    Strip {
+        /// The grilled file
+        file: PathBuf,
+    },
     /// The task method; the same as the `cook` command
     #[command(disable_help_flag = true)]
     Cook {
@@ -73,8 +78,59 @@ pub enum Command {
         #[arg(long, value_name = "A,B")]
         agents: Option<String>,
     },
+    /// Run a command in the background, and wait a while for it
+    ///
+    /// For agents whose shell calls time out. It prints what the command prints and exits as it
+    /// does, or exits with 75 while the command goes on.
+    Detach {
+        #[command(flatten)]
+        patience: Patience,
+        /// The command, such as `cookoff plan.md` or `cook all`
+        #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+        words: Vec<OsString>,
+    },
+    /// Wait again for a detached command, or stop it
+    Wait {
+        /// Its number [default: the latest]
+        run: Option<u32>,
+        #[command(flatten)]
+        patience: Patience,
+        /// Stop it as Ctrl-C would
+        #[arg(long)]
+        stop: bool,
+    },
+    #[command(name = super::detach::VERB, hide = true)]
+    Detached { folder: PathBuf, words: Vec<OsString> },
+    /// Answer a hook of Claude Code or Codex, whose input is on stdin
+    Hook,
+    /// Print a shell's completions
+    Completions {
+        /// The shell
+        shell: Shell,
+        /// The program to complete
+        #[arg(default_value = "jeff")]
+        program: Program,
+    },
+    /// Print the man page, or write every command's page to a folder
+    Man {
+        /// Such as ~/.local/share/man/man1
+        folder: Option<PathBuf>,
+    },
     /// Print the licences of the built-in syntax definitions
     Licenses,
+}
+
+#[derive(Debug, Clone, Copy, Args)]
+pub struct Patience {
+    /// How long to wait
+    #[arg(long, value_name = "N", default_value = "60")]
+    pub seconds: u64,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum Program {
+    Jeff,
+    Cook,
 }
 
 #[derive(Debug, Args)]
@@ -89,7 +145,7 @@ pub struct Cookoff {
     /// Ask again from the start, keeping your own decisions
     #[arg(long)]
     pub fresh: bool,
-    /// The two agents: claude, codex, companion, or a program [default: claude,codex]
+    /// The two agents: claude, codex, pi, companion, or a program [default: claude,codex]
     #[arg(long, value_name = "A,B")]
     pub agents: Option<String>,
     /// An agent's model; may be repeated [default: the agent's own]
@@ -144,6 +200,7 @@ pub struct Build {
 
 #[derive(Debug, Args)]
 pub struct Tickets {
+    /// A spec that has had its cookoff
     pub spec: PathBuf,
     /// Export them [default: dahso where it is found, else local]
     #[arg(long, value_name = "TRACKER", num_args = 0..=1)]
@@ -173,6 +230,7 @@ pub struct Look {
 #[derive(Debug, Args)]
 #[command(group = ArgGroup::new("ruling").requires("id"))]
 pub struct Decide {
+    /// A spec that has had its cookoff
     pub spec: PathBuf,
     /// The decision, such as 3 or Q3. Alone, it is shown in full
     pub id: Option<Id>,

@@ -5,6 +5,7 @@ pub mod build;
 pub mod check;
 pub mod demo;
 mod desk;
+pub mod detached;
 pub mod doctor;
 mod examine;
 mod export;

@@ -6,6 +6,7 @@ use super::job::Job;
 use crate::base::Result;
 use crate::git::Git;
 use crate::ledger::Lens;
+use crate::ledger::store::MEMORY;
 
 macro_rules! file {
     ($path:literal) => {
@@ -18,8 +19,8 @@ const CODE: &str = file!("skills/code-standards/SKILL.md");
 const TESTING: &str = file!("skills/testing/SKILL.md");
 const SECURITY: &str = file!("skills/security-auditor/SKILL.md");
 const FINDINGS: &str = file!("agents/cook-findings.md");
-/// A longer diff is left for the specialist to read with git.
-const LONGEST_DIFF: usize = 80_000;
+/// More is left for the specialist to read.
+const LONGEST_SHOWN: usize = 80_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -71,11 +72,9 @@ impl Job<'_> {
             .map(|name| git.run(["show", &format!("{base}:{name}")]).unwrap_or_default());
         let profile = self.store.profile()?.unwrap_or_default();
         let diff = git.patch(&[base, &self.progress.checkpoint])?;
-        let diff = if diff.len() > LONGEST_DIFF {
-            format!("It is too long to show. Read it with `git diff {base} HEAD`.")
-        } else {
-            diff
-        };
+        let diff = unless_long(diff, &format!("with `git diff {base} HEAD`"));
+        let memory = self.store.root.join(MEMORY);
+        let memory = unless_long(self.store.memory()?, &format!("in {}", memory.display()));
         let plan = self.task.plan.as_ref().map(|plan| {
             json!({"slices": plan.get("slices"), "tests": plan.get("testFiles"), "command": self.test_command(), "seen": plan.get("result").map(|result| if result == "red" { "failing before the work" } else { "not failing before the work" }), "refactor": plan.get("refactorOpportunity")}).to_string()
         });
@@ -90,6 +89,7 @@ impl Job<'_> {
         let sections = [
             ("The repository's instructions", instructions.join("\n")),
             ("The team's profile", String::from_utf8_lossy(&profile).into_owned()),
+            ("What the Chef asked to have remembered", memory),
             ("The whole suite, which jeff runs", self.run.setup.test_command.clone()),
             ("The task", self.text("task.md")?),
             ("Notes", self.text("notes.md")?),
@@ -104,6 +104,14 @@ impl Job<'_> {
             .map(|(title, text)| quoted(title, text));
         let briefs = role.brief().1.iter().map(|text| without_front_matter(text).trim().to_owned());
         Ok(sections.chain(briefs).collect::<Vec<_>>().join("\n\n"))
+    }
+}
+
+fn unless_long(text: String, way: &str) -> String {
+    if text.len() > LONGEST_SHOWN {
+        format!("It is too long to show. Read it {way}.")
+    } else {
+        text
     }
 }
 

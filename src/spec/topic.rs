@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{BlockKind, Line, Lines, Spec, markdown};
+use crate::base::text::pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Topic {
@@ -33,11 +34,6 @@ static MENTIONS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     ]
     .map(pattern)
 });
-
-/// Compiles a pattern that is part of the program.
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("built-in patterns are valid")
-}
 
 pub fn is_title(topic: Topic, title: &str) -> bool {
     TITLES[topic as usize].is_match(title)

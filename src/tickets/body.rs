@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::excerpt::{copy, without_bare_heads};
 use super::{Plan, Ticket};
-use crate::base::text::{clip, spans};
+use crate::base::text::{clip, pattern, spans};
 use crate::cookoff::rules::{Decision, Reason, Tag};
 use crate::cookoff::{Answer, Basis};
 use crate::spec::markdown::{literal, plain};
@@ -20,7 +20,7 @@ const NEIGHBOURS: usize = 30;
 
 /// The parts of a user story, which stand beside its criteria and are none.
 static STORY: LazyLock<Regex> =
-    LazyLock::new(|| topic::pattern(r"(?i)^(as an?|i want( to)?|so that)\s*:"));
+    LazyLock::new(|| pattern(r"(?i)^(as an?|i want( to)?|so that)\s*:"));
 
 impl Plan {
     pub fn body(&self, ticket: &Ticket) -> String {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::spec::topic::pattern;
+use crate::base::text::pattern;
 use crate::spec::{BlockKind, Heading, Line, Spec, markdown};
 
 /// The level of a line that only looks like a heading, such as `**F1: Import**`.

@@ -4,9 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::base::text::{clip, one_line};
+use crate::base::text::{clip, one_line, pattern};
 use crate::cookoff::record::Priority;
-use crate::spec::topic::pattern;
 use crate::spec::{Lines, Spec, markdown};
 
 const TITLE_CHARS: usize = 79;

@@ -7,7 +7,8 @@ use regex::Regex;
 
 use super::headings::{self, LABEL_LEVEL, numbered};
 use super::{lists, naming};
-use crate::spec::topic::{self, Topic, pattern};
+use crate::base::text::pattern;
+use crate::spec::topic::{self, Topic};
 use crate::spec::{BlockKind, Heading, Lines, Spec, markdown};
 
 fn words(alternatives: &str) -> Regex {

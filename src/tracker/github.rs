@@ -10,10 +10,10 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{Batch, Found, References, Tracker, named};
-use crate::base::text::list;
+use crate::base::text::{list, pattern};
 use crate::base::{Error, Result};
 use crate::github::{self, Gh};
-use crate::spec::{markdown, topic};
+use crate::spec::markdown;
 use crate::tickets::Ticket;
 
 /// GitHub takes 65,536 characters.
@@ -25,9 +25,7 @@ const LONGEST_WAIT: u64 = 120;
 /// The first character of whatever would notify a person or link to an issue. Addresses and
 /// comments match first, with no group, and so are passed over.
 static LIVE: LazyLock<Regex> = LazyLock::new(|| {
-    topic::pattern(
-        r"https?://\S+|<!--(?s:.*?)(?:-->|$)|(?-u)\B(@)[A-Za-z0-9]|(#)[0-9]|\b((?i:GH))-[0-9]",
-    )
+    pattern(r"https?://\S+|<!--(?s:.*?)(?:-->|$)|(?-u)\B(@)[A-Za-z0-9]|(#)[0-9]|\b((?i:GH))-[0-9]")
 });
 
 pub struct GitHub {

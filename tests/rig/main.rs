@@ -1,4 +1,4 @@
-//! The second tier: jeff drives the real `claude` and `codex`, which talk to a mock of their APIs.
+//! The second tier: jeff drives the real `claude`, `codex` and `pi`, which talk to a mock of their APIs.
 //!
 //! `JEFF_RIG_CLIS` is the folder that `tests/rig/install` prints. `JEFF_RIG_SPECS` may name a
 //! folder of further specs to run.
@@ -12,4 +12,5 @@ mod control_room;
 mod cookoff;
 mod harness;
 mod pipeline;
+mod plugins;
 mod tickets;

@@ -40,9 +40,13 @@ pub enum Verb {
     /// Say what is in flight and how much waits
     Status,
     /// Print a task's ledger
-    Show { id: String },
+    Show {
+        /// The task's id
+        id: String,
+    },
     /// File a pending task
     Add {
+        /// One line that says what to do
         #[arg(required = true)]
         title: Vec<String>,
         /// Its goal, acceptance criteria and non-goals; - reads them from stdin
@@ -54,6 +58,7 @@ pub enum Verb {
             hide_default_value = true
         )]
         body: String,
+        /// How urgent it is; p0 comes first
         #[arg(long, default_value = "p2")]
         priority: Priority,
         /// Tasks that must be done first
@@ -61,21 +66,31 @@ pub enum Verb {
         after: Vec<String>,
     },
     /// Confirm what a task is, so that it can be planned; `all` confirms every pending one
-    Lock { id: String },
+    Lock {
+        /// The task's id, or `all`
+        id: String,
+    },
     /// Answer what a task has asked, so that the next build goes on with it
     Answer {
+        /// The task's id
         id: String,
+        /// Your answer
         #[arg(required = true, allow_hyphen_values = true)]
         text: Vec<String>,
     },
     /// Give a task up; in full mode it is pruned too
     Abandon {
+        /// The task's id
         id: String,
+        /// Why
         #[arg(required = true)]
         reason: Vec<String>,
     },
     /// Take finished tasks out of a full-mode store
-    Prune { id: Option<String> },
+    Prune {
+        /// Only this one
+        id: Option<String>,
+    },
     /// Record a specialist's return
     #[command(
         override_usage = "cook record <STAGE> <ID> <OBSERVED-AGENT-ID> <FILE>\n       cook record council <ID> <FILE>"
@@ -83,6 +98,7 @@ pub enum Verb {
     Record {
         /// plan, implement, refactor, review, audit, refute or council
         stage: String,
+        /// The task's id
         id: String,
         /// The agent id that its launcher saw, then the JSON file; for a council only the file
         #[arg(required = true, num_args = 1..=2, value_name = "AGENT-AND-FILE")]
@@ -106,12 +122,20 @@ pub enum Verb {
         task: Option<String>,
     },
     /// Adopt a plan file, FILE#anchor, #NUMBER or an issue's URL as a task (lite mode)
-    On { reference: String },
+    On {
+        /// Where the task is described
+        reference: String,
+    },
     /// Read or tick a team's plan, in a file or an issue
     #[command(subcommand)]
     Plan(Plan),
     /// Fail if a refactor since PRE touched files outside BASE..PRE (lite mode)
-    Indiff { base: String, pre: String },
+    Indiff {
+        /// The commit before the task
+        base: String,
+        /// The commit before the refactor
+        pre: String,
+    },
     /// Print and check the profile
     Profile {
         #[command(subcommand)]
@@ -144,7 +168,7 @@ pub struct Building {
     /// The builder's model
     #[arg(long, value_name = "AGENT=MODEL", value_parser = assignment)]
     pub model: Vec<(String, String)>,
-    /// The builder's reasoning effort [default: by role for claude, else the agent's own]
+    /// The builder's reasoning effort [default: by role for claude and pi, else the agent's own]
     #[arg(long, value_name = "AGENT=EFFORT", value_parser = assignment)]
     pub effort: Vec<(String, String)>,
     /// Start no call once this many tokens are spent, such as 2m
@@ -157,23 +181,37 @@ pub struct Building {
 #[derive(Debug, Subcommand)]
 pub enum Baseline {
     /// Fail unless HEAD is clean and a green run is logged for it
-    Check { hash: Option<String> },
+    Check {
+        /// The commit that HEAD must be
+        hash: Option<String>,
+    },
 }
 
 #[derive(Debug, Subcommand)]
 pub enum Plan {
     /// Print the first and last line of a section
-    Section { target: String, anchor: String },
+    Section {
+        /// A file, #NUMBER or an issue's URL
+        target: String,
+        /// The heading's anchor, such as next-steps
+        anchor: String,
+    },
     /// Tick the first checkbox that holds TEXT
     Check {
+        /// A file, #NUMBER or an issue's URL
         target: String,
+        /// Words of the checkbox's line
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
     /// Add TEXT as the last line of a section
     Append {
+        /// A file, #NUMBER or an issue's URL
         target: String,
+
+        /// The heading's anchor, such as next-steps
         anchor: String,
+        /// The new line
         #[arg(allow_hyphen_values = true)]
         text: String,
     },

@@ -6,7 +6,6 @@ mod reports;
 mod verbs;
 
 use std::ffi::OsString;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use serde_json::Value;
@@ -27,22 +26,22 @@ struct Said {
 }
 
 /// `arguments` start with the program's name.
-pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let Cli { cook, shared } = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
-            return ExitCode::from(u8::from(error.use_stderr()));
+            return u8::from(error.use_stderr());
         }
     };
     let said = match cook.verb {
         Some(verb) => Store::here().and_then(|store| run(verb, &store, shared)),
         None => Ok(Said::new(Cli::command().render_help().to_string(), Value::Null)),
     };
-    ExitCode::from(said.and_then(|said| said.print(shared.json)).unwrap_or_else(|error| {
+    said.and_then(|said| said.print(shared.json)).unwrap_or_else(|error| {
         output::note(&format!("cook: {error}"));
         1
-    }))
+    })
 }
 
 fn run(verb: Verb, store: &Store, shared: Shared) -> Result<Said> {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, Tag, TagEnd};
 use regex::Regex;
 
-use crate::base::text::{clip, one_line};
+use crate::base::text::{clip, one_line, pattern};
 use crate::cookoff::{ByDimension, Dimension, Level, Question, Score, Scores, Stakes};
 use crate::spec::topic::{self, Topic};
 use crate::spec::{Block, BlockKind, Line, Spec, markdown};
@@ -19,17 +19,17 @@ const LONGEST_CRITERION: usize = 300;
 const EXCERPT_CELLS: usize = 160;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    topic::pattern(
+    pattern(
         r"(?-u:\b(?:TBD\b|TBC\b|TODO:|FIXME:))|\[TODO\]|\?\?\?|(?i-u:needs clarification[:\]]|\bto be (?:decided|determined|confirmed)\b)",
     )
 });
 static UNMEASURABLE: LazyLock<Regex> = LazyLock::new(|| {
-    topic::pattern(
+    pattern(
         r"(?i-u)\b(?:fast|quick(?:ly)?|snappy|performant|responsive|scalable|intuitive(?:ly)?|user-friendly|easy to use|seamless(?:ly)?|smooth(?:ly)?|robust|reliabl[ey]|reasonabl[ey]|acceptabl[ey]|good enough|works? well|looks? (?:good|nice))(?:[ .,;:!)]|$)",
     )
 });
 static SAYS_NONE: LazyLock<Regex> =
-    LazyLock::new(|| topic::pattern(r"(?i-u)^(?:none|n/a|no open|resolved|answered)\b"));
+    LazyLock::new(|| pattern(r"(?i-u)^(?:none|n/a|no open|resolved|answered)\b"));
 
 pub fn run(spec: &Spec) -> Vec<Question> {
     let prose = prose(spec);

@@ -19,6 +19,7 @@ use crate::{config, git};
 const STATE: &str = ".jeff";
 const TASKS: &str = ".jeff/tasks";
 pub const PROFILE: &str = ".jeff/profile.md";
+pub const MEMORY: &str = ".jeff/memory";
 const BACKLOG: &str = ".jeff/BACKLOG.md";
 /// What is jeff's but never committed, in either mode.
 const LOCAL: &str = ".jeff/local";
@@ -62,9 +63,12 @@ impl Store {
         let named = config::variable("COOK_ROOT");
         let folder = Path::new(named.as_deref().unwrap_or("."));
         let folder = folder.canonicalize().cannot("find", folder)?;
-        Ok(Self {
-            root: git::top_level(&folder).filter(|_| named.is_none()).unwrap_or(&folder).to_owned(),
-        })
+        Ok(if named.is_some() { Self { root: folder } } else { Self::above(&folder) })
+    }
+
+    /// At the top of the checkout that holds `folder`, else in `folder`.
+    pub fn above(folder: &Path) -> Self {
+        Self { root: git::top_level(folder).unwrap_or(folder).to_owned() }
     }
 
     pub fn is_set_up(&self) -> bool {
@@ -106,7 +110,7 @@ impl Store {
         }
         let keep = files::create_folder(&self.root, TASKS)?.join(".gitkeep");
         files::open_for_append(&keep)?;
-        files::create_folder(&self.root, ".jeff/memory")?;
+        files::create_folder(&self.root, MEMORY)?;
         self.configure(
             [("active", true.into())]
                 .into_iter()
@@ -117,6 +121,21 @@ impl Store {
 
     pub fn profile(&self) -> Result<Option<Vec<u8>>> {
         files::read_optional(&self.root.join(PROFILE))
+    }
+
+    /// The notes that the Chef asked to have kept, by name. A link could lead to anything.
+    pub fn memory(&self) -> Result<String> {
+        let folder = self.root.join(MEMORY);
+        let entries = folder.read_dir().into_iter().filter(|_| !folder.is_symlink()).flatten();
+        let mut notes: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+        notes.retain(|note| {
+            note.extension().is_some_and(|kind| kind == "md")
+                && note.is_file()
+                && !note.is_symlink()
+        });
+        notes.sort();
+        let texts = notes.iter().filter_map(|note| files::read_optional_text(note).transpose());
+        Ok(texts.collect::<Result<Vec<_>>>()?.join("\n"))
     }
 
     /// The command of the whole suite, if one is set.

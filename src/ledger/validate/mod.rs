@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Origin, Priority, Stage, Status, TaskId, profile, schema};
-use crate::spec::topic::pattern;
+use crate::base::text::pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

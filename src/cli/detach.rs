@@ -1,0 +1,50 @@
+//! `jeff detach` and `jeff wait`.
+
+use std::ffi::OsString;
+use std::time::{Duration, Instant};
+
+use super::args::Patience;
+use super::{Exit, output};
+use crate::base::{Error, Result};
+use crate::flow::detached::{POLL, Run, State};
+
+/// The hidden command that a detached run is started with.
+pub const VERB: &str = "detached";
+
+pub fn start(words: &[OsString], patience: Patience) -> Result<u8> {
+    follow(&Run::start(VERB, words)?, patience, false)
+}
+
+pub fn wait(number: Option<u32>, patience: Patience, stop: bool) -> Result<u8> {
+    let run = Run::find(number)?;
+    if stop {
+        run.ask_to_stop()?;
+    }
+    follow(&run, patience, stop)
+}
+
+fn follow(run: &Run, Patience { seconds }: Patience, was_stopped: bool) -> Result<u8> {
+    let (began, number) = (Instant::now(), run.number);
+    let state = loop {
+        match run.state()? {
+            State::Running if began.elapsed() < Duration::from_secs(seconds) => {
+                std::thread::sleep(POLL);
+            }
+            state => break state,
+        }
+    };
+    run.take_progress()?.lines().for_each(output::note);
+    match state {
+        State::Ended { code, result } => output::exact(&result).map(|()| code),
+        State::Running => {
+            output::note(&format!(
+                "Run {number} goes on. `jeff wait {number}` waits again; add --stop to end it."
+            ));
+            Ok(Exit::StillRunning as u8)
+        }
+        State::Killed if was_stopped => Ok(Exit::Interrupted as u8),
+        State::Killed => Err(Error::new(format!("run {number} was killed")).next(
+            "A sandbox does that when its shell call ends. Start the same command outside it; no finished call is repeated.",
+        )),
+    }
+}

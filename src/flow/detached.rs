@@ -1,0 +1,127 @@
+//! A command that outlives the shell that started it, for hosts that time their shell calls out.
+//!
+//! Its folder holds what it has printed and how it ended. Its `progress` file is locked for as long
+//! as it lives, so no process id is kept: one means nothing outside the sandbox that gave it.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use rustix::process::{Signal, getpid, kill_process, setsid};
+
+use super::project_root;
+use crate::base::{Context, Error, Result, files};
+use crate::ledger::store::Store;
+
+const RUNS: &str = "detached";
+const RESULT: &str = "result";
+const PROGRESS: &str = "progress";
+/// How many bytes of the progress have been shown.
+const SHOWN: &str = "shown";
+const EXIT: &str = "exit";
+const STOP: &str = "stop";
+pub const POLL: Duration = Duration::from_millis(50);
+
+pub struct Run {
+    pub number: u32,
+    folder: PathBuf,
+}
+
+pub enum State {
+    Running,
+    Ended { code: u8, result: String },
+    Killed,
+}
+
+impl Run {
+    /// Starts this program again with `verb`, the run's folder and `words`.
+    pub fn start(verb: &str, words: &[OsString]) -> Result<Self> {
+        let runs = Store { root: project_root()? }.local(RUNS)?;
+        let run = loop {
+            let run = Self::numbered(&runs, latest(&runs).map_or(1, |number| number + 1));
+            match fs::create_dir(&run.folder) {
+                Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
+                made => break made.cannot("create", &run.folder).map(|()| run)?,
+            }
+        };
+        let progress = files::open_for_append(&run.folder.join(PROGRESS))?;
+        progress.lock().cannot("lock", &run.folder)?;
+        let program = std::env::current_exe().cannot("find", Path::new("jeff"))?;
+        // A host may wait for whoever holds its pipe.
+        let reads_stdin = words.iter().any(|word| word == "-");
+        Command::new(&program)
+            .arg(verb)
+            .arg(&run.folder)
+            .arg("--")
+            .args(words)
+            .stdin(if reads_stdin { Stdio::inherit() } else { Stdio::null() })
+            .stdout(files::open_for_append(&run.folder.join(RESULT))?)
+            .stderr(progress)
+            .spawn()
+            .cannot("start", &program)?;
+        Ok(run)
+    }
+
+    /// The run with this number, or the latest.
+    pub fn find(number: Option<u32>) -> Result<Self> {
+        let runs = Store { root: project_root()? }.local_path(RUNS);
+        let run = number.or_else(|| latest(&runs)).map(|number| Self::numbered(&runs, number));
+        run.filter(|run| run.folder.is_dir()).ok_or_else(|| {
+            let named = number.map(|number| format!(" {number}")).unwrap_or_default();
+            Error::new(format!("this project has no detached run{named}"))
+                .next("Start one, as in `jeff detach cookoff SPEC`.")
+        })
+    }
+
+    fn numbered(runs: &Path, number: u32) -> Self {
+        Self { number, folder: runs.join(number.to_string()) }
+    }
+
+    pub fn state(&self) -> Result<State> {
+        let progress = self.folder.join(PROGRESS);
+        // Tried first: the exit is written before the lock is let go.
+        let is_alive = File::open(&progress).cannot("open", &progress)?.try_lock_shared().is_err();
+        Ok(match files::read_cached(&self.folder.join(EXIT))? {
+            Some(code) => {
+                let result = files::read_optional(&self.folder.join(RESULT))?.unwrap_or_default();
+                State::Ended { code, result: String::from_utf8_lossy(&result).into_owned() }
+            }
+            None if is_alive => State::Running,
+            None => State::Killed,
+        })
+    }
+
+    /// The whole lines of progress that no one has been shown.
+    pub fn take_progress(&self) -> Result<String> {
+        let all = files::read_optional(&self.folder.join(PROGRESS))?.unwrap_or_default();
+        let start = files::read_cached(&self.folder.join(SHOWN))?.unwrap_or(0);
+        let end = all.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+        let Some(new @ [_, ..]) = all.get(start..end) else { return Ok(String::new()) };
+        // A sandbox that may not write here just hears these lines again.
+        let _ = files::replace_unsynced(&self.folder.join(SHOWN), end.to_string());
+        Ok(String::from_utf8_lossy(new).into_owned())
+    }
+
+    pub fn ask_to_stop(&self) -> Result<()> {
+        files::replace_unsynced(&self.folder.join(STOP), "")
+    }
+}
+
+/// The other side of [`Run::start`]: does `work`, and leaves its exit code.
+pub fn live_as(folder: &Path, work: impl FnOnce() -> u8) -> Result<()> {
+    setsid().map_err(std::io::Error::from).cannot("leave", Path::new("the shell's session"))?;
+    let stop = folder.join(STOP);
+    std::thread::spawn(move || {
+        while !stop.exists() {
+            std::thread::sleep(POLL);
+        }
+        kill_process(getpid(), Signal::TERM)
+    });
+    files::replace(&folder.join(EXIT), work().to_string())
+}
+
+fn latest(runs: &Path) -> Option<u32> {
+    runs.read_dir().ok()?.filter_map(|run| run.ok()?.file_name().to_str()?.parse().ok()).max()
+}
