@@ -193,7 +193,7 @@ impl Usage {
     }
 
     pub fn tokens(self) -> u64 {
-        self.input_tokens + self.output_tokens
+        self.input_tokens.saturating_add(self.output_tokens)
     }
 
     /// For agents that report nothing: four bytes a token.
@@ -214,9 +214,9 @@ impl Add for Usage {
 
 impl AddAssign for Usage {
     fn add_assign(&mut self, more: Self) {
-        self.calls += more.calls;
-        self.input_tokens += more.input_tokens;
-        self.output_tokens += more.output_tokens;
+        self.calls = self.calls.saturating_add(more.calls);
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
     }
 }
 
@@ -273,4 +273,20 @@ pub fn can_take(identity: &Identity, characters: usize) -> bool {
 /// A path from a tool call, as short as it can be said.
 fn shown_in<'a>(folder: &Path, path: &'a str) -> &'a str {
     Path::new(path).strip_prefix(folder).ok().and_then(Path::to_str).unwrap_or(path)
+}
+
+/// Gives the events to each CLI's reader, for `tests/fuzz`.
+#[cfg(fuzzing)]
+pub fn replay(events: &[Value], signals: &dyn Fn(Signal)) {
+    let (mut claude, mut codex, mut pi) =
+        <(claude::stream::Stream, codex::turn::Turn, pi::stream::Stream)>::default();
+    let folder = Path::new("<cwd>");
+    for event in events {
+        let failures = [
+            claude.take(event, folder, signals).and_then(Result::err),
+            codex.take(event, folder, signals).and_then(Result::err),
+            pi.take(event, folder, signals).and_then(Result::err),
+        ];
+        failures.into_iter().flatten().for_each(|failure| drop(failure.of("agent")));
+    }
 }

@@ -1,9 +1,10 @@
 //! File writes that survive a crash, and locks that die with their process.
 
-use std::fs::{self, File, OpenOptions, Permissions};
+use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::{Context, Error, Result};
 
@@ -55,6 +56,25 @@ pub fn open_for_append(path: &Path) -> Result<File> {
     options.open(path).cannot("open", path)
 }
 
+/// A lock that is held until the file is dropped; `None` if another process holds it.
+pub fn try_lock(path: &Path) -> Result<Option<File>> {
+    let file = open_for_append(path)?;
+    // `is_locked` holds it for an instant each time it looks.
+    for _ in 0..10 {
+        match file.try_lock() {
+            Ok(()) => return Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+            Err(TryLockError::Error(error)) => return Err(error).cannot("lock", path),
+        }
+    }
+    Ok(None)
+}
+
+pub fn is_locked(path: &Path) -> bool {
+    File::open(path)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
 /// Creates `root/relative`, refusing a link on the way that would carry writes elsewhere.
 pub fn create_folder(root: &Path, relative: impl AsRef<Path>) -> Result<PathBuf> {
     let mut folder = root.to_path_buf();
@@ -82,13 +102,6 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
         (Some(folder), Some(name)) => Ok(folder.canonicalize().cannot("find", path)?.join(name)),
         _ => absolute.canonicalize().cannot("find", path),
     }
-}
-
-/// The way from the folder `base` to `path`. Both are absolute.
-pub fn relative(path: &Path, base: &Path) -> PathBuf {
-    let shared = path.iter().zip(base).take_while(|(left, right)| left == right).count();
-    let up = base.iter().skip(shared).map(|_| Component::ParentDir);
-    up.chain(path.components().skip(shared)).collect()
 }
 
 /// A path as the user would type it: from the working folder when it lies beneath.

@@ -158,10 +158,10 @@ async fn finish(
     let commentary = RefCell::new(Commentary::new(examination.cookoff()));
     let (mut desk, stop) =
         examination.run(&|update| commentary.borrow_mut().say(update), enough).await?;
-    if let Some(Stop::Failed { cause, next_step }) = stop {
+    if let Some(error) = stop.as_ref().and_then(Stop::error) {
         let saved = desk.cookoff().exam().map_or(0, |exam| exam.calls.len());
         output::note(&format!("{} Finished calls saved: {saved}.", voice.say(Phrase::Stopped)));
-        return Err(Error { next_step, ..Error::new(cause) });
+        return Err(error);
     }
     let grilled = desk.publish()?;
     let grilled = grilled.trim_start_matches('\u{feff}').trim_end();

@@ -4,7 +4,6 @@ use super::args::{Look, Shared};
 use super::{Exit, build, cookoff, output, report, tickets};
 use crate::base::{Error, Result};
 use crate::config::{Layer, Settings};
-use crate::cookoff::record::{Status, Stop};
 use crate::flow::demo::{self, Stage};
 use crate::flow::{self, Order};
 use crate::process;
@@ -72,10 +71,8 @@ fn show(opening: Opening, look: &Look, flags: Layer) -> Result<Exit> {
                 tickets::next_step(done.kind)
             ))
         })?;
-        if let Some(Status::Stopped(Stop::Failed { cause, next_step })) =
-            desk.cookoff().exam().map(|exam| exam.status.clone())
-        {
-            return Err(Error { next_step, ..Error::new(cause) });
+        if let Some(error) = desk.cookoff().exam().and_then(|exam| exam.status.error()) {
+            return Err(error);
         }
     }
     Ok(if interrupted { Exit::Interrupted } else { Exit::Done })

@@ -51,7 +51,7 @@ pub fn preview(desk: &Desk, plan: &Plan, shown: Option<TicketId>) -> Result<Stri
             Error::new(format!("there is no ticket {id}"))
                 .next(format!("They are {}.", list(plan.tickets.iter().map(Ticket::id))))
         })?;
-        return Ok(format!("# {}\n\n{}", ticket.part.title, plan.body(ticket)));
+        return Ok(plan.page(ticket));
     }
     let how = if plan.split.drafted { "drafted by an agent" } else { "by structure alone" };
     let head = format!(

@@ -99,9 +99,9 @@ fn builder(store: &Store, settings: &Settings, named: Option<&str>) -> Result<Id
     let begun = store
         .list()?
         .into_iter()
-        .filter(|(_, task)| rules::is_open(task) && task.stage > Stage::Capture);
+        .filter(|task| rules::is_open(task) && task.stage > Stage::Capture);
     let earlier = begun
-        .filter_map(|(file, _)| Progress::of(&store.read(&file).ok()?).agent)
+        .filter_map(|task| Progress::of(&store.read(&task.file).ok()?).agent)
         .find(|agent| named.is_none_or(|name| name == agent.name));
     let name = named.or(earlier.as_ref().map(|agent| &*agent.name)).unwrap_or(&settings.agents[0]);
     let Identity { name, model, effort } = Identity::of(name, settings);
@@ -137,7 +137,7 @@ pub fn remember_test_command(
 
 /// The tasks that `words` name: `next`, `all`, or ids.
 pub fn chosen(store: &Store, words: &[String]) -> Result<Vec<TaskId>> {
-    let tasks: Vec<_> = store.list()?.into_iter().map(|(_, task)| task).collect();
+    let tasks = store.list()?;
     let open: Vec<_> =
         tasks.iter().filter(|task| rules::is_open(task)).map(|task| task.id.clone()).collect();
     let named = |word: &String| match tasks.iter().find(|task| task.id.to_string() == *word) {
@@ -177,7 +177,7 @@ fn lock_exported(setup: &Setup, exported: &Exported) -> Result<Vec<TaskId>> {
             .iter()
             .any(|(_, reference, fate)| *fate != Fate::Retired && *reference == id.to_string())
     };
-    let tasks = setup.store.list()?.into_iter().map(|(_, task)| task);
+    let tasks = setup.store.list()?.into_iter();
     let tasks: Vec<_> = tasks.filter(|task| rules::is_open(task) && is_ours(&task.id)).collect();
     let ids: Vec<_> = tasks.iter().map(|task| task.id.clone()).collect();
     if setup.land.is_none() {
@@ -197,8 +197,8 @@ pub fn lock_all(store: &Store) -> Result<Vec<Task>> {
     let mut writer = store.lock()?;
     let pending = writer
         .summaries()
-        .filter(|(_, task)| task.status == Status::Pending && task.stage == Stage::Capture);
-    let ids: Vec<_> = pending.map(|(_, task)| task.id.to_string()).collect();
+        .filter(|task| task.status == Status::Pending && task.stage == Stage::Capture);
+    let ids: Vec<_> = pending.map(|task| task.id.to_string()).collect();
     ids.iter().map(|id| writer.change(id, [Change::Lock], &clock())).collect()
 }
 
@@ -213,7 +213,7 @@ pub fn answer(store: &Store, id: &str, answer: &str) -> Result<Task> {
         return Err(Error::new("the answer is empty")
             .next(format!("`cook lock {id}` goes on without one.")));
     }
-    let text = files::read_optional_text(&store.beside(&file, "task.md"))?.unwrap_or_default();
+    let text = store.text_beside(&file, "task.md")?;
     let asked = literal(&one_line(&question));
     writer.put_beside(
         &file,

@@ -4,7 +4,7 @@
 //! as it lives, so no process id is kept: one means nothing outside the sandbox that gave it.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -22,7 +22,7 @@ const PROGRESS: &str = "progress";
 const SHOWN: &str = "shown";
 const EXIT: &str = "exit";
 const STOP: &str = "stop";
-pub const POLL: Duration = Duration::from_millis(50);
+pub const POLL: Duration = Duration::from_millis(10);
 
 pub struct Run {
     pub number: u32,
@@ -80,9 +80,8 @@ impl Run {
     }
 
     pub fn state(&self) -> Result<State> {
-        let progress = self.folder.join(PROGRESS);
         // Tried first: the exit is written before the lock is let go.
-        let is_alive = File::open(&progress).cannot("open", &progress)?.try_lock_shared().is_err();
+        let is_alive = files::is_locked(&self.folder.join(PROGRESS));
         Ok(match files::read_cached(&self.folder.join(EXIT))? {
             Some(code) => {
                 let result = files::read_optional(&self.folder.join(RESULT))?.unwrap_or_default();
@@ -115,7 +114,7 @@ pub fn live_as(folder: &Path, work: impl FnOnce() -> u8) -> Result<()> {
     let stop = folder.join(STOP);
     std::thread::spawn(move || {
         while !stop.exists() {
-            std::thread::sleep(POLL);
+            std::thread::sleep(10 * POLL);
         }
         kill_process(getpid(), Signal::TERM)
     });

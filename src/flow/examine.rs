@@ -1,104 +1,20 @@
 //! Takes a spec through its cookoff. Whatever can be refused is refused before the first call.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use futures_util::future::try_join_all;
-use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
-use super::demo::Understudy;
 use super::live::LiveFile;
-use super::publish::{self, Found};
-use super::{Desk, Place};
-use crate::agent::{self, Agent, Failure, Identity};
-use crate::base::text::count;
+use super::opening::open_exam;
+use super::{Desk, Order};
+use crate::agent::{Agent, Identity};
 use crate::base::{Error, Result, files};
-use crate::config::Settings;
-use crate::cookoff::Mode;
-use crate::cookoff::record::{
-    Cookoff, Event, Journal, Locked, RunLock, Scope, Setup, Status, Stop, TrackerKind, VERSION,
-};
-use crate::cookoff::rules::grilled::{self, Stamp};
-use crate::cookoff::rules::intake;
-use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
+use crate::cookoff::record::{Cookoff, Event, Journal, RunLock, Stop};
+use crate::cookoff::rules::grilled::Stamp;
 use crate::cookoff::run::{Progress, Runner, Work};
-use crate::spec::{self, Spec, insert};
-
-/// What the user asked for.
-#[derive(Debug, Clone)]
-pub struct Order {
-    pub place: Place,
-    pub settings: Settings,
-    /// `None` lets the spec's length decide.
-    pub mode: Option<Mode>,
-    pub fresh: bool,
-    pub grilled: Option<PathBuf>,
-    /// Whether an agent should draft the tickets too.
-    pub drafts_tickets: bool,
-    /// Where the control room exports to; `None` leaves the choice to jeff.
-    pub tracker: Option<TrackerKind>,
-    pub cast: Cast,
-}
-
-/// Who plays the two agents.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Cast {
-    Installed,
-    /// The demo's script, which writes this many bytes a second.
-    Scripted {
-        pace: u32,
-    },
-}
-
-impl Order {
-    pub fn new(place: Place, settings: Settings) -> Self {
-        Self {
-            place,
-            settings,
-            mode: None,
-            fresh: false,
-            grilled: None,
-            drafts_tickets: false,
-            tracker: None,
-            cast: Cast::Installed,
-        }
-    }
-
-    /// This order as it would have to be to go on with a saved cookoff.
-    #[must_use]
-    pub fn continuing(mut self, desk: &Desk) -> Self {
-        let Some(exam) = desk.cookoff().exam() else { return self };
-        self.settings.threshold = desk.cookoff().threshold;
-        for (named, agent) in
-            self.settings.agents.iter_mut().zip(exam.setup.agents.iter().flatten())
-        {
-            if !agent.name.contains('/') {
-                named.clone_from(&agent.name);
-            }
-            self.settings.models.remove(&agent.name);
-            self.settings
-                .models
-                .extend(agent.model.clone().map(|model| (agent.name.clone(), model)));
-        }
-        Self {
-            mode: Some(exam.setup.mode),
-            fresh: false,
-            grilled: Some(desk.grilled_path()),
-            ..self
-        }
-    }
-
-    fn agent(&self, identity: &Identity) -> Result<Rc<dyn Agent>> {
-        match self.cast {
-            Cast::Installed => agent::find(identity, &self.settings),
-            Cast::Scripted { pace } => {
-                Ok(Rc::new(Understudy::new(identity.name == self.settings.agents[0], pace)))
-            }
-        }
-    }
-}
+use crate::spec;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Update {
@@ -175,15 +91,13 @@ impl Examination {
         enough: &CancellationToken,
     ) -> Result<Option<Stop>> {
         let cookoff = self.journal.state();
-        let Some(identities) = needed_agents(cookoff, &self.order) else {
+        let Some(identities) = self.order.needed_agents(cookoff) else {
             return Ok(None);
         };
         let prepared = enough.run_until_cancelled(prepare(&identities, &self.order, watcher)).await;
         let agents = match prepared {
             Some(Ok(agents)) => agents,
-            Some(Err(Error { cause, next_step, .. })) => {
-                return self.stop(Stop::Failed { cause, next_step });
-            }
+            Some(Err(error)) => return self.stop(error.into()),
             None => return self.stop(Stop::Enough),
         };
 
@@ -217,123 +131,6 @@ impl Examination {
         }
         Ok(Some(reason))
     }
-}
-
-/// Appends the events that open the exam, all or none of them, and describes it.
-fn open_exam(order: &Order, saved: &str, journal: &mut Locked<'_>) -> Result<String> {
-    let Order { place, settings, .. } = order;
-    let mut cookoff = journal.state().clone();
-    let grilled =
-        order.grilled.as_deref().map_or_else(|| Ok(place.default_grilled()), files::resolve)?;
-    let found = publish::find(place, &cookoff, &grilled)?;
-
-    let mut events = Vec::new();
-    let mut add = |cookoff: &mut Cookoff, event: &dyn Fn(&Cookoff) -> Option<Event>| {
-        if let Some(event) = event(cookoff) {
-            cookoff.apply(Timestamp::now(), event.clone());
-            events.push(event);
-        }
-    };
-    let (spec, grilled, threshold) =
-        (place.key(&place.spec), place.key(&grilled), settings.threshold);
-    add(&mut cookoff, &|now| {
-        (now.spec_path != spec).then(|| Event::Created { version: VERSION, spec: spec.into() })
-    });
-    add(&mut cookoff, &|now| {
-        let is_new = (&*now.grilled_path, now.threshold) != (grilled, threshold);
-        is_new.then(|| Event::Configured { grilled: grilled.into(), threshold })
-    });
-    if let Found::Foreign(text) = &found {
-        let carried = grilled::carried(text);
-        if !carried.is_empty() {
-            add(&mut cookoff, &|now| plan::revision(now, &insert::strip(text)));
-            add(&mut cookoff, &|now| {
-                Some(Event::Imported { decisions: intake::adopt(now, carried.clone()) })
-            });
-        }
-        add(&mut cookoff, &|_| Some(Event::Wrote { digest: Spec::new(text).digest().to_owned() }));
-    }
-    add(&mut cookoff, &|now| plan::revision(now, saved));
-
-    let (mode, why) = choose_mode(order.mode, &cookoff);
-    let agents = (mode != Mode::Offline)
-        .then(|| settings.agents.each_ref().map(|name| Identity::of(name, settings)));
-    let setup = Setup { mode, agents };
-    let exams_before = cookoff.exams.len();
-    add(&mut cookoff, &|now| plan::opening(now, &setup, order.fresh));
-    let work = describe_work(&cookoff, cookoff.exams.len() > exams_before);
-    add(&mut cookoff, &|now| {
-        let exam =
-            now.exam().filter(|exam| exam.status != Status::Finished && !exam.needs_agents());
-        exam.map(|exam| plan::closing(now, exam))
-    });
-
-    for identity in needed_agents(&cookoff, order).into_iter().flatten() {
-        order.agent(&identity)?;
-        // Each line is sent behind its number.
-        if !agent::can_take(
-            &identity,
-            cookoff.spec.text().chars().count() + 7 * cookoff.spec.line_count(),
-        ) {
-            return Err(Failure::Overflow.of(&identity.name));
-        }
-    }
-    events.into_iter().try_for_each(|event| journal.append(event))?;
-    Ok(format!("{why}{work}"))
-}
-
-fn choose_mode(asked: Option<Mode>, cookoff: &Cookoff) -> (Mode, String) {
-    let earlier =
-        cookoff.exams.iter().map(|exam| exam.setup.mode).rfind(|mode| *mode != Mode::Offline);
-    let lines = count(cookoff.spec.line_count(), "line");
-    match (asked, earlier) {
-        (Some(Mode::Offline), _) => (Mode::Offline, "Offline: not examined by models.".into()),
-        (Some(mode), _) => (mode, format!("Mode: {}, as you asked.", mode.name())),
-        // Growing past the limit is no reason to pay for the whole spec again.
-        (None, Some(mode)) => (mode, format!("Mode: {}, as before.", mode.name())),
-        (None, None) if cookoff.spec.line_count() >= PARALLEL_FROM => {
-            (Mode::Parallel, format!("Mode: parallel, for {lines} ({PARALLEL_FROM} or more)."))
-        }
-        (None, None) => (Mode::Relay, format!("Mode: relay, for {lines} (under {PARALLEL_FROM}).")),
-    }
-}
-
-fn describe_work(cookoff: &Cookoff, is_new: bool) -> String {
-    let Some(exam) = cookoff.exam().filter(|exam| exam.setup.mode != Mode::Offline) else {
-        return String::new();
-    };
-    match &exam.scope {
-        _ if !exam.needs_agents() => " Nothing has changed, so nothing is asked again.".into(),
-        _ if !is_new => format!(" Resuming with {} saved.", count(exam.calls.len(), "call")),
-        Scope::Changes { changed, removed } if changed.is_empty() => {
-            format!(" Examining only the removal of {}.", count(removed.len(), "section"))
-        }
-        Scope::Changes { changed, .. } => {
-            format!(" Examining only {}.", count(changed.len(), "changed section"))
-        }
-        Scope::Whole | Scope::Fresh => long_spec_warning(&cookoff.spec).into(),
-    }
-}
-
-fn long_spec_warning(spec: &Spec) -> &'static str {
-    if spec.text().len() > 400_000 { " A model may refuse a spec this long." } else { "" }
-}
-
-/// The exam's own agents and models, at today's effort.
-fn needed_agents(
-    cookoff: &Cookoff,
-    Order { settings, drafts_tickets, .. }: &Order,
-) -> Option<[Identity; 2]> {
-    let exam = cookoff.exam().filter(|exam| {
-        exam.needs_agents()
-            || (*drafts_tickets && exam.lacks_proposal())
-            || cookoff.waiting_follow_ups().next().is_some()
-    });
-    let today = |agent: Identity| Identity {
-        effort: settings.efforts.get(&agent.name).cloned().or(agent.effort),
-        ..agent
-    };
-    Some(exam?.setup.agents.clone()?.map(today))
 }
 
 /// Finds both agents, checks their logins and says how each is billed.

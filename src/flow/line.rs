@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, OptionFuture};
@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::build::{self, Wishes};
 use super::tasks::clock;
-use crate::base::{Error, Result, files};
+use crate::base::{Error, Result};
 use crate::config::Settings;
 use crate::git::Git;
 use crate::ledger::store::Store;
@@ -23,6 +23,8 @@ use crate::pipeline::{self, Progress, Report, log};
 use crate::process;
 
 const POLL: Duration = Duration::from_millis(250);
+/// A large store is looked at less often: the pause is this many times as long as the look.
+const REST: u32 = 30;
 
 #[derive(Debug, Clone)]
 pub enum Command {
@@ -105,6 +107,7 @@ async fn serve(
         (None::<LocalBoxFuture<'_, Result<Report>>>, CancellationToken::new());
     let mut last_failure = None;
     loop {
+        let began = Instant::now();
         match survey(store, told.as_ref(), chosen.as_ref(), building.is_some()) {
             Ok(tasks) if told.as_ref() == Some(&tasks) => {}
             Ok(tasks) => tell(News::Tasks(Box::new(told.insert(tasks).clone()))),
@@ -119,7 +122,7 @@ async fn serve(
                 building = None;
                 ended.map(|ended| report = Some(ended))
             }
-            () = tokio::time::sleep(POLL) => Ok(()),
+            () = tokio::time::sleep(POLL.max(began.elapsed() * REST)) => Ok(()),
             command = inbox.recv() => match command {
                 None => break,
                 Some(Command::Show(id)) => {
@@ -170,8 +173,7 @@ fn survey(
         status: *status,
         stage: *stage,
     };
-    let mut rows: BTreeMap<_, _> =
-        listed.iter().map(|(_, task)| (task.id.clone(), row(task))).collect();
+    let mut rows: BTreeMap<_, _> = listed.iter().map(|task| (task.id.clone(), row(task))).collect();
     // A full store prunes what has landed, but it stays in view.
     for gone in before.iter().flat_map(|before| &before.rows) {
         if !rows.contains_key(&gone.id)
@@ -195,7 +197,7 @@ fn survey(
         .filter(is_listed)
         .or(rows.first().map(|row| &row.id));
     let file =
-        |id: &TaskId| listed.iter().find(|(_, task)| task.id == *id).map(|(file, _)| file.as_str());
+        |id: &TaskId| listed.iter().find(|task| task.id == *id).map(|task| task.file.as_str());
     let shown = id.map(|id| details(store, id, file(id), earlier)).transpose()?;
     Ok(Tasks {
         rows,
@@ -226,8 +228,7 @@ fn details(
             .and_then(|(from, to)| git.patch(&[&from, &to]).ok()),
         (None, None) => None,
     };
-    let text =
-        file.map(|file| files::read_optional_text(&store.beside(file, "task.md"))).transpose()?;
+    let text = file.map(|file| store.text_beside(file, "task.md")).transpose()?;
     Ok(Details {
         id: id.clone(),
         question: open.and_then(rules::question),
@@ -236,7 +237,7 @@ fn details(
             .flat_map(|task| task.findings().map(|(_, finding)| finding.clone()))
             .collect(),
         log: log::read(store, id)?,
-        text: text.flatten().unwrap_or_default(),
+        text: text.unwrap_or_default(),
         diff: diff.unwrap_or_default(),
         between,
     })

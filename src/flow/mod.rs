@@ -11,6 +11,8 @@ mod examine;
 mod export;
 pub mod line;
 mod live;
+mod opening;
+mod order;
 mod place;
 mod publish;
 mod session;
@@ -18,7 +20,8 @@ pub mod survey;
 pub mod tasks;
 
 pub use desk::Desk;
-pub use examine::{Cast, Examination, Order, Start, Update};
+pub use examine::{Examination, Start, Update};
 pub use export::{Destination, Exported, Fate};
+pub use order::{Cast, Order};
 pub use place::{Place, project_root, save_pasted};
 pub use session::{News, Session, Snapshot};

@@ -98,5 +98,6 @@ impl Found {
 }
 
 fn way_to_spec(place: &Place, grilled: &Path) -> String {
-    files::relative(&place.spec, grilled.parent().unwrap_or(grilled)).to_string_lossy().into_owned()
+    let way = pathdiff::diff_paths(&place.spec, grilled.parent().unwrap_or(grilled));
+    way.as_ref().unwrap_or(&place.spec).to_string_lossy().into_owned()
 }

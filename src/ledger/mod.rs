@@ -4,6 +4,7 @@
 //! from one state to the next. Both are pure, and [`store`] does their I/O.
 
 pub mod backlog;
+mod id;
 pub mod plan;
 pub mod profile;
 pub mod returns;
@@ -14,5 +15,8 @@ pub mod store;
 mod task;
 pub mod transitions;
 pub mod validate;
+mod words;
 
+pub use id::TaskId;
 pub use task::*;
+pub use words::*;

@@ -2,13 +2,12 @@
 
 use serde_json::Value;
 
+use super::shape::FILLED;
 use super::shape::Shape::{self, *};
 
 const MOST_LINES: usize = 40;
 const MOST_BYTES: usize = 2000;
 
-const FILLED: Shape =
-    Is("a string that is not empty", |value| value.as_str().is_some_and(|text| !text.is_empty()));
 const HEAD: Shape = Open(&[
     ("mode", FILLED),
     ("plan_store", FILLED),

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::id::whole;
 use super::schema::{self, CATEGORIES};
-use super::task::whole;
 use super::transitions::{Refusal, Refused};
 use super::{Complexity, Council, Finding, Outcome, Refute, Ruling, Unknown, Verdict};
 

@@ -2,12 +2,11 @@
 
 use serde_json::Value;
 
+use super::shape::FILLED;
 use super::shape::Shape::{self, *};
 
 const ANY: Shape = Is("anything", |_| true);
 const STRING: Shape = Is("a string", Value::is_string);
-const FILLED: Shape =
-    Is("a string that is not empty", |value| value.as_str().is_some_and(|text| !text.is_empty()));
 const NOT_BLANK: Shape = Is("a string that is not blank", |value| {
     value.as_str().is_some_and(|text| !text.trim().is_empty())
 });

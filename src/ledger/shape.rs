@@ -28,6 +28,10 @@ enum Path<'a> {
     Index(&'a Path<'a>, usize),
 }
 
+pub const FILLED: Shape = Shape::Is("a string that is not empty", |value| {
+    value.as_str().is_some_and(|text| !text.is_empty())
+});
+
 impl Shape {
     pub fn breaches(&self, value: &Value) -> Vec<String> {
         let mut found = Vec::new();

@@ -1,58 +1,13 @@
 //! A task's ledger as types. Every object keeps the keys that it does not know.
 
-use std::cmp::Ordering;
-use std::fmt;
-
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Number, Value};
 
+use super::id::{TaskId, whole};
+use super::words::*;
+
 pub type Unknown = Map<String, Value>;
-
-/// Ids compare exactly: `7` is not `"7"`.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum TaskId {
-    Number(#[serde(deserialize_with = "canonical")] Number),
-    Text(String),
-}
-
-macro_rules! words {
-    ($(#[$note:meta])* $name:ident { $($variant:ident = $word:literal),* }) => {
-        $(#[$note])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-        pub enum $name { $(#[serde(rename = $word)] $variant),* }
-
-        impl $name {
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $word),* }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.name())
-            }
-        }
-    };
-}
-
-words!(Status { Pending = "pending", InProgress = "in_progress", Blocked = "blocked", Done = "done", Abandoned = "abandoned" });
-words!(
-    /// In the order of the work. `Test` is only read, and resumes as `Plan`.
-    Stage { Capture = "capture", Plan = "plan", Test = "test", Implement = "implement", Refactor = "refactor", Review = "review", Audit = "audit", Done = "done" }
-);
-words!(#[derive(clap::ValueEnum)] Priority { P0 = "p0", P1 = "p1", P2 = "p2", P3 = "p3", P4 = "p4" });
-words!(Complexity { Simple = "simple", Complex = "complex" });
-words!(Verdict { Pass = "pass", NeedsWork = "needs-work", Na = "na" });
-words!(Source { Review = "review", Review2 = "review2", Audit = "audit" });
-words!(Severity { Critical = "critical", High = "high", Medium = "medium", Low = "low" });
-words!(Class { Blocking = "blocking", FollowUp = "follow-up" });
-words!(Fate { Survives = "survives", Refuted = "refuted" });
-words!(Lens { Integrity = "integrity", Security = "security", Pragmatist = "pragmatist" });
-words!(Ruling { Ship = "ship", Block = "block" });
-words!(Outcome { Shipped = "shipped", ScopedFixShipped = "scoped-fix-shipped", BlockedToOperator = "blocked-to-operator" });
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -389,12 +344,6 @@ impl Task {
     }
 }
 
-impl Status {
-    pub fn is_finished(self) -> bool {
-        matches!(self, Self::Done | Self::Abandoned)
-    }
-}
-
 impl Judgment {
     pub fn is_given(&self) -> bool {
         matches!(self.verdict, Some(Verdict::Pass | Verdict::NeedsWork))
@@ -425,69 +374,9 @@ impl Finding {
     }
 }
 
-impl Source {
-    pub fn stage(self) -> Stage {
-        if self == Self::Audit { Stage::Audit } else { Stage::Review }
-    }
-}
-
-impl TaskId {
-    pub fn number(&self) -> Option<u64> {
-        if let Self::Number(number) = self { number.as_u64() } else { None }
-    }
-}
-
-impl From<u64> for TaskId {
-    fn from(number: u64) -> Self {
-        Self::Number(number.into())
-    }
-}
-
-impl fmt::Display for TaskId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(f),
-            Self::Text(text) => f.write_str(text),
-        }
-    }
-}
-
-/// Numbers come first.
-impl Ord for TaskId {
-    fn cmp(&self, other: &Self) -> Ordering {
-        match (self, other) {
-            (Self::Number(left), Self::Number(right)) => {
-                left.as_f64().partial_cmp(&right.as_f64()).unwrap_or(Ordering::Equal)
-            }
-            (Self::Text(left), Self::Text(right)) => left.cmp(right),
-            (Self::Number(_), _) => Ordering::Less,
-            (Self::Text(_), _) => Ordering::Greater,
-        }
-    }
-}
-
-impl PartialOrd for TaskId {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
 /// As the ledger writes a time: UTC, in whole seconds.
 pub fn time(now: Timestamp) -> String {
     format!("{now:.0}")
-}
-
-/// `7.0` is `7`.
-fn canonical<'de, D: Deserializer<'de>>(source: D) -> Result<Number, D::Error> {
-    let number = Number::deserialize(source)?;
-    let whole = number
-        .as_f64()
-        .filter(|float| number.is_f64() && float.fract() == 0.0 && float.abs() < 9e15);
-    Ok(whole.map_or(number, |whole| (whole as i64).into()))
-}
-
-pub(super) fn whole<'de, D: Deserializer<'de>>(source: D) -> Result<i64, D::Error> {
-    canonical(source)?.as_i64().ok_or_else(|| serde::de::Error::custom("expected a whole number"))
 }
 
 fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(

@@ -73,9 +73,10 @@ pub struct Job<'a> {
 pub async fn work(run: &Run<'_>, id: &TaskId) -> Fate {
     let worked = async { Job::open(run, id)?.work().await };
     let has_left = || {
-        run.setup.store.list().is_ok_and(|tasks| {
-            !tasks.iter().any(|(_, task)| task.id == *id && rules::is_open(task))
-        })
+        run.setup
+            .store
+            .list()
+            .is_ok_and(|tasks| !tasks.iter().any(|task| task.id == *id && rules::is_open(task)))
     };
     let fate = match worked.await {
         Ok(fate) => fate,
@@ -270,7 +271,7 @@ impl<'a> Job<'a> {
     }
 
     pub fn text(&self, name: &str) -> Result<String> {
-        Ok(files::read_optional_text(&self.store.beside(&self.file, name))?.unwrap_or_default())
+        self.store.text_beside(&self.file, name)
     }
 
     /// Adds to a file beside the ledger, unless a run that was stopped has done so.

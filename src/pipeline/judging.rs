@@ -226,8 +226,8 @@ impl Job<'_> {
         let (mut writer, origin) = (self.store.lock()?, &self.task.id);
         let title = clip(&one_line(what), 79).into_owned();
         let mark = json!(digest(format!("{origin} {file} {what}")));
-        let namesakes = writer.summaries().filter(|(_, task)| task.title == title);
-        let mut filed = namesakes.filter_map(|(file, _)| self.store.read(file).ok());
+        let namesakes = writer.summaries().filter(|task| task.title == title);
+        let mut filed = namesakes.filter_map(|task| self.store.read(&task.file).ok());
         if let Some(task) = filed.find(|task| task.other.get("finding") == Some(&mark)) {
             return Ok(task.id);
         }

@@ -118,8 +118,8 @@ impl Job<'_> {
         };
         let waiting: Vec<_> = writer
             .summaries()
-            .filter(|(_, other)| waits(other))
-            .map(|(file, _)| file.to_owned())
+            .filter(|other| waits(other))
+            .map(|other| other.file.clone())
             .collect();
         for file in waiting {
             let mut other = self.store.read(&file)?;

@@ -26,15 +26,8 @@ pub async fn build(
     listener: &dyn Fn(&TaskId, News),
     enough: &CancellationToken,
 ) -> Result<Report> {
-    let lock = files::open_for_append(&setup.store.local("builds")?.join(LOCK))?;
-    // A screen holds the lock for an instant each time it looks.
-    let try_again = |_| {
-        std::thread::sleep(Duration::from_millis(50));
-        lock.try_lock()
-    };
-    lock.try_lock()
-        .or_else(try_again)
-        .map_err(|_| Error::new("another process is building here").next("Wait for it."))?;
+    let _lock = files::try_lock(&setup.store.local("builds")?.join(LOCK))?
+        .ok_or_else(|| Error::new("another process is building here").next("Wait for it."))?;
     if setup.land == Some(Land::Branch) {
         keep_off_trunk(&setup.store, &wanted)?;
     }
@@ -48,7 +41,7 @@ pub async fn build(
     };
     let (mut jobs, mut running, mut tasks) = (FuturesUnordered::new(), Vec::new(), Vec::new());
     let store = loop {
-        let store: Vec<_> = setup.store.list()?.into_iter().map(|(_, task)| task).collect();
+        let store = setup.store.list()?;
         // A task that the Chef has answered meanwhile goes on in this build.
         let is_answered = |outcome: &mut Outcome| {
             let is_free =
@@ -114,6 +107,5 @@ pub fn keep_off_trunk(store: &Store, wanted: &[TaskId]) -> Result<()> {
 }
 
 pub fn is_building(store: &Store) -> bool {
-    let lock = std::fs::File::open(store.local_path("builds").join(LOCK));
-    lock.is_ok_and(|lock| lock.try_lock_shared().is_err())
+    files::is_locked(&store.local_path("builds").join(LOCK))
 }

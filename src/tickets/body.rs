@@ -23,6 +23,11 @@ static STORY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^(as an?|i want( to)?|so that)\s*:"));
 
 impl Plan {
+    /// The body under its title.
+    pub fn page(&self, ticket: &Ticket) -> String {
+        format!("# {}\n\n{}", ticket.part.title, self.body(ticket))
+    }
+
     pub fn body(&self, ticket: &Ticket) -> String {
         self.body_within(ticket, usize::MAX)
     }

@@ -16,40 +16,54 @@ use crate::ledger::validate::Mode;
 use crate::ledger::{self, Origin, Stage, Status, Task, TaskId, Unknown};
 use crate::tickets::{Plan, Ticket};
 
-pub struct Local(Store);
+pub struct Local {
+    store: Store,
+    /// Held from `open` to `link`, so that the store is read once.
+    writer: Option<Writer>,
+}
 
 impl Local {
     pub fn new(root: &Path) -> Self {
-        Self(Store { root: root.to_owned() })
+        Self { store: Store { root: root.to_owned() }, writer: None }
+    }
+
+    fn take_writer(&mut self) -> Result<Writer> {
+        self.writer.take().map_or_else(|| self.store.lock(), Ok)
+    }
+
+    fn writer(&mut self) -> Result<&mut Writer> {
+        let writer = self.take_writer()?;
+        Ok(self.writer.insert(writer))
     }
 }
 
 #[async_trait(?Send)]
 impl Tracker for Local {
     async fn prepare(&mut self) -> Result<String> {
-        self.0.check()?;
-        let setting_up = if self.0.is_set_up() { "" } else { ", which is set up in lite mode" };
+        self.store.check()?;
+        let setting_up = if self.store.is_set_up() { "" } else { ", which is set up in lite mode" };
         Ok(format!("the local ledger, .jeff/tasks{setting_up}"))
     }
 
     async fn open(&mut self, batch: &Batch<'_>) -> Result<Vec<Found>> {
-        match (self.0.is_set_up(), git::top_level(&self.0.root)) {
+        match (self.store.is_set_up(), git::top_level(&self.store.root)) {
             (true, _) => {}
-            (false, Some(_)) => self.0.set_up(Mode::Lite)?,
+            (false, Some(_)) => self.store.set_up(Mode::Lite)?,
             (false, None) => {
-                self.0.configure([("active", true.into()), ("mode", "lite".into())])?
+                self.store.configure([("active", true.into()), ("mode", "lite".into())])?
             }
         }
         // A committed task is also recognised if the key has changed, or the spec has moved.
         let titles: HashSet<_> = batch.plan.kept().map(|ticket| &ticket.part.title).collect();
+        let root = self.store.root.clone();
         let is_ours = |origin: &Origin, title: &String| {
             origin.export == batch.key
                 || origin.spec == batch.plan.spec_name
                 || (titles.contains(title)
                     && origin.project == batch.plan.split.project
-                    && !self.0.root.join(&origin.spec).exists())
+                    && !root.join(&origin.spec).exists())
         };
-        let found = self.0.list()?.into_iter().filter_map(|(_, task)| {
+        let found = self.writer()?.summaries().cloned().filter_map(|task| {
             let origin = task.ticket.filter(|origin| is_ours(origin, &task.title))?;
             Some(Found {
                 id: origin.id,
@@ -62,8 +76,8 @@ impl Tracker for Local {
     }
 
     /// On another branch, or after its folder was deleted by hand, a task is missing but not done.
-    fn was_retired(&self, reference: &str, _: &[Found]) -> Result<bool> {
-        reference.parse().map_or(Ok(false), |id| self.0.was_pruned(id))
+    fn was_retired(&mut self, reference: &str, _: &[Found]) -> Result<bool> {
+        reference.parse().map_or(Ok(false), |id| self.writer()?.was_pruned(id))
     }
 
     async fn create(
@@ -72,8 +86,8 @@ impl Tracker for Local {
         ticket: &Ticket,
         earlier: &References,
     ) -> Result<String> {
-        let mut writer = self.0.lock()?;
-        let (text, deps) = (task_text(batch.plan, ticket), deps(&writer, ticket, earlier));
+        let writer = self.writer()?;
+        let (text, deps) = (batch.plan.page(ticket), deps(writer, ticket, earlier));
         let other = Unknown::from_iter([(
             Origin::KEY.into(),
             json!(origin(batch, ticket, &text, deps.clone())),
@@ -95,15 +109,15 @@ impl Tracker for Local {
         ticket: &Ticket,
         references: &References,
     ) -> Result<bool> {
-        let mut writer = self.0.lock()?;
+        let (store, writer) = (self.store.clone(), self.writer()?);
         let Some(Ok((file, task))) = references.get(&ticket.id()).map(|id| writer.get(id)) else {
             return Ok(false);
         };
-        let on_disk = files::read_optional(&self.0.beside(&file, "task.md"))?.unwrap_or_default();
+        let on_disk = files::read_optional(&store.beside(&file, "task.md"))?.unwrap_or_default();
         let unedited = task.origin().filter(|origin| origin.text == digest(on_disk));
         let Some(earlier) = unedited.filter(|_| is_unstarted(&task)) else { return Ok(false) };
 
-        let (text, blocked_reason) = (task_text(batch.plan, ticket), batch.plan.blocker(ticket));
+        let (text, blocked_reason) = (batch.plan.page(ticket), batch.plan.blocker(ticket));
         let mut task = Task {
             title: ticket.part.title.clone(),
             priority: priority(ticket),
@@ -119,7 +133,7 @@ impl Tracker for Local {
 
     /// Follows steps that were added, moved or removed. A dependency that the user set stays.
     async fn link(&mut self, batch: &Batch<'_>, references: &References) -> Result<()> {
-        let mut writer = self.0.lock()?;
+        let mut writer = self.take_writer()?;
         // In the order of the work, so that two swapped steps never wait for each other.
         for ticket in batch.plan.kept() {
             let Some(Ok((file, mut task))) = references.get(&ticket.id()).map(|id| writer.get(id))
@@ -142,19 +156,11 @@ fn is_unstarted(task: &Task) -> bool {
     task.stage == Stage::Capture && !task.is_finished()
 }
 
-fn task_text(plan: &Plan, ticket: &Ticket) -> String {
-    format!("# {}\n\n{}", ticket.part.title, plan.body(ticket))
-}
-
 /// Those that are still in the store: a pruned task is done.
-fn deps(writer: &Writer<'_>, ticket: &Ticket, references: &References) -> Vec<TaskId> {
-    let wanted: HashSet<_> = named(&ticket.part.after, references).collect();
-    writer
-        .summaries()
-        .map(|(_, task)| &task.id)
-        .filter(|id| wanted.contains(&id.to_string()))
-        .cloned()
-        .collect()
+fn deps(writer: &Writer, ticket: &Ticket, references: &References) -> Vec<TaskId> {
+    let wanted: HashSet<_> =
+        named(&ticket.part.after, references).flat_map(|id| TaskId::readings(id)).collect();
+    writer.summaries().map(|task| &task.id).filter(|id| wanted.contains(id)).cloned().collect()
 }
 
 fn priority(ticket: &Ticket) -> ledger::Priority {

@@ -46,7 +46,7 @@ pub trait Tracker {
 
     /// Whether a ticket that was exported, and is not among the `found`, was taken out on purpose.
     /// If none at all is found, this is another workspace or repository.
-    fn was_retired(&self, _reference: &str, found: &[Found]) -> Result<bool> {
+    fn was_retired(&mut self, _reference: &str, found: &[Found]) -> Result<bool> {
         Ok(!found.is_empty())
     }
 

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::reader::Reader;
 use crate::base::Error;
-use crate::cookoff::record::{Event, Exam, Item, Split, Status, Stop};
+use crate::cookoff::record::{Event, Exam, Item, Split};
 use crate::cookoff::rules::{Board, Decision};
 use crate::cookoff::run::Draft;
 use crate::cookoff::{Id, Mode, Seat};
@@ -160,12 +160,7 @@ impl Room {
 
     /// What went wrong last, here or in the process that ran the cookoff.
     pub fn error(&self) -> Option<Error> {
-        self.failure.clone().or_else(|| match &self.exam()?.status {
-            Status::Stopped(Stop::Failed { cause, next_step }) => {
-                Some(Error { next_step: next_step.clone(), ..Error::new(cause) })
-            }
-            _ => None,
-        })
+        self.failure.clone().or_else(|| self.exam()?.status.error())
     }
 
     /// Whether the gauges rest on more than the first look of the built-in checks.

@@ -491,6 +491,7 @@ proptest! {
         shapes in prop::collection::vec((prop::collection::vec(0..8u64, 0..3), 0..4u8, any::<bool>()), 1..9),
     ) {
         let task = |(id, (deps, file, _)): (u64, &(Vec<u64>, u8, bool))| Summary {
+file: String::new(),
             id: id.into(),
             status: Status::InProgress,
             stage: Stage::Plan,

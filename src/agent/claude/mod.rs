@@ -1,6 +1,6 @@
 //! Claude Code: one `claude -p` for each call.
 
-mod stream;
+pub(super) mod stream;
 
 use std::path::Path;
 

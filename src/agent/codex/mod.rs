@@ -1,7 +1,7 @@
 //! Codex: one `codex app-server` carries every call, each on a thread of its own.
 
 mod server;
-mod turn;
+pub(super) mod turn;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};

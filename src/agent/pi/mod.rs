@@ -1,6 +1,6 @@
 //! Pi: one `pi --mode json` for each call, with `extension.ts` for its reply and its limits.
 
-mod stream;
+pub(super) mod stream;
 
 use std::cell::RefCell;
 use std::collections::HashMap;

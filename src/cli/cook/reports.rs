@@ -49,7 +49,7 @@ pub fn validate(store: &Store) -> Result<Said> {
 }
 
 pub fn ls(store: &Store) -> Result<Said> {
-    let tasks: Vec<_> = store.list()?.into_iter().map(|(_, task)| task).collect();
+    let tasks = store.list()?;
     let rows = tasks.iter().map(|task| {
         format!(
             "{}\t{}\t{}\t{}\t{}\n",
@@ -68,8 +68,7 @@ pub fn ls(store: &Store) -> Result<Said> {
 
 pub fn status(store: &Store) -> Result<Said> {
     let tasks = store.list()?;
-    let with =
-        |status| tasks.iter().map(|(_, task)| task).filter(move |task| task.status == status);
+    let with = |status| tasks.iter().filter(move |task| task.status == status);
     let [pending, done, blocked, abandoned] =
         [Status::Pending, Status::Done, Status::Blocked, Status::Abandoned]
             .map(|status| with(status).count());

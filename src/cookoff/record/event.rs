@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Amendment, Export, Proposal, Split, TicketId, TrackerKind};
 use crate::agent::{Identity, Usage};
+use crate::base::Error;
 use crate::cookoff::{Answer, Id, Mode, Question, Ruling, Scores, Seat, Verdict};
 use crate::spec::{Line, Lines, Moves};
 
@@ -252,4 +253,17 @@ pub struct Clash {
 pub enum Stop {
     Enough,
     Failed { cause: String, next_step: Option<String> },
+}
+
+impl Stop {
+    pub fn error(&self) -> Option<Error> {
+        let Self::Failed { cause, next_step } = self.clone() else { return None };
+        Some(Error { next_step, ..Error::new(cause) })
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(Error { cause, next_step, .. }: Error) -> Self {
+        Self::Failed { cause, next_step }
+    }
 }

@@ -1,9 +1,8 @@
 //! The journal on disk: one JSON line an event, appended under a lock and synced.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -151,20 +150,10 @@ impl RunLock {
     }
 
     fn take_file(path: PathBuf) -> Result<Option<Self>> {
-        let file = files::open_for_append(&path)?;
-        // A watcher holds the lock for an instant each time it looks.
-        for _ in 0..10 {
-            match file.try_lock() {
-                Ok(()) => return Ok(Some(Self { _file: file })),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
-                Err(TryLockError::Error(error)) => return Err(error).cannot("lock", &path),
-            }
-        }
-        Ok(None)
+        Ok(files::try_lock(&path)?.map(|file| Self { _file: file }))
     }
 
     pub fn is_held(folder: &Path) -> bool {
-        let file = File::open(folder.join(RUN_LOCK));
-        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        files::is_locked(&folder.join(RUN_LOCK))
     }
 }

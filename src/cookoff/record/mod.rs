@@ -1,6 +1,7 @@
 //! What happened in a cookoff. The journal is the one truth; everything else is a fold over it.
 
 mod event;
+mod fold;
 mod journal;
 mod state;
 mod tickets;

@@ -7,7 +7,9 @@ mod decision;
 pub mod grilled;
 pub mod intake;
 pub mod plan;
+mod reason;
 pub mod rubric;
 
 pub use board::Board;
-pub use decision::{Decision, Reason, Tag};
+pub use decision::Decision;
+pub use reason::{Reason, Tag};

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-pub use draft::Draft;
+pub use draft::{Draft, Stream};
 
 use super::Seat;
 use super::record::{Call, Cookoff, Event, Exam, Journal, Stop};
@@ -107,10 +107,7 @@ impl Runner<'_> {
             () = last_call => false,
             () = run.everything(work) => false,
         };
-        match run.error.take() {
-            Some(Error { cause, next_step, .. }) => Some(Stop::Failed { cause, next_step }),
-            None => was_enough.then_some(Stop::Enough),
-        }
+        run.error.take().map(Stop::from).or(was_enough.then_some(Stop::Enough))
     }
 }
 

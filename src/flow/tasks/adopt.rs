@@ -34,13 +34,10 @@ pub fn adopt(store: &Store, reference: &str) -> Result<(TaskId, bool)> {
     require_lite(store, "`cook on`")?;
     let known = |store: &Store| {
         Ok::<_, Error>(
-            store
-                .list()?
-                .into_iter()
-                .find(|(_, task)| task.external_ref.as_deref() == Some(reference)),
+            store.list()?.into_iter().find(|task| task.external_ref.as_deref() == Some(reference)),
         )
     };
-    if let Some((_, task)) = known(store)? {
+    if let Some(task) = known(store)? {
         return Ok((task.id, false));
     }
     let text = match issue_argument(reference) {
@@ -55,7 +52,7 @@ pub fn adopt(store: &Store, reference: &str) -> Result<(TaskId, bool)> {
     };
 
     let mut writer = store.lock()?;
-    if let Some((_, task)) = known(store)? {
+    if let Some(task) = known(store)? {
         return Ok((task.id, false));
     }
     let task = Task::new(

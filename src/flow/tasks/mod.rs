@@ -109,9 +109,9 @@ pub fn prune(store: &Store, id: Option<String>) -> Result<Vec<Task>> {
             "a lite store keeps its finished tasks, so there is nothing to prune",
         ));
     }
-    let finished = writer.summaries().filter(|(_, task)| task.status.is_finished());
+    let finished = writer.summaries().filter(|task| task.status.is_finished());
     // A follow-up is pruned after the task that filed it.
-    let mut finished: Vec<_> = finished.map(|(_, task)| task).collect();
+    let mut finished: Vec<_> = finished.collect();
     finished.sort_by_key(|task| task.follow_ups.is_empty());
     let ids =
         id.map_or_else(|| finished.iter().map(|task| task.id.to_string()).collect(), |id| vec![id]);

@@ -12,7 +12,7 @@ pub use writer::{NewTask, Writer};
 
 use super::transitions::{Refusal, Refused};
 use super::validate::{self, Examined, Fault, Mode, Summary, Surroundings};
-use super::{Task, Unknown, profile};
+use super::{Task, TaskId, Unknown, profile};
 use crate::base::{Context, Error, Result, files};
 use crate::{config, git};
 
@@ -180,19 +180,19 @@ impl Store {
         })
     }
 
-    /// Every task with its file, by id. Fails if one cannot be read.
-    pub fn list(&self) -> Result<Vec<(String, Summary)>> {
+    /// Every task, by id. Fails if one cannot be read.
+    pub fn list(&self) -> Result<Vec<Summary>> {
         // Either mode's tasks fit the lite schema.
         let tasks =
-            self.examine(Mode::Lite)?.into_iter().map(|Examined { file, summary, faults }| {
+            self.examine(Mode::Lite)?.into_iter().map(|Examined { summary, faults, .. }| {
                 let broken = || {
                     Error::new(faults.first().map(Fault::to_string).unwrap_or_default())
                         .next("`cook validate` lists every fault.")
                 };
-                Ok((file, summary.ok_or_else(broken)?))
+                summary.ok_or_else(broken)
             });
         let mut tasks = tasks.collect::<Result<Vec<_>>>()?;
-        tasks.sort_by(|(_, left), (_, right)| left.id.cmp(&right.id));
+        tasks.sort_by(|left, right| left.id.cmp(&right.id));
         Ok(tasks)
     }
 
@@ -215,6 +215,11 @@ impl Store {
     /// The path of a file beside a task's ledger, such as `task.md`.
     pub fn beside(&self, file: &str, name: &str) -> PathBuf {
         self.root.join(file).with_file_name(name)
+    }
+
+    /// The text of such a file; none if it is missing.
+    pub fn text_beside(&self, file: &str, name: &str) -> Result<String> {
+        Ok(files::read_optional_text(&self.beside(file, name))?.unwrap_or_default())
     }
 
     fn surroundings(&self) -> Result<Surroundings> {
@@ -291,9 +296,10 @@ impl Store {
 }
 
 fn find<'a>(tasks: &'a [Examined], id: &str) -> Result<&'a str, Refusal> {
+    let readings = TaskId::readings(id);
     let mut named = tasks
         .iter()
-        .filter(|task| task.summary.as_ref().is_some_and(|summary| summary.id.to_string() == id));
+        .filter(|task| task.summary.as_ref().is_some_and(|summary| readings.contains(&summary.id)));
     let why = match (named.next(), named.next(), tasks.iter().find(|task| task.summary.is_none())) {
         (Some(only), None, _) => return Ok(&only.file),
         (Some(first), Some(second), _) => {

@@ -15,8 +15,8 @@ use crate::ledger::validate::{self, Examined, Fault, Mode, Phase, Summary, Surro
 use crate::ledger::{Priority, Status, Task, TaskId, Unknown, backlog};
 
 /// The store, locked and read.
-pub struct Writer<'a> {
-    store: &'a Store,
+pub struct Writer {
+    store: Store,
     lock: Lock,
     surroundings: Surroundings,
     tasks: Vec<Examined>,
@@ -35,35 +35,40 @@ pub struct NewTask {
 }
 
 impl Store {
-    /// Whether the id was given out, and its task has left both the store and the backlog.
-    pub fn was_pruned(&self, id: u64) -> Result<bool> {
-        let backlog = self.backlog()?;
-        let is_struck = backlog::without_task(&backlog, &id.into()) == backlog;
-        Ok(is_struck && self.lock()?.get(&id.to_string()).is_err())
-    }
-
     fn backlog(&self) -> Result<String> {
         Ok(files::read_optional_text(&self.root.join(BACKLOG))?.unwrap_or_default())
     }
 
-    pub fn lock(&self) -> Result<Writer<'_>> {
+    pub fn lock(&self) -> Result<Writer> {
         if !self.root.join(STATE).exists() {
             return Err(Error::new("there is no task store here")
                 .next("Run `cook init`, or `cook lite` to keep it out of git."));
         }
         let lock = Lock::take(&files::create_folder(&self.root, STATE)?)?;
         let surroundings = self.surroundings()?;
-        Ok(Writer { store: self, lock, tasks: self.examine(surroundings.mode)?, surroundings })
+        Ok(Writer {
+            store: self.clone(),
+            lock,
+            tasks: self.examine(surroundings.mode)?,
+            surroundings,
+        })
     }
 }
 
-impl Writer<'_> {
+impl Writer {
     pub fn mode(&self) -> Mode {
         self.surroundings.mode
     }
 
-    pub fn summaries(&self) -> impl Iterator<Item = (&str, &Summary)> {
-        self.tasks.iter().filter_map(|task| Some((task.file.as_str(), task.summary.as_ref()?)))
+    pub fn summaries(&self) -> impl Iterator<Item = &Summary> {
+        self.tasks.iter().filter_map(|task| task.summary.as_ref())
+    }
+
+    /// Whether the id was given out, and its task has left both the store and the backlog.
+    pub fn was_pruned(&self, id: u64) -> Result<bool> {
+        let backlog = self.store.backlog()?;
+        let is_struck = backlog::without_task(&backlog, &id.into()) == backlog;
+        Ok(is_struck && self.get(&id.to_string()).is_err())
     }
 
     /// The task whose id reads `id`, and its file.
@@ -77,7 +82,7 @@ impl Writer<'_> {
         let faults = validate::all_faults(&self.tasks, &self.surroundings).into_iter();
         let is_held = |fault: &Fault| {
             self.summaries()
-                .any(|(file, task)| file == fault.file && self.check_prunable(&task.id).is_err())
+                .any(|task| task.file == fault.file && self.check_prunable(&task.id).is_err())
         };
         let blocking = faults.filter(|fault| {
             matches!(fault.phase(), Phase::Parse | Phase::Schema | Phase::Rules)
@@ -120,7 +125,7 @@ impl Writer<'_> {
                 .next("`cook validate` says why."));
         }
         let highest =
-            self.summaries().filter_map(|(_, task)| task.id.to_string().parse::<u64>().ok()).max();
+            self.summaries().filter_map(|task| task.id.to_string().parse::<u64>().ok()).max();
         let backlog = self.store.backlog()?;
         let id = (highest.unwrap_or(0) + 1).max(backlog::next_id(&backlog).unwrap_or(0));
         let slug =
@@ -190,8 +195,8 @@ impl Writer<'_> {
 
     /// A council's record must keep pointing at a task, so that task has to wait for it.
     pub fn check_prunable(&self, id: &TaskId) -> Result<()> {
-        match self.summaries().find(|(_, other)| other.follow_ups.contains(id) && other.id != *id) {
-            Some((_, origin)) => Err(Error::new(format!(
+        match self.summaries().find(|other| other.follow_ups.contains(id) && other.id != *id) {
+            Some(origin) => Err(Error::new(format!(
                 "task {id} is a follow-up that the council of task {} filed",
                 origin.id
             ))
@@ -209,29 +214,33 @@ impl Writer<'_> {
 
     /// Takes the change into the store as read, unless it brings a fault that was not there.
     fn admit(&mut self, file: &str, task: Option<&Task>) -> Result<()> {
-        let known: HashSet<_> =
-            validate::all_faults(&self.tasks, &self.surroundings).into_iter().collect();
-        let mut tasks = self.tasks.clone();
-        let place = tasks
-            .iter()
-            .position(|other| other.file == file)
-            .inspect(|place| drop(tasks.remove(*place)));
-        if let Some(task) = task {
-            tasks.insert(
-                place.unwrap_or(tasks.len()),
-                Examined::of(file.to_owned(), &json!(task), self.mode()),
-            );
+        let place = self.tasks.iter().position(|other| other.file == file);
+        let new = task.map(|task| Examined::of(file.to_owned(), &json!(task), self.mode()));
+        // Judging the whole store for each change would make `cook lock all` quadratic.
+        let is_contained = place.zip(new.as_ref()).is_some_and(|(place, new)| {
+            new.faults.is_empty() && new.links() == self.tasks[place].links()
+        });
+        let start = place.unwrap_or(self.tasks.len());
+        let (old_span, new_span) =
+            (start..start + place.iter().len(), start..start + new.iter().len());
+        let old: Vec<_> = self.tasks.splice(old_span, new).collect();
+        let faults = if is_contained { Vec::new() } else { self.task_faults(&self.tasks) };
+        if faults.is_empty() {
+            return Ok(());
         }
-        // A finished task is in the store for a moment before it is pruned.
-        let is_new = |fault: &Fault| {
-            fault.marker != "prune" && fault.file.starts_with(TASKS) && !known.contains(fault)
+        let before = [&self.tasks[..start], &old, &self.tasks[new_span.end..]].concat();
+        let known: HashSet<_> = self.task_faults(&before).into_iter().collect();
+        let Some(fault) = faults.into_iter().find(|fault| !known.contains(fault)) else {
+            return Ok(());
         };
-        if let Some(fault) =
-            validate::all_faults(&tasks, &self.surroundings).into_iter().find(is_new)
-        {
-            return Err(Refusal::Invalid(fault).into());
-        }
-        self.tasks = tasks;
-        Ok(())
+        self.tasks = before;
+        Err(Refusal::Invalid(fault).into())
+    }
+
+    /// A finished task is in the store for a moment before it is pruned.
+    fn task_faults(&self, tasks: &[Examined]) -> Vec<Fault> {
+        let mut faults = validate::all_faults(tasks, &self.surroundings);
+        faults.retain(|fault| fault.marker != "prune" && fault.file.starts_with(TASKS));
+        faults
     }
 }

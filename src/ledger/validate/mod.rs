@@ -53,6 +53,9 @@ pub struct Examined {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
+    /// Its `task.json`, from the root.
+    #[serde(skip)]
+    pub file: String,
     pub id: TaskId,
     pub status: Status,
     pub stage: Stage,
@@ -107,6 +110,12 @@ impl fmt::Display for Fault {
 }
 
 impl Examined {
+    /// All that the rules across tasks look at.
+    pub fn links(&self) -> Option<impl PartialEq> {
+        let task = self.summary.as_ref()?;
+        Some((&task.id, &task.deps, &task.follow_ups, task.status.is_finished()))
+    }
+
     pub fn of_bytes(file: String, bytes: &[u8], mode: Mode) -> Self {
         match parse(bytes) {
             Ok(task) => Self::of(file, &task, mode),
@@ -136,6 +145,7 @@ impl Examined {
             let faults = misshapen.into_iter().map(|message| fault(("schema", message))).collect();
             return Self { file, summary: None, faults };
         };
+        summary.file.clone_from(&file);
         summary.ticket = task.get(Origin::KEY).and_then(|origin| Origin::deserialize(origin).ok());
         summary.follow_ups = invariants::follow_ups(task).collect();
         let breaches = invariants::breaches(task)
@@ -197,21 +207,16 @@ pub fn all_faults(
 }
 
 fn across_tasks(tasks: &[Examined], mode: Mode) -> Vec<Fault> {
-    let tasks: Vec<_> =
-        tasks.iter().filter_map(|task| Some((&task.file, task.summary.as_ref()?))).collect();
+    let tasks = tasks.iter().filter_map(|task| task.summary.as_ref());
     let mut files: HashMap<&TaskId, &String> = HashMap::new();
-    tasks.iter().for_each(|(file, task)| _ = files.entry(&task.id).or_insert(file));
-    let stuck = if mode == Mode::Full {
-        behind_a_cycle(tasks.iter().map(|(_, task)| *task))
-    } else {
-        HashSet::new()
-    };
+    tasks.clone().for_each(|task| _ = files.entry(&task.id).or_insert(&task.file));
+    let stuck = if mode == Mode::Full { behind_a_cycle(tasks.clone()) } else { HashSet::new() };
 
     let mut faults = Vec::new();
-    for (file, task) in &tasks {
+    for task in tasks {
         let mut breach = |marker, why: String| {
             faults.push(Fault {
-                file: (*file).clone(),
+                file: task.file.clone(),
                 message: format!("task {}: {why}", task.id),
                 marker,
             })
@@ -233,7 +238,7 @@ fn across_tasks(tasks: &[Examined], mode: Mode) -> Vec<Fault> {
         if stuck.contains(&task.id) {
             breach("inv5", "its dependencies lead into a cycle".into());
         }
-        if files[&task.id] != *file {
+        if *files[&task.id] != task.file {
             breach("duplicate-id", format!("{} has the same id", files[&task.id]));
         }
         if task.status.is_finished() {

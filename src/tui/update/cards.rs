@@ -181,9 +181,7 @@ fn put_off(room: &mut Room, id: Id) {
 
 fn copied(room: &Room) -> Option<String> {
     if room.tab == Tab::Tickets {
-        return room
-            .ticket()
-            .map(|ticket| format!("# {}\n\n{}", ticket.part.title, room.plan.body(ticket)));
+        return room.ticket().map(|ticket| room.plan.page(ticket));
     }
     match room.card().filter(|_| room.tab != Tab::Spec) {
         Some(card) => {

@@ -1,11 +1,7 @@
-//! A cookoff for an interactive face: commands in, news out.
-//!
-//! It works on a thread of its own, so that no key ever waits for a disk or a model. It makes no
-//! difference to the face whether this process or another runs the cookoff.
+//! The session's own thread: it obeys commands, runs the cookoff, and watches the journal.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::thread::JoinHandle;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -13,147 +9,41 @@ use futures_util::future::{LocalBoxFuture, OptionFuture};
 use tokio::sync::{Notify, mpsc};
 use tokio_util::sync::CancellationToken;
 
-use super::live::read_drafts;
-use super::{Cast, Desk, Destination, Examination, Exported, Order, Place, Start, Update};
+use super::{Command, News, Snapshot};
 use crate::base::{Error, Result};
-use crate::cookoff::record::{Call, Cookoff, Event, Stop};
+use crate::cookoff::record::{Call, Event, Stop};
 use crate::cookoff::run::{Draft, Progress};
+use crate::flow::live::read_drafts;
+use crate::flow::{Cast, Desk, Destination, Examination, Order, Start, Update};
 use crate::process;
 
 const POLL: Duration = Duration::from_millis(100);
 /// The spec is read again only at every so many polls.
 const SPEC_POLLS: u32 = 20;
 
-#[derive(Debug, Clone)]
-pub struct Snapshot {
-    pub place: Place,
-    pub cookoff: Cookoff,
-    /// Some process is running it.
-    pub live: bool,
-    /// That process is this one.
-    pub ours: bool,
-    /// The spec on disk has been edited since.
-    pub outdated: bool,
-    pub demo: bool,
-    /// How many of the face's own events it includes.
-    pub recorded: usize,
-}
-
-#[derive(Debug, Clone)]
-pub enum News {
-    Snapshot(Box<Snapshot>),
-    Drafts(Vec<Draft>),
-    Notice(String),
-    /// Where an export would go, in words.
-    Destination(String),
-    Exported(Box<Exported>),
-    Failed(Error),
-}
-
-enum Command {
-    Record(Event),
-    Enough,
-    Resume,
-    Draft,
-    PrepareExport,
-    Export,
-}
-
-pub struct Session {
-    commands: mpsc::UnboundedSender<Command>,
-    thread: JoinHandle<Result<Desk>>,
-}
-
-impl Session {
-    /// Runs `order`, or attaches to the process that already does.
-    pub fn examine(order: Order, news: impl Fn(News) + Send + 'static) -> Result<(Self, Snapshot)> {
-        let examination = match Examination::start(order.clone())? {
-            Start::Here(examination) => Some(*examination),
-            Start::Elsewhere => None,
-        };
-        let starting = || {
-            Error::new("another process is just starting this cookoff")
-                .next("Try again in a moment.")
-        };
-        let desk = Desk::at(order.place.clone())?.ok_or_else(starting)?;
-        Ok(Self::spawn(desk, order, examination, news))
-    }
-
-    /// Opens a saved or running cookoff, and makes no call until asked to.
-    pub fn watch(
-        desk: Desk,
-        order: Order,
-        news: impl Fn(News) + Send + 'static,
-    ) -> (Self, Snapshot) {
-        Self::spawn(desk, order, None, news)
-    }
-
-    fn spawn(
-        desk: Desk,
-        order: Order,
-        examination: Option<Examination>,
-        news: impl Fn(News) + Send + 'static,
-    ) -> (Self, Snapshot) {
-        let outdated = examination.is_none() && desk.is_outdated();
-        let first = snapshot(&desk, &order, examination.is_some(), outdated, 0);
-        let (commands, received) = mpsc::unbounded_channel();
-        let thread = std::thread::spawn(move || {
-            let shared =
-                Shared { news: &news, drafts: RefCell::default(), recorded: Notify::new() };
-            let mut worker = Worker {
-                order: order.continuing(&desk),
-                desk,
-                shared: &shared,
-                running: None,
-                exporting: None,
-                enough: CancellationToken::new(),
-                outdated,
-                recorded: 0,
-                owes_follow_ups: false,
-                lost: None,
-            };
-            examination.into_iter().for_each(|examination| worker.run(examination));
-            process::block_on(worker.serve(received))
-        });
-        (Self { commands, thread }, first)
-    }
-
-    /// Appends a move of the Chef's, and brings the grilled file up to date.
-    pub fn record(&self, event: Event) {
-        let _ = self.commands.send(Command::Record(event));
-    }
-
-    /// Stops the run, in whichever process it is.
-    pub fn enough(&self) {
-        let _ = self.commands.send(Command::Enough);
-    }
-
-    /// Goes on after a stop, or examines what was edited.
-    pub fn resume(&self) {
-        let _ = self.commands.send(Command::Resume);
-    }
-
-    /// Has an agent draft the tickets, once the exam allows it.
-    pub fn draft(&self) {
-        let _ = self.commands.send(Command::Draft);
-    }
-
-    /// Checks the tracker; the news then says where the tickets would go.
-    pub fn prepare_export(&self) {
-        let _ = self.commands.send(Command::PrepareExport);
-    }
-
-    pub fn export(&self) {
-        let _ = self.commands.send(Command::Export);
-    }
-
-    /// Saves every move, and stops the run if it is this process's.
-    pub fn close(self) -> Result<Desk> {
-        drop(self.commands);
-        self.thread.join().unwrap_or_else(|_| {
-            Err(Error::new("the cookoff crashed").next("Run the same command to resume."))
-        })
-    }
+pub fn work(
+    desk: Desk,
+    order: Order,
+    examination: Option<Examination>,
+    outdated: bool,
+    commands: mpsc::UnboundedReceiver<Command>,
+    news: &dyn Fn(News),
+) -> Result<Desk> {
+    let shared = Shared { news, drafts: RefCell::default(), recorded: Notify::new() };
+    let mut worker = Worker {
+        order: order.continuing(&desk),
+        desk,
+        shared: &shared,
+        running: None,
+        exporting: None,
+        enough: CancellationToken::new(),
+        outdated,
+        recorded: 0,
+        owes_follow_ups: false,
+        lost: None,
+    };
+    examination.into_iter().for_each(|examination| worker.run(examination));
+    process::block_on(worker.serve(commands))
 }
 
 /// What a running examination reports into.
@@ -326,12 +216,7 @@ impl Worker<'_> {
         self.running = None;
         let stop = ended?;
         self.owes_follow_ups &= stop.is_none();
-        match stop {
-            Some(Stop::Failed { cause, next_step }) => {
-                Err(Error { next_step, ..Error::new(cause) })
-            }
-            _ => self.desk.publish().map(drop),
-        }
+        stop.as_ref().and_then(Stop::error).map_or_else(|| self.desk.publish().map(drop), Err)
     }
 }
 
@@ -348,7 +233,13 @@ impl Shared<'_> {
     }
 }
 
-fn snapshot(desk: &Desk, order: &Order, ours: bool, outdated: bool, recorded: usize) -> Snapshot {
+pub fn snapshot(
+    desk: &Desk,
+    order: &Order,
+    ours: bool,
+    outdated: bool,
+    recorded: usize,
+) -> Snapshot {
     let (place, cookoff) = (desk.place.clone(), desk.cookoff().clone());
     Snapshot {
         place,

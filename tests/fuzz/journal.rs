@@ -1,0 +1,20 @@
+//! Any lines as a journal, and all that is worked out from its state.
+
+#![no_main]
+
+use jeff::cookoff::record::Cookoff;
+use jeff::cookoff::rules::{Board, grilled, plan};
+use jeff::tickets::Plan;
+
+libfuzzer_sys::fuzz_target!(|journal: &str| {
+    let mut cookoff = Cookoff::default();
+    for event in journal.lines().filter_map(|line| serde_json::from_str(line).ok()) {
+        cookoff.apply(jiff::Timestamp::UNIX_EPOCH, event);
+    }
+    let Some(exam) = cookoff.exam() else { return };
+    let board = Board::of(&cookoff, false);
+    grilled::render(&cookoff, &exam.setup, &board, "spec.md");
+    plan::revision(&cookoff, "# Edited\n");
+    let plan = Plan::of(&cookoff, &board);
+    plan.kept().for_each(|ticket| drop(plan.body(ticket)));
+});
