@@ -166,7 +166,7 @@ fn repo_layer(root: &Path) -> Result<Layer> {
         budget: file.budget,
         idle_seconds: file.idle_seconds,
         // A clone must not get a spec published.
-        tracker: file.tracker.filter(|tracker| tracker != "github"),
+        tracker: file.tracker.filter(|tracker| !tracker.eq_ignore_ascii_case("github")),
         models: file.models,
         efforts: file.efforts,
         ..Layer::default()

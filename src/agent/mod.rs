@@ -275,7 +275,7 @@ fn shown_in<'a>(folder: &Path, path: &'a str) -> &'a str {
     Path::new(path).strip_prefix(folder).ok().and_then(Path::to_str).unwrap_or(path)
 }
 
-/// Gives the events to each CLI's reader, for `tests/fuzz`.
+/// Gives the events to each CLI's reader, for `.ci/fuzz`.
 #[cfg(fuzzing)]
 pub fn replay(events: &[Value], signals: &dyn Fn(Signal)) {
     let (mut claude, mut codex, mut pi) =

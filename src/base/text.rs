@@ -1,6 +1,7 @@
 //! Keeps text from users and models inert, and cuts it to size.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use regex::Regex;
 use sha2::{Digest, Sha256};
@@ -16,6 +17,12 @@ fn is_active(c: char) -> bool {
 /// `text` without anything that a terminal would act on.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if text.contains(is_active) { text.replace(is_active, "").into() } else { text.into() }
+}
+
+/// Text that was piped from a program may still have its colour codes.
+pub fn without_colours(text: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern("\x1b\\[[0-9;:]*m"));
+    if text.contains('\x1b') { COLOUR.replace_all(text, "") } else { text.into() }
 }
 
 /// Printable, on one line, with single spaces.

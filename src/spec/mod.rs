@@ -21,8 +21,8 @@ use crate::base::text;
 pub type Line = usize;
 pub type Lines = RangeInclusive<Line>;
 
-/// The text of a spec with no byte-order mark and `\n` line ends, so that the same words give the
-/// same result however they were saved.
+/// The text of a spec with `\n` line ends and no byte-order mark or colour code, so that the same
+/// words give the same result however they were saved.
 #[derive(Debug, Clone, Default)]
 pub struct Spec {
     text: String,
@@ -37,7 +37,7 @@ impl Spec {
         let mut starts = Vec::new();
         for (line, _) in saved_lines(saved.strip_prefix('\u{feff}').unwrap_or(saved)) {
             starts.push(text.len());
-            text.push_str(line);
+            text.push_str(&text::without_colours(line));
             text.push('\n');
         }
         Self { text, starts, ..Self::default() }
@@ -70,7 +70,9 @@ impl Spec {
 
     /// Whole lines, as far as they exist.
     pub fn slice(&self, lines: Lines) -> &str {
-        self.text.get(self.offset_of(*lines.start())..self.offset_of(lines.end() + 1)).unwrap_or("")
+        self.text
+            .get(self.offset_of(*lines.start())..self.offset_of(lines.end().saturating_add(1)))
+            .unwrap_or("")
     }
 
     pub fn numbered(&self) -> impl Iterator<Item = (Line, &str)> {
@@ -84,7 +86,7 @@ impl Spec {
 
     /// The line that holds a byte of [`Self::text`].
     pub fn line_at(&self, offset: usize) -> Line {
-        self.starts.partition_point(|start| *start <= offset)
+        self.starts.partition_point(|start| *start <= offset).max(1)
     }
 }
 

@@ -60,12 +60,13 @@ impl Moves {
     /// Where `line` is now, if the edit kept it.
     pub fn follow(&self, line: Line) -> Option<Line> {
         let (old, new, length) = self.run_at_or_before(line)?;
-        (line < old + length).then(|| new + line - old)
+        (line - old < length).then(|| new.saturating_add(line - old))
     }
 
     /// Where `line` is now, or the place that its replacement would have.
     pub fn nearest(&self, line: Line) -> Line {
-        self.run_at_or_before(line).map_or(1, |(old, new, length)| new + (line - old).min(length))
+        self.run_at_or_before(line)
+            .map_or(1, |(old, new, length)| new.saturating_add((line - old).min(length)))
     }
 
     /// Whether the block at `lines` of `old` says the same in `new`.

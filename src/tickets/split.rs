@@ -310,7 +310,7 @@ fn number(mut split: Split, earlier: Option<&Split>, mut last_id: TicketId) -> S
         let id =
             free.iter().position(is_the_same).map(|index| free.remove(index).id).unwrap_or_else(
                 || {
-                    last_id += 1;
+                    last_id = last_id.saturating_add(1);
                     last_id
                 },
             );

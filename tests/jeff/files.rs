@@ -15,7 +15,8 @@ fn however_a_spec_is_saved_it_gives_the_same_cards() {
     let utf16 = |bytes: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{SPEC}").encode_utf16().flat_map(bytes).collect::<Vec<_>>()
     };
-    let variants: [(&str, Vec<u8>); 7] = [
+    let variants: [(&str, Vec<u8>); 8] = [
+        ("coloured", SPEC.replace("## ", "\x1b[1;34m## ").replace(".\n", ".\x1b[0m\n").into()),
         ("crlf", SPEC.replace('\n', "\r\n").into()),
         ("cr", SPEC.replace('\n', "\r").into()),
         ("bom", format!("\u{feff}{SPEC}").into()),

@@ -8,6 +8,7 @@ mod support;
 mod agent_faults;
 mod control_room;
 mod cook;
+mod damaged;
 mod deciding;
 mod files;
 mod hosts;

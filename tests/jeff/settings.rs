@@ -69,3 +69,11 @@ fn a_bad_setting_is_named_with_its_source() {
     project.user_config("treshold = 0.2");
     project.run(&["cookoff", "spec.md"]).fails("unknown field `treshold`");
 }
+
+#[test]
+fn a_misspelt_mode_is_not_taken_for_leave_to_land_on_the_trunk() {
+    let project = Project::with_tasks(&["fig"]);
+    project.edit(".jeff/config.json", "{", r#"{"mode": "Lite", "#);
+    project.build(&["all"]).fails(r#"the mode "Lite" is neither"#);
+    project.cook(&["doctor"]).ok().prints("problem:");
+}

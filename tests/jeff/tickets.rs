@@ -220,8 +220,10 @@ fn a_tracker_that_cannot_work_is_refused_before_any_call() {
     project.run(&["cookoff", "spec.md", "--to-tickets=github"]).fails("gh is missing");
     assert!(agents.calls().is_empty());
 
-    project.write(".jeff/config.json", r#"{"tracker": "github"}"#);
-    project.run(&["cookoff", "spec.md", "--to-tickets"]).ok().notes("the local ledger");
+    for name in ["github", "GitHub"] {
+        project.write(".jeff/config.json", format!(r#"{{"tracker": "{name}"}}"#));
+        project.run(&["cookoff", "spec.md", "--to-tickets"]).ok().notes("the local ledger");
+    }
 }
 
 #[test]

@@ -13,4 +13,5 @@ mod cookoff;
 mod harness;
 mod pipeline;
 mod plugins;
+mod readme;
 mod tickets;

@@ -15,11 +15,10 @@ const CROWDED_BACKLOG: usize = 8;
 
 pub fn doctor(store: &Store) -> Said {
     let config = store.config();
-    let facts = json!({"root": store.root.to_string_lossy(), "mode": config.mode(), "active": config.is_active(), "problem": config.problem});
+    let problem = config.problem.clone().or_else(|| config.unknown_mode());
+    let facts = json!({"root": store.root.to_string_lossy(), "mode": config.mode(), "active": config.is_active(), "problem": problem});
     let mode = facts["mode"].as_str().unwrap_or_default();
-    let problem = config
-        .problem
-        .as_ref()
+    let problem = problem
         .map(|problem| format!("\nproblem: {}: {problem}", config::REPO_FILE))
         .unwrap_or_default();
     Said::new(

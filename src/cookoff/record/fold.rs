@@ -257,7 +257,7 @@ impl Item {
     }
 
     fn follow_up(&mut self, exchange: Exchange) {
-        self.next_turn = exchange.turn + 1;
+        self.next_turn = exchange.turn.saturating_add(1);
         self.exchanges.push(exchange);
     }
 

@@ -135,7 +135,7 @@ impl Cookoff {
     }
 
     pub fn next_id(&self) -> Id {
-        Id(self.items.last_key_value().map_or(0, |(id, _)| id.0) + 1)
+        Id(self.items.last_key_value().map_or(0, |(id, _)| id.0).saturating_add(1))
     }
 
     /// The Chef's follow-ups that have not been answered and compared yet.

@@ -106,18 +106,31 @@ pub struct Ticketing {
     pub exports: BTreeMap<(TrackerKind, TicketId), Export>,
 }
 
+impl Split {
+    fn ranges(&mut self) -> impl Iterator<Item = &mut Vec<Lines>> {
+        self.parts
+            .iter_mut()
+            .map(|part| &mut part.lines)
+            .chain([&mut self.shared, &mut self.not_work])
+    }
+}
+
 impl Ticketing {
-    pub(super) fn fix(&mut self, split: Split, spec: &Spec) {
+    pub(super) fn fix(&mut self, mut split: Split, spec: &Spec) {
+        // A journal that was edited may name lines that no spec has.
+        for lines in split.ranges().flatten() {
+            *lines = *lines.start()..=spec.line_count().min(*lines.end());
+        }
         self.last_id = split.parts.iter().map(|part| part.id).fold(self.last_id, TicketId::max);
         (self.fixed, self.fixed_for) = (Some(split), spec.digest().to_owned());
     }
 
     pub(super) fn follow(&mut self, old: &Spec, moves: &Moves) {
-        let Some(Split { parts, shared, not_work, .. }) = &mut self.fixed else { return };
+        let Some(split) = &mut self.fixed else { return };
         // Even if the old text comes back, the lines that were lost on the way do not.
         self.fixed_for.clear();
         // Line by line, so that what is written between two of them belongs to nothing yet.
-        for ranges in parts.iter_mut().map(|part| &mut part.lines).chain([shared, not_work]) {
+        for ranges in split.ranges() {
             let written =
                 ranges.iter().cloned().flatten().filter(|line| !old.line(*line).trim().is_empty());
             *ranges =

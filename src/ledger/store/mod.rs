@@ -48,6 +48,15 @@ impl Config {
         }
     }
 
+    /// A misspelt `lite` would be read as full mode, which lands work on the trunk.
+    pub fn unknown_mode(&self) -> Option<String> {
+        let mode = self
+            .keys
+            .get("mode")
+            .filter(|mode| !mode.is_null() && *mode != "lite" && *mode != "full")?;
+        Some(format!("the mode {mode} is neither \"lite\" nor \"full\""))
+    }
+
     pub fn is_active(&self) -> bool {
         self.keys.get("active").is_some_and(|active| active == true)
     }
@@ -172,8 +181,11 @@ impl Store {
         Ok((tasks.len(), validate::verdict(&tasks, &surroundings)))
     }
 
-    /// Fails on the first fault that `cook validate` would print.
+    /// Fails on an unknown mode, and on the first fault that `cook validate` would print.
     pub fn check(&self) -> Result<()> {
+        if let Some(problem) = self.config().unknown_mode() {
+            return Err(Error::new(format!("{}: {problem}", config::REPO_FILE)).next("Correct it."));
+        }
         self.validate()?.1.first().map_or(Ok(()), |fault| {
             Err(Error::new(format!("the task store is not valid: {fault}"))
                 .next("`cook validate` lists every fault."))
