@@ -9,11 +9,8 @@ use crate::base::{Error, Result, files};
 use crate::config::Settings;
 use crate::cookoff::record::{Event, Export, RunLock, TicketId, TrackerKind};
 use crate::git::Git;
-use crate::tickets::{Plan, Ticket};
+use crate::tickets::{MOST_TICKETS, Plan, Ticket};
 use crate::tracker::{self, Batch, Found, HandOver, References, Tracker};
-
-/// More than this is a spec that was split wrongly, and would flood a tracker.
-const MOST_TICKETS: usize = 500;
 
 /// A tracker that has been checked.
 pub struct Destination {

@@ -26,7 +26,9 @@ pub fn read_stream(stream: impl Read, name: &str) -> Result<String> {
 }
 
 pub fn read_grilled(path: &Path) -> Result<String> {
-    read_at_most(MAX_GRILLED_BYTES, open(path)?, &files::shown(path))
+    let (file, name) = (open(path)?, files::shown(path));
+    within(MAX_GRILLED_BYTES, file.metadata().cannot("read", path)?.len(), &name)?;
+    read_at_most(MAX_GRILLED_BYTES, file, &name)
 }
 
 fn open(path: &Path) -> Result<File> {
@@ -40,13 +42,16 @@ fn open(path: &Path) -> Result<File> {
 fn read_at_most(limit: u64, stream: impl Read, name: &str) -> Result<String> {
     let mut bytes = Vec::new();
     stream.take(limit + 1).read_to_end(&mut bytes).cannot("read", Path::new(name))?;
-    if bytes.len() as u64 > limit {
-        let cause = format!("{name} is larger than the limit of {} MB", limit >> 20);
-        return Err(
-            Error::new(cause).next("Split it into several specs; models may need less still.")
-        );
-    }
+    within(limit, bytes.len() as u64, name)?;
     decode(&bytes, name)
+}
+
+fn within(limit: u64, size: u64, name: &str) -> Result<()> {
+    if size <= limit {
+        return Ok(());
+    }
+    let cause = format!("{name} is larger than the limit of {} MB", limit >> 20);
+    Err(Error::new(cause).next("Split it into several specs; models may need less still."))
 }
 
 /// Decodes UTF-8, or UTF-16 behind a byte-order mark. The mark is kept.

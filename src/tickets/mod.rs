@@ -14,4 +14,4 @@ mod structure;
 mod ticket;
 
 pub use split::{reconcile, split};
-pub use ticket::{Plan, Ticket};
+pub use ticket::{MOST_TICKETS, Plan, Ticket};

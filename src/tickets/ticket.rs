@@ -10,6 +10,9 @@ use crate::cookoff::record::{Cookoff, Export, Part, Priority, Split, TicketId, T
 use crate::cookoff::rules::{Board, Decision, Reason, Tag};
 use crate::spec::{Lines, Spec, topic};
 
+/// More than this is a spec that was split wrongly, and would flood a tracker.
+pub const MOST_TICKETS: usize = 500;
+
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
     pub split: Arc<Split>,
@@ -57,6 +60,8 @@ impl Plan {
         for part in split.parts.iter().filter(|part| !is_dropped(&part.id)) {
             part.files.iter().for_each(|file| by_file.entry(file).or_default().push(part.id));
         }
+        // Links grow with the square, and so many tickets cannot be exported.
+        by_file.retain(|_, sharing| sharing.len() <= MOST_TICKETS);
 
         let concerns = |part: &Part, decision: &Decision| {
             let is_named =

@@ -78,3 +78,12 @@ fn placeholders_are_found_in_tables_and_in_any_script() {
     );
     assert_eq!(found.len(), 3, "{found:?}");
 }
+
+#[test]
+fn findings_past_the_limit_become_one_card_that_counts_them() {
+    let rows: String = (0..1_020).map(|row| format!("- Row {row} is TBD.\n")).collect();
+    let project = Project::with_spec(format!("# Rows\n\n{rows}"));
+    let result = project.json(&["cookoff", "spec.md", "--offline"]);
+    assert_eq!(decisions(&result).len(), 1_001);
+    assert!(result.to_string().contains("found 22 more than these 1000"));
+}

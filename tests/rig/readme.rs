@@ -29,7 +29,7 @@ fn the_tour_ends_in_commits_and_passes_the_recipe_for_ci() {
     rig.project.write("docs/plan.md", PLAN);
     for line in blocks(README)[1].lines() {
         if line.starts_with("jeff demo") {
-            rig.screen(line).shows("Back to you, Chef.").press("q").exits(0);
+            rig.screen(line).shows("· finished").press("q").exits(0);
             continue;
         }
         if line.starts_with("jeff check") {

@@ -17,6 +17,7 @@ const NEEDS_NON_GOALS: usize = 2_400;
 /// In bytes. A longer block explains rather than demands.
 const LONGEST_CRITERION: usize = 300;
 const EXCERPT_CELLS: usize = 160;
+const MOST_FINDINGS: usize = 1_000;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -58,7 +59,18 @@ pub fn run(spec: &Spec) -> Vec<Question> {
         let text = "The spec names no non-goals. What should a builder leave out?";
         found.push(question(Dimension::Boundaries, Stakes::Medium, None, text.into()));
     }
-    merge_repeats(found)
+    within_limit(merge_repeats(found))
+}
+
+fn within_limit(mut found: Vec<Question>) -> Vec<Question> {
+    if let Some(more @ 1..) = found.len().checked_sub(MOST_FINDINGS) {
+        found.truncate(MOST_FINDINGS);
+        let text = format!(
+            "The checks found {more} more than these {MOST_FINDINGS}. Can you settle some in the spec itself, or divide it?"
+        );
+        found.push(question(Dimension::Goals, Stakes::High, None, text));
+    }
+    found
 }
 
 /// Scores by the findings alone.
