@@ -27,7 +27,7 @@ pub use structured::{Answered, ask};
 
 use crate::base::{Error, Result};
 use crate::config::{self, Settings};
-use crate::process::{self, Command, Exit};
+use crate::process::{self, Child, Command, Exit};
 
 pub const BUILT_IN: [&str; 4] = ["claude", "codex", "pi", "companion"];
 const QUERY_TIME: Duration = Duration::from_secs(30);
@@ -149,6 +149,31 @@ impl Launch {
 
     async fn query_with(&self, command: Command, input: String) -> Result<(String, Exit), Failure> {
         Ok(process::capture(command, input, self.idle.min(QUERY_TIME)).await?)
+    }
+
+    /// Runs a CLI that takes one turn and prints its events as lines of JSON.
+    async fn take_turn(
+        &self,
+        command: Command,
+        request: &Request,
+        mut take: impl FnMut(&Value) -> Option<Result<Reply, Failure>>,
+    ) -> Result<Reply, Failure> {
+        let mut child = Child::run(command, request.message(), self.idle)?;
+        while let Some(line) = child.line().await? {
+            let Some(outcome) = serde_json::from_str(&line).ok().and_then(|event| take(&event))
+            else {
+                continue;
+            };
+            let mut reply = outcome?;
+            if request.thread == Thread::Single {
+                reply.thread = None;
+            } else {
+                // The thread is only sure to be on disk once the process has ended.
+                child.finish().await?;
+            }
+            return Ok(reply);
+        }
+        Err(Failure::Broken(child.exit().await?.to_string()))
     }
 
     /// Given another, the CLI would only warn, and go on at its default.

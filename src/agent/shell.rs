@@ -4,13 +4,17 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// Beside every variable whose name ends in `_API_KEY`.
-const LOGINS: [&str; 6] = [
+const LOGINS: [&str; 10] = [
     "ANTHROPIC_AUTH_TOKEN",
     "ANTHROPIC_OAUTH_TOKEN",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
     "CLAUDE_CODE_OAUTH_TOKEN",
     "COPILOT_GITHUB_TOKEN",
     "GH_TOKEN",
     "GITHUB_TOKEN",
+    "HF_TOKEN",
 ];
 
 #[derive(Debug, Clone)]
@@ -67,19 +71,23 @@ impl Shell {
         words
     }
 
-    /// The commands are written by a model, and their output goes into prompts and the ledger.
     fn environment(&self) -> Vec<OsString> {
-        let is_login = |name: &OsString| {
-            name.to_str().is_some_and(|name| name.ends_with("_API_KEY") || LOGINS.contains(&name))
-        };
-        let unset = std::env::vars_os()
-            .map(|(name, _)| name)
-            .filter(is_login)
-            .flat_map(|name| ["-u".into(), name]);
+        let unset = logins_in_environment().flat_map(|name| ["-u".into(), name.into()]);
         let set = self
             .variables
             .iter()
             .map(|(name, path)| [name.as_ref(), path.as_os_str()].join("=".as_ref()));
         ["/usr/bin/env".into()].into_iter().chain(unset).chain(set).collect()
     }
+}
+
+/// Kept from commands that a model wrote, whose output goes into prompts and the ledger.
+pub(super) fn is_login(name: &str) -> bool {
+    name.ends_with("_API_KEY") || LOGINS.contains(&name)
+}
+
+pub(super) fn logins_in_environment() -> impl Iterator<Item = String> {
+    std::env::vars_os()
+        .filter_map(|(name, _)| name.into_string().ok())
+        .filter(|name| is_login(name))
 }

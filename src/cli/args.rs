@@ -91,7 +91,7 @@ pub enum Command {
     },
     /// Wait again for a detached command, or stop it
     Wait {
-        /// Its number [default: the latest]
+        /// Its number [default: the latest that still runs, else the latest]
         run: Option<u32>,
         #[command(flatten)]
         patience: Patience,

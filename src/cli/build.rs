@@ -46,9 +46,7 @@ pub async fn run(
         };
         output::note(&format!("task {id}  {line}"));
     };
-    let report = pipeline::build(setup, tasks, &say, enough).await?;
-    build::remember_test_command(setup, &report)?;
-    Ok(report)
+    pipeline::build(setup, tasks, &say, enough).await
 }
 
 /// A task that asks or waits is no failure.

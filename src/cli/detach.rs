@@ -33,9 +33,13 @@ fn follow(run: &Run, Patience { seconds }: Patience, was_stopped: bool) -> Resul
             state => break state,
         }
     };
-    run.take_progress()?.lines().for_each(output::note);
+    let progress = run.take_progress()?;
+    progress.lines().for_each(output::note);
     match state {
-        State::Ended { code, result } => output::exact(&result).map(|()| code),
+        State::Ended { code, result } => {
+if code != 0 && progress.is_empty() { output::note(&format!("Run {number} has ended with exit code {code}.")); }
+output::exact(&result).map(|()| code)
+}
         State::Running => {
             output::note(&format!(
                 "Run {number} goes on. `jeff wait {number}` waits again; add --stop to end it."

@@ -1,6 +1,6 @@
 //! `jeff hook`: what the plugins' hooks run. It acts only where a task store is active.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -16,7 +16,9 @@ before you change a file here, and when the user speaks of tasks.";
 const FAULTS_SHOWN: usize = 20;
 
 static COMMIT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"\bgit(\s+(-[cC]\s+("[^"]*"|'[^']*'|\S)+|--?\S+))*\s+commit($|[\s;&|)'"])"#)
+    let word = r#"("[^"]*"|'[^']*'|\S)+"#;
+    let option = format!(r"-C\s+(?<folder>{word})|-c\s+{word}|--?\S+");
+    pattern(&format!(r"(^|[\s;&|(/])git(\s+({option}))*\s+commit($|[^\w-])"))
 });
 
 /// The part of a hook's input that Claude Code and Codex have in common.
@@ -33,17 +35,28 @@ pub fn run() -> Result<Exit> {
         Error::new(format!("stdin is not a hook's input: {error}"))
             .next("This command is for the plugins' hooks; by hand, run `cook validate`.")
     })?;
-    let store = Store::above(&event.cwd);
-    let config = store.config();
-    // A broken config cannot say that it is active, and must not be committed either.
-    if !config.is_active() && config.problem.is_none() {
-        return Ok(Exit::Done);
-    }
-    match (&*event.hook_event_name, event.tool_input["command"].as_str()) {
-        ("SessionStart", _) => output::print(NOTICE).map(|()| Exit::Done),
-        ("PreToolUse", Some(command)) if COMMIT.is_match(command) => gate(&store),
+    let command = event.tool_input["command"].as_str().unwrap_or_default();
+    match (&*event.hook_event_name, COMMIT.captures(command)) {
+        ("SessionStart", _) if active(&event.cwd).is_some() => {
+            output::print(NOTICE).map(|()| Exit::Done)
+        }
+        ("PreToolUse", Some(commit)) => {
+            let named = commit
+                .name("folder")
+                .map_or("", |folder| folder.as_str().trim_matches(['"', '\'']));
+            // One that the shell has yet to expand is taken to be this one.
+            let folder = event.cwd.join(named).canonicalize().unwrap_or(event.cwd);
+            active(&folder).map_or(Ok(Exit::Done), |store| gate(&store))
+        }
         _ => Ok(Exit::Done),
     }
+}
+
+/// A broken config cannot say that it is active, and must not be committed either.
+fn active(folder: &Path) -> Option<Store> {
+    let store = Store::above(folder);
+    let config = store.config();
+    (config.is_active() || config.problem.is_some()).then_some(store)
 }
 
 /// To a host, the exit code of a usage error means "block the call, and tell the model why".
@@ -57,5 +70,5 @@ fn gate(store: &Store) -> Result<Exit> {
     }
     let shown = faults[..faults.len().min(FAULTS_SHOWN)].join("\n");
     Err(Error::usage(format!("no commit while the task store is not valid:\n{shown}"))
-        .next("Correct it until `cook validate` passes, then commit again."))
+        .next("Show the user these faults. Commit again once `cook validate` passes."))
 }

@@ -2,22 +2,19 @@
 
 use std::num::NonZeroUsize;
 
-use serde_json::json;
-
 use super::tasks::clock;
 use super::{Desk, Destination, Exported, Fate};
-use crate::agent::Identity;
+use crate::agent::{self, Identity};
 use crate::base::text::one_line;
-use crate::base::{Error, Result, files};
+use crate::base::{Error, Result};
 use crate::config::Settings;
 use crate::cookoff::record::TrackerKind;
 use crate::git::{self, Git};
-use crate::ledger::store::{PROFILE, Store};
+use crate::ledger::store::Store;
 use crate::ledger::transitions::Change;
-use crate::ledger::validate::Mode;
-use crate::ledger::{Stage, Status, Task, TaskId, profile};
+use crate::ledger::{Stage, Status, Task, TaskId};
 use crate::pipeline::rules;
-use crate::pipeline::{self, Confinement, Crew, Land, Progress, Report, Setup};
+use crate::pipeline::{self, Confinement, Crew, Land, Progress, Setup};
 use crate::spec::markdown::literal;
 
 const USUAL_JOBS: usize = 3;
@@ -66,22 +63,27 @@ pub async fn prepare(
     store.check()?;
 
     let usual = rules::usual_test_command(|manifest| root.join(manifest).exists());
-    let named =
-        wishes.test_command.filter(|command| !command.trim().is_empty()).or(store.test_command()?);
+    let set = store.test_command()?;
+    let named = wishes.test_command.filter(|command| !command.trim().is_empty());
     let test_command = named
+        .or(set.clone())
+        .or(store.unproven_test_command()?)
         .or_else(|| usual.filter(|command| agrees(command)).map(str::to_owned))
         .ok_or_else(|| {
+            let flag = format!("--test-command '{}'", usual.unwrap_or("make test"));
             refuse(
                 "no test command is set",
-                &format!(
-                    "Name the whole suite's once, as in `cook all --test-command '{}'`.",
-                    usual.unwrap_or("make test")
-                ),
+                &format!("Name the whole suite's once: add `{flag}` to `cook all` or to `--go`."),
             )
         })?;
     let builder = builder(&store, settings, wishes.builder.as_deref())?;
+    // First, since in a host's sandbox bubblewrap fails too, and would be blamed.
+    agent::find(&builder, settings)?;
     let confinement = Confinement::prepare(root, wishes.unsandboxed, settings.idle).await?;
     let crew = Crew::prepare(builder, settings, wishes.unsandboxed).await?;
+    if set.is_none() {
+        store.keep_unproven_test_command(&test_command)?;
+    }
     Ok(Setup {
         store,
         crew,
@@ -108,31 +110,6 @@ fn builder(store: &Store, settings: &Settings, named: Option<&str>) -> Result<Id
     let (earlier_model, earlier_effort) =
         earlier.map(|agent| (agent.model, agent.effort)).unwrap_or_default();
     Ok(Identity { name, model: model.or(earlier_model), effort: effort.or(earlier_effort) })
-}
-
-/// Saves the test command where none is set, once it has been seen to pass.
-pub fn remember_test_command(
-    Setup { store, test_command, .. }: &Setup,
-    report: &Report,
-) -> Result<()> {
-    let head = Git(&store.root).commit("HEAD").unwrap_or_default();
-    let has_landed =
-        report.tasks.iter().any(|task| matches!(task.fate, pipeline::Fate::Landed { .. }));
-    if !has_landed && !store.was_green(&head, Some(test_command))? {
-        return Ok(());
-    }
-    match store.config().mode() {
-        _ if store.test_command()?.is_some() => Ok(()),
-        Mode::Full => store.configure([("testCommand", json!(test_command))]),
-        Mode::Lite => {
-            let path = store.root.join(PROFILE);
-            let old = files::read_optional_text(&path)?.unwrap_or_else(|| profile::TEMPLATE.into());
-            let new = profile::with_test_command(&old, test_command);
-            let fits = profile::check(new.as_bytes()).is_ok()
-                && profile::test_command(&new) == Some(test_command);
-            if fits { files::replace(&path, new) } else { Ok(()) }
-        }
-    }
 }
 
 /// The tasks that `words` name: `next`, `all`, or ids.
@@ -202,7 +179,7 @@ pub fn lock_all(store: &Store) -> Result<Vec<Task>> {
     ids.iter().map(|id| writer.change(id, [Change::Lock], &clock())).collect()
 }
 
-/// Adds the Chef's answer to the task's text, and lets it go on.
+/// Adds the Chef's answer to the task's text. It then goes on, unless it has yet to be locked.
 pub fn answer(store: &Store, id: &str, answer: &str) -> Result<Task> {
     let mut writer = store.lock()?;
     let (file, task) = writer.get(id)?;
@@ -224,5 +201,9 @@ pub fn answer(store: &Store, id: &str, answer: &str) -> Result<Task> {
             answer.trim()
         ),
     )?;
-    writer.change(id, [Change::Lock], &clock())
+    if !rules::is_unconfirmed(&task) {
+        return writer.change(id, [Change::Lock], &clock());
+    }
+    let task = Task { status: Status::Pending, blocked_reason: None, ..task };
+    writer.put(&file, &task).map(|()| task)
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::panic::{UnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -40,7 +41,7 @@ impl Run {
     pub fn start(verb: &str, words: &[OsString]) -> Result<Self> {
         let runs = Store { root: project_root()? }.local(RUNS)?;
         let run = loop {
-            let run = Self::numbered(&runs, latest(&runs).map_or(1, |number| number + 1));
+            let run = Self::numbered(&runs, numbers(&runs).max().unwrap_or(0) + 1);
             match fs::create_dir(&run.folder) {
                 Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
                 made => break made.cannot("create", &run.folder).map(|()| run)?,
@@ -64,11 +65,14 @@ impl Run {
         Ok(run)
     }
 
-    /// The run with this number, or the latest.
+    /// The run with this number; else the latest that still runs; else the latest.
     pub fn find(number: Option<u32>) -> Result<Self> {
         let runs = Store { root: project_root()? }.local_path(RUNS);
-        let run = number.or_else(|| latest(&runs)).map(|number| Self::numbered(&runs, number));
-        run.filter(|run| run.folder.is_dir()).ok_or_else(|| {
+        let known = numbers(&runs).map(|number| Self::numbered(&runs, number));
+        let run = known
+            .filter(|run| number.is_none_or(|number| number == run.number))
+            .max_by_key(|run| (run.is_alive(), run.number));
+        run.ok_or_else(|| {
             let named = number.map(|number| format!(" {number}")).unwrap_or_default();
             Error::new(format!("this project has no detached run{named}"))
                 .next("Start one, as in `jeff detach cookoff SPEC`.")
@@ -79,9 +83,13 @@ impl Run {
         Self { number, folder: runs.join(number.to_string()) }
     }
 
+    fn is_alive(&self) -> bool {
+        files::is_locked(&self.folder.join(PROGRESS))
+    }
+
     pub fn state(&self) -> Result<State> {
         // Tried first: the exit is written before the lock is let go.
-        let is_alive = files::is_locked(&self.folder.join(PROGRESS));
+        let is_alive = self.is_alive();
         Ok(match files::read_cached(&self.folder.join(EXIT))? {
             Some(code) => {
                 let result = files::read_optional(&self.folder.join(RESULT))?.unwrap_or_default();
@@ -109,7 +117,7 @@ impl Run {
 }
 
 /// The other side of [`Run::start`]: does `work`, and leaves its exit code.
-pub fn live_as(folder: &Path, work: impl FnOnce() -> u8) -> Result<()> {
+pub fn live_as(folder: &Path, work: impl FnOnce() -> u8 + UnwindSafe) -> Result<()> {
     setsid().map_err(std::io::Error::from).cannot("leave", Path::new("the shell's session"))?;
     let stop = folder.join(STOP);
     std::thread::spawn(move || {
@@ -118,9 +126,13 @@ pub fn live_as(folder: &Path, work: impl FnOnce() -> u8) -> Result<()> {
         }
         kill_process(getpid(), Signal::TERM)
     });
-    files::replace(&folder.join(EXIT), work().to_string())
+    // With no exit code, a crash would be taken for a kill.
+    files::replace(&folder.join(EXIT), catch_unwind(work).unwrap_or(1).to_string())
 }
 
-fn latest(runs: &Path) -> Option<u32> {
-    runs.read_dir().ok()?.filter_map(|run| run.ok()?.file_name().to_str()?.parse().ok()).max()
+fn numbers(runs: &Path) -> impl Iterator<Item = u32> {
+    runs.read_dir()
+        .into_iter()
+        .flatten()
+        .filter_map(|run| run.ok()?.file_name().to_str()?.parse().ok())
 }

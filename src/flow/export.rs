@@ -58,6 +58,16 @@ impl Destination {
         desk: &mut Desk,
         progress: &dyn Fn(&Ticket, &str, Fate),
     ) -> Result<Exported> {
+        let exported = self.write(desk, progress).await;
+        self.tracker.close();
+        exported
+    }
+
+    async fn write(
+        &mut self,
+        desk: &mut Desk,
+        progress: &dyn Fn(&Ticket, &str, Fate),
+    ) -> Result<Exported> {
         let busy = || Error::new("another process is exporting these tickets").next("Wait for it.");
         let _lock = RunLock::take_for_export(&desk.place.folder())?.ok_or_else(busy)?;
         desk.refresh()?;

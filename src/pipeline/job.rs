@@ -86,7 +86,7 @@ pub async fn work(run: &Run<'_>, id: &TaskId) -> Fate {
         Err(Stop::Failed(error)) => Fate::Failed { why: error.to_string() },
     };
     if let Fate::Waits { why } | Fate::Failed { why } = &fate {
-        run.tell(id, News::Note(format!("stopped: {why}")));
+        run.tell(id, News::Note(format!("stopped: {}", why.lines().next().unwrap_or_default())));
     }
     fate
 }

@@ -133,6 +133,7 @@ impl Job<'_> {
             );
             writer.put(&file, &other)?;
         }
+        self.store.adopt_test_command(&self.run.setup.test_command)?;
         writer.put(&self.file, &task)?;
         if writer.mode() == Mode::Lite {
             writer.strike_from_backlog(&task.id)?;

@@ -53,6 +53,15 @@ pub fn question(task: &Task) -> Option<String> {
     }
 }
 
+/// Whether the Chef has never said that this is the task. An answer is no such word: it may be "no".
+pub fn is_unconfirmed(task: &Task) -> bool {
+    let waits_for_a_deed = task.status == Status::Blocked && task.origin().is_some();
+    task.stage == Stage::Capture
+        && task.plan.is_none()
+        && task.kickbacks.is_empty()
+        && !waits_for_a_deed
+}
+
 fn at_capture(task: &Task) -> Step {
     let sent_back = task.kickbacks.last().filter(|kickback| kickback.to == Stage::Capture);
     let fork = task.plan.as_ref().and_then(|plan| plan.get("escalation")?["fork"].as_str());

@@ -18,7 +18,7 @@ use crate::tickets::{Plan, Ticket};
 
 pub struct Local {
     store: Store,
-    /// Held from `open` to `link`, so that the store is read once.
+    /// Held from `open` to `close`, so that the store is read once.
     writer: Option<Writer>,
 }
 
@@ -27,12 +27,8 @@ impl Local {
         Self { store: Store { root: root.to_owned() }, writer: None }
     }
 
-    fn take_writer(&mut self) -> Result<Writer> {
-        self.writer.take().map_or_else(|| self.store.lock(), Ok)
-    }
-
     fn writer(&mut self) -> Result<&mut Writer> {
-        let writer = self.take_writer()?;
+        let writer = self.writer.take().map_or_else(|| self.store.lock(), Ok)?;
         Ok(self.writer.insert(writer))
     }
 }
@@ -131,16 +127,20 @@ impl Tracker for Local {
         writer.put(&file, &task).map(|()| true)
     }
 
+    fn close(&mut self) {
+        self.writer = None;
+    }
+
     /// Follows steps that were added, moved or removed. A dependency that the user set stays.
     async fn link(&mut self, batch: &Batch<'_>, references: &References) -> Result<()> {
-        let mut writer = self.take_writer()?;
+        let writer = self.writer()?;
         // In the order of the work, so that two swapped steps never wait for each other.
         for ticket in batch.plan.kept() {
             let Some(Ok((file, mut task))) = references.get(&ticket.id()).map(|id| writer.get(id))
             else {
                 continue;
             };
-            let after = deps(&writer, ticket, references);
+            let after = deps(writer, ticket, references);
             let outdated = task.origin().filter(|origin| origin.after != after);
             let Some(origin) = outdated.filter(|_| is_unstarted(&task)) else { continue };
             task.deps.retain(|dep| !origin.after.contains(dep) && !after.contains(dep));

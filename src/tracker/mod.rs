@@ -68,6 +68,9 @@ pub trait Tracker {
         Ok(())
     }
 
+    /// Lets go of what `open` took, however the export has ended.
+    fn close(&mut self) {}
+
     /// The project's own entry, once it is open.
     fn project(&self) -> Option<&str> {
         None

@@ -67,6 +67,8 @@ struct App {
     stage: Option<Stage>,
     /// The spec that `jeff tui` was given, to be put first on the start screen.
     named: Option<PathBuf>,
+    /// That spec, until some cookoff has been opened: another process may be about to start it.
+    awaited: Option<PathBuf>,
 }
 
 pub fn run(opening: Opening, Options { flags, colour }: Options) -> Result<Ending> {
@@ -99,6 +101,7 @@ pub fn run(opening: Opening, Options { flags, colour }: Options) -> Result<Endin
         line: None,
         stage: None,
         named: None,
+        awaited: None,
     };
     process::block_on(async {
         let stop = StopSignals::listen()?;
@@ -130,7 +133,8 @@ impl App {
             Opening::Demo => return self.play_demo(),
             Opening::Spec(spec) if self.watch(&spec)? => return Ok(()),
             Opening::Spec(spec) => {
-                self.named = Some(spec::read_file(&spec).and_then(|_| Place::of(&spec))?.spec)
+                self.named = Some(spec::read_file(&spec).and_then(|_| Place::of(&spec))?.spec);
+                self.awaited.clone_from(&self.named);
             }
             Opening::Start => {}
         }
@@ -173,6 +177,10 @@ impl App {
                 },
                 Some(event) = self.inbox.recv() => event,
                 () = tokio::time::sleep(pause), if is_stale || self.state.is_moving() => Event::Tick,
+                () = tokio::time::sleep(TICK * 3), if self.awaited.is_some() => match self.attach() {
+                    true => Event::Tick,
+                    false => continue,
+                },
             };
             if matches!(&event, Event::Terminal(Input::Mouse(mouse)) if mouse.kind.is_moved()) {
                 continue;
@@ -280,6 +288,11 @@ impl App {
         Ok(true)
     }
 
+    fn attach(&mut self) -> bool {
+        let is_idle = self.state.overlays.is_empty() && !self.state.line.is_shown;
+        self.awaited.clone().is_some_and(|spec| is_idle && self.watch(&spec) == Ok(true))
+    }
+
     fn examine(&mut self, order: Order) -> Result<()> {
         self.enter(Session::examine(order, self.reporter())?);
         Ok(())
@@ -296,7 +309,7 @@ impl App {
     }
 
     fn enter(&mut self, (session, snapshot): (Session, Snapshot)) {
-        self.session = Some(session);
+        (self.session, self.awaited) = (Some(session), None);
         update(&mut self.state, Event::Entered(Box::new(snapshot)), Timestamp::now());
     }
 

@@ -7,6 +7,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::agents::{Act, Agents, Job};
+use crate::support::kitchen::{SUITE, changed, roles};
 use crate::support::script::{SPEC, Script};
 use crate::support::{Project, Ran, is_running, signal, wait_for};
 
@@ -86,11 +87,17 @@ fn the_hook_blocks_only_commits_and_only_over_a_broken_active_store() {
     for command in [
         "git commit",
         "git add . && git -c a.b='c d' --no-pager commit -m \"it's\"",
-        "/usr/bin/git -C . commit;",
+        "/usr/bin/git -C .. commit>log",
     ] {
         hook("PreToolUse", command).exits(2).notes("0002-bad/task.json");
     }
-    for command in ["git log --grep commit", "git commit-tree HEAD", "legit commit"] {
+    for command in [
+        "git log --grep commit",
+        "git commit-tree HEAD",
+        "legit commit",
+        "grep 'git commit' docs",
+        "git -C ../../home commit",
+    ] {
         hook("PreToolUse", command).ok();
     }
     project.write(".jeff/config.json", r#"{"active": false}"#);
@@ -121,4 +128,55 @@ fn every_manifest_has_the_version_of_the_program() {
     ] {
         assert_eq!(manifest.parse::<Value>().unwrap()["version"], env!("CARGO_PKG_VERSION"));
     }
+}
+
+#[test]
+fn a_bare_stop_finds_the_live_run_behind_a_refused_one() {
+    let (project, _agents) = detached();
+    project.run(&["detach", "cookoff", "parallel", "spec.md"]).fails("another process");
+    project.run(&["wait", "--stop"]).exits(130);
+    project.run(&["wait"]).fails("Run 2 has ended");
+}
+
+#[test]
+fn a_screen_that_was_opened_first_attaches_when_the_cookoff_starts() {
+    let project = Project::with_spec(SPEC);
+    let _agents = Script::usual().serve(&project);
+    let mut screen = project.screen(&["tui", "spec.md"]);
+    screen.shows("not examined");
+    project.run(&["detach", "cookoff", "parallel", "spec.md"]).ok();
+    screen.shows("parallel · finished").press("q").exits(0);
+}
+
+#[test]
+fn only_a_lock_confirms_a_task_and_its_test_command_is_named_once() {
+    let project = Project::with_tasks(&[]);
+    project.write(".jeff/config.json", r#"{"active": true}"#);
+    project.cook(&["add", "Add fig"]).ok();
+    let agents = project.staff(|call, _| {
+        (call.role() == "capture").then(|| changed(call, "", json!({"questions": ["Ripe?"]})))
+    });
+    project.build(&["1", "--test-command", SUITE]).ok().prints("Ripe?");
+    for answer in ["Yes.", "No, that is not what I want."] {
+        project.cook(&["answer", "1", answer]).ok().prints("`cook lock 1`");
+        project.build(&["1"]).ok().prints("Is its task.md what you want built?");
+    }
+    assert_eq!(roles(&agents), "capture");
+    project.cook(&["lock", "1"]).ok();
+    project.build(&["1", "--model", "other=big"]).fails("not this build's agent");
+    project.build(&["1"]).ok().prints("Landed:");
+    assert!(project.git(&["show", "HEAD:.jeff/config.json"]).contains("testCommand"));
+    assert_eq!(project.git(&["status", "--short"]), "");
+}
+
+#[test]
+fn an_adopted_plan_brings_its_own_section_along() {
+    let project = Project::new();
+    project.cook(&["lite"]).ok();
+    project.write("plan.md", "# Plan\n\n## Cube\n\nIt prints 64.\n\n## Other\n\nLater.\n");
+    project.cook(&["on", "plan.md#cube"]).ok();
+    let mut folders = std::fs::read_dir(project.path(".jeff/tasks")).unwrap();
+    let text =
+        folders.find_map(|task| std::fs::read_to_string(task.ok()?.path().join("task.md")).ok());
+    assert_eq!(text.unwrap(), "# plan.md#cube\n\n## Cube\n\nIt prints 64.\n\n");
 }

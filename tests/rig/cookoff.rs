@@ -181,6 +181,14 @@ fn a_cut_stream_leaves_no_trace_of_its_first_attempt() {
 }
 
 #[test]
+fn a_thread_of_pi_survives_a_busy_service() {
+    let rig = example();
+    rig.project.write("../rig/home/.pi/agent/settings.json", r#"{"retry": {"enabled": false}}"#);
+    rig.rules(json!([{"match": "Pairs to compare", "status": 503, "times": 1}]));
+    rig.run("jeff cookoff relay spec.md --agents pi,pi").ok().notes("waiting for the service");
+}
+
+#[test]
 fn a_usage_limit_gives_the_reset_time_and_resuming_repeats_nothing() {
     let resets = "4102444800";
     let limits = [

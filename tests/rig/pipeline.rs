@@ -93,20 +93,48 @@ fn specialists_and_their_tests_write_only_where_they_may() {
 }
 
 #[test]
-fn pi_writes_files_only_in_its_worktree_and_its_commands_see_no_key() {
+fn pi_writes_files_only_in_its_worktree() {
     let rig = one_task(Project::with_tasks(&[]));
     let shared = rig.project.path("shared.txt");
     let write = |path: &str, content: &str| json!({"write": {"path": path, "content": content}});
     rig.rules(json!([{"match": "# Your job: implement", "steps": [
         write(shared.to_str().unwrap(), "builder"),
-        {"shell": format!("ln -s {} link; echo key=${{ANTHROPIC_API_KEY:-none}}", shared.display())},
+        {"shell": format!("ln -s {} link", shared.display())},
         write("link", "builder"),
         {"shell": "rm link"},
         write("tools/double.sh", "echo 8\n"),
     ]}]));
     rig.run("cook 1 --builder pi").ok().prints("Landed:");
     assert_eq!(rig.project.read("shared.txt"), "one\n");
-    assert!(json!(rig.requests()).to_string().contains("key=none"));
+}
+
+#[test]
+fn a_builders_commands_see_no_key_and_end_with_its_turn() {
+    for builder in BUILDERS {
+        let rig = one_task(Project::with_tasks(&[])).with(&["--env", "GH_TOKEN=made-up"]);
+        let work =
+            "mkdir tools; echo 'echo 8' > tools/double.sh; echo keys=$ANTHROPIC_API_KEY$GH_TOKEN.";
+        let watcher = "while date +%N > watch.log; do sleep 0.05; done";
+        let watcher = match builder {
+            "codex" => {
+                json!({"tool": {"name": "exec_command", "input": {"cmd": watcher, "yield_time_ms": 250}}})
+            }
+            _ => json!({"shell": format!("({watcher}) >/dev/null 2>&1 &")}),
+        };
+        rig.rules(json!([{"match": "# Your job: implement", "steps": [{"shell": work}, watcher]}]));
+        let ran = rig.run(&format!("cook 1 --builder {builder}")).ok().prints("Landed:");
+        assert!(!ran.err.contains("void"), "{builder}: {}", ran.err);
+        assert!(json!(rig.requests()).to_string().contains("keys=."), "{builder}");
+    }
+}
+
+#[test]
+fn claude_builds_with_the_login_and_the_model_of_the_users_settings() {
+    let rig = one_task(Project::with_tasks(&[])).with(&["--logged-out"]);
+    let settings = json!({"model": "claude-sonnet-5", "env": {"ANTHROPIC_API_KEY": "sk-made-up"}});
+    rig.project.write("../rig/home/.claude/settings.json", settings.to_string());
+    rig.run("cook 1 --builder claude").ok().prints("Landed:");
+    assert!(rig.requests().iter().all(|request| request["model"] == "claude-sonnet-5"));
 }
 
 const DOUBLE: &str = "`tools/double.sh 4` prints `8`, which is `x * 2`.";

@@ -70,6 +70,11 @@ fn in_the_sandbox_of_codex_jeff_says_what_is_in_the_way() {
     rig.run(&in_host("codex", "--sandbox workspace-write", "$jeff:cookoff spec.md")).ok();
     assert!(heard(&rig).contains("from this sandbox, which has no network"));
     assert!(heard(&rig).contains("Aggregate:"));
+
+    let rig = Rig::new(Project::with_tasks(&["fig"]));
+    rig.rules(running(&["jeff detach cook all --builder codex"]));
+    rig.run(&in_host("codex", "--sandbox workspace-write", "$jeff:cook all")).ok();
+    assert!(heard(&rig).contains("from this sandbox, which has no network"));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Claude Code: one `claude -p` for each call.
 
+mod account;
 pub(super) mod stream;
 
 use std::path::Path;
@@ -7,9 +8,11 @@ use std::path::Path;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::shell::{is_login, logins_in_environment};
 use super::{Agent, Failure, Launch, Reply, Request, Shell, Signal, Thread};
 use crate::base::{Error, Result};
-use crate::process::{Child, Command};
+use crate::process::Command;
+use account::Account;
 use stream::Stream;
 
 pub const INSTALL: &str = "Install it with `npm install -g @anthropic-ai/claude-code`, or use \
@@ -29,7 +32,9 @@ impl Claude {
 
     fn turn(&self, request: &Request) -> Command {
         let mut command = Command::new(&self.0.program);
+        let account = request.shell.as_ref().map(|_| Account::read()).unwrap_or_default();
         command
+            .envs(&account.env)
             .args(["-p", "--output-format", "stream-json", "--verbose"])
             .args(["--include-partial-messages", "--safe-mode", "--strict-mcp-config"])
             .args(["--permission-prompts", "none"])
@@ -60,7 +65,8 @@ impl Claude {
             command
                 .args(["--append-system-prompt", request.role])
                 .envs(shell.variables.iter().cloned());
-            settings["sandbox"] = sandbox(shell, &request.folder);
+            settings["sandbox"] = sandbox(shell, &request.folder, &account);
+            account.settings().for_each(|(key, value)| settings[key] = value.clone());
         } else {
             command.args([OWN_SETTINGS_ONLY, "--permission-mode", "dontAsk"]);
             command.args(["--tools", "Read,Grep,Glob", "--system-prompt", request.role]);
@@ -105,26 +111,19 @@ impl Agent for Claude {
     }
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
-        let mut child = Child::run(self.turn(request), request.message(), self.0.idle)?;
         let mut stream = Stream::default();
-        while let Some(line) = child.line().await? {
-            let Ok(event) = serde_json::from_str(&line) else { continue };
-            if let Some(outcome) = stream.take(&event, &request.folder, signals) {
-                let mut reply = outcome?;
-                if request.thread == Thread::Single {
-                    reply.thread = None;
-                } else {
-                    // The thread is only sure to be on disk once the process has ended.
-                    child.finish().await?;
-                }
-                return Ok(reply);
-            }
-        }
-        Err(Failure::Broken(child.exit().await?.to_string()))
+        self.0
+            .take_turn(self.turn(request), request, |event| {
+                stream.take(event, &request.folder, signals)
+            })
+            .await
     }
 }
 
-fn sandbox(shell: &Shell, folder: &Path) -> Value {
+fn sandbox(shell: &Shell, folder: &Path, account: &Account) -> Value {
+    let logins =
+        logins_in_environment().chain(account.env.keys().filter(|name| is_login(name)).cloned());
+    let logins: Vec<_> = logins.map(|name| json!({"name": name, "mode": "deny"})).collect();
     let denied: Vec<_> = shell
         .git_files
         .iter()
@@ -136,6 +135,7 @@ fn sandbox(shell: &Shell, folder: &Path) -> Value {
         "failIfUnavailable": true,
         "allowUnsandboxedCommands": false,
         "filesystem": {"allowWrite": shell.caches, "denyWrite": denied},
+        "credentials": {"envVars": logins},
     })
 }
 

@@ -84,6 +84,7 @@ impl Stream {
                     Failure::Malformed(message)
                 }
                 Some("authentication_failed") => LOGGED_OUT,
+                Some("billing_error") => Failure::UsageLimit { message, resets: None },
                 Some("rate_limit" | "server_error") => Failure::Busy(message),
                 _ => Failure::Broken(format!("failed: {message}")),
             });

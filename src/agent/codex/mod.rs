@@ -102,7 +102,7 @@ impl Agent for Codex {
         let mut turn = Turn::default();
         loop {
             if let Some(outcome) = turn.take(&events.next().await?, &request.folder, signals) {
-                events.finish();
+                events.finish().await;
                 return outcome.map(|text| Reply { text, thread: Some(thread), model });
             }
         }
@@ -153,6 +153,10 @@ fn thread_config(request: &Request, user_config: &Value) -> Value {
         }
         // jeff gives it the instructions as they were before any builder touched them.
         config["project_doc_max_bytes"] = 0.into();
+    }
+    // Emptied and not excluded, which would replace the user's own list.
+    for name in super::shell::logins_in_environment() {
+        config[format!("shell_environment_policy.set.{name}")] = "".into();
     }
     for feature in
         ["plugins", "hooks", "apps", "goals", "image_generation", "sleep_tool", "view_image"]

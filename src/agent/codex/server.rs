@@ -13,6 +13,9 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::agent::{Failure, Launch};
 use crate::process::{Child, Command, Input};
 
+/// Ends the commands that a thread has left running, such as a watcher that would go on editing.
+const CLEAN: &str = "thread/backgroundTerminals/clean";
+
 pub struct Server {
     input: Input,
     routes: Arc<Mutex<Routes>>,
@@ -64,8 +67,12 @@ impl Server {
             idle: launch.idle,
             _reader: AbortOnDropHandle::new(reader),
         };
+        // For `CLEAN`.
+        let capabilities = json!({"experimentalApi": true});
         let client = json!({"name": "jeff", "version": env!("CARGO_PKG_VERSION")});
-        server.request("initialize", json!({"clientInfo": client})).await?;
+        server
+            .request("initialize", json!({"clientInfo": client, "capabilities": capabilities}))
+            .await?;
         send(&server.input, &json!({"method": "initialized"}));
         Ok(server)
     }
@@ -126,18 +133,22 @@ impl TurnEvents<'_> {
         self.inbox.next().await
     }
 
-    pub fn finish(mut self) {
-        self.interrupt = None;
+    pub async fn finish(mut self) {
+        let Some(turn) = self.interrupt.take() else { return };
+        // The reply stands, also if this Codex does not know the method.
+        let _ = self.inbox.server.request(CLEAN, json!({"threadId": turn["threadId"]})).await;
     }
 }
 
 impl Drop for TurnEvents<'_> {
     fn drop(&mut self) {
-        if let Some(turn) = self.interrupt.take() {
-            let server = self.inbox.server;
-            let request =
-                json!({"id": server.next_id(), "method": "turn/interrupt", "params": turn});
-            send(&server.input, &request);
+        let Some(turn) = self.interrupt.take() else { return };
+        let (server, thread) = (self.inbox.server, json!({"threadId": turn["threadId"]}));
+        for (method, parameters) in [("turn/interrupt", turn), (CLEAN, thread)] {
+            send(
+                &server.input,
+                &json!({"id": server.next_id(), "method": method, "params": parameters}),
+            );
         }
     }
 }

@@ -8,6 +8,24 @@ use serde_json::Value;
 use super::LOGGED_OUT;
 use crate::agent::{Failure, Signal, Usage, shown_in};
 
+const SPENT: [&str; 5] = [
+    "usageLimitExceeded",
+    "sessionBudgetExceeded",
+    "apiKeySpendLimitExceeded",
+    "projectSpendLimitExceeded",
+    "organizationSpendLimitExceeded",
+];
+const PASSING: [&str; 8] = [
+    "serverOverloaded",
+    "rateLimitExceeded",
+    "flexUnavailable",
+    "internalServerError",
+    "httpConnectionFailed",
+    "responseStreamConnectionFailed",
+    "responseStreamDisconnected",
+    "responseTooManyFailedAttempts",
+];
+
 #[derive(Default)]
 pub struct Turn {
     /// A remark on the way is no part of the answer.
@@ -43,7 +61,8 @@ impl Turn {
                 signals(Signal::Spent(Usage::reported(last, &["inputTokens"], "outputTokens")));
             }
             ("account/rateLimits/updated", _) => {
-                self.resets = reset_time(&parameters["rateLimits"])
+                // An update leaves out what has not changed.
+                self.resets = reset_time(&parameters["rateLimits"]).or(self.resets);
             }
             ("turn/completed", _) => return Some(self.conclude(&parameters["turn"])),
             _ => {}
@@ -71,11 +90,12 @@ impl Turn {
         let name = detail.map(|(name, _)| name.as_str()).or(info.as_str());
         match (name, detail.and_then(|(_, detail)| detail["httpStatusCode"].as_u64())) {
             (Some("unauthorized"), _) | (_, Some(401)) => LOGGED_OUT,
-            (Some("usageLimitExceeded"), _) => Failure::UsageLimit { message, resets: self.resets },
-            (Some("contextWindowExceeded"), _) => Failure::Overflow,
-            (Some("serverOverloaded" | "rateLimitExceeded"), _) | (_, Some(429)) => {
-                Failure::Busy(message)
+            (Some(name), _) if SPENT.contains(&name) => {
+                Failure::UsageLimit { message, resets: self.resets }
             }
+            (Some("contextWindowExceeded"), _) => Failure::Overflow,
+            (_, Some(429 | 500..)) => Failure::Busy(message),
+            (Some(name), None) if PASSING.contains(&name) => Failure::Busy(message),
             _ => Failure::Broken(format!("failed: {message}")),
         }
     }
@@ -129,7 +149,7 @@ mod tests {
         let failure = |name| replay(events(name)).0.unwrap().unwrap_err();
         assert_eq!(failure("app-401"), LOGGED_OUT);
         assert!(matches!(failure("app-429"), Failure::Busy(_)));
-        assert!(matches!(failure("app-500"), Failure::Broken(_)));
+        assert!(matches!(failure("app-500"), Failure::Busy(_)));
         assert!(matches!(failure("app-usage-limit"), Failure::UsageLimit { .. }));
         assert_eq!(failure("app-overflow"), Failure::Overflow);
         assert_eq!(failure("app-empty"), Failure::Empty);

@@ -5,6 +5,7 @@ pub(super) mod stream;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
+use std::rc::Rc;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ use tempfile::TempDir;
 
 use super::{Agent, Failure, Launch, Reply, Request, Signal, Thread};
 use crate::base::{Error, Result};
-use crate::process::{Child, Command};
+use crate::process::Command;
 use stream::Stream;
 
 pub const INSTALL: &str =
@@ -25,7 +26,7 @@ const EXTENSION: &str = "extension.ts";
 pub struct Pi {
     launch: Launch,
     /// The folder of each thread that may be continued.
-    threads: RefCell<HashMap<String, TempDir>>,
+    threads: RefCell<HashMap<String, Rc<TempDir>>>,
 }
 
 impl Pi {
@@ -75,13 +76,18 @@ impl Pi {
     }
 
     /// Where the thread and the extension are kept: out of every agent's reach.
-    fn state(&self, request: &Request) -> std::io::Result<TempDir> {
+    fn state(&self, request: &Request) -> std::io::Result<Rc<TempDir>> {
         if let Thread::Continue(id) = &request.thread {
-            return self.threads.borrow_mut().remove(id).ok_or(std::io::ErrorKind::NotFound.into());
+            return self
+                .threads
+                .borrow()
+                .get(id)
+                .cloned()
+                .ok_or(std::io::ErrorKind::NotFound.into());
         }
         let state = TempDir::with_prefix_in("pi-", &request.hidden)?;
         std::fs::write(state.path().join(EXTENSION), include_str!("extension.ts"))?;
-        Ok(state)
+        Ok(Rc::new(state))
     }
 
     /// The model that Pi would use, with its provider.
@@ -128,21 +134,10 @@ impl Agent for Pi {
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
         let state = self.state(request).map_err(Failure::no_state_folder)?;
         let command = self.turn(request, state.path());
-        let mut child = Child::run(command, request.message(), self.launch.idle)?;
         let mut stream = Stream::default();
-        while let Some(line) = child.line().await? {
-            let Ok(event) = serde_json::from_str(&line) else { continue };
-            if let Some(outcome) = stream.take(&event, &request.folder, signals) {
-                let mut reply = outcome?;
-                reply.thread.take_if(|_| request.thread == Thread::Single);
-                if let Some(id) = &reply.thread {
-                    // The thread is only sure to be on disk once the process has ended.
-                    child.finish().await?;
-                    self.threads.borrow_mut().insert(id.clone(), state);
-                }
-                return Ok(reply);
-            }
-        }
-        Err(Failure::Broken(child.exit().await?.to_string()))
+        let take = |event: &Value| stream.take(event, &request.folder, signals);
+        let reply = self.launch.take_turn(command, request, take).await?;
+        self.threads.borrow_mut().extend(reply.thread.clone().map(|id| (id, state)));
+        Ok(reply)
     }
 }

@@ -81,10 +81,11 @@ impl Stream {
             }
             ("length", _) => Err(Failure::Broken("reached its limit for one reply".into())),
             _ if self.last["isOverflow"] == true => Err(Failure::Overflow),
-            _ if self.last["isTransient"] == true => Err(Failure::Busy(message)),
             // The message starts with the HTTP status, where there is one.
             (_, Some("401")) => Err(LOGGED_OUT),
+            // Pi cannot tell a usage limit from a rate limit, and has already waited for the latter.
             (_, Some("429")) => Err(Failure::UsageLimit { message, resets: None }),
+            _ if self.last["isTransient"] == true => Err(Failure::Busy(message)),
             _ => Err(Failure::Broken(format!("failed: {message}"))),
         }
     }

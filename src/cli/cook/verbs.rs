@@ -16,7 +16,7 @@ use crate::flow::tasks::{self, PlanTarget};
 use crate::ledger::store::{PROFILE, Store};
 use crate::ledger::transitions::{Change, verdict_line};
 use crate::ledger::validate::Mode;
-use crate::ledger::{Priority, Task, plan, profile};
+use crate::ledger::{Priority, Stage, Task, plan, profile};
 use crate::pipeline::Report;
 use crate::process::{self, StopSignals};
 use crate::spec;
@@ -25,6 +25,9 @@ pub fn set_up(store: &Store, mode: Mode) -> Result<Said> {
     store.set_up(mode)?;
     let how = match store.config().mode() {
         Mode::Full => "full mode; commit .jeff with your code",
+        Mode::Lite if mode == Mode::Full => {
+            "still lite mode; for full mode, delete `mode` from .jeff/config.json and `.jeff/` from .git/info/exclude"
+        }
         Mode::Lite => "lite mode; .jeff stays out of git",
     };
     Ok(Said::new(
@@ -58,6 +61,8 @@ pub fn build(store: &Store, words: &[String], flags: Building, shared: Shared) -
     if tasks.is_empty() {
         return Ok(Said::new("cook: no task is open", json!(Report::default())));
     }
+    let named: Vec<_> =
+        flags.model.iter().chain(&flags.effort).map(|(agent, _)| agent.clone()).collect();
     let layer = Layer {
         models: flags.model.into_iter().collect(),
         efforts: flags.effort.into_iter().collect(),
@@ -67,6 +72,11 @@ pub fn build(store: &Store, words: &[String], flags: Building, shared: Shared) -
     let settings = Settings::load(&store.root, layer)?;
     let report = process::block_on(async {
         let setup = build::prepare(store.clone(), &settings, &flags.build).await?;
+        let builder = &setup.crew.identity.name;
+        if let Some(stranger) = named.iter().find(|agent| *agent != builder) {
+            return Err(Error::new(format!("`{stranger}` is not this build's agent"))
+                .next(format!("That is {builder}; --builder chooses another.")));
+        }
         let enough = StopSignals::listen()?.into_token();
         build::run(&setup, tasks, settings.voice, &enough).await
     })?;
@@ -80,7 +90,13 @@ pub fn build(store: &Store, words: &[String], flags: Building, shared: Shared) -
 
 pub fn answer(store: &Store, id: &str, text: &str) -> Result<Said> {
     let task = flow::build::answer(store, id, text)?;
-    Ok(about(&task, format!("cook: task {id} goes on at {} with `cook {id}`", task.stage)))
+    let text = if task.stage == Stage::Capture {
+        let page = files::shown(&store.beside(&store.find(id)?, "task.md"));
+        format!("cook: added to {page}. If that is now what you want built, `cook lock {id}`")
+    } else {
+        format!("cook: task {id} goes on at {} with `cook {id}`", task.stage)
+    };
+    Ok(about(&task, text))
 }
 
 pub fn lock(store: &Store, id: &str) -> Result<Said> {

@@ -9,8 +9,9 @@ use crate::base::{Context, Error, Result, files};
 use crate::github::{Gh, issue_argument};
 use crate::ledger::store::Store;
 use crate::ledger::validate::Mode;
-use crate::ledger::{Task, TaskId};
+use crate::ledger::{Task, TaskId, plan};
 use crate::process::block_on;
+use crate::spec::Spec;
 
 const LONGEST_BASE: usize = 160;
 
@@ -46,8 +47,13 @@ pub fn adopt(store: &Store, reference: &str) -> Result<(TaskId, bool)> {
             format!("# {}\n\n{}\n", issue.title, issue.body.unwrap_or_default().trim_end())
         }
         None => {
-            inside(store, reference.split_once('#').map_or(reference, |(file, _)| file))?;
-            format!("# {reference}\n\nThe work is described in {reference}.\n")
+            let (file, anchor) = reference.split_once('#').unwrap_or((reference, ""));
+            // Copied, since the file may not be committed, and a builder sees only what is.
+            let plan =
+                Spec::new(&files::read_optional_text(&inside(store, file)?)?.unwrap_or_default());
+            let section =
+                plan::section(plan.text(), anchor).map_or(plan.text(), |lines| plan.slice(lines));
+            format!("# {reference}\n\n{section}")
         }
     };
 

@@ -2,6 +2,7 @@
 
 mod lock;
 mod runs;
+mod suite;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ pub use writer::{NewTask, Writer};
 
 use super::transitions::{Refusal, Refused};
 use super::validate::{self, Examined, Fault, Mode, Summary, Surroundings};
-use super::{Task, TaskId, Unknown, profile};
+use super::{Task, TaskId, Unknown};
 use crate::base::{Context, Error, Result, files};
 use crate::{config, git};
 
@@ -135,32 +136,23 @@ impl Store {
     /// The notes that the Chef asked to have kept, by name. A link could lead to anything.
     pub fn memory(&self) -> Result<String> {
         let folder = self.root.join(MEMORY);
-        let entries = folder.read_dir().into_iter().filter(|_| !folder.is_symlink()).flatten();
-        let mut notes: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+        if folder.is_symlink() || !folder.is_dir() {
+            return Ok(String::new());
+        }
+        let paths =
+            folder.read_dir().and_then(|notes| notes.map(|note| Ok(note?.path())).collect());
+        let mut notes: Vec<PathBuf> = paths.cannot("read", &folder)?;
         notes.retain(|note| {
             note.extension().is_some_and(|kind| kind == "md")
                 && note.is_file()
                 && !note.is_symlink()
         });
         notes.sort();
-        let texts = notes.iter().filter_map(|note| files::read_optional_text(note).transpose());
-        Ok(texts.collect::<Result<Vec<_>>>()?.join("\n"))
-    }
-
-    /// The command of the whole suite, if one is set.
-    pub fn test_command(&self) -> Result<Option<String>> {
-        let (config, profile) =
-            (self.config(), files::read_optional_text(&self.root.join(PROFILE))?);
-        if let Some(problem) = &config.problem {
-            return Err(Error::new(format!("{}: {problem}", config::REPO_FILE)).next("Correct it."));
-        }
-        let command = match config.mode() {
-            Mode::Full => config.text("testCommand"),
-            Mode::Lite => profile.as_deref().and_then(profile::test_command),
+        let named = |note: &PathBuf| {
+            let text = files::read_optional_text(note)?.unwrap_or_default();
+            Ok(format!("{}:\n{}\n\n", note.file_name().unwrap_or_default().display(), text.trim()))
         };
-        Ok(command
-            .filter(|command| !command.trim().is_empty() && !command.trim().starts_with('#'))
-            .map(str::to_owned))
+        notes.iter().map(named).collect()
     }
 
     /// Where [`Self::local`] is, whether or not it exists.
@@ -321,7 +313,9 @@ fn find<'a>(tasks: &'a [Examined], id: &str) -> Result<&'a str, Refusal> {
             "no task has the id {id}, unless it is {}, which `cook validate` rejects",
             broken.file
         ),
-        (None, _, None) => format!("no task has the id {id}; `cook ls` lists them"),
+        (None, _, None) => format!(
+            "no task has the id {id}; `cook ls` lists them, and in full mode a finished one is only in `git log`"
+        ),
     };
     Err(Refusal::new(Refused::Task, why))
 }

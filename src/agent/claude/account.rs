@@ -1,0 +1,37 @@
+//! The user's own settings that say how to log in and which model to use. A builder is started
+//! with no settings file, and without these it would bill another account or use another model.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::base::files;
+use crate::config;
+
+const KEPT: [&str; 5] =
+    ["model", "modelOverrides", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport"];
+
+#[derive(Default)]
+pub struct Account {
+    /// For the environment, since a command line shows its keys to every user.
+    pub env: BTreeMap<String, String>,
+    file: Value,
+}
+
+impl Account {
+    /// Claude Code itself goes on without a file that it cannot read.
+    pub fn read() -> Self {
+        let folder = config::variable("CLAUDE_CONFIG_DIR")
+            .map_or_else(|| config::home().join(".claude"), PathBuf::from);
+        let text = files::read_optional_text(&folder.join("settings.json")).ok().flatten();
+        let file: Value = text.and_then(|text| text.parse().ok()).unwrap_or_default();
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let variables = file["env"].as_object().into_iter().flatten();
+        Self { env: variables.map(|(name, value)| (name.clone(), text(value))).collect(), file }
+    }
+
+    pub fn settings(&self) -> impl Iterator<Item = (&str, &Value)> {
+        KEPT.into_iter().filter_map(|key| Some((key, self.file.get(key)?)))
+    }
+}
