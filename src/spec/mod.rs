@@ -34,10 +34,10 @@ pub struct Spec {
 impl Spec {
     pub fn new(saved: &str) -> Self {
         let mut text = String::with_capacity(saved.len() + 1);
-        let mut starts = Vec::new();
-        for (line, _) in saved_lines(saved.strip_prefix('\u{feff}').unwrap_or(saved)) {
+        let (saved, mut starts) = (text::without_colours(saved), Vec::new());
+        for (line, _) in saved_lines(saved.strip_prefix('\u{feff}').unwrap_or(&saved)) {
             starts.push(text.len());
-            text.push_str(&text::without_colours(line));
+            text.push_str(line);
             text.push('\n');
         }
         Self { text, starts, ..Self::default() }
@@ -93,7 +93,8 @@ impl Spec {
 /// Each line of a file as it was saved, with its own ending: LF, CRLF, CR or none.
 fn saved_lines(mut rest: &str) -> impl Iterator<Item = (&str, &str)> {
     std::iter::from_fn(move || {
-        let (line, tail) = rest.split_at(rest.find(['\r', '\n']).unwrap_or(rest.len()));
+        let (line, tail) =
+            rest.split_at(memchr::memchr2(b'\r', b'\n', rest.as_bytes()).unwrap_or(rest.len()));
         let ending;
         (ending, rest) =
             tail.split_at(if tail.starts_with("\r\n") { 2 } else { tail.len().min(1) });

@@ -18,6 +18,10 @@ const CRITERIA_BYTES: usize = 4_000;
 /// A ticket names this many of the others.
 const NEIGHBOURS: usize = 30;
 
+const DECISIONS: &str = "### Decisions";
+const DONE_WHEN: &str = "## Done When";
+const AGENT_NOTE: &str = "## Agent Note";
+
 /// The parts of a user story, which stand beside its criteria and are none.
 static STORY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^(as an?|i want( to)?|so that)\s*:"));
@@ -49,6 +53,18 @@ impl Plan {
             others.trim_end(),
             literal(&self.spec_name)
         )
+    }
+
+    /// The lines of the body that a card can change, each worked out only when it is asked for.
+    pub fn gist<'a>(&'a self, ticket: &'a Ticket) -> impl Iterator<Item = String> {
+        fn listed(head: &str, items: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
+            items.enumerate().flat_map(move |(index, item)| {
+                (index == 0).then(|| head.to_owned()).into_iter().chain([format!("- {item}")])
+            })
+        }
+        listed(DECISIONS, decided(self, ticket))
+            .chain(listed(DONE_WHEN, done_when(self, ticket)))
+            .chain(listed(AGENT_NOTE, self.decisions(ticket).filter_map(note)))
     }
 
     /// The spec's opening paragraph.
@@ -99,13 +115,15 @@ pub fn answer(decision: &Decision) -> Option<&Answer> {
         .or_else(|| decision.fallback().filter(|_| decision.is_open()).map(|(_, answer)| answer))
 }
 
-pub fn sections(plan: &Plan, ticket: &Ticket, bytes: usize) -> String {
-    let answered =
-        || plan.decisions(ticket).filter_map(|decision| Some((decision, answer(decision)?)));
-    let overruled = answered()
-        .flat_map(|(decision, answer)| answer.overrules.iter().map(|line| (*line, decision.id)))
-        .collect();
-    let decided = answered().map(|(decision, answer)| {
+fn answered<'a>(
+    plan: &'a Plan,
+    ticket: &'a Ticket,
+) -> impl Iterator<Item = (&'a Decision, &'a Answer)> {
+    plan.decisions(ticket).filter_map(|decision| Some((decision, answer(decision)?)))
+}
+
+fn decided<'a>(plan: &'a Plan, ticket: &'a Ticket) -> impl Iterator<Item = String> {
+    answered(plan, ticket).map(|(decision, answer)| {
         let standing = if decision.is_open() { " (a default)" } else { "" };
         format!(
             "**{}**{standing} {} **→** {}",
@@ -113,16 +131,26 @@ pub fn sections(plan: &Plan, ticket: &Ticket, bytes: usize) -> String {
             literal(&decision.question.text),
             literal(&answer.decision)
         )
-    });
-    let checks = answered()
-        .map(|(decision, answer)| (decision.id, &answer.check))
-        .filter(|(_, check)| !check.is_empty());
-    let checks = checks.map(|(id, check)| format!("{} ({id})", literal(check)));
+    })
+}
 
-    let decided =
-        section("### Decisions\n\nThese outrank the text above and below.", bullets(decided));
-    let done = section("## Done When", bullets(criteria(plan, ticket).into_iter().chain(checks)));
-    let notes = section("## Agent Note", bullets(plan.decisions(ticket).filter_map(note)));
+fn done_when<'a>(plan: &'a Plan, ticket: &'a Ticket) -> impl Iterator<Item = String> {
+    let checks = answered(plan, ticket)
+        .filter(|(_, answer)| !answer.check.is_empty())
+        .map(|(decision, answer)| format!("{} ({})", literal(&answer.check), decision.id));
+    std::iter::once_with(|| criteria(plan, ticket)).flatten().chain(checks)
+}
+
+pub fn sections(plan: &Plan, ticket: &Ticket, bytes: usize) -> String {
+    let overruled = answered(plan, ticket)
+        .flat_map(|(decision, answer)| answer.overrules.iter().map(|line| (*line, decision.id)))
+        .collect();
+    let decided = section(
+        &format!("{DECISIONS}\n\nThese outrank the text above and below."),
+        bullets(decided(plan, ticket)),
+    );
+    let done = section(DONE_WHEN, bullets(done_when(plan, ticket)));
+    let notes = section(AGENT_NOTE, bullets(plan.decisions(ticket).filter_map(note)));
     let room = bytes.saturating_sub(decided.len() + done.len() + notes.len() + 1_000);
     let mut what = copy(plan, &ticket.part.lines, &overruled, room);
     if ticket.part.acceptance {

@@ -20,7 +20,9 @@ pub struct Plan {
     pub tickets: Vec<Ticket>,
     pub(super) spec: Arc<Spec>,
     pub spec_name: String,
-    pub(super) decisions: BTreeMap<Id, Decision>,
+    /// The board's, and the place of each one that counts.
+    decisions: Arc<[Decision]>,
+    places: BTreeMap<Id, usize>,
     /// Where the spec states acceptance criteria.
     pub(super) criteria: OnceLock<Vec<Lines>>,
     /// The shared lines that say something.
@@ -50,12 +52,10 @@ impl Plan {
         let counts = |decision: &&Decision| {
             decision.tag != Tag::Pending && decision.reason != Reason::Dismissed
         };
-        let decisions: BTreeMap<_, _> = board
-            .decisions
-            .iter()
-            .filter(counts)
-            .map(|decision| (decision.id, decision.clone()))
-            .collect();
+        let placed = board.decisions.iter().zip(0..).filter(|(decision, _)| counts(decision));
+        let places: BTreeMap<_, usize> =
+            placed.map(|(decision, place)| (decision.id, place)).collect();
+        let decisions: Vec<_> = places.values().map(|place| &board.decisions[*place]).collect();
         let mut by_file: BTreeMap<&String, Vec<TicketId>> = BTreeMap::new();
         for part in split.parts.iter().filter(|part| !is_dropped(&part.id)) {
             part.files.iter().for_each(|file| by_file.entry(file).or_default().push(part.id));
@@ -75,11 +75,11 @@ impl Plan {
                 || !split.parts.iter().any(|part| concerns(part, decision))
         };
         let general: BTreeSet<_> =
-            decisions.values().filter(is_general).map(|decision| decision.id).collect();
+            decisions.iter().copied().filter(is_general).map(|decision| decision.id).collect();
 
         let ticket = |part: &Part| {
             let amendment = ticketing.amendments.get(&part.id).cloned().unwrap_or_default();
-            let own = decisions.values().filter(|decision| {
+            let own = decisions.iter().copied().filter(|decision| {
                 part.acceptance || general.contains(&decision.id) || concerns(part, decision)
             });
             let sharing = part.files.iter().flat_map(|file| by_file.get(file)).flatten().copied();
@@ -113,7 +113,8 @@ impl Plan {
             tickets,
             spec: Arc::clone(&cookoff.spec),
             spec_name: cookoff.spec_path.display().to_string(),
-            decisions,
+            decisions: Arc::clone(&board.decisions),
+            places,
             split,
             criteria: OnceLock::new(),
             context: OnceLock::new(),
@@ -130,7 +131,7 @@ impl Plan {
     }
 
     pub fn decisions<'a>(&'a self, ticket: &'a Ticket) -> impl Iterator<Item = &'a Decision> {
-        ticket.part.decisions.iter().filter_map(|id| self.decisions.get(id))
+        ticket.part.decisions.iter().filter_map(|id| self.decisions.get(*self.places.get(id)?))
     }
 
     /// The open cards for which this ticket takes a default.

@@ -237,7 +237,7 @@ impl Room {
         let before = self.rebuild();
         let before: HashMap<_, _> =
             before.decisions.iter().map(|decision| (decision.id, decision)).collect();
-        for decision in &self.board.decisions {
+        for decision in self.board.decisions.iter() {
             if before
                 .get(&decision.id)
                 .is_none_or(|old| (old.tag, &old.options) != (decision.tag, &decision.options))
@@ -274,7 +274,7 @@ impl Room {
             .map(|(place, decision)| (decision.id, place))
             .collect();
         self.notes.clear();
-        for decision in &board.decisions {
+        for decision in board.decisions.iter() {
             let line = insert::anchor(&self.spec.text, decision.question.lines.first().copied());
             self.notes.entry(line).or_default().push(decision.id);
         }

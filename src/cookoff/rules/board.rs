@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use super::rubric::{self, Report};
 use super::{Decision, Reason, Tag};
@@ -11,7 +12,7 @@ use crate::cookoff::{Id, Mode, Stakes};
 #[derive(Debug, Clone, Default)]
 pub struct Board {
     /// Open cards by rank, then what is pending, then what is closed.
-    pub decisions: Vec<Decision>,
+    pub decisions: Arc<[Decision]>,
     /// Each question that is not shown, and the twin that stands for it.
     pub twins: BTreeMap<Id, Id>,
     pub report: Report,
@@ -24,16 +25,20 @@ impl Board {
     pub fn of(cookoff: &Cookoff, live: bool) -> Self {
         let Some(exam) = cookoff.exam() else { return Self::default() };
         let live = live && exam.status == Status::Running;
-        let each = cookoff
-            .standing()
-            .map(|item| (item.id, Decision::of(item, cookoff, live && cookoff.is_new(item))));
-        let (mut decisions, twins) = merge_twins(each.collect(), cookoff);
-        decisions.sort_by_key(|decision| {
+        let each = cookoff.standing().map(|item| {
+            (item.id, Box::new(Decision::of(item, cookoff, live && cookoff.is_new(item))))
+        });
+        // Boxed while they are merged and ranked: a decision is large, and each key comes here.
+        let mut by_id = each.collect();
+        let twins = merge_twins(&mut by_id, cookoff);
+        let mut ranked: Vec<_> = by_id.into_values().collect();
+        ranked.sort_by_key(|decision| {
             let rank = decision
                 .is_open()
                 .then_some((Reverse(decision.question.stakes), decision.tag != Tag::Conflict));
             (decision.is_closed(), rank.is_none(), rank, decision.id)
         });
+        let decisions: Arc<[_]> = ranked.into_iter().map(|decision| *decision).collect();
         Self {
             report: rubric::report(&rubric::scores(exam), &decisions, cookoff.threshold),
             decisions,
@@ -63,10 +68,7 @@ impl Board {
 /// Shows a question that both streams raised once, as whichever of the two needs more attention.
 ///
 /// It takes both comparers to call two questions twins: a wrong merge would hide one.
-fn merge_twins(
-    mut decisions: BTreeMap<Id, Decision>,
-    cookoff: &Cookoff,
-) -> (Vec<Decision>, BTreeMap<Id, Id>) {
+fn merge_twins(decisions: &mut BTreeMap<Id, Box<Decision>>, cookoff: &Cookoff) -> BTreeMap<Id, Id> {
     let mut merged = BTreeMap::new();
     let pairs = cookoff.exams.iter().flat_map(|exam| {
         let [first, second] = exam.twins.each_ref().map(BTreeSet::from_iter);
@@ -105,5 +107,5 @@ fn merge_twins(
             kept.question.stakes = kept.question.stakes.max(hidden.question.stakes);
         }
     }
-    (decisions.into_values().collect(), merged)
+    merged
 }

@@ -39,6 +39,7 @@ pub fn work(
         enough: CancellationToken::new(),
         outdated,
         recorded: 0,
+        published: 0,
         owes_follow_ups: false,
         lost: None,
     };
@@ -62,6 +63,8 @@ struct Worker<'a> {
     enough: CancellationToken,
     outdated: bool,
     recorded: usize,
+    /// How many of those the grilled file has.
+    published: usize,
     /// The Chef has asked back, and no run has been started for it.
     owes_follow_ups: bool,
     /// Why a move was not saved, to be said again when the screen is gone.
@@ -74,7 +77,7 @@ impl Worker<'_> {
         loop {
             let outcome = tokio::select! {
                 command = commands.recv() => match command {
-                    Some(command) => self.obey(command, commands.is_empty()),
+                    Some(command) => self.obey(command),
                     None => break,
                 },
                 Some(ended) = OptionFuture::from(self.running.as_mut()) => self.conclude(ended),
@@ -125,7 +128,7 @@ impl Worker<'_> {
         Ok(self.desk)
     }
 
-    fn obey(&mut self, command: Command, is_last: bool) -> Result<()> {
+    fn obey(&mut self, command: Command) -> Result<()> {
         match command {
             Command::Record(event) => {
                 self.recorded += 1;
@@ -145,10 +148,14 @@ impl Worker<'_> {
                 self.outdated = self.desk.is_outdated();
             }
         }
-        if is_last && self.recorded > 0 { self.desk.publish().map(drop) } else { Ok(()) }
+        Ok(())
     }
 
     fn look_around(&mut self, at_the_spec: bool) -> Result<()> {
+        // Only once the keys pause, so that writing the file never competes with a frame.
+        if std::mem::replace(&mut self.published, self.recorded) < self.recorded {
+            self.desk.publish()?;
+        }
         if at_the_spec {
             self.outdated = self.desk.is_outdated();
         }

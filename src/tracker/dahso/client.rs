@@ -145,6 +145,7 @@ impl Client {
     }
 }
 
+/// Dahso's names ignore case, spaces, `_` and `-`.
 fn by_name<'a>(list: &'a Value, name: &str) -> Option<&'a Value> {
     let fold = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
     list.as_array()?.iter().find(|entry| entry["name"].as_str().map(fold) == Some(fold(name)))

@@ -237,8 +237,6 @@ async fn has_plugin() -> bool {
     plugins.as_array().into_iter().flatten().any(is_it)
 }
 
-/// Dahso's names ignore case, spaces, `_` and `-`.
-
 /// A row whose title starts with `_` can never be found again.
 fn visible(title: &str) -> &str {
     Some(title.trim_start_matches(['_', ' ']))

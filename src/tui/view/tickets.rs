@@ -32,14 +32,8 @@ pub fn preview(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
     let (theme, (width, height)) = (state.theme(), draw::inside(area));
     let (mut rows, _) = listing(state, room, width, (height / 2).max(3), false);
     if let Some(ticket) = room.ticket() {
-        // What a card changes is in the middle of a ticket, not in the spec's own words.
-        let body = room.plan.body(ticket);
-        let start = body
-            .find("\n### Decisions\n")
-            .or_else(|| body.find("\n## Done When\n"))
-            .map_or(0, |at| at + 1);
-        let middle = body[start..].split("\n## Context\n").next().unwrap_or_default();
-        let lines = middle.lines().filter(|line| line.starts_with(['#', '-']));
+        let gist: Vec<_> = room.plan.gist(ticket).take(height.saturating_sub(rows.len())).collect();
+        let lines = gist.iter().map(String::as_str);
         rows.push(span("─".repeat(width), theme.border).into());
         rows.extend(text(lines, width, theme).take(height.saturating_sub(rows.len())));
     }
