@@ -8,7 +8,7 @@ use crate::base::text::digest;
 use crate::cookoff::Id;
 use crate::cookoff::record::{Cookoff, Export, Part, Priority, Split, TicketId, TrackerKind};
 use crate::cookoff::rules::{Board, Decision, Reason, Tag};
-use crate::spec::{Lines, Spec, topic};
+use crate::spec::{Line, Lines, Spec, topic};
 
 /// More than this is a spec that was split wrongly, and would flood a tracker.
 pub const MOST_TICKETS: usize = 500;
@@ -55,7 +55,6 @@ impl Plan {
         let placed = board.decisions.iter().zip(0..).filter(|(decision, _)| counts(decision));
         let places: BTreeMap<_, usize> =
             placed.map(|(decision, place)| (decision.id, place)).collect();
-        let decisions: Vec<_> = places.values().map(|place| &board.decisions[*place]).collect();
         let mut by_file: BTreeMap<&String, Vec<TicketId>> = BTreeMap::new();
         for part in split.parts.iter().filter(|part| !is_dropped(&part.id)) {
             part.files.iter().for_each(|file| by_file.entry(file).or_default().push(part.id));
@@ -63,24 +62,25 @@ impl Plan {
         // Links grow with the square, and so many tickets cannot be exported.
         by_file.retain(|_, sharing| sharing.len() <= MOST_TICKETS);
 
-        let concerns = |part: &Part, decision: &Decision| {
-            let is_named =
-                part.decisions.iter().any(|id| board.twins.get(id).unwrap_or(id) == &decision.id);
-            is_named || lines_of(decision).any(|line| topic::holds(&part.lines, line))
+        let concerns = |part: &Part, id: Id, lines: &[Line]| {
+            part.decisions.iter().any(|named| *board.twins.get(named).unwrap_or(named) == id)
+                || lines.iter().any(|line| topic::holds(&part.lines, *line))
         };
         // One that changes the shared text, or that belongs nowhere, goes to every ticket.
-        let is_general = |decision: &&Decision| {
-            let overruled = body::answer(decision).into_iter().flat_map(|answer| &answer.overrules);
-            overruled.copied().any(|line| topic::holds(&split.shared, line))
-                || !split.parts.iter().any(|part| concerns(part, decision))
+        let reach = |place: &usize| {
+            let decision = &board.decisions[*place];
+            let overruled = body::answer(decision).map_or(&[][..], |answer| &answer.overrules);
+            let lines = [&decision.question.lines, overruled].concat();
+            let is_general = overruled.iter().any(|line| topic::holds(&split.shared, *line))
+                || !split.parts.iter().any(|part| concerns(part, decision.id, &lines));
+            (decision.id, lines, is_general)
         };
-        let general: BTreeSet<_> =
-            decisions.iter().copied().filter(is_general).map(|decision| decision.id).collect();
+        let reaches: Vec<_> = places.values().map(reach).collect();
 
         let ticket = |part: &Part| {
             let amendment = ticketing.amendments.get(&part.id).cloned().unwrap_or_default();
-            let own = decisions.iter().copied().filter(|decision| {
-                part.acceptance || general.contains(&decision.id) || concerns(part, decision)
+            let own = reaches.iter().filter(|(id, lines, is_general)| {
+                part.acceptance || *is_general || concerns(part, *id, lines)
             });
             let sharing = part.files.iter().flat_map(|file| by_file.get(file)).flatten().copied();
             let trackers =
@@ -91,7 +91,7 @@ impl Plan {
                         .title
                         .map_or_else(|| part.title.clone(), |title| naming::short(&title)),
                     priority: amendment.priority.unwrap_or(part.priority),
-                    decisions: own.map(|decision| decision.id).collect(),
+                    decisions: own.map(|(id, ..)| *id).collect(),
                     after: awaited(&split, part, &is_dropped),
                     ..part.clone()
                 },
@@ -174,15 +174,6 @@ impl Ticket {
     pub fn priority(&self) -> Priority {
         self.part.priority
     }
-}
-
-fn lines_of(decision: &Decision) -> impl Iterator<Item = usize> {
-    decision
-        .question
-        .lines
-        .iter()
-        .chain(body::answer(decision).into_iter().flat_map(|answer| &answer.overrules))
-        .copied()
 }
 
 /// The tickets that `part` comes after. A dropped one passes on those that it came after.

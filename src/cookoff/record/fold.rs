@@ -150,7 +150,7 @@ impl Cookoff {
         for (slot, answer) in findings.answers {
             self.exchange_mut(slot)
                 .into_iter()
-                .for_each(|to| to.answers[seat] = Some(answer.clone()));
+                .for_each(|to| to.answers[seat] = Some(Arc::new(answer.clone())));
         }
         for (slot, verdict) in findings.verdicts {
             self.exchange_mut(slot)
@@ -266,7 +266,12 @@ impl Item {
             Ruling::Chose { answer, .. } | Ruling::Defaulted { answer, .. } => Some(answer),
             _ => None,
         });
-        self.exchanges.iter_mut().flat_map(|exchange| &mut exchange.answers).flatten().chain(ruled)
+        self.exchanges
+            .iter_mut()
+            .flat_map(|exchange| &mut exchange.answers)
+            .flatten()
+            .map(Arc::make_mut)
+            .chain(ruled)
     }
 }
 

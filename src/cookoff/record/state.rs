@@ -95,7 +95,8 @@ pub struct Exchange {
     pub text: String,
     pub by_chef: bool,
     pub put: bool,
-    pub answers: [Option<Answer>; 2],
+    /// Shared with each board that is worked out from them.
+    pub answers: [Option<Arc<Answer>>; 2],
     pub verdicts: [Option<Verdict>; 2],
 }
 

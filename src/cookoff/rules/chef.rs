@@ -79,7 +79,7 @@ pub fn find(board: &Board, id: Id) -> Result<&Decision> {
 }
 
 fn pick(decision: &Decision, seat: Seat) -> Result<Ruling> {
-    match (&decision.reason, &decision.options[seat]) {
+    match (&decision.reason, decision.options[seat].as_deref()) {
         (Reason::TextChanged(earlier), Some(_)) => Ok((**earlier).clone()),
         (_, Some(answer)) => Ok(Ruling::Chose { seat, answer: answer.clone() }),
         (_, None) => Err(Error::new(format!("{} has no option {}", decision.id, seat.key()))

@@ -1,5 +1,7 @@
 //! From what was recorded about one question to its tag: the outcome table.
 
+use std::sync::Arc;
+
 use super::{Reason, Tag};
 use crate::base::text::list;
 use crate::cookoff::record::{Cookoff, Exchange, Item, Ruled};
@@ -18,7 +20,7 @@ pub struct Decision {
     /// It stands for a whole dimension that the questions left weak.
     pub is_weak_card: bool,
     /// What picking `a` and `b` would settle.
-    pub options: [Option<Answer>; 2],
+    pub options: [Option<Arc<Answer>>; 2],
     /// What goes into the spec. `None` while it is open, and if it was dismissed.
     pub settled: Option<Answer>,
     pub easier_to_reverse: Option<Seat>,
@@ -83,14 +85,14 @@ impl Decision {
             if same_words || self.reason == (Reason::GuessedAlike { adds: false }) { 1 } else { 2 };
         Seat::BOTH
             .into_iter()
-            .filter_map(|seat| Some((seat, self.options[seat].as_ref()?)))
+            .filter_map(|seat| Some((seat, self.options[seat].as_deref()?)))
             .take(distinct)
     }
 
     /// The one firm option with checked evidence, if only one has any.
     pub fn recommended(&self) -> Option<Seat> {
         let options =
-            Seat::BOTH.into_iter().filter_map(|seat| Some((seat, self.options[seat].as_ref()?)));
+            Seat::BOTH.into_iter().filter_map(|seat| Some((seat, self.options[seat].as_deref()?)));
         let mut backed = options.filter(|(_, answer)| answer.basis.is_evidence());
         let only = backed.next().filter(|_| backed.next().is_none());
         only.filter(|(_, answer)| answer.is_firm()).map(|(seat, _)| seat)
@@ -138,7 +140,8 @@ impl Decision {
             Ruling::Dismissed => (Reason::Dismissed, None),
         };
         if *doubted {
-            self.options = [answer.or_else(|| Some(sentence("It needs no decision."))), None];
+            self.options =
+                [Some(Arc::new(answer.unwrap_or_else(|| sentence("It needs no decision.")))), None];
             return Reason::TextChanged(Box::new(ruling.clone()));
         }
         self.settled = answer;

@@ -146,9 +146,13 @@ fn concerned(item: &Item) -> impl Iterator<Item = Line> {
     let answers: Vec<&Answer> = match item.rulings.last().map(|ruled| &ruled.ruling) {
         Some(Ruling::Chose { answer, .. } | Ruling::Defaulted { answer, .. }) => vec![answer],
         Some(Ruling::Typed { .. } | Ruling::Dismissed) => Vec::new(),
-        Some(Ruling::Reopened) | None => {
-            item.exchanges.last().into_iter().flat_map(|last| &last.answers).flatten().collect()
-        }
+        Some(Ruling::Reopened) | None => item
+            .exchanges
+            .last()
+            .into_iter()
+            .flat_map(|last| &last.answers)
+            .filter_map(Option::as_deref)
+            .collect(),
     };
     let named = answers.into_iter().flat_map(|answer| {
         let quoted = if let Basis::Spec { line, .. } = answer.basis { Some(line) } else { None };

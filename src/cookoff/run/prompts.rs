@@ -69,7 +69,7 @@ pub fn ask(cookoff: &Cookoff, exam: &Exam, seat: Seat, round: Round, room: Room)
 pub fn answer(cookoff: &Cookoff, exam: &Exam, seat: Seat, round: Round) -> Prompt {
     let earlier = (1..round).flat_map(|round| exam.put(round, seat.other())).filter_map(|posed| {
         let exchange = cookoff.exchange(posed.slot)?;
-        Some(json!({"question": exchange.text, "your_answer": brief(exchange.answers[seat].as_ref())}))
+        Some(json!({"question": exchange.text, "your_answer": brief(exchange.answers[seat].as_deref())}))
     });
     let questions = exam.put(round, seat.other()).map(|posed| question(cookoff, posed));
     Prompt {
@@ -92,7 +92,7 @@ pub fn answer_chef(cookoff: &Cookoff, slot: Slot) -> Prompt {
         "n": 1,
         "lines": item.question.lines,
         "question": item.question.text,
-        "so_far": before.map(|e| json!({"asked": e.text, "answers": e.answers.each_ref().map(|a| brief(a.as_ref()))})).collect::<Vec<_>>(),
+        "so_far": before.map(|e| json!({"asked": e.text, "answers": e.answers.each_ref().map(|a| brief(a.as_deref()))})).collect::<Vec<_>>(),
         "owner_says": cookoff.exchange(slot).map(|exchange| &exchange.text),
     });
     let note = "The owner has read the answers so far and replies in `owner_says`. Take it as fact, and answer the question again in its light. If the owner asks something, reply to that in `consequence`, in up to 30 words.";
@@ -189,7 +189,8 @@ fn question(cookoff: &Cookoff, posed: &Posed) -> Value {
 /// Two answers with no names on them.
 fn pair(cookoff: &Cookoff, slot: Slot, first: Seat) -> Value {
     let exchange = cookoff.exchange(slot);
-    let answer = |seat: Seat| brief(exchange.and_then(|exchange| exchange.answers[seat].as_ref()));
+    let answer =
+        |seat: Seat| brief(exchange.and_then(|exchange| exchange.answers[seat].as_deref()));
     let question = &cookoff.items[&slot.id].question.text;
     let mut pair = json!({"id": slot.id, "question": question});
     if let Some(follow_up) =

@@ -142,7 +142,7 @@ pub fn find(state: &mut State, direction: isize) {
 
 fn mentions(room: &Room, id: Id, pattern: &regex::Regex) -> bool {
     room.decision(id).is_some_and(|decision| {
-        let answers = decision.options.iter().chain([&decision.settled]).flatten();
+        let answers = decision.options.iter().filter_map(Option::as_deref).chain(&decision.settled);
         let heading = format!("{id} {} {}", decision.tag, decision.question.text);
         answers.map(|answer| &answer.decision).chain([&heading]).any(|text| pattern.is_match(text))
     })

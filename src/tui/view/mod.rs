@@ -35,7 +35,12 @@ pub fn fits(area: Rect) -> bool {
 
 /// No key may settle a card that cannot be seen.
 pub fn shows_card(state: &State) -> bool {
-    fits(state.area) && !Layout::of(state).area_of(Pane::Card).is_empty()
+    // The footer asks for each of its keys, so the usual case does without a layout.
+    let has_focus = state
+        .room
+        .as_ref()
+        .is_some_and(|room| (room.tab, room.focus) == (Tab::Cookoff, Pane::Card));
+    fits(state.area) && (has_focus || !Layout::of(state).area_of(Pane::Card).is_empty())
 }
 
 pub fn view(state: &State, frame: &mut Frame) {
