@@ -6,16 +6,16 @@ mod claude;
 mod codex;
 mod companion;
 mod failure;
+mod launch;
 mod pi;
 mod program;
 pub mod schema;
 mod shell;
 mod structured;
+mod usage;
 
-use std::ops::{Add, AddAssign};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -24,13 +24,13 @@ use serde_json::Value;
 pub use failure::Failure;
 pub use shell::Shell;
 pub use structured::{Answered, ask};
+pub use usage::Usage;
 
 use crate::base::{Error, Result};
 use crate::config::{self, Settings};
-use crate::process::{self, Child, Command, Exit};
+use launch::Launch;
 
 pub const BUILT_IN: [&str; 4] = ["claude", "codex", "pi", "companion"];
-const QUERY_TIME: Duration = Duration::from_secs(30);
 
 #[async_trait(?Send)]
 pub trait Agent {
@@ -108,13 +108,6 @@ pub struct Reply {
     pub model: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Usage {
-    pub calls: u64,
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-}
-
 /// Who answers: the part of the settings that can change a result.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
@@ -123,71 +116,10 @@ pub struct Identity {
     pub effort: Option<String>,
 }
 
-/// What every adapter is built from.
-#[derive(Debug, Clone)]
-struct Launch {
-    program: PathBuf,
-    model: Option<String>,
-    effort: Option<String>,
-    idle: Duration,
-}
-
 impl Identity {
     pub fn of(name: &str, settings: &Settings) -> Self {
         let (model, effort) = (settings.models.get(name), settings.efforts.get(name));
         Self { name: name.to_owned(), model: model.cloned(), effort: effort.cloned() }
-    }
-}
-
-impl Launch {
-    /// Runs the program for a short answer.
-    async fn query(&self, arguments: &[&str]) -> Result<(String, Exit), Failure> {
-        let mut command = Command::new(&self.program);
-        command.args(arguments);
-        self.query_with(command, String::new()).await
-    }
-
-    async fn query_with(&self, command: Command, input: String) -> Result<(String, Exit), Failure> {
-        Ok(process::capture(command, input, self.idle.min(QUERY_TIME)).await?)
-    }
-
-    /// Runs a CLI that takes one turn and prints its events as lines of JSON.
-    async fn take_turn(
-        &self,
-        command: Command,
-        request: &Request,
-        mut take: impl FnMut(&Value) -> Option<Result<Reply, Failure>>,
-    ) -> Result<Reply, Failure> {
-        let mut child = Child::run(command, request.message(), self.idle)?;
-        while let Some(line) = child.line().await? {
-            let Some(outcome) = serde_json::from_str(&line).ok().and_then(|event| take(&event))
-            else {
-                continue;
-            };
-            let mut reply = outcome?;
-            if request.thread == Thread::Single {
-                reply.thread = None;
-            } else {
-                // The thread is only sure to be on disk once the process has ended.
-                child.finish().await?;
-            }
-            return Ok(reply);
-        }
-        Err(Failure::Broken(child.exit().await?.to_string()))
-    }
-
-    /// Given another, the CLI would only warn, and go on at its default.
-    fn check_effort(&self, agent: &str, known: &[&str]) -> Result<()> {
-        match self.effort.as_deref().filter(|effort| !known.contains(effort)) {
-            Some(effort) => Err(Error::usage(format!("{agent} has no effort `{effort}`"))
-                .next(format!("Choose from {}.", known.join(", ")))),
-            None => Ok(()),
-        }
-    }
-
-    async fn version(&self) -> Option<String> {
-        let (text, _) = self.query(&["--version"]).await.ok()?;
-        text.split_whitespace().find(|word| word.contains('.')).map(str::to_owned)
     }
 }
 
@@ -206,42 +138,6 @@ impl Signal {
     fn reconnecting(signals: &dyn Fn(Self)) {
         signals(Self::Restart);
         signals(Self::Activity("reconnecting".into()));
-    }
-}
-
-impl Usage {
-    /// From a CLI's own count, in which the input may have several keys.
-    fn reported(count: &Value, input: &[&str], output: &str) -> Self {
-        let tokens = |key: &&str| count[key].as_u64().unwrap_or(0);
-        let input_tokens = input.iter().map(tokens).fold(0, u64::saturating_add);
-        Self { calls: 0, input_tokens, output_tokens: tokens(&output) }
-    }
-
-    pub fn tokens(self) -> u64 {
-        self.input_tokens.saturating_add(self.output_tokens)
-    }
-
-    /// For agents that report nothing: four bytes a token.
-    pub fn estimate(input: &str, output: &str) -> Self {
-        let tokens = |text: &str| text.len().div_ceil(4) as u64;
-        Self { calls: 0, input_tokens: tokens(input), output_tokens: tokens(output) }
-    }
-}
-
-impl Add for Usage {
-    type Output = Self;
-
-    fn add(mut self, more: Self) -> Self {
-        self += more;
-        self
-    }
-}
-
-impl AddAssign for Usage {
-    fn add_assign(&mut self, more: Self) {
-        self.calls = self.calls.saturating_add(more.calls);
-        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Puts a passed task on its branch as one commit, gated as it lands. One task at a time.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -43,34 +45,10 @@ impl Job<'_> {
             let tip = self.target.tip(run.setup)?;
             let commits = [&*self.progress.base, &self.progress.checkpoint, &tip];
             let (commit, conflicts) = self.worktree.replay(commits, &message(&done))?;
-            let is_as_gated = Git(root).changed(&[&self.progress.checkpoint, &commit])?.is_empty()
-                && done
-                    .tests
-                    .gate
-                    .as_ref()
-                    .is_some_and(|gate| gate.command == run.setup.test_command);
-            if conflicts.is_empty() {
-                self.set_up_worktree(&tip, &commit).await?;
-            }
-            let back = if !conflicts.is_empty() {
-                let in_tests = conflicts.iter().any(|file| self.test_files().contains(file));
-                let reason = format!(
-                    "other work has landed meanwhile. Resolve the conflicts in {}, keeping both changes",
-                    list(names(&conflicts))
-                );
-                Some(rejected(if in_tests { Stage::Plan } else { Stage::Implement }, reason))
-            } else if !rules::is_same_change(&judged, &Git(root).additions(&[&tip, &commit])?) {
-                Some(vec![Change::Void])
-            } else if is_as_gated {
-                None
-            } else if let Ran { code: 1.., output } = self.suite(&commit).await? {
-                self.require_green(&tip).await?;
-                Some(rejected(
-                    Stage::Implement,
-                    format!("with the work that has landed meanwhile, the suite is red:\n{output}"),
-                ))
+            let back = if conflicts.is_empty() {
+                self.objection(&done, &judged, &tip, &commit).await?
             } else {
-                None
+                Some(self.back_to_resolve(&conflicts))
             };
             if let Some(changes) = back {
                 self.progress.base = tip;
@@ -96,6 +74,32 @@ impl Job<'_> {
             return Ok(Landing::Done(self.conclude(intent)?));
         }
         Err(Stop::Waits(format!("it has passed, but {} keeps moving", self.target.0)))
+    }
+
+    fn back_to_resolve(&self, conflicts: &[PathBuf]) -> Vec<Change> {
+        let in_tests = conflicts.iter().any(|file| self.test_files().contains(file));
+        let reason = format!(
+            "other work has landed meanwhile. Resolve the conflicts in {}, keeping both changes",
+            list(names(conflicts))
+        );
+        rejected(if in_tests { Stage::Plan } else { Stage::Implement }, reason)
+    }
+
+    /// Why `commit`, the work as it stands on `tip`, cannot land on the judgments that it has.
+    async fn objection(&self, done: &Task, judged: &str, tip: &str, commit: &str) -> Result<Option<Vec<Change>>, Stop> {
+        let (git, setup) = (Git(&self.store.root), self.run.setup);
+        let is_as_gated = git.changed(&[&self.progress.checkpoint, commit])?.is_empty()
+            && done.tests.gate.as_ref().is_some_and(|gate| gate.command == setup.test_command);
+        self.set_up_worktree(tip, commit).await?;
+        if !rules::is_same_change(judged, &git.additions(&[tip, commit])?) {
+            return Ok(Some(vec![Change::Void]));
+        }
+        if !is_as_gated && let Ran { code: 1.., output } = self.suite(commit).await? {
+            self.require_green(tip).await?;
+            let reason = format!("with the work that has landed meanwhile, the suite is red:\n{output}");
+            return Ok(Some(rejected(Stage::Implement, reason)));
+        }
+        Ok(None)
     }
 
     pub fn finish_interrupted_landing(&self) -> Result<Option<Fate>> {

@@ -1,197 +1,23 @@
-//! The card: one decision, with all that is needed to settle it cold.
+//! What the card says, in groups of rows: a decision, or why there is none to show.
 
-use ratatui::Frame;
-use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::bars::phrase;
-use super::draw::{
-    self, Row, Spans, fit, keycap, label, look, plain, prose, span, spinner, wrap, wrap_behind,
+use crate::tui::view::bars::phrase;
+use crate::tui::view::draw::{
+    Row, fit, keycap, look, plain, prose, span, spinner, wrap, wrap_behind,
 };
-use super::{Layout, tickets};
 use crate::base::text::{clip, count};
 use crate::cookoff::rules::{Decision, Reason, Tag};
-use crate::cookoff::{Answer, Seat, Stakes};
+use crate::cookoff::{Answer, Seat};
 use crate::flow::demo;
-use crate::tui::room::{Pane, Room, Tab};
-use crate::tui::state::{Purpose, State};
+use crate::tui::room::Room;
+use crate::tui::state::State;
 use crate::tui::theme::Theme;
 
 const LINES_SHOWN: usize = 3;
-const MOST_DOTS: usize = 24;
-const INPUT_ROWS: u16 = 3;
 
-/// The height that the card wants, with its frame, if it may have `most`.
-pub fn height(state: &State, room: &Room, width: u16, most: u16) -> u16 {
-    let area = Rect::new(0, 0, width, most);
-    let rows = u16::try_from(rows(state, room, area).len()).unwrap_or(most);
-    rows.saturating_add(2 + input_height(state)).min(most)
-}
-
-pub fn hidden_card_rows(state: &State) -> usize {
-    let area = Layout::of(state).area_of(Pane::Card);
-    state
-        .room
-        .as_ref()
-        .map_or(0, |room| rows(state, room, area).len().saturating_sub(room_for_rows(state, area)))
-}
-
-pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
-    let theme = state.theme();
-    let is_focused = room.focus == Pane::Card && room.tab == Tab::Cookoff;
-    let block = match shown(state, room) {
-        Some(card) => {
-            let (place, title) = (label(place(room, card, theme), area), title(card, theme));
-            let title_area =
-                Rect { width: area.width.saturating_sub(place.width() as u16), ..area };
-            draw::frame(title, is_focused, title_area, theme)
-                .title(place.right_aligned())
-                .title_bottom(label(progress(room, theme), area))
-                .title_bottom(
-                    label(vec![span(tickets::touched_by(room, card), theme.muted)], area)
-                        .right_aligned(),
-                )
-        }
-        None => draw::frame(vec![span("Cards", Style::new().bold())], is_focused, area, theme)
-            .title_bottom(label(progress(room, theme), area)),
-    };
-    let inner = block.inner(area);
-    let (all, room_for_rows) = (rows(state, room, area), room_for_rows(state, area));
-    let hidden = all.len().saturating_sub(room_for_rows);
-    let scroll = room.card_scroll.min(hidden);
-    let visible: Vec<_> = all.into_iter().skip(scroll).take(room_for_rows).collect();
-    let used = visible.len() as u16;
-    draw::pane(frame, block, visible, area);
-    if hidden > 0 {
-        draw::scrollbar(frame, area, scroll, hidden + 1, theme);
-    }
-
-    if let Some((purpose @ (Purpose::Answer(_) | Purpose::AskBack(_)), text_box)) = state.input() {
-        let words =
-            if matches!(purpose, Purpose::Answer(_)) { "Your answer " } else { "Ask both agents " };
-        let rule = "─".repeat(usize::from(inner.width).saturating_sub(words.len()));
-        let below = Rect { y: inner.y + used, height: inner.height.saturating_sub(used), ..inner };
-        frame.render_widget(
-            Line::from(vec![span(words, theme.accent.bold()), span(rule, theme.border)]),
-            below,
-        );
-        frame.render_widget(
-            text_box,
-            Rect { y: below.y + 1, height: below.height.saturating_sub(1), ..below }
-                .intersection(inner),
-        );
-    }
-}
-
-/// While the Chef types, the card stays the one that the words are for.
-fn shown<'a>(state: &State, room: &'a Room) -> Option<&'a Decision> {
-    match state.input() {
-        Some((Purpose::Answer(id) | Purpose::AskBack(id), _)) => room.decision(id),
-        _ => room.card(),
-    }
-}
-
-fn input_height(state: &State) -> u16 {
-    if matches!(state.input(), Some((Purpose::Answer(_) | Purpose::AskBack(_), _))) {
-        INPUT_ROWS
-    } else {
-        0
-    }
-}
-
-fn room_for_rows(state: &State, area: Rect) -> usize {
-    draw::inside(area).1.saturating_sub(input_height(state).into())
-}
-
-fn title(card: &Decision, theme: &Theme) -> Spans {
-    let (symbol, style) = look(card.tag, theme);
-    let stakes = card.question.stakes;
-    vec![
-        span(format!("{symbol} {}", card.tag), style.bold()),
-        span(" · ", theme.muted),
-        span(
-            format!("{} stakes", stakes.name()),
-            if stakes == Stakes::High { Style::new().bold() } else { theme.muted },
-        ),
-        span(format!(" · {}", card.question.dimension.name()), theme.muted),
-        span(
-            card.only.map(|seat| format!(" · raised by {}", seat.name())).unwrap_or_default(),
-            theme.muted,
-        ),
-    ]
-}
-
-fn place(room: &Room, card: &Decision, theme: &Theme) -> Spans {
-    let queue = room.queue();
-    let among = queue
-        .iter()
-        .position(|id| *id == card.id)
-        .map(|index| format!(" · {} of {}", index + 1, queue.len()));
-    vec![
-        span(card.id.to_string(), Style::new().bold()),
-        span(among.unwrap_or_default(), theme.muted),
-    ]
-}
-
-/// A dot for each card that the Chef has settled, and a ring for each one left.
-fn progress(room: &Room, theme: &Theme) -> Spans {
-    let settled = room
-        .board
-        .decisions
-        .iter()
-        .filter(|decision| decision.is_closed() && decision.is_ruled())
-        .count();
-    let queue = room.queue();
-    if settled + queue.len() > MOST_DOTS {
-        return vec![span(format!("{settled} settled, {} open", queue.len()), theme.muted)];
-    }
-    let open = queue.iter().map(|id| {
-        if Some(*id) == room.selected {
-            span("◉", Style::new().bold())
-        } else {
-            span("○", theme.muted)
-        }
-    });
-    let dots = std::iter::repeat_n(span("●", theme.accent), settled).chain(open);
-    let mut spans: Spans = dots.flat_map(|dot| [plain(" "), dot]).skip(1).collect();
-    // A card that arrives never displaces the one in view, so it has to be pointed out.
-    let is_graver = |other: &&Decision| {
-        room.card()
-            .is_some_and(|card| card.is_open() && other.question.stakes > card.question.stakes)
-    };
-    if let graver @ 1.. = room
-        .board
-        .open()
-        .iter()
-        .filter(is_graver)
-        .filter(|other| !room.deferred.contains(&other.id))
-        .count()
-    {
-        spans.push(span(format!("  {graver} graver; g goes to the first"), theme.warn));
-    }
-    spans
-}
-
-/// Airy where there is room, and tight where there is not.
-fn rows(state: &State, room: &Room, area: Rect) -> Vec<Row> {
-    let (width, height) = (draw::inside(area).0, room_for_rows(state, area));
-    let laid_out = |quote_rows| {
-        let mut groups = match shown(state, room) {
-            Some(card) => card_groups(state, room, card, width, quote_rows),
-            None => no_card(state, room, width),
-        };
-        groups.retain(|group| !group.is_empty());
-        groups
-    };
-    let groups = laid_out(3);
-    let fitting = [groups.join(&Line::default()), groups.concat()]
-        .into_iter()
-        .find(|rows| rows.len() <= height);
-    fitting.unwrap_or_else(|| laid_out(1).concat())
-}
-
-fn card_groups(
+pub fn card_groups(
     state: &State,
     room: &Room,
     card: &Decision,
@@ -305,7 +131,7 @@ fn option(card: &Decision, seat: Seat, answer: &Answer, width: usize, theme: &Th
     rows
 }
 
-fn no_card(state: &State, room: &Room, width: usize) -> Vec<Vec<Row>> {
+pub fn no_card(state: &State, room: &Room, width: usize) -> Vec<Vec<Row>> {
     let (theme, board) = (state.theme(), &room.board);
     let say = |text: &str, style| wrap(vec![], vec![span(text, style)], width);
     let headline = state.voice.say(phrase(room));
