@@ -28,7 +28,11 @@ impl Launch {
         self.query_with(command, String::new()).await
     }
 
-    pub async fn query_with(&self, command: Command, input: String) -> Result<(String, Exit), Failure> {
+    pub async fn query_with(
+        &self,
+        command: Command,
+        input: String,
+    ) -> Result<(String, Exit), Failure> {
         Ok(process::capture(command, input, self.idle.min(QUERY_TIME)).await?)
     }
 
@@ -71,4 +75,3 @@ impl Launch {
         text.split_whitespace().find(|word| word.contains('.')).map(str::to_owned)
     }
 }
-

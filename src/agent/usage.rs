@@ -47,4 +47,3 @@ impl AddAssign for Usage {
         self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
     }
 }
-

@@ -86,7 +86,13 @@ impl Job<'_> {
     }
 
     /// Why `commit`, the work as it stands on `tip`, cannot land on the judgments that it has.
-    async fn objection(&self, done: &Task, judged: &str, tip: &str, commit: &str) -> Result<Option<Vec<Change>>, Stop> {
+    async fn objection(
+        &self,
+        done: &Task,
+        judged: &str,
+        tip: &str,
+        commit: &str,
+    ) -> Result<Option<Vec<Change>>, Stop> {
         let (git, setup) = (Git(&self.store.root), self.run.setup);
         let is_as_gated = git.changed(&[&self.progress.checkpoint, commit])?.is_empty()
             && done.tests.gate.as_ref().is_some_and(|gate| gate.command == setup.test_command);
@@ -96,7 +102,8 @@ impl Job<'_> {
         }
         if !is_as_gated && let Ran { code: 1.., output } = self.suite(commit).await? {
             self.require_green(tip).await?;
-            let reason = format!("with the work that has landed meanwhile, the suite is red:\n{output}");
+            let reason =
+                format!("with the work that has landed meanwhile, the suite is red:\n{output}");
             return Ok(Some(rejected(Stage::Implement, reason)));
         }
         Ok(None)

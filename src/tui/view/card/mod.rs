@@ -7,12 +7,10 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::draw::{
-    self, Row, Spans, label, look, plain, span,
-};
+use super::draw::{self, Row, Spans, label, look, plain, span};
 use super::{Layout, tickets};
-use crate::cookoff::rules::Decision;
 use crate::cookoff::Stakes;
+use crate::cookoff::rules::Decision;
 use crate::tui::room::{Pane, Room, Tab};
 use crate::tui::state::{Purpose, State};
 use crate::tui::theme::Theme;
@@ -189,4 +187,3 @@ fn rows(state: &State, room: &Room, area: Rect) -> Vec<Row> {
         .find(|rows| rows.len() <= height);
     fitting.unwrap_or_else(|| laid_out(1).concat())
 }
-

@@ -3,10 +3,6 @@
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use crate::tui::view::bars::phrase;
-use crate::tui::view::draw::{
-    Row, fit, keycap, look, plain, prose, span, spinner, wrap, wrap_behind,
-};
 use crate::base::text::{clip, count};
 use crate::cookoff::rules::{Decision, Reason, Tag};
 use crate::cookoff::{Answer, Seat};
@@ -14,6 +10,10 @@ use crate::flow::demo;
 use crate::tui::room::Room;
 use crate::tui::state::State;
 use crate::tui::theme::Theme;
+use crate::tui::view::bars::phrase;
+use crate::tui::view::draw::{
+    Row, fit, keycap, look, plain, prose, span, spinner, wrap, wrap_behind,
+};
 
 const LINES_SHOWN: usize = 3;
 
