@@ -7,10 +7,11 @@ use super::output::{self, hanging};
 use super::{Exit, report};
 use crate::base::Result;
 use crate::base::text::{clip, compact, count, one_line};
-use crate::config::Settings;
+use crate::config::{self, Settings};
 use crate::flow::build::{self, Wishes};
 use crate::ledger::TaskId;
-use crate::ledger::store::Store;
+use crate::ledger::store::{PROFILE, Store};
+use crate::ledger::validate::Mode;
 use crate::pipeline::{self, Fate, News, Outcome, Report, Setup};
 use crate::tui::terminal;
 use crate::voice::{Phrase, Voice};
@@ -37,6 +38,13 @@ pub async fn run(
         setup.crew.billing,
         setup.test_command
     ));
+    if let Some(set) = setup.store.test_command()?.filter(|set| *set != setup.test_command) {
+        let file = match setup.store.config().mode() {
+            Mode::Full => config::REPO_FILE,
+            Mode::Lite => PROFILE,
+        };
+        output::note(&format!("That holds for this build only: {file} still says `{set}`."));
+    }
     let say = |id: &TaskId, news| {
         let line = match news {
             News::Began(step) => format!("{} {step}.", voice.say(Phrase::Starting)),

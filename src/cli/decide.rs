@@ -26,7 +26,9 @@ pub fn run(arguments: Decide, shared: Shared) -> Result<Exit> {
         desk.play(Move::Defaults(defaults.clone()))?;
         moved.extend(defaults);
     }
-    if !moved.is_empty() {
+    if moved.is_empty() {
+        desk.mend_grilled();
+    } else {
         desk.publish().map_err(|error| Error {
             cause: format!("your decision is saved, but {}", error.cause),
             ..error

@@ -33,12 +33,12 @@ pub fn scores(desk: &Desk, board: &Board) -> String {
     let report = &board.report;
     let mut lines = vec!["Ambiguity Report:".to_owned()];
     for (dimension, gauge) in report.gauges.iter() {
-        let lead = format!(
-            "  {:<14}{:.2}  {} ",
-            format!("{}:", dimension.name()),
-            gauge.value,
-            gauge.grade().symbol()
-        );
+        let symbol = match gauge.grade() {
+            Grade::Clear if !board.finished => "·",
+            grade => grade.symbol(),
+        };
+        let lead =
+            format!("  {:<14}{:.2}  {symbol} ", format!("{}:", dimension.name()), gauge.value);
         lines.push(hanging(&lead, &remark(gauge, board)));
     }
     let verdict = match (board.finished, report.passes()) {

@@ -101,6 +101,14 @@ impl Desk {
         })
     }
 
+    /// A process that was killed may have left the grilled file a move behind. One that is
+    /// missing, or no longer jeff's own, is not a reader's to touch or to complain of.
+    pub fn mend_grilled(&mut self) {
+        if self.grilled_path().exists() {
+            let _ = self.publish();
+        }
+    }
+
     /// Brings the grilled file up to date and returns its text.
     pub fn publish(&mut self) -> Result<String> {
         let live = self.is_live();

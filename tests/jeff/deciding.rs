@@ -111,3 +111,16 @@ fn the_threshold_decides_what_is_ready() {
     assert_eq!((&strict["ready"], &strict["usage"]["calls"]), (&json!(false), &json!(0)));
     project.run(&["check", "spec.md"]).exits(1).prints("above the threshold of 0.1");
 }
+
+#[test]
+fn a_listing_mends_a_grilled_file_that_a_kill_left_a_move_behind() {
+    let (project, result) = examined();
+    let stale = project.read("spec.grilled.md");
+    project.run(&["decide", "spec.md", &id(&result, "bin"), "--answer", "A week."]).ok();
+    let journal = std::fs::read_to_string(project.journal()).unwrap();
+    let (before_the_write, _) = journal.trim_end().rsplit_once('\n').unwrap();
+    std::fs::write(project.journal(), format!("{before_the_write}\n")).unwrap();
+    project.write("spec.grilled.md", stale);
+    project.run(&["decide", "spec.md"]).ok();
+    assert!(project.read("spec.grilled.md").contains("A week."));
+}

@@ -157,6 +157,7 @@ fn only_a_lock_confirms_a_task_and_its_test_command_is_named_once() {
         (call.role() == "capture").then(|| changed(call, "", json!({"questions": ["Ripe?"]})))
     });
     project.build(&["1", "--test-command", SUITE]).ok().prints("Ripe?");
+    project.cook(&["lock", "all"]).ok().prints("`cook lock ID`: 1");
     for answer in ["Yes.", "No, that is not what I want."] {
         project.cook(&["answer", "1", answer]).ok().prints("`cook lock 1`");
         project.build(&["1"]).ok().prints("Is its task.md what you want built?");
@@ -167,6 +168,8 @@ fn only_a_lock_confirms_a_task_and_its_test_command_is_named_once() {
     project.build(&["1"]).ok().prints("Landed:");
     assert!(project.git(&["show", "HEAD:.jeff/config.json"]).contains("testCommand"));
     assert_eq!(project.git(&["status", "--short"]), "");
+    project.cook(&["add", "Add yam"]).ok();
+    project.build(&["all", "--test-command", "true"]).ok().notes("for this build only");
 }
 
 #[test]
@@ -179,4 +182,5 @@ fn an_adopted_plan_brings_its_own_section_along() {
     let text =
         folders.find_map(|task| std::fs::read_to_string(task.ok()?.path().join("task.md")).ok());
     assert_eq!(text.unwrap(), "# plan.md#cube\n\n## Cube\n\nIt prints 64.\n\n");
+    project.cook(&["on", "plan.md#cub"]).ok().notes("No heading in plan.md has the anchor cub");
 }

@@ -6,17 +6,18 @@ use serde_json::{Value, json};
 
 use super::args::{Building, Plan};
 use super::{Said, reports};
-use crate::base::text::count;
+use crate::base::text::{count, list};
 use crate::base::{Error, Result, files};
 use crate::cli::args::Shared;
 use crate::cli::build;
+use crate::cli::output;
 use crate::config::{Layer, Settings};
 use crate::flow;
 use crate::flow::tasks::{self, PlanTarget};
 use crate::ledger::store::{PROFILE, Store};
 use crate::ledger::transitions::{Change, verdict_line};
 use crate::ledger::validate::Mode;
-use crate::ledger::{Priority, Stage, Task, plan, profile};
+use crate::ledger::{Priority, Stage, Status, Task, plan, profile};
 use crate::pipeline::Report;
 use crate::process::{self, StopSignals};
 use crate::spec;
@@ -103,6 +104,13 @@ pub fn lock(store: &Store, id: &str) -> Result<Said> {
     if id == "all" {
         let ids: Vec<_> = flow::build::lock_all(store)?.into_iter().map(|task| task.id).collect();
         let text = format!("cook: locked {}; `cook all` builds", count(ids.len(), "task"));
+        let blocked = store.list()?.into_iter().filter(|task| task.status == Status::Blocked);
+        let text = match list(blocked.map(|task| task.id)) {
+            none if none.is_empty() => text,
+            blocked => format!(
+                "{text}\nStill waiting for `cook answer ID TEXT` or `cook lock ID`: {blocked}"
+            ),
+        };
         return Ok(Said::new(text, json!({"locked": ids})));
     }
     let task = store.lock()?.change(id, [Change::Lock], &tasks::clock())?;
@@ -151,7 +159,7 @@ pub fn verify(store: &Store, task: Option<&str>, as_json: bool) -> Result<Said> 
 }
 
 pub fn on(store: &Store, reference: &str) -> Result<Said> {
-    let (id, is_new) = tasks::adopt(store, reference)?;
+    let (id, is_new) = tasks::adopt(store, reference, &output::note)?;
     let text = if is_new {
         format!("cook: adopted {reference}")
     } else {

@@ -123,6 +123,8 @@ impl Worker<'_> {
         }
         if self.recorded > 0 {
             self.desk.publish()?;
+        } else {
+            self.desk.mend_grilled();
         }
         self.desk.refresh()?;
         Ok(self.desk)

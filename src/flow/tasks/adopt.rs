@@ -31,7 +31,7 @@ pub fn require_lite(store: &Store, what: &str) -> Result<()> {
 }
 
 /// Makes a task of a plan or an issue. Returns its id, and whether it is new.
-pub fn adopt(store: &Store, reference: &str) -> Result<(TaskId, bool)> {
+pub fn adopt(store: &Store, reference: &str, warn: &dyn Fn(&str)) -> Result<(TaskId, bool)> {
     require_lite(store, "`cook on`")?;
     let known = |store: &Store| {
         Ok::<_, Error>(
@@ -51,8 +51,18 @@ pub fn adopt(store: &Store, reference: &str) -> Result<(TaskId, bool)> {
             // Copied, since the file may not be committed, and a builder sees only what is.
             let plan =
                 Spec::new(&files::read_optional_text(&inside(store, file)?)?.unwrap_or_default());
-            let section =
-                plan::section(plan.text(), anchor).map_or(plan.text(), |lines| plan.slice(lines));
+            // jeff 3.6.2 takes any anchor, but the rest of the plan is not this task.
+            let missing = format!(
+                "No heading in {file} has the anchor {anchor}, so say in the task's task.md what the work is.\n"
+            );
+            let section = match plan::section(plan.text(), anchor) {
+                _ if anchor.is_empty() => plan.text(),
+                Some(lines) => plan.slice(lines),
+                None => {
+                    warn(missing.trim_end());
+                    &missing
+                }
+            };
             format!("# {reference}\n\n{section}")
         }
     };
