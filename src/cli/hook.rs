@@ -35,12 +35,13 @@ pub fn run() -> Result<Exit> {
         Error::new(format!("stdin is not a hook's input: {error}"))
             .next("This command is for the plugins' hooks; by hand, run `cook validate`.")
     })?;
-    let command = event.tool_input["command"].as_str().unwrap_or_default();
-    match (&*event.hook_event_name, COMMIT.captures(command)) {
-        ("SessionStart", _) if active(&event.cwd).is_some() => {
+    match &*event.hook_event_name {
+        "SessionStart" if active(&event.cwd).is_some() => {
             output::print(NOTICE).map(|()| Exit::Done)
         }
-        ("PreToolUse", Some(commit)) => {
+        "PreToolUse" => {
+            let command = event.tool_input["command"].as_str().unwrap_or_default();
+            let Some(commit) = COMMIT.captures(command) else { return Ok(Exit::Done) };
             let named = commit
                 .name("folder")
                 .map_or("", |folder| folder.as_str().trim_matches(['"', '\'']));

@@ -1,15 +1,12 @@
 //! What the plugins rest on: detached runs, the hook, and remembered notes.
 
-use std::io::Write;
-use std::process::Stdio;
-
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::agents::{Act, Agents, Job};
 use crate::support::kitchen::{SUITE, changed, roles};
 use crate::support::script::{SPEC, Script};
-use crate::support::{Project, Ran, is_running, signal, wait_for};
+use crate::support::{Project, is_running, signal, wait_for};
 
 const DETACH: [&str; 6] = ["detach", "--seconds", "0", "cookoff", "parallel", "spec.md"];
 
@@ -25,12 +22,6 @@ fn detached() -> (Project, Agents) {
     project.run(&DETACH).exits(75).notes("`jeff wait 1`");
     wait_for("both comparisons", || agents.calls().len() == 6);
     (project, agents)
-}
-
-fn with_input(project: &Project, words: &[&str], input: &str) -> Ran {
-    let mut child = project.command(words).stdin(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-    Ran::of(child)
 }
 
 #[test]
@@ -69,7 +60,7 @@ fn a_detached_command_keeps_its_input_output_and_exit_code() {
     let project = Project::new();
     project.run(&["wait"]).fails("no detached run");
     let words = ["--json", "detach", "cookoff", "-", "--offline"];
-    assert_eq!(with_input(&project, &words, SPEC).ok().json()["mode"], "offline");
+    assert_eq!(project.run_with_input(&words, SPEC).ok().json()["mode"], "offline");
     project.run(&["detach", "cookoff", "--go", "x"]).exits(2).notes("--to-tickets");
     project.run(&["detach", "cook", "show", "9"]).fails("no task has the id 9");
 }
@@ -79,7 +70,7 @@ fn the_hook_blocks_only_commits_and_only_over_a_broken_active_store() {
     let project = Project::with_tasks(&["fig"]);
     let hook = |event: &str, command: &str| {
         let input = json!({"hook_event_name": event, "cwd": project.path(".jeff"), "tool_input": {"command": command}});
-        with_input(&project, &["hook"], &input.to_string())
+        project.run_with_input(&["hook"], &input.to_string())
     };
     hook("SessionStart", "").ok().prints("`cook` skill");
     hook("PreToolUse", "git commit").ok();

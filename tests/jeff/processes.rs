@@ -1,6 +1,5 @@
 //! Pipes, signals, silence and several runs at once.
 
-use std::io::Write;
 use std::process::Stdio;
 
 use rustix::process::Signal;
@@ -138,10 +137,10 @@ fn a_spec_from_stdin_is_saved_by_name_and_resumed() {
     let project = Project::new();
     let agents = Script::usual().serve(&project);
     let pipe = |text: &str| {
-        let mut running =
-            project.command(&["cookoff", "-", "--json"]).stdin(Stdio::piped()).spawn().unwrap();
-        running.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
-        Ran::of(running).ok().json()["spec"].as_str().unwrap().to_owned()
+        project.run_with_input(&["cookoff", "-", "--json"], text).ok().json()["spec"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     };
     let saved = pipe(SPEC);
     assert!(saved.starts_with(".jeff/specs/notes-sync-") && project.read(&saved) == SPEC);

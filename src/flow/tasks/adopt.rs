@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::base::{Context, Error, Result, files};
 use crate::github::{Gh, issue_argument};
 use crate::ledger::store::Store;
-use crate::ledger::validate::Mode;
+use crate::ledger::validate::{Mode, Summary};
 use crate::ledger::{Task, TaskId, plan};
 use crate::process::block_on;
 use crate::spec::Spec;
@@ -33,13 +33,9 @@ pub fn require_lite(store: &Store, what: &str) -> Result<()> {
 /// Makes a task of a plan or an issue. Returns its id, and whether it is new.
 pub fn adopt(store: &Store, reference: &str, warn: &dyn Fn(&str)) -> Result<(TaskId, bool)> {
     require_lite(store, "`cook on`")?;
-    let known = |store: &Store| {
-        Ok::<_, Error>(
-            store.list()?.into_iter().find(|task| task.external_ref.as_deref() == Some(reference)),
-        )
-    };
-    if let Some(task) = known(store)? {
-        return Ok((task.id, false));
+    let is_it = |task: &&Summary| task.external_ref.as_deref() == Some(reference);
+    if let Some(task) = store.list()?.iter().find(is_it) {
+        return Ok((task.id.clone(), false));
     }
     let text = match issue_argument(reference) {
         Some(issue) => {
@@ -68,8 +64,8 @@ pub fn adopt(store: &Store, reference: &str, warn: &dyn Fn(&str)) -> Result<(Tas
     };
 
     let mut writer = store.lock()?;
-    if let Some(task) = known(store)? {
-        return Ok((task.id, false));
+    if let Some(task) = writer.summaries().find(is_it) {
+        return Ok((task.id.clone(), false));
     }
     let task = Task::new(
         TaskId::Text(reference.into()),
