@@ -7,10 +7,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::panic::{UnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use rustix::process::{Signal, getpid, kill_process, setsid};
+use rustix::process::{Pid, Signal, getpid, getsid, kill_process, setsid};
 
 use super::project_root;
 use crate::base::{Context, Error, Result, files};
@@ -52,7 +52,7 @@ impl Run {
         let program = std::env::current_exe().cannot("find", Path::new("jeff"))?;
         // A host may wait for whoever holds its pipe.
         let reads_stdin = words.iter().any(|word| word == "-");
-        Command::new(&program)
+        let child = Command::new(&program)
             .arg(verb)
             .arg(&run.folder)
             .arg("--")
@@ -62,6 +62,7 @@ impl Run {
             .stderr(progress)
             .spawn()
             .cannot("start", &program)?;
+        wait_for_own_session(child);
         Ok(run)
     }
 
@@ -128,6 +129,16 @@ pub fn live_as(folder: &Path, work: impl FnOnce() -> u8 + UnwindSafe) -> Result<
     });
     // With no exit code, a crash would be taken for a kill.
     files::replace(&folder.join(EXIT), catch_unwind(work).unwrap_or(1).to_string())
+}
+
+/// A host may end the shell's process group or hang up its terminal the moment that jeff returns.
+fn wait_for_own_session(mut child: Child) {
+    let id = Pid::from_child(&child);
+    while matches!(child.try_wait(), Ok(None))
+        && getsid(Some(id)).is_ok_and(|session| session != id)
+    {
+        std::thread::sleep(Duration::from_millis(1));
+    }
 }
 
 fn numbers(runs: &Path) -> impl Iterator<Item = u32> {

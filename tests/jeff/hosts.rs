@@ -1,12 +1,14 @@
 //! What the plugins rest on: detached runs, the hook, and remembered notes.
 
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::agents::{Act, Agents, Job};
 use crate::support::kitchen::{SUITE, changed, roles};
 use crate::support::script::{SPEC, Script};
-use crate::support::{Project, is_running, signal, wait_for};
+use crate::support::{JEFF, Project, is_running, signal, wait_for};
 
 const DETACH: [&str; 6] = ["detach", "--seconds", "0", "cookoff", "parallel", "spec.md"];
 
@@ -53,6 +55,18 @@ fn a_killed_run_is_said_to_be_killed_and_resumes() {
     project.write("go", "");
     project.run(&["detach", "cookoff", "parallel", "spec.md"]).ok();
     assert_eq!(agents.calls().len(), 8);
+}
+
+#[test]
+fn a_run_survives_a_host_that_ends_the_shell_s_group_as_soon_as_jeff_returns() {
+    let project = Project::with_spec(SPEC);
+    let call = r#""$0" detach --seconds 0 cookoff spec.md --offline; kill -KILL 0"#;
+    // The host races with the start of the run, so one try proves little.
+    for _ in 0..20 {
+        let host = project.program("/bin/sh", &["-c", call, JEFF]).process_group(0).output();
+        assert_eq!(host.unwrap().status.signal(), Some(Signal::KILL.as_raw()));
+        project.run(&["wait"]).ok().prints("Ambiguity Report");
+    }
 }
 
 #[test]
