@@ -37,9 +37,11 @@ fn follow(run: &Run, Patience { seconds }: Patience, was_stopped: bool) -> Resul
     progress.lines().for_each(output::note);
     match state {
         State::Ended { code, result } => {
-if code != 0 && progress.is_empty() { output::note(&format!("Run {number} has ended with exit code {code}.")); }
-output::exact(&result).map(|()| code)
-}
+            if code != 0 && progress.is_empty() {
+                output::note(&format!("Run {number} has ended with exit code {code}."));
+            }
+            output::exact(&result).map(|()| code)
+        }
         State::Running => {
             output::note(&format!(
                 "Run {number} goes on. `jeff wait {number}` waits again; add --stop to end it."
@@ -48,7 +50,8 @@ output::exact(&result).map(|()| code)
         }
         State::Killed if was_stopped => Ok(Exit::Interrupted as u8),
         State::Killed => Err(Error::new(format!("run {number} was killed")).next(
-            "A sandbox does that when its shell call ends. Start the same command outside it; no finished call is repeated.",
+            "A sandbox does that when its shell call ends. Start the same command outside it; \
+             no finished call is repeated.",
         )),
     }
 }

@@ -42,8 +42,10 @@ impl Confinement {
     /// Finds bubblewrap, and sees it work.
     pub async fn probe(idle: Duration) -> Result<PathBuf> {
         let refuse = |why: &str| {
-            Error::new(format!("the tests that builders write cannot be confined: {why}"))
-            .next("On Linux, install bubblewrap and allow user namespaces. Or accept the risk with --unsandboxed.")
+            Error::new(format!("the tests that builders write cannot be confined: {why}")).next(
+                "On Linux, install bubblewrap and allow user namespaces. \
+                 Or accept the risk with --unsandboxed.",
+            )
         };
         let bubblewrap =
             which::which("bwrap").map_err(|_| refuse("`bwrap` is not on your PATH"))?;

@@ -82,7 +82,11 @@ pub async fn work(run: &Run<'_>, id: &TaskId) -> Fate {
         Ok(fate) => fate,
         Err(Stop::Asks(question)) => Fate::Asks { question },
         Err(Stop::Waits(why)) => Fate::Waits { why },
-        Err(Stop::Failed(_)) if has_left() => Fate::Waits { why: "it was abandoned meanwhile, or is not in the store of the branch that is now checked out".into() },
+        Err(Stop::Failed(_)) if has_left() => Fate::Waits {
+            why: "it was abandoned meanwhile, or is not in the store of the branch \
+                  that is now checked out"
+                .into(),
+        },
         Err(Stop::Failed(error)) => Fate::Failed { why: error.to_string() },
     };
     if let Fate::Waits { why } | Fate::Failed { why } = &fate {

@@ -94,7 +94,8 @@ impl Job<'_> {
         }
         known.get(commit).map_or(Ok(()), |output| {
             Err(Stop::Waits(format!(
-                "`{command}` is red without this task, at {}. Commit a fix, name another --test-command, or install what it needs with a setupCommand.\n{output}",
+                "`{command}` is red without this task, at {}. Commit a fix, name another \
+                 --test-command, or install what it needs with a setupCommand.\n{output}",
                 &commit[..8]
             )))
         })

@@ -112,7 +112,8 @@ impl fmt::Display for Reason {
             Self::Defaulted => "Accepted in bulk as a default.",
             Self::Reopened => "Reopened by the owner.",
             Self::TextChanged(_) => {
-                "Its text was changed or removed after this was decided. Confirm it or decide again."
+                "Its text was changed or removed after this was decided. \
+                 Confirm it or decide again."
             }
             Self::Outdated => "No agent has answered this on the text as it is now.",
             Self::AskedBack => "The owner asked back.",

@@ -48,19 +48,29 @@ pub fn ask(cookoff: &Cookoff, exam: &Exam, seat: Seat, round: Round, room: Room)
     }
     turn.push(match (exam.asked.get(&(round, seat)), room) {
         (Some(posed), _) => {
-            let title = "Your questions\n\nYou have asked these already. Leave `questions` empty, and answer these by their `n`";
-            format!("{}\n\nAsk nothing more this round.", listing(title, posed.iter().map(|posed| question(cookoff, posed))))
+            let title = "Your questions\n\nYou have asked these already. \
+                         Leave `questions` empty, and answer these by their `n`";
+            let asked = listing(title, posed.iter().map(|posed| question(cookoff, posed)));
+            format!("{asked}\n\nAsk nothing more this round.")
         }
         (_, Room { questions: 0, .. }) => {
-            "No more questions will be put. Any that you still list go to the owner with your answer alone, so list only what must not be missed.".into()
+            "No more questions will be put. Any that you still list go to the owner with your \
+             answer alone, so list only what must not be missed."
+                .into()
         }
         (_, Room { questions, only: Some(dimension) }) => format!(
-            "The spec still misses its gate. This is one extra round: ask at most {questions} questions, all on {}.",
+            "The spec still misses its gate. This is one extra round: \
+             ask at most {questions} questions, all on {}.",
             dimension.name().to_lowercase()
         ),
         _ if exam.setup.mode == Mode::Parallel => format!("Ask at most {CAP} questions."),
-        _ if round == 1 => format!("This is round 1 of at most 3, with {CAP} questions in all, follow-ups included. Ask at most 7 now. There is nothing to compare yet."),
-        (_, Room { questions, .. }) => format!("This is round {round} of at most 3. Questions left: {questions}."),
+        _ if round == 1 => format!(
+            "This is round 1 of at most 3, with {CAP} questions in all, follow-ups included. \
+             Ask at most 7 now. There is nothing to compare yet."
+        ),
+        (_, Room { questions, .. }) => {
+            format!("This is round {round} of at most 3. Questions left: {questions}.")
+        }
     });
     Prompt { briefing: joined(briefing), turn: joined(turn) }
 }
@@ -69,7 +79,8 @@ pub fn ask(cookoff: &Cookoff, exam: &Exam, seat: Seat, round: Round, room: Room)
 pub fn answer(cookoff: &Cookoff, exam: &Exam, seat: Seat, round: Round) -> Prompt {
     let earlier = (1..round).flat_map(|round| exam.put(round, seat.other())).filter_map(|posed| {
         let exchange = cookoff.exchange(posed.slot)?;
-        Some(json!({"question": exchange.text, "your_answer": brief(exchange.answers[seat].as_deref())}))
+        let answer = brief(exchange.answers[seat].as_deref());
+        Some(json!({"question": exchange.text, "your_answer": answer}))
     });
     let questions = exam.put(round, seat.other()).map(|posed| question(cookoff, posed));
     Prompt {
@@ -136,12 +147,14 @@ fn material(cookoff: &Cookoff) -> String {
             (true, false) => "settled",
             (false, _) => "waiting for the owner",
         };
-        json!({"id": decision.id, "question": decision.question.text, "status": status, "decision": settled})
+        let (id, question) = (decision.id, &decision.question.text);
+        json!({"id": id, "question": question, "status": status, "decision": settled})
     });
     joined([
         spec,
         listing(
-            "Earlier decisions\n\nThey count as part of the spec. Do not ask them again, unless the text now contradicts one",
+            "Earlier decisions\n\nThey count as part of the spec. Do not ask them again, \
+             unless the text now contradicts one",
             earlier,
         ),
     ])
