@@ -129,6 +129,27 @@ fn a_builders_commands_see_no_key_and_end_with_its_turn() {
 }
 
 #[test]
+fn without_a_sandbox_a_builders_commands_still_get_no_key() {
+    for builder in BUILDERS {
+        let rig = one_task(Project::with_tasks(&[])).with(&[
+            "--env",
+            "GH_TOKEN=made-up",
+            "--env",
+            "ODD-NAME_API_KEY=made-up",
+        ]);
+        rig.project.write("../own prelude", "export OWN=kept\n");
+        let own = json!({"SET_API_KEY": "made-up", "CLAUDE_ENV_FILE": rig.project.path("../own prelude")});
+        rig.project.write("../rig/home/.claude/settings.json", json!({"env": own}).to_string());
+        let work = "mkdir tools; echo 'echo 8' > tools/double.sh; \
+                    echo keys=$ANTHROPIC_API_KEY$GH_TOKEN$SET_API_KEY.$OWN";
+        rig.rules(json!([{"match": "# Your job: implement", "steps": [{"shell": work}]}]));
+        rig.run(&format!("cook 1 --builder {builder} --unsandboxed")).ok().prints("Landed:");
+        let expected = if builder == "claude" { "keys=.kept" } else { "keys=." };
+        assert!(json!(rig.requests()).to_string().contains(expected), "{builder}");
+    }
+}
+
+#[test]
 fn claude_builds_with_the_login_and_the_model_of_the_users_settings() {
     let rig = one_task(Project::with_tasks(&[])).with(&["--logged-out"]);
     let settings = json!({"model": "claude-sonnet-5", "env": {"ANTHROPIC_API_KEY": "sk-made-up"}});

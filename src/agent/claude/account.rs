@@ -5,12 +5,17 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::Value;
+use shell_words::quote;
 
+use crate::agent::shell::{is_login, logins_in_environment};
 use crate::base::files;
 use crate::config;
 
 const KEPT: [&str; 5] =
     ["model", "modelOverrides", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport"];
+
+/// Names a script that Claude Code runs in its shell before each command.
+pub const PRELUDE: &str = "CLAUDE_ENV_FILE";
 
 #[derive(Default)]
 pub struct Account {
@@ -33,5 +38,20 @@ impl Account {
 
     pub fn settings(&self) -> impl Iterator<Item = (&str, &Value)> {
         KEPT.into_iter().filter_map(|key| Some((key, self.file.get(key)?)))
+    }
+
+    /// The variables that Claude Code gets and its commands must not.
+    pub fn logins(&self) -> impl Iterator<Item = String> {
+        logins_in_environment().chain(self.env.keys().filter(|name| is_login(name)).cloned())
+    }
+
+    /// The user's own prelude, and then the end of every login.
+    ///
+    /// `CLAUDE_CODE_SUBPROCESS_ENV_SCRUB` would hide them too, but leaves files in the worktree.
+    pub fn prelude_without_logins(&self) -> String {
+        let own = self.env.get(PRELUDE).cloned().or_else(|| config::variable(PRELUDE));
+        let own = own.map(|path| format!(". {}\n", quote(&path)));
+        let unset = self.logins().map(|name| format!("unset {}\n", quote(&name)));
+        own.into_iter().chain(unset).collect()
     }
 }

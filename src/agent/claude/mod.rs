@@ -3,16 +3,17 @@
 mod account;
 pub(super) mod stream;
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
-use super::shell::{is_login, logins_in_environment};
 use super::{Agent, Failure, Launch, Reply, Request, Shell, Signal, Thread};
 use crate::base::{Error, Result};
 use crate::process::Command;
-use account::Account;
+use account::{Account, PRELUDE};
 use stream::Stream;
 
 pub const INSTALL: &str = "Install it with `npm install -g @anthropic-ai/claude-code`, or use \
@@ -30,9 +31,8 @@ impl Claude {
         Ok(Self(launch))
     }
 
-    fn turn(&self, request: &Request) -> Command {
+    fn turn(&self, request: &Request, account: &Account) -> Command {
         let mut command = Command::new(&self.0.program);
-        let account = request.shell.as_ref().map(|_| Account::read()).unwrap_or_default();
         command
             .envs(&account.env)
             .args(["-p", "--output-format", "stream-json", "--verbose"])
@@ -65,7 +65,7 @@ impl Claude {
             command
                 .args(["--append-system-prompt", request.role])
                 .envs(shell.variables.iter().cloned());
-            settings["sandbox"] = sandbox(shell, &request.folder, &account);
+            settings["sandbox"] = sandbox(shell, &request.folder, account);
             account.settings().for_each(|(key, value)| settings[key] = value.clone());
         } else {
             command.args([OWN_SETTINGS_ONLY, "--permission-mode", "dontAsk"]);
@@ -111,19 +111,28 @@ impl Agent for Claude {
     }
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
+        let account = request.shell.as_ref().map(|_| Account::read()).unwrap_or_default();
+        let mut command = self.turn(request, &account);
+        // The sandbox's own rule for logins holds only while the sandbox is on.
+        let is_unconfined = request.shell.as_ref().is_some_and(|shell| !shell.is_confined());
+        let prelude = is_unconfined.then(|| prelude(&account, &request.hidden));
+        let prelude = prelude.transpose().map_err(Failure::no_state_folder)?;
+        command.envs(prelude.iter().map(|file| (PRELUDE, file.path())));
+
         let mut stream = Stream::default();
-        self.0
-            .take_turn(self.turn(request), request, |event| {
-                stream.take(event, &request.folder, signals)
-            })
-            .await
+        let take = |event: &Value| stream.take(event, &request.folder, signals);
+        self.0.take_turn(command, request, take).await
     }
 }
 
+fn prelude(account: &Account, folder: &Path) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::with_prefix_in("claude-", folder)?;
+    file.write_all(account.prelude_without_logins().as_bytes()).map(|()| file)
+}
+
 fn sandbox(shell: &Shell, folder: &Path, account: &Account) -> Value {
-    let logins =
-        logins_in_environment().chain(account.env.keys().filter(|name| is_login(name)).cloned());
-    let logins: Vec<_> = logins.map(|name| json!({"name": name, "mode": "deny"})).collect();
+    let logins: Vec<_> =
+        account.logins().map(|name| json!({"name": name, "mode": "deny"})).collect();
     let denied: Vec<_> = shell
         .git_files
         .iter()
