@@ -75,6 +75,10 @@ impl Examination {
         self.journal.state()
     }
 
+    pub fn needs_agents(&self) -> bool {
+        self.order.needed_agents(self.cookoff()).is_some()
+    }
+
     /// Makes the calls that are missing. Returns the cookoff, and why it stopped if it did.
     pub async fn run(
         mut self,

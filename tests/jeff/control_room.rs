@@ -140,7 +140,7 @@ fn asking_back_goes_to_both_agents_and_the_card_stays_open() {
         .shows("As the owner wants.");
     wait_for("the comparisons", || project.events("replied").len() == 7);
     assert!(agents.take().iter().all(|call| call.prompt.contains("Links are public.")));
-    screen.read_card().press("b").shows("Sending it.").press("q").exits(0);
+    screen.shows("· finished").read_card().press("b").shows("Sending it.").press("q").exits(0);
     assert!(project.read("spec.grilled.md").contains("[DECIDED] As the owner wants."));
 }
 
@@ -256,6 +256,15 @@ fn an_edit_to_the_spec_is_noticed_and_a_key_examines_it() {
     screen.shows("1 of 3");
     project.edit("spec.md", "TBD", "50 GB");
     screen.shows("The spec has been edited").press("R").shows("1 of 2").press("q").exits(0);
+}
+
+#[test]
+fn a_cookoff_with_no_call_to_make_is_left_without_a_question() {
+    let project = Project::with_spec(EXAMPLE);
+    let mut screen = project.screen(&["cookoff", "spec.md", "--offline"]);
+    // Typed ahead, so it meets the very first frame.
+    screen.press("q").exits(0);
+    assert!(project.read("spec.grilled.md").contains("not examined by models"));
 }
 
 #[test]

@@ -43,7 +43,9 @@ pub fn work(
         owes_follow_ups: false,
         lost: None,
     };
-    examination.into_iter().for_each(|examination| worker.run(examination));
+    if let Some(Err(error)) = examination.map(|examination| worker.run(examination)) {
+        news(News::Failed(error));
+    }
     process::block_on(worker.serve(commands))
 }
 
@@ -145,7 +147,7 @@ impl Worker<'_> {
             Command::Resume | Command::Draft if self.running.is_some() => {}
             Command::Resume | Command::Draft => {
                 self.order.drafts_tickets |= matches!(command, Command::Draft);
-                self.start(Examination::start(self.order.clone())?);
+                self.start(Examination::start(self.order.clone())?)?;
                 self.desk.refresh()?;
                 self.outdated = self.desk.is_outdated();
             }
@@ -177,7 +179,7 @@ impl Worker<'_> {
             && std::mem::take(&mut self.owes_follow_ups)
             && self.desk.cookoff().waiting_follow_ups().next().is_some()
         {
-            self.start(Examination::for_follow_ups(self.order.clone())?);
+            self.start(Examination::for_follow_ups(self.order.clone())?)?;
         }
         Ok(())
     }
@@ -203,22 +205,29 @@ impl Worker<'_> {
         Ok(())
     }
 
-    fn start(&mut self, start: Start) {
-        if let Start::Here(examination) = start {
-            self.run(*examination);
+    fn start(&mut self, start: Start) -> Result<()> {
+        match start {
+            Start::Here(examination) => self.run(*examination),
+            Start::Elsewhere => Ok(()),
         }
     }
 
-    fn run(&mut self, examination: Examination) {
+    fn run(&mut self, examination: Examination) -> Result<()> {
         let shared = self.shared;
         if !examination.plan.is_empty() {
             (shared.news)(News::Notice(examination.plan.clone()));
+        }
+        // It never counts as running, so no key is refused while the grilled file is written.
+        if !examination.needs_agents() {
+            drop(examination);
+            return self.conclude(Ok(None));
         }
         self.enough = CancellationToken::new();
         let enough = self.enough.clone();
         let running =
             async move { Ok(examination.run(&|update| shared.hear(update), &enough).await?.1) };
         self.running = Some(running.boxed_local());
+        Ok(())
     }
 
     fn conclude(&mut self, ended: Result<Option<Stop>>) -> Result<()> {
