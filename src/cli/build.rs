@@ -72,10 +72,11 @@ pub fn summary(Report { trunk, tasks, unmerged, usage, .. }: &Report, voice: Voi
                     defaults.iter().map(|default| format!("\nIt rests on {default}.")).collect();
                 (0, format!("{} on {branch}{defaults}", &commit[..8]))
             }
-            Fate::Asks { question } => (
+            Fate::Asks { question, file } => (
                 1,
                 format!(
-                    "{question}\n`cook answer {id} TEXT`, or `cook lock {id}` to go on as it is."
+                    "{question}\nThe task is in {file}.\n\
+                     `cook answer {id} TEXT`, or `cook lock {id}` to go on as it is."
                 ),
             ),
             Fate::Waits { why } => (2, why.clone()),

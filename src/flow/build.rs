@@ -12,6 +12,7 @@ use crate::cookoff::record::TrackerKind;
 use crate::git::{self, Git};
 use crate::ledger::store::Store;
 use crate::ledger::transitions::Change;
+use crate::ledger::validate::Summary;
 use crate::ledger::{Stage, Status, Task, TaskId};
 use crate::pipeline::rules;
 use crate::pipeline::{self, Confinement, Crew, Land, Progress, Setup};
@@ -169,14 +170,35 @@ fn lock_exported(setup: &Setup, exported: &Exported) -> Result<Vec<TaskId>> {
     Ok(ids)
 }
 
-/// Locks every pending task, and none that waits for an answer.
-pub fn lock_all(store: &Store) -> Result<Vec<Task>> {
+/// Lets a task go on. One that is under way already stays as it is.
+pub fn lock(store: &Store, id: &str) -> Result<Task> {
     let mut writer = store.lock()?;
-    let pending = writer
-        .summaries()
-        .filter(|task| task.status == Status::Pending && task.stage == Stage::Capture);
-    let ids: Vec<_> = pending.map(|task| task.id.to_string()).collect();
-    ids.iter().map(|id| writer.change(id, [Change::Lock], &clock())).collect()
+    let (_, task) = writer.get(id)?;
+    if task.status == Status::InProgress && task.stage != Stage::Capture {
+        return Ok(task);
+    }
+    writer.change(id, [Change::Lock], &clock())
+}
+
+pub struct Locked {
+    pub now: Vec<TaskId>,
+    pub still_blocked: Vec<TaskId>,
+}
+
+/// Locks every pending task, and none that waits for an answer.
+pub fn lock_all(store: &Store) -> Result<Locked> {
+    let mut writer = store.lock()?;
+    let ids = |test: fn(&&Summary) -> bool| -> Vec<_> {
+        let mut ids: Vec<_> = writer.summaries().filter(test).map(|task| task.id.clone()).collect();
+        ids.sort();
+        ids
+    };
+    let now = ids(|task| task.status == Status::Pending && task.stage == Stage::Capture);
+    let still_blocked = ids(|task| task.status == Status::Blocked);
+    for id in &now {
+        writer.change(&id.to_string(), [Change::Lock], &clock())?;
+    }
+    Ok(Locked { now, still_blocked })
 }
 
 /// Adds the Chef's answer to the task's text. It then goes on, unless it has yet to be locked.

@@ -10,12 +10,10 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::build::{self, Wishes};
-use super::tasks::clock;
 use crate::base::{Error, Result};
 use crate::config::Settings;
 use crate::git::Git;
 use crate::ledger::store::Store;
-use crate::ledger::transitions::Change;
 use crate::ledger::validate::Summary;
 use crate::ledger::{Finding, Stage, Status, TaskId};
 use crate::pipeline::rules;
@@ -129,8 +127,10 @@ async fn serve(
                     chosen = Some(id);
                     Ok(())
                 }
-                Some(Command::Lock(id)) => store.lock().and_then(|mut writer| writer.change(&id.to_string(), [Change::Lock], &clock())).map(drop),
-                Some(Command::Answer(id, text)) => build::answer(store, &id.to_string(), &text).map(drop),
+                Some(Command::Lock(id)) => build::lock(store, &id.to_string()).map(drop),
+                Some(Command::Answer(id, text)) => {
+                    build::answer(store, &id.to_string(), &text).map(drop)
+                }
                 Some(Command::Build(_)) if building.is_some() => Ok(()),
                 Some(Command::Build(word)) => {
                     enough = CancellationToken::new();

@@ -1,7 +1,7 @@
 //! One task, from wherever it stands to a commit or a question.
 
 use std::cell::{Cell, RefCell};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -70,17 +70,18 @@ pub struct Job<'a> {
     pub edits: Cell<u32>,
 }
 
-pub async fn work(run: &Run<'_>, id: &TaskId) -> Fate {
+/// `text` is the task's task.md.
+pub async fn work(run: &Run<'_>, id: &TaskId, text: &Path) -> Fate {
+    let store = &run.setup.store;
     let worked = async { Job::open(run, id)?.work().await };
     let has_left = || {
-        run.setup
-            .store
+        store
             .list()
             .is_ok_and(|tasks| !tasks.iter().any(|task| task.id == *id && rules::is_open(task)))
     };
     let fate = match worked.await {
         Ok(fate) => fate,
-        Err(Stop::Asks(question)) => Fate::Asks { question },
+        Err(Stop::Asks(question)) => Fate::Asks { question, file: files::shown(text) },
         Err(Stop::Waits(why)) => Fate::Waits { why },
         Err(Stop::Failed(_)) if has_left() => Fate::Waits {
             why: "it was abandoned meanwhile, or is not in the store of the branch \

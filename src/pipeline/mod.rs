@@ -73,6 +73,8 @@ pub enum Fate {
     /// It goes on once the Chef has answered or locked it.
     Asks {
         question: String,
+        /// Its task.md.
+        file: String,
     },
     /// It goes on with the next build, once the cause is gone.
     Waits {

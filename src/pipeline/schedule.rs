@@ -54,9 +54,10 @@ pub async fn build(
             .filter(|_| running.len() < setup.jobs && run.halt.borrow().is_none())
         {
             let (id, title, run) = (task.id.clone(), task.title.clone(), &run);
+            let text = setup.store.beside(&task.file, "task.md");
             wanted.retain(|other| *other != id);
             running.push(id.clone());
-            jobs.push(async move { Outcome { fate: job::work(run, &id).await, id, title } });
+            jobs.push(async move { Outcome { fate: job::work(run, &id, &text).await, id, title } });
         }
         let outcome = match enough.run_until_cancelled(timeout(LOOK_AGAIN, jobs.next())).await {
             Some(Ok(Some(outcome))) => outcome,

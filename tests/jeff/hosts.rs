@@ -165,10 +165,14 @@ fn only_a_lock_confirms_a_task_and_its_test_command_is_named_once() {
     project.cook(&["lock", "all"]).ok().prints("`cook lock ID`: 1");
     for answer in ["Yes.", "No, that is not what I want."] {
         project.cook(&["answer", "1", answer]).ok().prints("`cook lock 1`");
-        project.build(&["1"]).ok().prints("Is its task.md what you want built?");
+        let asked = project.build(&["1"]).ok().prints("Is its task.md what you want built?");
+        asked.prints(".jeff/tasks/0001-add-fig/task.md");
     }
     assert_eq!(roles(&agents), "capture");
     project.cook(&["lock", "1"]).ok();
+    let locked = project.task("1");
+    project.cook(&["lock", "1"]).ok().prints("is locked");
+    assert_eq!(project.task("1"), locked);
     project.build(&["1", "--model", "other=big"]).fails("not this build's agent");
     project.build(&["1"]).ok().prints("Landed:");
     assert!(project.git(&["show", "HEAD:.jeff/config.json"]).contains("testCommand"));

@@ -13,11 +13,12 @@ use crate::cli::build;
 use crate::cli::output;
 use crate::config::{Layer, Settings};
 use crate::flow;
+use crate::flow::build::Locked;
 use crate::flow::tasks::{self, PlanTarget};
 use crate::ledger::store::{PROFILE, Store};
-use crate::ledger::transitions::{Change, verdict_line};
+use crate::ledger::transitions::verdict_line;
 use crate::ledger::validate::Mode;
-use crate::ledger::{Priority, Stage, Status, Task, plan, profile};
+use crate::ledger::{Priority, Stage, Task, plan, profile};
 use crate::pipeline::Report;
 use crate::process::{self, StopSignals};
 use crate::spec;
@@ -102,18 +103,15 @@ pub fn answer(store: &Store, id: &str, text: &str) -> Result<Said> {
 
 pub fn lock(store: &Store, id: &str) -> Result<Said> {
     if id == "all" {
-        let ids: Vec<_> = flow::build::lock_all(store)?.into_iter().map(|task| task.id).collect();
-        let text = format!("cook: locked {}; `cook all` builds", count(ids.len(), "task"));
-        let blocked = store.list()?.into_iter().filter(|task| task.status == Status::Blocked);
-        let text = match list(blocked.map(|task| task.id)) {
-            none if none.is_empty() => text,
-            blocked => format!(
-                "{text}\nStill waiting for `cook answer ID TEXT` or `cook lock ID`: {blocked}"
-            ),
-        };
-        return Ok(Said::new(text, json!({"locked": ids})));
+        let Locked { now, still_blocked } = flow::build::lock_all(store)?;
+        let mut text = format!("cook: locked {}; `cook all` builds", count(now.len(), "task"));
+        if !still_blocked.is_empty() {
+            text += "\nStill waiting for `cook answer ID TEXT` or `cook lock ID`: ";
+            text += &list(still_blocked);
+        }
+        return Ok(Said::new(text, json!({"locked": now})));
     }
-    let task = store.lock()?.change(id, [Change::Lock], &tasks::clock())?;
+    let task = flow::build::lock(store, id)?;
     Ok(about(&task, format!("cook: task {id} is locked, and goes on at {}", task.stage)))
 }
 
