@@ -12,7 +12,7 @@ use crate::flow::detached::{POLL, Run, State};
 pub const VERB: &str = "detached";
 
 pub fn start(words: &[OsString], patience: Patience) -> Result<u8> {
-    follow(&Run::start(VERB, words)?, patience, false)
+    follow(&Run::start(VERB, words)?, patience)
 }
 
 pub fn wait(number: Option<u32>, patience: Patience, stop: bool) -> Result<u8> {
@@ -20,14 +20,14 @@ pub fn wait(number: Option<u32>, patience: Patience, stop: bool) -> Result<u8> {
     if stop {
         run.ask_to_stop()?;
     }
-    follow(&run, patience, stop)
+    follow(&run, patience)
 }
 
-fn follow(run: &Run, Patience { seconds }: Patience, was_stopped: bool) -> Result<u8> {
+fn follow(run: &Run, Patience { seconds }: Patience) -> Result<u8> {
     let (began, number) = (Instant::now(), run.number);
     let state = loop {
         match run.state()? {
-            State::Running if began.elapsed() < Duration::from_secs(seconds) => {
+            State::Running | State::Stopping if began.elapsed() < Duration::from_secs(seconds) => {
                 std::thread::sleep(POLL);
             }
             state => break state,
@@ -35,6 +35,11 @@ fn follow(run: &Run, Patience { seconds }: Patience, was_stopped: bool) -> Resul
     };
     let progress = run.take_progress()?;
     progress.lines().for_each(output::note);
+    for other in run.others() {
+        output::note(&format!(
+            "This is run {number}. Run {other} is still going; see `jeff wait {other}`."
+        ));
+    }
     match state {
         State::Ended { code, result } => {
             if code != 0 && progress.is_empty() {
@@ -48,7 +53,14 @@ fn follow(run: &Run, Patience { seconds }: Patience, was_stopped: bool) -> Resul
             ));
             Ok(Exit::StillRunning as u8)
         }
-        State::Killed if was_stopped => Ok(Exit::Interrupted as u8),
+        State::Stopping => {
+            output::note(&format!("Run {number} is stopping. `jeff wait {number}` waits for it."));
+            Ok(Exit::StillRunning as u8)
+        }
+        State::Stopped => {
+            output::note(&format!("Run {number} was stopped. The same command resumes."));
+            Ok(Exit::Interrupted as u8)
+        }
         State::Killed => Err(Error::new(format!("run {number} was killed")).next(
             "A sandbox does that when its shell call ends. Start the same command outside it; \
              no finished call is repeated.",

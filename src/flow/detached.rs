@@ -7,10 +7,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::panic::{UnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, getpid, getsid, kill_process, setsid};
+use rustix::process::{Signal, getpid, kill_process, setsid};
 
 use super::project_root;
 use crate::base::{Context, Error, Result, files};
@@ -21,6 +21,8 @@ const RESULT: &str = "result";
 const PROGRESS: &str = "progress";
 /// How many bytes of the progress have been shown.
 const SHOWN: &str = "shown";
+/// There once the run has left the shell's session.
+const LEFT: &str = "left";
 const EXIT: &str = "exit";
 const STOP: &str = "stop";
 pub const POLL: Duration = Duration::from_millis(10);
@@ -32,7 +34,14 @@ pub struct Run {
 
 pub enum State {
     Running,
-    Ended { code: u8, result: String },
+    /// Asked to stop, and not yet ended.
+    Stopping,
+    Ended {
+        code: u8,
+        result: String,
+    },
+    /// Stopped before it had anything to report.
+    Stopped,
     Killed,
 }
 
@@ -52,7 +61,7 @@ impl Run {
         let program = std::env::current_exe().cannot("find", Path::new("jeff"))?;
         // A host may wait for whoever holds its pipe.
         let reads_stdin = words.iter().any(|word| word == "-");
-        let child = Command::new(&program)
+        let mut child = Command::new(&program)
             .arg(verb)
             .arg(&run.folder)
             .arg("--")
@@ -62,7 +71,10 @@ impl Run {
             .stderr(progress)
             .spawn()
             .cannot("start", &program)?;
-        wait_for_own_session(child);
+        // A host may end the shell's process group, or hang up, the moment that jeff returns.
+        while !run.has(LEFT) && matches!(child.try_wait(), Ok(None)) {
+            std::thread::sleep(POLL / 10);
+        }
         Ok(run)
     }
 
@@ -72,7 +84,7 @@ impl Run {
         let known = numbers(&runs).map(|number| Self::numbered(&runs, number));
         let run = known
             .filter(|run| number.is_none_or(|number| number == run.number))
-            .max_by_key(|run| (run.is_alive(), run.number));
+            .max_by_key(|run| (run.goes_on(), run.number));
         run.ok_or_else(|| {
             let named = number.map(|number| format!(" {number}")).unwrap_or_default();
             Error::new(format!("this project has no detached run{named}"))
@@ -80,8 +92,27 @@ impl Run {
         })
     }
 
+    /// The numbers of the other runs that go on.
+    pub fn others(&self) -> Vec<u32> {
+        let runs = self.folder.parent().unwrap_or(&self.folder);
+        let goes_on =
+            |number: &u32| *number != self.number && Self::numbered(runs, *number).goes_on();
+        let mut others: Vec<_> = numbers(runs).filter(goes_on).collect();
+        others.sort();
+        others
+    }
+
+    /// A run holds its lock for a moment after it has ended.
+    fn goes_on(&self) -> bool {
+        self.is_alive() && !self.has(EXIT)
+    }
+
     fn numbered(runs: &Path, number: u32) -> Self {
         Self { number, folder: runs.join(number.to_string()) }
+    }
+
+    fn has(&self, file: &str) -> bool {
+        self.folder.join(file).exists()
     }
 
     fn is_alive(&self) -> bool {
@@ -96,8 +127,12 @@ impl Run {
                 let result = files::read_optional(&self.folder.join(RESULT))?.unwrap_or_default();
                 State::Ended { code, result: String::from_utf8_lossy(&result).into_owned() }
             }
-            None if is_alive => State::Running,
-            None => State::Killed,
+            None => match (is_alive, self.has(STOP)) {
+                (true, false) => State::Running,
+                (true, true) => State::Stopping,
+                (false, true) => State::Stopped,
+                (false, false) => State::Killed,
+            },
         })
     }
 
@@ -120,6 +155,7 @@ impl Run {
 /// The other side of [`Run::start`]: does `work`, and leaves its exit code.
 pub fn live_as(folder: &Path, work: impl FnOnce() -> u8 + UnwindSafe) -> Result<()> {
     setsid().map_err(std::io::Error::from).cannot("leave", Path::new("the shell's session"))?;
+    files::replace_unsynced(&folder.join(LEFT), "")?;
     let stop = folder.join(STOP);
     std::thread::spawn(move || {
         while !stop.exists() {
@@ -129,16 +165,6 @@ pub fn live_as(folder: &Path, work: impl FnOnce() -> u8 + UnwindSafe) -> Result<
     });
     // With no exit code, a crash would be taken for a kill.
     files::replace(&folder.join(EXIT), catch_unwind(work).unwrap_or(1).to_string())
-}
-
-/// A host may end the shell's process group or hang up its terminal the moment that jeff returns.
-fn wait_for_own_session(mut child: Child) {
-    let id = Pid::from_child(&child);
-    while matches!(child.try_wait(), Ok(None))
-        && getsid(Some(id)).is_ok_and(|session| session != id)
-    {
-        std::thread::sleep(Duration::from_millis(1));
-    }
 }
 
 fn numbers(runs: &Path) -> impl Iterator<Item = u32> {

@@ -1,6 +1,7 @@
 //! What the plugins rest on: detached runs, the hook, and remembered notes.
 
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::Stdio;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 use crate::support::agents::{Act, Agents, Job};
 use crate::support::kitchen::{SUITE, changed, roles};
 use crate::support::script::{SPEC, Script};
-use crate::support::{JEFF, Project, is_running, signal, wait_for};
+use crate::support::{JEFF, Project, Ran, is_running, signal, wait_for};
 
 const DETACH: [&str; 6] = ["detach", "--seconds", "0", "cookoff", "parallel", "spec.md"];
 
@@ -42,6 +43,18 @@ fn stopping_prints_the_report_so_far_and_leaves_no_agent() {
     let (project, agents) = detached();
     project.run(&["wait", "--stop"]).exits(130).prints("Ambiguity Report");
     assert!(agents.calls().iter().all(|call| !is_running(call.pid)));
+}
+
+#[test]
+fn a_run_that_is_stopped_as_it_starts_is_never_said_to_be_killed() {
+    let project = Project::with_spec(SPEC);
+    // It waits for a spec on a pipe that stays open, so it has not begun to catch signals.
+    let mut start = project.command(&["detach", "--seconds", "0", "cookoff", "-"]);
+    let mut start = start.stdin(Stdio::piped()).spawn().unwrap();
+    let _open = start.stdin.take();
+    Ran::of(start).exits(75);
+    project.run(&["wait", "--stop"]).exits(130).notes("Run 1 was stopped");
+    project.run(&["wait"]).exits(130);
 }
 
 #[test]
@@ -138,7 +151,10 @@ fn every_manifest_has_the_version_of_the_program() {
 #[test]
 fn a_bare_stop_finds_the_live_run_behind_a_refused_one() {
     let (project, _agents) = detached();
-    project.run(&["detach", "cookoff", "parallel", "spec.md"]).fails("another process");
+    project
+        .run(&["detach", "cookoff", "parallel", "spec.md"])
+        .fails("another process")
+        .notes("Run 1 is still going");
     project.run(&["wait", "--stop"]).exits(130);
     project.run(&["wait"]).fails("Run 2 has ended");
 }

@@ -64,6 +64,12 @@ fn a_cookoff_outlives_the_shell_call_of_each_host() {
 }
 
 #[test]
+fn a_run_detaches_from_a_session_that_began_outside_its_pid_namespace() {
+    let rig = Rig::new(Project::with_spec(EXAMPLE));
+    rig.run("for _ in 1 2 3 4 5; do jeff detach cookoff spec.md --offline || exit; done").ok();
+}
+
+#[test]
 fn in_the_sandbox_of_codex_jeff_says_what_is_in_the_way() {
     let rig = Rig::new(Project::with_spec(EXAMPLE));
     rig.rules(running(&["jeff detach cookoff spec.md", "jeff detach cookoff spec.md --offline"]));
