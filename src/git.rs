@@ -4,12 +4,15 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use crate::base::text::one_line;
 use crate::base::{Error, Result, files};
 
 /// Leaves jeff's own state out of a status or a diff.
 const ALL_BUT_STATE: [&str; 3] = ["--", ".", ":(exclude).jeff"];
+/// An editor's `git status` holds the index for a moment, and git itself never waits for it.
+const BUSY_INDEX: Duration = Duration::from_secs(3);
 
 /// The top of the checkout that holds `path`. Needs no `git` program.
 pub fn top_level(path: &Path) -> Option<&Path> {
@@ -148,10 +151,18 @@ impl Git<'_> {
     }
 
     fn output<S: AsRef<OsStr>>(self, arguments: impl IntoIterator<Item = S>) -> Result<Vec<u8>> {
-        let output = self.command().args(arguments).output();
-        let output = output.map_err(|error| {
-            Error::new(format!("git could not be started: {error}")).next("Install git.")
-        })?;
+        let (mut command, began) = (self.command(), Instant::now());
+        command.args(arguments);
+        let output = loop {
+            let output = command.output().map_err(|error| {
+                Error::new(format!("git could not be started: {error}")).next("Install git.")
+            })?;
+            let is_busy = String::from_utf8_lossy(&output.stderr).contains("index.lock");
+            if output.status.success() || !is_busy || began.elapsed() > BUSY_INDEX {
+                break output;
+            }
+            std::thread::sleep(BUSY_INDEX / 30);
+        };
         if output.status.success() {
             return Ok(output.stdout);
         }

@@ -16,7 +16,7 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -67,6 +67,8 @@ pub struct Child {
     stderr: Arc<Mutex<Vec<u8>>>,
     stderr_reader: JoinHandle<()>,
     idle: Duration,
+    /// When reading ends, once the child has exited.
+    drained: Option<Instant>,
 }
 
 /// Feeds a child's stdin without ever blocking. Dropping it closes the pipe.
@@ -117,6 +119,7 @@ impl Child {
             stderr_reader: tokio::spawn(keep_tail(stderr, Arc::clone(&kept))),
             stderr: kept,
             idle,
+            drained: None,
         };
         Ok((child, input))
     }
@@ -126,7 +129,7 @@ impl Child {
         let Some(group) = &mut self.group else { return Ok(None) };
         let exited = async {
             let _ = group.worker.wait().await;
-            tokio::time::sleep(DRAIN).await;
+            sleep_until(*self.drained.get_or_insert_with(|| Instant::now() + DRAIN)).await;
         };
         let next = tokio::select! {
             biased;

@@ -150,9 +150,15 @@ impl Job<'_> {
             writer.strike_from_backlog(&task.id)?;
         } else {
             writer.prune(&task.id.to_string(), &world)?;
-            drop(writer);
-            commit = self.add_bookkeeping(&commit, &task)?.unwrap_or(commit);
+            match self.add_bookkeeping(&commit, &task) {
+                Ok(amended) => commit = amended.unwrap_or(commit),
+                Err(error) => self.tell(News::Note(format!(
+                    "its bookkeeping is not in the commit. Commit .jeff yourself. {}",
+                    error.cause
+                ))),
+            }
         }
+        drop(writer);
         self.store.log_run(&self.run.setup.test_command, true, &world_at(&commit))?;
         self.worktree.remove();
         let _ = std::fs::remove_dir_all(&self.folder);
@@ -162,6 +168,8 @@ impl Job<'_> {
 
     /// Amends the commit that has just landed on the user's own branch with the live store. It could
     /// not bring the store along: git would not merge over files that the store has changed.
+    ///
+    /// Called under the store's lock, so that no other writer's unfinished file gets in.
     fn add_bookkeeping(&self, commit: &str, task: &Task) -> Result<Option<String>> {
         let (root, reference) = (&self.store.root, self.target.reference());
         let is_at_head = git(root, &["symbolic-ref", "--quiet", "HEAD"])

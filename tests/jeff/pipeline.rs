@@ -242,6 +242,46 @@ fn a_trunk_that_moves_is_gated_again_but_not_judged_again() {
 }
 
 #[test]
+fn a_server_that_the_suite_leaves_logging_holds_nothing_up() {
+    let project = Project::with_tasks(&["fig"]);
+    project.write("base_test.sh", "while echo tick; do sleep 0.05; done &\n");
+    project.commit("start a server");
+    let _agents = project.staff(|_, _| None);
+    project.build(&["1"]).ok().prints("Landed:");
+}
+
+#[test]
+fn an_index_that_another_git_holds_for_a_moment_does_not_stop_a_landing() {
+    let project = Project::with_tasks(&["fig"]);
+    let lock = project.path(".git/index.lock");
+    let _agents = project.staff(move |call, _| {
+        if call.role() == "review" {
+            let lock = lock.clone();
+            std::fs::write(&lock, "").unwrap();
+            std::thread::spawn(move || {
+                std::thread::sleep(std::time::Duration::from_secs(1));
+                std::fs::remove_file(lock)
+            });
+        }
+        None
+    });
+    project.build(&["1"]).ok().prints("Landed:");
+    assert_eq!(project.git(&["status", "--short"]), "");
+}
+
+#[test]
+fn a_task_has_landed_even_if_its_bookkeeping_cannot_be_committed() {
+    let project = Project::with_tasks(&["fig"]);
+    // git refuses to add a file whose filter is missing.
+    project.write(".jeff/memory/note.md", "A note.\n");
+    project.write(".git/info/attributes", "note.md filter=absent\n");
+    project.git(&["config", "filter.absent.required", "true"]);
+    let _agents = project.staff(|_, _| None);
+    project.build(&["1"]).ok().prints("Landed:").notes("Commit .jeff yourself");
+    assert_eq!(project.landed("main").len(), 1);
+}
+
+#[test]
 fn a_kill_in_any_call_repeats_only_that_call() {
     let project = Project::with_tasks(&["fig"]);
     let mut cut_off = Vec::new();
