@@ -10,9 +10,8 @@ use crate::base::{Error, Result};
 use crate::config::Settings;
 use crate::cookoff::record::TrackerKind;
 use crate::git::{self, Git};
-use crate::ledger::store::Store;
+use crate::ledger::store::{Store, Writer};
 use crate::ledger::transitions::Change;
-use crate::ledger::validate::Summary;
 use crate::ledger::{Stage, Status, Task, TaskId};
 use crate::pipeline::rules;
 use crate::pipeline::{self, Confinement, Crew, Land, Progress, Setup};
@@ -156,17 +155,12 @@ fn lock_exported(setup: &Setup, exported: &Exported) -> Result<Vec<TaskId>> {
             .any(|(_, reference, fate)| *fate != Fate::Retired && *reference == id.to_string())
     };
     let tasks = setup.store.list()?.into_iter();
-    let tasks: Vec<_> = tasks.filter(|task| rules::is_open(task) && is_ours(&task.id)).collect();
-    let ids: Vec<_> = tasks.iter().map(|task| task.id.clone()).collect();
+    let tasks = tasks.filter(|task| rules::is_open(task) && is_ours(&task.id));
+    let ids: Vec<_> = tasks.map(|task| task.id).collect();
     if setup.land.is_none() {
         pipeline::keep_off_trunk(&setup.store, &ids)?;
     }
-    let mut writer = setup.store.lock()?;
-    for task in
-        tasks.iter().filter(|task| task.status == Status::Pending && task.stage == Stage::Capture)
-    {
-        writer.change(&task.id.to_string(), [Change::Lock], &clock())?;
-    }
+    lock_pending(&mut setup.store.lock()?, |id| ids.contains(id))?;
     Ok(ids)
 }
 
@@ -174,7 +168,7 @@ fn lock_exported(setup: &Setup, exported: &Exported) -> Result<Vec<TaskId>> {
 pub fn lock(store: &Store, id: &str) -> Result<Task> {
     let mut writer = store.lock()?;
     let (_, task) = writer.get(id)?;
-    if task.status == Status::InProgress && task.stage != Stage::Capture {
+    if rules::is_under_way(task.status, task.stage) {
         return Ok(task);
     }
     writer.change(id, [Change::Lock], &clock())
@@ -188,17 +182,22 @@ pub struct Locked {
 /// Locks every pending task, and none that waits for an answer.
 pub fn lock_all(store: &Store) -> Result<Locked> {
     let mut writer = store.lock()?;
-    let ids = |test: fn(&&Summary) -> bool| -> Vec<_> {
-        let mut ids: Vec<_> = writer.summaries().filter(test).map(|task| task.id.clone()).collect();
-        ids.sort();
-        ids
-    };
-    let now = ids(|task| task.status == Status::Pending && task.stage == Stage::Capture);
-    let still_blocked = ids(|task| task.status == Status::Blocked);
-    for id in &now {
+    let blocked = writer.summaries().filter(|task| task.status == Status::Blocked);
+    let mut still_blocked: Vec<_> = blocked.map(|task| task.id.clone()).collect();
+    still_blocked.sort();
+    Ok(Locked { now: lock_pending(&mut writer, |_| true)?, still_blocked })
+}
+
+fn lock_pending(writer: &mut Writer, is_wanted: impl Fn(&TaskId) -> bool) -> Result<Vec<TaskId>> {
+    let pending = writer.summaries().filter(|task| {
+        task.status == Status::Pending && task.stage == Stage::Capture && is_wanted(&task.id)
+    });
+    let mut ids: Vec<_> = pending.map(|task| task.id.clone()).collect();
+    ids.sort();
+    for id in &ids {
         writer.change(&id.to_string(), [Change::Lock], &clock())?;
     }
-    Ok(Locked { now, still_blocked })
+    Ok(ids)
 }
 
 /// Adds the Chef's answer to the task's text. It then goes on, unless it has yet to be locked.

@@ -23,6 +23,7 @@ use crate::process;
 const POLL: Duration = Duration::from_millis(250);
 /// A large store is looked at less often: the pause is this many times as long as the look.
 const REST: u32 = 30;
+const LONGEST_REST: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone)]
 pub enum Command {
@@ -120,7 +121,7 @@ async fn serve(
                 building = None;
                 ended.map(|ended| report = Some(ended))
             }
-            () = tokio::time::sleep(POLL.max(began.elapsed() * REST)) => Ok(()),
+            () = tokio::time::sleep((began.elapsed() * REST).clamp(POLL, LONGEST_REST)) => Ok(()),
             command = inbox.recv() => match command {
                 None => break,
                 Some(Command::Show(id)) => {

@@ -78,6 +78,11 @@ pub fn awaited<'a>(task: &'a Summary, store: &'a [Summary]) -> impl Iterator<Ite
     open.map(|other| &other.id).filter(|id| task.deps.contains(id))
 }
 
+/// Locked, and waiting for no answer.
+pub fn is_under_way(status: Status, stage: Stage) -> bool {
+    status == Status::InProgress && stage != Stage::Capture
+}
+
 pub fn is_open(task: &Summary) -> bool {
     !task.status.is_finished()
 }

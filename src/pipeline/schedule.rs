@@ -12,9 +12,9 @@ use super::{Fate, Land, News, Outcome, Report, Run, Setup, job, rules};
 use crate::base::text::list;
 use crate::base::{Error, Result, files};
 use crate::git::Git;
+use crate::ledger::TaskId;
 use crate::ledger::store::Store;
 use crate::ledger::validate::Summary;
-use crate::ledger::{Stage, Status, TaskId};
 
 const LOCK: &str = ".lock";
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
@@ -44,8 +44,7 @@ pub async fn build(
         let store = setup.store.list()?;
         // A task that the Chef has answered meanwhile goes on in this build.
         let is_answered = |outcome: &mut Outcome| {
-            let is_free =
-                |task: &Summary| task.status == Status::InProgress && task.stage != Stage::Capture;
+            let is_free = |task: &Summary| rules::is_under_way(task.status, task.stage);
             matches!(outcome.fate, Fate::Asks { .. })
                 && store.iter().any(|task| task.id == outcome.id && is_free(task))
         };

@@ -77,6 +77,7 @@ impl Worker<'_> {
     async fn serve(mut self, mut commands: mpsc::UnboundedReceiver<Command>) -> Result<Desk> {
         let (mut polls, mut told) = (0, None);
         loop {
+            let mut export = None;
             let outcome = tokio::select! {
                 command = commands.recv() => match command {
                     Some(command) => self.obey(command),
@@ -85,7 +86,7 @@ impl Worker<'_> {
                 Some(ended) = OptionFuture::from(self.running.as_mut()) => self.conclude(ended),
                 Some(news) = OptionFuture::from(self.exporting.as_mut()) => {
                     self.exporting = None;
-                    news.map(self.shared.news)
+                    news.map(|news| export = Some(news))
                 }
                 () = self.shared.recorded.notified() => Ok(()),
                 () = tokio::time::sleep(POLL) => {
@@ -113,6 +114,8 @@ impl Worker<'_> {
                 );
                 (self.shared.news)(News::Snapshot(Box::new(snapshot)));
             }
+            // After the snapshot, so that the next key finds the tickets exported.
+            export.into_iter().for_each(self.shared.news);
         }
 
         self.enough.cancel();
@@ -147,9 +150,10 @@ impl Worker<'_> {
             Command::Resume | Command::Draft if self.running.is_some() => {}
             Command::Resume | Command::Draft => {
                 self.order.drafts_tickets |= matches!(command, Command::Draft);
-                self.start(Examination::start(self.order.clone())?)?;
+                let start = Examination::start(self.order.clone())?;
                 self.desk.refresh()?;
                 self.outdated = self.desk.is_outdated();
+                self.start(start)?;
             }
         }
         Ok(())
