@@ -33,10 +33,11 @@ pub async fn run(
     enough: &CancellationToken,
 ) -> Result<Report> {
     output::note(&format!(
-        "Building {} with {}. The suite is `{}`.",
+        "Building {} with {}. The suite is `{}`.{}",
         count(tasks.len(), "task"),
         setup.crew.billing,
-        setup.test_command
+        setup.test_command,
+        if setup.confinement.is_on() { "" } else { " There is no sandbox." }
     ));
     if let Some(set) = setup.store.test_command()?.filter(|set| *set != setup.test_command) {
         let file = match setup.store.config().mode() {

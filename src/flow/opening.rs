@@ -81,7 +81,12 @@ fn choose_mode(asked: Option<Mode>, cookoff: &Cookoff) -> (Mode, String) {
         cookoff.exams.iter().map(|exam| exam.setup.mode).rfind(|mode| *mode != Mode::Offline);
     let lines = count(cookoff.spec.line_count(), "line");
     match (asked, earlier) {
-        (Some(Mode::Offline), _) => (Mode::Offline, "Offline: not examined by models.".into()),
+        (Some(Mode::Offline), None) => (Mode::Offline, "Offline: not examined by models.".into()),
+        (Some(Mode::Offline), Some(_)) => {
+            let why = "Offline: not examined by models. This sets aside their earlier cards and \
+                       decisions; a run without --offline brings those back.";
+            (Mode::Offline, why.into())
+        }
         (Some(mode), _) => (mode, format!("Mode: {}, as you asked.", mode.name())),
         // Growing past the limit is no reason to pay for the whole spec again.
         (None, Some(mode)) => (mode, format!("Mode: {}, as before.", mode.name())),

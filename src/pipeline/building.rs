@@ -35,13 +35,16 @@ impl Job<'_> {
     pub async fn capture(&mut self) -> Steps {
         let Captured { acceptance, non_goals, questions } =
             self.consult(Role::Capture, 0, "", &|_| Ok(())).await?.reply;
-        let sections =
-            [("Done When", &acceptance), ("Non-goals", &non_goals), ("Open questions", &questions)];
+        let sections = [
+            ("Done When", &acceptance),
+            ("Non-goals", &non_goals),
+            ("Questions for the owner", &questions),
+        ];
         for (title, items) in sections.into_iter().filter(|(_, items)| !filled(items).is_empty()) {
             self.append("task.md", &format!("## {title}\n\n{}", bullets(items)))?;
         }
         self.task.other.insert(rules::CAPTURED.into(), true.into());
-        let questions = filled(&questions).join(" ");
+        let questions = filled(&questions).join("\n");
         Ok(Vec::from_iter((!questions.is_empty()).then_some(Change::Block(questions))))
     }
 

@@ -59,6 +59,10 @@ impl Confinement {
         }
     }
 
+    pub fn is_on(&self) -> bool {
+        self.bubblewrap.is_some()
+    }
+
     /// What a command in `worktree` may do, whether jeff or an agent runs it.
     pub fn shell(&self, worktree: &Path, cache: Option<&Path>, may_edit: bool) -> Shell {
         let downloads = DOWNLOADS

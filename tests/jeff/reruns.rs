@@ -160,7 +160,7 @@ fn a_card_outlives_an_edit_nearby_unless_both_askers_call_it_moot() {
 fn an_undone_card_is_still_there_after_an_offline_run() {
     let (project, _agents, result) = settled();
     project.run(&["decide", "spec.md", &id(&result, "two edits"), "--undo"]).ok();
-    project.json(&["cookoff", "spec.md", "--offline"]);
+    project.run(&["cookoff", "spec.md", "--offline"]).ok().notes("sets aside");
     assert_eq!(decision(&project.json(&COOKOFF), "two edits")["tag"], "CONFLICT");
 }
 

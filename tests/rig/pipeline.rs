@@ -141,9 +141,12 @@ fn without_a_sandbox_a_builders_commands_still_get_no_key() {
         let own = json!({"SET_API_KEY": "made-up", "CLAUDE_ENV_FILE": rig.project.path("../own prelude")});
         rig.project.write("../rig/home/.claude/settings.json", json!({"env": own}).to_string());
         let work = "mkdir tools; echo 'echo 8' > tools/double.sh; \
-                    echo keys=$ANTHROPIC_API_KEY$GH_TOKEN$SET_API_KEY.$OWN";
+                    echo keys=$ANTHROPIC_API_KEY$GH_TOKEN$SET_API_KEY$(printenv ODD-NAME_API_KEY).$OWN";
         rig.rules(json!([{"match": "# Your job: implement", "steps": [{"shell": work}]}]));
-        rig.run(&format!("cook 1 --builder {builder} --unsandboxed")).ok().prints("Landed:");
+        rig.run(&format!("cook 1 --builder {builder} --unsandboxed"))
+            .ok()
+            .prints("Landed:")
+            .notes("There is no sandbox.");
         let expected = if builder == "claude" { "keys=.kept" } else { "keys=." };
         assert!(json!(rig.requests()).to_string().contains(expected), "{builder}");
     }
@@ -209,7 +212,7 @@ fn a_usage_limit_stops_the_build_and_resuming_repeats_nothing() {
 #[test]
 fn the_line_builds_and_asks_before_it_is_left() {
     let rig = one_task(Project::with_tasks(&[]));
-    rig.rules(json!([{"match": "# Your job: audit", "fault": "hang", "times": 1}]));
+    rig.rules(json!([{"match": "# Your job: audit", "fault": "hang"}]));
     let mut screen = rig.screen("jeff tui");
     screen
         .shows("5 tasks")
@@ -218,6 +221,7 @@ fn the_line_builds_and_asks_before_it_is_left() {
         .press("B")
         .shows("implement: writing tools/double.sh");
     screen.shows("review: running").press("q").shows("Leave?").press("n!").shows("B build all");
+    rig.rules(json!([]));
     screen.press("B").shows("✓ landed").press("q").exits(0).shows("Landed:");
 }
 

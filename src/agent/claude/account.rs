@@ -51,7 +51,14 @@ impl Account {
     pub fn prelude_without_logins(&self) -> String {
         let own = self.env.get(PRELUDE).cloned().or_else(|| config::variable(PRELUDE));
         let own = own.map(|path| format!(". {}\n", quote(&path)));
-        let unset = self.logins().map(|name| format!("unset {}\n", quote(&name)));
+        let unset =
+            self.logins().filter(|name| can_unset(name)).map(|name| format!("unset {name}\n"));
         own.into_iter().chain(unset).collect()
     }
+}
+
+/// A shell passes on a variable with any other name, and cannot remove it.
+pub fn can_unset(name: &str) -> bool {
+    !name.starts_with(|c: char| c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

@@ -13,7 +13,7 @@ use tempfile::NamedTempFile;
 use super::{Agent, Failure, Launch, Reply, Request, Shell, Signal, Thread};
 use crate::base::{Error, Result};
 use crate::process::Command;
-use account::{Account, PRELUDE};
+use account::{Account, PRELUDE, can_unset};
 use stream::Stream;
 
 pub const INSTALL: &str = "Install it with `npm install -g @anthropic-ai/claude-code`, or use \
@@ -65,6 +65,9 @@ impl Claude {
             command
                 .args(["--append-system-prompt", request.role])
                 .envs(shell.variables.iter().cloned());
+            for name in account.logins().filter(|name| !can_unset(name)) {
+                command.env_remove(name);
+            }
             settings["sandbox"] = sandbox(shell, &request.folder, account);
             account.settings().for_each(|(key, value)| settings[key] = value.clone());
         } else {
