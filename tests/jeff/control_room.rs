@@ -73,9 +73,7 @@ fn a_card_is_settled_while_the_grill_runs_and_enough_and_resume_lose_nothing() {
     screen
         .shows("comparing answers")
         .shows("How long does the bin keep")
-        .read_card()
-        .press("a")
-        .shows("On the grill.");
+        .settle("a", "On the grill.");
     wait_for("both comparisons", || agents.calls().len() == 6);
     screen.press("!").shows("R resumes");
     wait_for("the agents to end", || agents.calls().iter().all(|call| !is_running(call.pid)));
@@ -150,7 +148,7 @@ fn a_signal_or_ctrl_c_restores_the_terminal_ends_the_agents_and_keeps_decisions(
         let project = Project::with_spec(SPEC);
         let agents = stalling(&project);
         let mut screen = project.screen(&PARALLEL);
-        screen.shows("comparing answers").shows("1 of 1").read_card().press("a").shows("answer a");
+        screen.shows("comparing answers").shows("1 of 1").settle("a", "answer a");
         wait_for("both comparisons", || agents.calls().len() == 6);
         match sent {
             Some(sent) => signal(screen.pid(), sent),
@@ -345,7 +343,8 @@ fn tickets_are_amended_exported_on_a_yes_and_a_later_change_is_pointed_out() {
 #[test]
 fn an_idle_screen_writes_nothing() {
     let project = Project::with_spec(EXAMPLE);
-    let mut screen = project.screen(&["cookoff", "spec.md", "--offline"]);
+    project.run(&["cookoff", "spec.md", "--offline"]).ok();
+    let mut screen = project.screen(&["tui", "spec.md"]);
     let written = screen.shows("1 of 3").read_card().raw().len();
     assert_eq!(screen.read_card().read_card().raw().len(), written);
 }

@@ -208,14 +208,16 @@ fn a_usage_limit_gives_the_reset_time_and_resuming_repeats_nothing() {
     for (api, headers, code) in limits {
         let rig = example().with(&["--subscription"]);
         rig.rules(json!([{"api": api, "match": "Questions to answer", "status": 429, "code": code, "headers": headers}]));
-        rig.run(PARALLEL)
-            .fails("usage limit")
-            .notes("resets at 00:00 UTC on 1 January")
-            .notes("Finished calls saved: 3");
+        let stopped =
+            rig.run(PARALLEL).fails("usage limit").notes("resets at 00:00 UTC on 1 January");
+        // Usually three, but a slow CLI may not get its answers in before the other is refused.
+        let saved = rig.project.events("replied").len();
+        assert!((1..=3).contains(&saved));
+        stopped.notes(&format!("Finished calls saved: {saved}"));
         assert!(!any_agreed(&rig.project.json(&["decide", "spec.md"])));
         rig.rules(json!([]));
         rig.run(PARALLEL).ok();
-        assert_eq!(rig.requests().len(), 3);
+        assert_eq!(saved + rig.requests().len(), 6);
     }
 }
 
@@ -256,7 +258,8 @@ fn each_fault_of_the_service_stops_the_run_by_name() {
         .into_iter()
         .flat_map(|agent| faults.iter().map(move |fault| (agent, fault)))
     {
-        let rig = example().with(&["--env", "JEFF_IDLE_SECONDS=3"]);
+        let idle = if rule["fault"] == "stall" { 3 } else { 60 };
+        let rig = example().with(&["--env", &format!("JEFF_IDLE_SECONDS={idle}")]);
         rig.rules(json!([rule]));
         rig.run(&format!("jeff cookoff relay spec.md --agents {agent},{agent}"))
             .fails(&format!("{agent} {cause}"));

@@ -98,6 +98,16 @@ impl Pty {
         self
     }
 
+    /// Presses a card's key until the screen shows `words`: during a run a card can change at any time.
+    #[track_caller]
+    pub fn settle(&mut self, key: &str, words: &str) -> &mut Self {
+        self.read_card().press(key);
+        while self.read_card().text().contains("only just appeared") {
+            self.press(key);
+        }
+        self.shows(words)
+    }
+
     /// The id on the card in view, if it is the one at this place in the queue.
     pub fn card(&mut self, place: &str) -> String {
         let text = self.shows(&format!(" · {place} ")).text();
