@@ -153,25 +153,24 @@ impl Git<'_> {
     fn output<S: AsRef<OsStr>>(self, arguments: impl IntoIterator<Item = S>) -> Result<Vec<u8>> {
         let (mut command, began) = (self.command(), Instant::now());
         command.args(arguments);
-        let output = loop {
+        loop {
             let output = command.output().map_err(|error| {
                 Error::new(format!("git could not be started: {error}")).next("Install git.")
             })?;
-            let is_busy = String::from_utf8_lossy(&output.stderr).contains("index.lock");
-            if output.status.success() || !is_busy || began.elapsed() > BUSY_INDEX {
-                break output;
+            if output.status.success() {
+                return Ok(output.stdout);
+            }
+            let errors = String::from_utf8_lossy(&output.stderr);
+            if !errors.contains("index.lock") || began.elapsed() > BUSY_INDEX {
+                let said = if errors.is_empty() {
+                    String::from_utf8_lossy(&output.stdout)
+                } else {
+                    errors
+                };
+                return Err(Error::new(format!("git failed: {}", one_line(&said))));
             }
             std::thread::sleep(BUSY_INDEX / 30);
-        };
-        if output.status.success() {
-            return Ok(output.stdout);
         }
-        let said = String::from_utf8_lossy(if output.stderr.is_empty() {
-            &output.stdout
-        } else {
-            &output.stderr
-        });
-        Err(Error::new(format!("git failed: {}", one_line(&said))))
     }
 
     fn command(self) -> Command {

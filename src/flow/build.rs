@@ -1,6 +1,7 @@
 //! Checks that a build can work, and chooses its tasks.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use super::tasks::clock;
 use super::{Desk, Destination, Exported, Fate};
@@ -182,18 +183,14 @@ pub struct Locked {
 /// Locks every pending task, and none that waits for an answer.
 pub fn lock_all(store: &Store) -> Result<Locked> {
     let mut writer = store.lock()?;
-    let blocked = writer.summaries().filter(|task| task.status == Status::Blocked);
-    let mut still_blocked: Vec<_> = blocked.map(|task| task.id.clone()).collect();
-    still_blocked.sort();
+    let still_blocked = writer.ids_where(|task| task.status == Status::Blocked);
     Ok(Locked { now: lock_pending(&mut writer, |_| true)?, still_blocked })
 }
 
 fn lock_pending(writer: &mut Writer, is_wanted: impl Fn(&TaskId) -> bool) -> Result<Vec<TaskId>> {
-    let pending = writer.summaries().filter(|task| {
+    let ids = writer.ids_where(|task| {
         task.status == Status::Pending && task.stage == Stage::Capture && is_wanted(&task.id)
     });
-    let mut ids: Vec<_> = pending.map(|task| task.id.clone()).collect();
-    ids.sort();
     for id in &ids {
         writer.change(&id.to_string(), [Change::Lock], &clock())?;
     }
@@ -201,7 +198,9 @@ fn lock_pending(writer: &mut Writer, is_wanted: impl Fn(&TaskId) -> bool) -> Res
 }
 
 /// Adds the Chef's answer to the task's text. It then goes on, unless it has yet to be locked.
-pub fn answer(store: &Store, id: &str, answer: &str) -> Result<Task> {
+///
+/// Returns the task, and the path of that text.
+pub fn answer(store: &Store, id: &str, answer: &str) -> Result<(Task, PathBuf)> {
     let mut writer = store.lock()?;
     let (file, task) = writer.get(id)?;
     let question = rules::question(&task).ok_or_else(|| {
@@ -222,9 +221,11 @@ pub fn answer(store: &Store, id: &str, answer: &str) -> Result<Task> {
             answer.trim()
         ),
     )?;
-    if !rules::is_unconfirmed(&task) {
-        return writer.change(id, [Change::Lock], &clock());
-    }
-    let task = Task { status: Status::Pending, blocked_reason: None, ..task };
-    writer.put(&file, &task).map(|()| task)
+    let task = if rules::is_unconfirmed(&task) {
+        let task = Task { status: Status::Pending, blocked_reason: None, ..task };
+        writer.put(&file, &task).map(|()| task)?
+    } else {
+        writer.change(id, [Change::Lock], &clock())?
+    };
+    Ok((task, store.beside(&file, "task.md")))
 }

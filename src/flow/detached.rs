@@ -81,8 +81,7 @@ impl Run {
     /// The run with this number; else the latest that still runs; else the latest.
     pub fn find(number: Option<u32>) -> Result<Self> {
         let runs = Store { root: project_root()? }.local_path(RUNS);
-        let known = numbers(&runs).map(|number| Self::numbered(&runs, number));
-        let run = known
+        let run = Self::all(&runs)
             .filter(|run| number.is_none_or(|number| number == run.number))
             .max_by_key(|run| (run.goes_on(), run.number));
         run.ok_or_else(|| {
@@ -95,9 +94,8 @@ impl Run {
     /// The numbers of the other runs that go on.
     pub fn others(&self) -> Vec<u32> {
         let runs = self.folder.parent().unwrap_or(&self.folder);
-        let goes_on =
-            |number: &u32| *number != self.number && Self::numbered(runs, *number).goes_on();
-        let mut others: Vec<_> = numbers(runs).filter(goes_on).collect();
+        let others = Self::all(runs).filter(|run| run.number != self.number && run.goes_on());
+        let mut others: Vec<_> = others.map(|run| run.number).collect();
         others.sort();
         others
     }
@@ -105,6 +103,10 @@ impl Run {
     /// A run holds its lock for a moment after it has ended.
     fn goes_on(&self) -> bool {
         self.is_alive() && !self.has(EXIT)
+    }
+
+    fn all(runs: &Path) -> impl Iterator<Item = Self> {
+        numbers(runs).map(|number| Self::numbered(runs, number))
     }
 
     fn numbered(runs: &Path, number: u32) -> Self {

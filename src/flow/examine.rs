@@ -29,14 +29,15 @@ pub enum Start {
     Elsewhere,
 }
 
-/// A cookoff that this process holds the run lock of.
+/// A cookoff that this process has taken up.
 pub struct Examination {
     /// Why this mode, and how much there is to do.
     pub plan: String,
     order: Order,
     journal: Journal,
     only_follow_ups: bool,
-    _lock: RunLock,
+    /// Kept only if there is a call to make, since it is what shows a cookoff as running.
+    lock: Option<RunLock>,
 }
 
 impl Examination {
@@ -53,13 +54,7 @@ impl Examination {
         let Some(lock) = RunLock::take(&folder)? else { return Ok(Start::Elsewhere) };
         let mut journal = Journal::open(&folder)?;
         let plan = journal.locked(|journal| open_exam(&order, &saved, journal))?;
-        Ok(Start::Here(Box::new(Self {
-            plan,
-            order,
-            journal,
-            only_follow_ups: false,
-            _lock: lock,
-        })))
+        Ok(Self::here(plan, order, journal, false, lock))
     }
 
     /// Takes up a saved cookoff only to put the Chef's follow-ups to its agents.
@@ -67,8 +62,18 @@ impl Examination {
         let place = &order.place;
         let Some(lock) = RunLock::take(&place.folder())? else { return Ok(Start::Elsewhere) };
         let journal = Journal::open(&place.folder())?;
-        let plan = String::new();
-        Ok(Start::Here(Box::new(Self { plan, order, journal, only_follow_ups: true, _lock: lock })))
+        Ok(Self::here(String::new(), order, journal, true, lock))
+    }
+
+    fn here(
+        plan: String,
+        order: Order,
+        journal: Journal,
+        only_follow_ups: bool,
+        lock: RunLock,
+    ) -> Start {
+        let lock = order.needed_agents(journal.state()).map(|_| lock);
+        Start::Here(Box::new(Self { plan, order, journal, only_follow_ups, lock }))
     }
 
     pub fn cookoff(&self) -> &Cookoff {
@@ -76,7 +81,7 @@ impl Examination {
     }
 
     pub fn needs_agents(&self) -> bool {
-        self.order.needed_agents(self.cookoff()).is_some()
+        self.lock.is_some()
     }
 
     /// Makes the calls that are missing. Returns the cookoff, and why it stopped if it did.

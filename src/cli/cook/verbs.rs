@@ -91,9 +91,9 @@ pub fn build(store: &Store, words: &[String], flags: Building, shared: Shared) -
 }
 
 pub fn answer(store: &Store, id: &str, text: &str) -> Result<Said> {
-    let task = flow::build::answer(store, id, text)?;
+    let (task, page) = flow::build::answer(store, id, text)?;
     let text = if task.stage == Stage::Capture {
-        let page = files::shown(&store.beside(&store.find(id)?, "task.md"));
+        let page = files::shown(&page);
         format!("cook: added to {page}. If that is now what you want built, `cook lock {id}`")
     } else {
         format!("cook: task {id} goes on at {} with `cook {id}`", task.stage)

@@ -86,9 +86,7 @@ impl Session {
     ) -> (Self, Snapshot) {
         let outdated = examination.is_none() && desk.is_outdated();
         let ours = examination.as_ref().is_some_and(Examination::needs_agents);
-        let mut first = worker::snapshot(&desk, &order, ours, outdated, 0);
-        // The lock of an examination with no call to make is about to be let go.
-        first.live &= ours || examination.is_none();
+        let first = worker::snapshot(&desk, &order, ours, outdated, 0);
         let (commands, received) = mpsc::unbounded_channel();
         let thread = std::thread::spawn(move || {
             worker::work(desk, order, examination, outdated, received, &news)

@@ -223,7 +223,6 @@ impl Worker<'_> {
         }
         // It never counts as running, so no key is refused while the grilled file is written.
         if !examination.needs_agents() {
-            drop(examination);
             return self.conclude(Ok(None));
         }
         self.enough = CancellationToken::new();

@@ -64,6 +64,14 @@ impl Writer {
         self.tasks.iter().filter_map(|task| task.summary.as_ref())
     }
 
+    /// In order.
+    pub fn ids_where(&self, test: impl Fn(&Summary) -> bool) -> Vec<TaskId> {
+        let chosen = self.summaries().filter(|task| test(task));
+        let mut ids: Vec<_> = chosen.map(|task| task.id.clone()).collect();
+        ids.sort();
+        ids
+    }
+
     /// Whether the id was given out, and its task has left both the store and the backlog.
     pub fn was_pruned(&self, id: u64) -> Result<bool> {
         let backlog = self.store.backlog()?;
