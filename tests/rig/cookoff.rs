@@ -207,17 +207,16 @@ fn a_usage_limit_gives_the_reset_time_and_resuming_repeats_nothing() {
     ];
     for (api, headers, code) in limits {
         let rig = example().with(&["--subscription"]);
-        rig.rules(json!([{"api": api, "match": "Questions to answer", "status": 429, "code": code, "headers": headers}]));
-        let stopped =
-            rig.run(PARALLEL).fails("usage limit").notes("resets at 00:00 UTC on 1 January");
-        // Usually three, but a slow CLI may not get its answers in before the other is refused.
-        let saved = rig.project.events("replied").len();
-        assert!((1..=3).contains(&saved));
-        stopped.notes(&format!("Finished calls saved: {saved}"));
+        // Late, so that even a slow CLI has its other calls in by then.
+        rig.rules(json!([{"api": api, "match": "Questions to answer", "status": 429, "code": code, "headers": headers, "ttft": 10}]));
+        rig.run(PARALLEL)
+            .fails("usage limit")
+            .notes("resets at 00:00 UTC on 1 January")
+            .notes("Finished calls saved: 3");
         assert!(!any_agreed(&rig.project.json(&["decide", "spec.md"])));
         rig.rules(json!([]));
         rig.run(PARALLEL).ok();
-        assert_eq!(saved + rig.requests().len(), 6);
+        assert_eq!(rig.requests().len(), 3);
     }
 }
 
