@@ -2,15 +2,16 @@
 
 #![no_main]
 
-use jeff::cookoff::record::Cookoff;
+use jeff::cookoff::record::Replay;
 use jeff::cookoff::rules::{Board, grilled, plan};
 use jeff::tickets::Plan;
 
 libfuzzer_sys::fuzz_target!(|journal: &str| {
-    let mut cookoff = Cookoff::default();
-    for event in journal.lines().filter_map(|line| serde_json::from_str(line).ok()) {
-        cookoff.apply(jiff::Timestamp::UNIX_EPOCH, event);
+    let mut replay = Replay::default();
+    for line in journal.lines() {
+        let _ = replay.read(line.as_bytes());
     }
+    let cookoff = replay.state;
     let Some(exam) = cookoff.exam() else { return };
     let board = Board::of(&cookoff, false);
     grilled::render(&cookoff, &exam.setup, &board, "spec.md");

@@ -8,8 +8,8 @@ use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 
 use crate::config::{self, Layer};
+use crate::cookoff::Id;
 use crate::cookoff::record::{TicketId, TrackerKind};
-use crate::cookoff::{Id, Seat};
 use crate::pipeline::Land;
 use crate::tui::theme::When;
 use crate::voice::Voice;
@@ -234,10 +234,10 @@ pub struct Decide {
     pub spec: PathBuf,
     /// The decision, such as 3 or Q3. Alone, it is shown in full
     pub id: Option<Id>,
-    /// Take this side's answer
-    #[arg(group = "ruling", value_name = "a|b", value_parser = side)]
-    pub side: Option<Seat>,
-    /// Settle it in your own words
+    /// Take the option with this key; a and b are the two agents' picks
+    #[arg(group = "ruling", value_parser = key)]
+    pub key: Option<char>,
+    /// Settle it in your own words, which may start from an option: "c, but 300 rows"
     #[arg(long, group = "ruling", value_name = "TEXT", allow_hyphen_values = true)]
     pub answer: Option<String>,
     /// It needs no decision
@@ -289,9 +289,12 @@ impl Cookoff {
     }
 }
 
-fn side(text: &str) -> Result<Seat, &'static str> {
-    let seat = Seat::BOTH.into_iter().find(|seat| text.eq_ignore_ascii_case(seat.key()));
-    seat.ok_or("expected a or b; for your own words, use --answer")
+fn key(text: &str) -> Result<char, &'static str> {
+    // A card shows `a/b` where both agents picked the same.
+    let letter = text.to_ascii_lowercase().trim_end_matches("/b").parse().ok();
+    letter
+        .filter(char::is_ascii_lowercase)
+        .ok_or("expected an option's key, such as a, b or c; for your own words, use --answer")
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), &'static str> {

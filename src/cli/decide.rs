@@ -16,6 +16,7 @@ use crate::voice::{Phrase, Voice};
 pub fn run(arguments: Decide, shared: Shared) -> Result<Exit> {
     let mut desk = Desk::open(&arguments.spec)?;
     let voice = Settings::load(&desk.place.root, shared.layer())?.voice;
+    let before = desk.board();
     let mut moved = Vec::new();
     if let Some((id, chosen)) = arguments.id.and_then(|id| Some((id, chosen(id, &arguments)?))) {
         desk.play(chosen)?;
@@ -45,7 +46,7 @@ pub fn run(arguments: Decide, shared: Shared) -> Result<Exit> {
             Usage::default(),
         ))?;
     } else if !moved.is_empty() || arguments.defaults {
-        output::print(&receipt(&desk, &board, &moved, voice))?;
+        output::print(&receipt(&desk, &before, &board, &moved, voice))?;
     } else if let Some(decision) = single {
         let settled = decision.settled.as_ref().map(|_| hanging("  ", &report::outcome(decision)));
         output::print(&format!(
@@ -66,7 +67,7 @@ fn exported(desk: &Desk, board: &Board) -> Option<Plan> {
 
 fn chosen(id: Id, arguments: &Decide) -> Option<Move> {
     Some(match arguments {
-        Decide { side: Some(seat), .. } => Move::Pick(id, *seat),
+        Decide { key: Some(key), .. } => Move::Pick(id, *key),
         Decide { answer: Some(text), .. } => Move::Answer(id, text.clone()),
         Decide { dismiss: true, .. } => Move::Dismiss(id),
         Decide { undo: true, .. } => Move::Undo(vec![id]),
@@ -75,7 +76,7 @@ fn chosen(id: Id, arguments: &Decide) -> Option<Move> {
     })
 }
 
-fn receipt(desk: &Desk, board: &Board, moved: &[Id], voice: Voice) -> String {
+fn receipt(desk: &Desk, before: &Board, board: &Board, moved: &[Id], voice: Voice) -> String {
     let head = if moved.is_empty() {
         "No open card can take a default."
     } else {
@@ -88,6 +89,9 @@ fn receipt(desk: &Desk, board: &Board, moved: &[Id], voice: Voice) -> String {
             .filter_map(|id| board.get(*id))
             .map(|decision| hanging("  ", &report::outcome(decision))),
     );
+    for card in chef::new_clashes(before, board) {
+        lines.push(hanging("", &format!("{} is open again. {}", card.id, card.reason)));
+    }
     lines.push(format!(
         "Projected ambiguity: {:.2} (threshold {}).",
         board.report.aggregate, board.report.threshold
@@ -105,16 +109,7 @@ fn receipt(desk: &Desk, board: &Board, moved: &[Id], voice: Voice) -> String {
 
 fn listing(desk: &Desk, board: &Board, voice: Voice) -> String {
     let rest = &board.decisions[board.open().len()..];
-    let rest: Vec<_> = rest
-        .iter()
-        .map(|decision| {
-            format!(
-                "{}\n{}",
-                hanging("  ", &decision.question.text),
-                hanging("    ", &report::outcome(decision))
-            )
-        })
-        .collect();
+    let rest: Vec<_> = rest.iter().map(report::settled).collect();
     let rest = if rest.is_empty() {
         String::new()
     } else {
@@ -123,6 +118,7 @@ fn listing(desk: &Desk, board: &Board, voice: Voice) -> String {
     report::paragraphs([
         report::scores(desk, board),
         rest,
+        report::errata(board),
         report::cards(desk, board),
         report::next_step(desk, board, voice),
     ])

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use crate::agent::Usage;
 use crate::base::files;
 use crate::cookoff::rules::rubric::rounded;
-use crate::cookoff::rules::{Board, Decision};
-use crate::cookoff::{ByDimension, Seat};
+use crate::cookoff::rules::{Board, Choice, Decision};
+use crate::cookoff::{Answer, ByDimension, Need, Seat};
 use crate::flow::Desk;
 use crate::tickets::Plan;
 
@@ -17,6 +17,7 @@ pub fn cookoff(desk: &Desk, board: &Board, plan: Option<&Plan>, usage: Usage) ->
         json!(ByDimension::from_fn(|dimension| rounded(board.report.gauges[dimension].value)));
     report["aggregate"] = rounded(board.report.aggregate).into();
     report["threshold"] = board.report.threshold.into();
+    report["errata"] = json!(board.errata);
     let mut result = json!({
         "spec": files::shown(&desk.place.spec),
         "grilled": files::shown(&desk.grilled_path()),
@@ -38,19 +39,56 @@ pub fn cookoff(desk: &Desk, board: &Board, plan: Option<&Plan>, usage: Usage) ->
 }
 
 fn decision(decision: &Decision) -> Value {
-    let Decision { id, tag, question, options, settled, .. } = decision;
+    let Decision { id, tag, question, choices, needs, settled, .. } = decision;
+    let pick = |seat| {
+        decision.pick_of(seat).map(|choice| answer(&choice.to_answer(), needs[seat].as_ref()))
+    };
     json!({
         "id": id,
         "tag": tag,
+        "kind": question.kind,
         "dimension": question.dimension,
         "stakes": question.stakes,
         "question": question.text,
+        "also_asked": decision.also_asked,
         "lines": question.lines,
         "open": decision.is_open(),
-        "why": decision.reason.to_string(),
+        "why": decision.why(),
         "only": decision.only.map(Seat::name),
-        "options": {"a": options[Seat::A], "b": options[Seat::B]},
-        "recommended": decision.recommended(),
-        "answer": settled,
+        "choices": choices.iter().map(choice).collect::<Vec<_>>(),
+        "options": {"a": pick(Seat::A), "b": pick(Seat::B)},
+        "recommended": decision.recommended().map(|choice| choice.key),
+        "answer": settled.as_ref().map(|settled| answer(settled, None)),
+    })
+}
+
+fn choice(choice: &Choice) -> Value {
+    json!({
+        "key": choice.key,
+        "decision": choice.answer.decision,
+        "price": choice.answer.price,
+        "picked_by": choice.picked_by,
+        "quotes": choice.quotes,
+        "overruled_words": choice.answer.overrules,
+        "clashes_with": choice.clashes_with,
+    })
+}
+
+fn answer(answer: &Answer, need: Option<&Need>) -> Value {
+    let mut lines: Vec<_> = answer.overrules.iter().map(|words| words.line).collect();
+    lines.dedup();
+    json!({
+        "certainty": match need {
+            None => "firm",
+            Some(Need { blocks: false, .. }) => "owner_knows",
+            Some(Need { blocks: true, .. }) => "owner_must_act",
+        },
+        "decision": answer.decision,
+        "consequence": answer.price,
+        "check": answer.check,
+        "needs": need.map(|need| &need.what),
+        "overrules": lines,
+        "overruled_words": answer.overrules,
+        "basis": answer.basis,
     })
 }

@@ -48,11 +48,11 @@ impl Commentary {
                 let said = self.running.remove(&call).unwrap_or_default();
                 let done = match call.job {
                     _ if !replied => return,
-                    Job::Ask(2..) if said.questions == 0 => "compared".into(),
                     Job::Ask(_) => format!("asked {}", count(said.questions, "question")),
-                    Job::Answer(_) | Job::AnswerChef(_) => "answered".into(),
+                    Job::Pick | Job::PickAgain(_) => "picked".into(),
                     Job::Draft => "drafted tickets".into(),
-                    Job::Compare | Job::CompareForChef(_) => "compared".into(),
+                    Job::Offer(_) => "offered options".into(),
+                    Job::Review => "checked your answers".into(),
                 };
                 self.line(call, &format!("{done} ({} tokens)", compact(usage.tokens())));
             }

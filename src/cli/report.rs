@@ -6,20 +6,22 @@ use super::output::hanging;
 use crate::base::files;
 use crate::base::text::{clip, count, list};
 use crate::cookoff::rules::rubric::{Gauge, Grade};
-use crate::cookoff::rules::{Board, Decision, chef, grilled};
-use crate::cookoff::{Answer, Seat};
+use crate::cookoff::rules::{Board, Choice, Decision, chef, grilled};
 use crate::flow::Desk;
 use crate::spec::Spec;
 use crate::voice::{Phrase, Voice};
 
 const FILLED_IN_SHOWN: usize = 5;
 const LINES_SHOWN: usize = 3;
+/// Only a line that is data, and not prose, is longer.
+const CONTEXT_CELLS: usize = 1_500;
 
 /// All that follows the grilled spec.
 pub fn closing(desk: &Desk, board: &Board, voice: Voice) -> String {
     paragraphs([
         scores(desk, board),
         filled_in(board),
+        errata(board),
         cards(desk, board),
         next_step(desk, board, voice),
     ])
@@ -91,8 +93,32 @@ fn filled_in(board: &Board) -> String {
         settled.iter().take(FILLED_IN_SHOWN).map(|decision| hanging("  - ", &outcome(decision))),
     );
     if settled.len() > FILLED_IN_SHOWN {
-        lines.push(format!("  and {} more in the grilled file", settled.len() - FILLED_IN_SHOWN));
+        let more = settled.len() - FILLED_IN_SHOWN;
+        lines.push(format!("  and {more} more, which `jeff decide` lists with their alternatives"));
     }
+    lines.join("\n")
+}
+
+pub fn errata(board: &Board) -> String {
+    if board.errata.is_empty() {
+        return String::new();
+    }
+    let each = board
+        .errata
+        .iter()
+        .map(|erratum| hanging(&format!("  - line {}: ", erratum.line), &erratum.to_string()));
+    format!("Errata, which need no decision:\n{}", each.collect::<Vec<_>>().join("\n"))
+}
+
+/// A decision that is not a card, with the options that it turned down.
+pub fn settled(decision: &Decision) -> String {
+    let mut lines =
+        vec![hanging("  ", &decision.question.text), hanging("    ", &outcome(decision))];
+    let others =
+        decision.choices.iter().filter(|choice| decision.is_closed() && !decision.is_taken(choice));
+    lines.extend(
+        others.map(|choice| hanging(&format!("    or {}) ", choice.keys()), &choice.to_string())),
+    );
     lines.join("\n")
 }
 
@@ -119,29 +145,40 @@ pub fn card(decision: &Decision, spec: &Spec) -> String {
     let only = decision.only.map(|seat| format!(" · {}-only", seat.name())).unwrap_or_default();
     let mut lines = vec![
         format!(
-            "{id} · {tag} · {} stakes · {}{only}",
+            "{id} · {tag} · {} stakes · {} · {}{only}",
             question.stakes.name(),
+            question.kind.name(),
             question.dimension.name()
         ),
         hanging("  ", &question.text),
     ];
-    let quoted =
-        |line| hanging(&format!("  {line:>5} │ "), &clip(&spec.sentences_at(line).join(" "), 240));
+    lines.extend(decision.also_asked.iter().map(|text| hanging("  Also asked as: ", text)));
+    let quoted = |line| {
+        hanging(
+            &format!("  {line:>5} │ "),
+            &clip(&spec.sentences_at(line).join(" "), CONTEXT_CELLS),
+        )
+    };
     lines.extend(question.lines.iter().copied().take(LINES_SHOWN).map(quoted));
-    lines.extend(decision.follow_up.iter().map(|(text, _)| hanging("  Follow-up: ", text)));
-    lines.push(hanging("  ", &decision.reason.to_string()));
-    lines.extend(decision.choices().map(|(seat, answer)| option(decision, seat, answer)));
+    if let Some(follow_up) = &decision.follow_up {
+        lines.push(hanging("  Follow-up: ", &follow_up.text));
+        if !follow_up.reply.is_empty() {
+            lines.push(hanging("  Reply: ", &follow_up.reply));
+        }
+    }
+    lines.push(hanging("  ", &decision.why()));
+    for choice in &decision.choices {
+        lines.extend(option(choice, spec));
+    }
     lines.join("\n")
 }
 
-fn option(decision: &Decision, seat: Seat, answer: &Answer) -> String {
-    let effect = if answer.consequence.is_empty() {
-        String::new()
-    } else {
-        format!(" → {}", answer.consequence)
-    };
-    let text = format!("{}{effect} ({})", answer.decision, decision.backing(seat));
-    hanging(&format!("  {}) ", seat.key()), &text)
+fn option(choice: &Choice, spec: &Spec) -> Vec<String> {
+    let mut lines = vec![hanging(&format!("  {:>3}) ", choice.keys()), &choice.to_string())];
+    let details =
+        choice.effects(spec).into_iter().chain(choice.quotes.iter().map(ToString::to_string));
+    lines.extend(details.map(|detail| hanging("       ", &detail)));
+    lines
 }
 
 pub fn next_step(desk: &Desk, board: &Board, voice: Voice) -> String {
@@ -178,7 +215,7 @@ pub fn next_step(desk: &Desk, board: &Board, voice: Voice) -> String {
     if let Some(card) = board.open().first() {
         lines.push(format!("  jeff tui {spec}"));
         let command = format!("  jeff decide {spec} {}", card.id.0);
-        lines.extend(card.choices().take(1).map(|(seat, _)| format!("{command} {}", seat.key())));
+        lines.extend(card.choices.first().map(|choice| format!("{command} {}", choice.key)));
         lines.push(format!("{command} --answer \"...\""));
         lines.push(format!("{command} --dismiss"));
     }
@@ -186,6 +223,11 @@ pub fn next_step(desk: &Desk, board: &Board, voice: Voice) -> String {
         lines.push(format!(
             "  jeff decide {spec} --defaults    # settles {}",
             count(defaults, "card")
+        ));
+    }
+    if !board.offline && desk.cookoff().unreviewed().next().is_some() {
+        lines.push(format!(
+            "  jeff cookoff {spec}    # one call: checks your own answers for clashes"
         ));
     }
     lines.join("\n")

@@ -41,7 +41,10 @@ pub fn run(arguments: &Tickets, shared: Shared) -> Result<Exit> {
         shows: cookoff::Shows::Tickets(arguments.show),
         as_json: shared.json,
     };
-    cookoff::headless(Order { drafts_tickets: !arguments.offline, ..order }, &ending)
+    cookoff::headless(
+        Order { drafts_tickets: !arguments.offline, reviews_answers: false, ..order },
+        &ending,
+    )
 }
 
 pub fn preview(desk: &Desk, plan: &Plan, shown: Option<TicketId>) -> Result<String> {

@@ -1,12 +1,13 @@
-//! The words of a cookoff: questions, answers, verdicts, scores and the Chef's rulings.
+//! The words of a cookoff: questions, options, picks, scores and the Chef's rulings.
 
 use std::fmt;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
-use crate::spec::Line;
+use crate::spec::{Line, Passage};
 
 /// A decision's number: given once, and never to another.
 #[derive(
@@ -50,9 +51,9 @@ impl Seat {
         ["A", "B"][self]
     }
 
-    /// The key and the argument that pick this side.
-    pub fn key(self) -> &'static str {
-        ["a", "b"][self]
+    /// The key that takes this seat's pick.
+    pub fn key(self) -> char {
+        ['a', 'b'][self]
     }
 }
 
@@ -166,7 +167,6 @@ pub struct Level(u8);
 
 impl Level {
     pub const CLEAR: Self = Self(0);
-    pub const QUARTER: Self = Self(1);
     pub const HALF: Self = Self(2);
     pub const THREE_QUARTERS: Self = Self(3);
 }
@@ -209,39 +209,130 @@ pub struct Score {
 
 pub type Scores = ByDimension<Score>;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Contradiction,
+    Ambiguous,
+    #[default]
+    Missing,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Contradiction => "contradiction",
+            Self::Ambiguous => "ambiguous",
+            Self::Missing => "missing",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Question {
+    #[serde(default)]
+    pub kind: Kind,
     pub dimension: Dimension,
     pub stakes: Stakes,
     pub lines: Vec<Line>,
     pub text: String,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Certainty {
-    #[default]
-    Firm,
-    OwnerKnows,
-    OwnerMustAct,
-}
-
+/// One way to settle a question.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Answer {
-    pub certainty: Certainty,
-    /// A sentence that could stand in the spec. Empty if the agent offered none.
+    /// A sentence that could stand in the spec.
     pub decision: String,
-    pub consequence: String,
+    /// What it costs or gives up.
+    #[serde(alias = "consequence")]
+    pub price: String,
+    /// What a test would observe. Only answers from journal 1 say.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub check: String,
-    /// What would settle it, if the agent is not firm.
-    pub needs: Option<String>,
-    pub overrules: Vec<Line>,
+    /// The words of the spec that it makes false.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overrules: Vec<Passage>,
+    #[serde(skip_serializing_if = "Basis::is_guess")]
     pub basis: Basis,
 }
 
 impl Answer {
-    pub fn is_firm(&self) -> bool {
-        self.certainty == Certainty::Firm && !self.decision.is_empty()
+    pub fn saying(decision: impl Into<String>) -> Self {
+        Self { decision: decision.into(), ..Self::default() }
+    }
+}
+
+/// One agent's view of a question, given without sight of the other's.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pick {
+    /// The option that it took or wrote, with its own evidence. `None` if it was silent.
+    pub answer: Option<Arc<Answer>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub need: Option<Need>,
+    /// The blind picker's own view; the asker's is in the question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stakes: Option<Stakes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub twin: Option<Twin>,
+}
+
+/// What only the owner can supply.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Need {
+    pub what: String,
+    /// Nothing can be built until the owner has done it.
+    pub blocks: bool,
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let who = if self.blocks { "Only the owner can do this" } else { "Only the owner can say" };
+        match self.what.trim_end_matches('.') {
+            "" => write!(f, "{who}."),
+            what => write!(f, "{who}: {what}."),
+        }
+    }
+}
+
+/// Another question that asks for the same decision.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Twin {
+    pub id: Id,
+    /// Pairs of options, one from each question, that are the same build.
+    pub same: Vec<[String; 2]>,
+}
+
+/// Two answers to different questions that cannot both hold.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Clash {
+    pub sides: [Side; 2],
+    pub note: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Side {
+    pub id: Id,
+    /// `None` stands for whatever the agents answered: journal 1 names only the question.
+    pub decision: Option<String>,
+}
+
+/// A plain mistake with one fix. It is reported, and is never a card.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Erratum {
+    pub line: Line,
+    /// The words that are wrong.
+    pub words: String,
+    pub fix: String,
+}
+
+impl fmt::Display for Erratum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.words {
+            "" => f.write_str(&self.fix),
+            words => write!(f, "“{words}”: {}", self.fix),
+        }
     }
 }
 
@@ -267,6 +358,10 @@ pub enum Basis {
 }
 
 impl Basis {
+    pub fn is_guess(&self) -> bool {
+        *self == Self::Guess
+    }
+
     pub fn is_evidence(&self) -> bool {
         matches!(self, Self::Spec { .. } | Self::Repo { .. })
     }
@@ -275,31 +370,12 @@ impl Basis {
 impl fmt::Display for Basis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Guess => f.write_str("a guess"),
-            Self::Spec { line, .. } => write!(f, "evidence: spec line {line}"),
-            Self::Repo { file, line, .. } => write!(f, "evidence: {file}:{line}"),
-            Self::Rejected { cause } => write!(f, "a guess; citation rejected: {cause}"),
+            Self::Guess => f.write_str("no quote"),
+            Self::Spec { line, quote } => write!(f, "spec line {line}: “{quote}”"),
+            Self::Repo { file, line, quote } => write!(f, "{file}:{line}: “{quote}”"),
+            Self::Rejected { cause } => write!(f, "citation rejected: {cause}"),
         }
     }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Relation {
-    Same,
-    Adds,
-    Different,
-    #[default]
-    Unsure,
-}
-
-/// One agent's comparison of two answers.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Verdict {
-    pub relation: Relation,
-    /// The shared part where one answer adds, or else the difference.
-    pub note: String,
-    pub easier_to_reverse: Option<Seat>,
 }
 
 /// What the Chef did with a decision. It holds its own copy of an answer, so that no later model
@@ -307,9 +383,40 @@ pub struct Verdict {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Ruling {
-    Chose { seat: Seat, answer: Answer },
-    Typed { text: String },
+    Chose {
+        answer: Answer,
+    },
+    Typed {
+        text: String,
+        /// `None` until an agent has read it against the other decisions.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        review: Option<Review>,
+    },
     Dismissed,
-    Defaulted { seat: Seat, answer: Answer },
+    Defaulted {
+        answer: Answer,
+    },
     Reopened,
+}
+
+/// What an agent made of an answer that the Chef typed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    /// The same answer as a sentence that stands by itself, where the typed words do not.
+    pub sentence: Option<String>,
+    pub overrules: Vec<Passage>,
+}
+
+impl Ruling {
+    /// What it puts into the spec.
+    pub fn answer(&self) -> Option<Answer> {
+        match self {
+            Self::Chose { answer } | Self::Defaulted { answer } => Some(answer.clone()),
+            Self::Typed { text, review } => {
+                let Review { sentence, overrules } = review.clone().unwrap_or_default();
+                Some(Answer { overrules, ..Answer::saying(sentence.as_ref().unwrap_or(text)) })
+            }
+            Self::Dismissed | Self::Reopened => None,
+        }
+    }
 }

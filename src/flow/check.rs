@@ -85,6 +85,10 @@ fn judge(
         Some(stamp) if stamp.open_high > 0 => {
             decide(format!("not ready: {} open", count(stamp.open_high, "high-stakes card")))
         }
+        Some(stamp) if stamp.open_unsound > 0 => decide(format!(
+            "not ready: {} open on a contradiction or a question that an agent left unanswered",
+            count(stamp.open_unsound, "card")
+        )),
         Some(Stamp { score, threshold, .. }) if score > threshold => decide(format!(
             "not ready: its ambiguity of {score:.2} is above the threshold of {threshold}"
         )),

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::time::sleep;
@@ -81,49 +82,65 @@ impl Understudy {
         if wants("tickets") {
             return self.script["proposal"].clone();
         }
-        let given: Vec<Value> =
-            request.prompt.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        let topic = |shown: &Value| {
-            self.topics().find(|topic| topic["question"]["text"] == shown["question"])
+        let listed = |key: &str| -> Vec<Value> {
+            let lines =
+                request.prompt.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+            lines.filter(|shown| shown.get("lines").is_some() && shown.get(key).is_some()).collect()
         };
-        let answer = |n: &Value, topic: &Value| {
-            let blank = json!({"n": n, "decision": "", "consequence": "", "check": "", "overrules": [], "basis": null, "certainty": "firm", "needs": null});
-            let said = topic[self.seat].as_object().into_iter().flatten();
-            said.fold(blank, |mut answer, (key, value)| {
-                answer[key] = value.clone();
-                answer
-            })
-        };
-        let own = self
-            .topics()
-            .filter(|topic| topic["asker"] == self.seat && wants("questions") && given.is_empty());
-        let own: Vec<_> = own.collect();
-        let sealed = (1..).zip(&own).map(|(n, topic): (u32, _)| answer(&n.into(), topic));
-        let put = given.iter().filter_map(|shown| {
-            let mut answer = answer(shown.get("n")?, topic(shown)?);
-            if shown.get("owner_says").is_some() {
-                answer["consequence"] =
-                    "A replay cannot hear you; a real agent would answer anew.".into();
-            }
-            Some(answer)
-        });
-        let verdict = |pair: &Value| {
-            let topic = topic(pair)?;
-            Some(
-                json!({"id": pair.get("id")?, "relation": topic["relation"], "note": topic["note"].as_str().unwrap_or(""), "undo": null}),
-            )
-        };
+        let own: Vec<_> = self.topics().filter(|topic| topic["asker"] == self.seat).collect();
         let mut reply = json!({
+            "picks": listed("options").iter().filter_map(|shown| self.pick(shown)).collect::<Vec<_>>(),
             "questions": own.iter().map(|topic| &topic["question"]).collect::<Vec<_>>(),
-            "answers": sealed.chain(put).collect::<Vec<_>>(),
-            "verdicts": given.iter().filter_map(verdict).collect::<Vec<_>>(),
-            "moot": [],
-            "twins": [],
+            "sealed": (1..).zip(&own).map(|(n, topic)| self.sealed(n, topic)).collect::<Vec<_>>(),
+            "offers": listed("so_far").iter().filter_map(|shown| self.offer(shown)).collect::<Vec<_>>(),
+            "answers": [],
             "clashes": [],
+            "errata": [],
+            "moot": [],
             "scores": self.script["scores"],
         });
-        reply.as_object_mut().into_iter().for_each(|reply| reply.retain(|key, _| wants(key)));
+        if let Some(reply) = reply.as_object_mut() {
+            reply.retain(|key, _| wants(key));
+        }
         reply
+    }
+
+    fn topic_of(&self, shown: &Value) -> Option<&Value> {
+        self.topics().find(|topic| topic["question"]["text"] == shown["question"])
+    }
+
+    fn sealed(&self, n: usize, topic: &Value) -> Value {
+        let own = &topic[self.seat];
+        json!({
+            "n": n, "prices": topic["prices"], "option": own["option"],
+            "overrules": topic["overrules"], "needs": own["needs"], "quote": own["quote"],
+        })
+    }
+
+    /// The script numbers the options in its own order, and the prompt has them shuffled.
+    fn pick(&self, shown: &Value) -> Option<Value> {
+        let topic = self.topic_of(shown)?;
+        let own = &topic[self.seat];
+        let wanted = &topic["question"]["options"][usize::deserialize(&own["option"]).ok()? - 1];
+        let place = shown["options"].as_object()?.values().position(|option| option == wanted)?;
+        Some(json!({
+            "id": shown["id"], "option": place + 1, "own": null, "stakes": topic["question"]["stakes"],
+            "needs": own["needs"], "quote": own["quote"], "twin": null,
+        }))
+    }
+
+    fn offer(&self, shown: &Value) -> Option<Value> {
+        let topic = self.topic_of(shown)?;
+        let options =
+            topic["question"]["options"].as_array()?.iter().zip(topic["prices"].as_array()?);
+        let options = options.map(
+            |(decision, price)| json!({"decision": decision, "price": price, "overrules": []}),
+        );
+        Some(json!({
+            "id": shown["id"], "reply": "A replay cannot hear you; a real agent would answer here.",
+            "options": options.collect::<Vec<_>>(), "option": topic[self.seat]["option"],
+            "needs": null, "quote": null,
+        }))
     }
 
     async fn take_time(&self, bytes: usize) {
@@ -139,7 +156,7 @@ impl Agent for Understudy {
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
         let reply = self.reply(request);
-        for (file, _) in FILES.iter().skip(1).filter(|_| reply.get("answers").is_some()) {
+        for (file, _) in FILES.iter().skip(1).filter(|_| reply.get("questions").is_some()) {
             signals(Signal::Activity(format!("reading {file}")));
             self.take_time(350).await;
         }

@@ -57,7 +57,7 @@ impl Examination {
         Ok(Self::here(plan, order, journal, false, lock))
     }
 
-    /// Takes up a saved cookoff only to put the Chef's follow-ups to its agents.
+    /// Takes up a saved cookoff only to put the Chef's follow-ups and typed answers to its agents.
     pub fn for_follow_ups(order: Order) -> Result<Start> {
         let place = &order.place;
         let Some(lock) = RunLock::take(&place.folder())? else { return Ok(Start::Elsewhere) };
@@ -106,8 +106,8 @@ impl Examination {
         let prepared = enough.run_until_cancelled(prepare(&identities, &self.order, watcher)).await;
         let agents = match prepared {
             Some(Ok(agents)) => agents,
-            Some(Err(error)) => return self.stop(error.into()),
-            None => return self.stop(Stop::Enough),
+            Some(Err(error)) => return self.stop(error.into(), watcher),
+            None => return self.stop(Stop::Enough, watcher),
         };
 
         let live = RefCell::new(LiveFile::new(&self.order.place.folder()));
@@ -127,12 +127,20 @@ impl Examination {
             },
         };
         match runner.run(enough).await {
-            Some(stop) => self.stop(stop),
+            Some(stop) => self.stop(stop, watcher),
             None => Ok(None),
         }
     }
 
-    fn stop(&mut self, reason: Stop) -> Result<Option<Stop>> {
+    fn stop(&mut self, reason: Stop, watcher: &dyn Fn(Update)) -> Result<Option<Stop>> {
+        // Typed answers stand whether or not they are checked, so the rest of the work goes on.
+        if let Some(error) = reason.error().filter(|_| !self.order.needs_a_call(self.cookoff())) {
+            let cause = error.cause.trim_end_matches('.');
+            watcher(Update::Notice(format!(
+                "Your own answers are not checked for clashes yet: {cause}."
+            )));
+            return Ok(None);
+        }
         let recorded = self.journal.append(Event::Stopped { reason: reason.clone() });
         // A failure to record a failure would only hide it.
         if reason == Stop::Enough {

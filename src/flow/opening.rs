@@ -62,7 +62,8 @@ pub fn open_exam(order: &Order, saved: &str, journal: &mut Locked<'_>) -> Result
         exam.map(|exam| plan::closing(now, exam))
     });
 
-    for identity in order.needed_agents(&cookoff).into_iter().flatten() {
+    let required = order.needed_agents(&cookoff).filter(|_| order.needs_a_call(&cookoff));
+    for identity in required.into_iter().flatten() {
         order.agent(&identity)?;
         // Each line is sent behind its number.
         if !agent::can_take(

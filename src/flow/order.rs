@@ -9,7 +9,7 @@ use crate::agent::{self, Agent, Identity};
 use crate::base::Result;
 use crate::config::Settings;
 use crate::cookoff::Mode;
-use crate::cookoff::record::{Cookoff, TrackerKind};
+use crate::cookoff::record::{Cookoff, Exam, TrackerKind};
 
 /// What the user asked for.
 #[derive(Debug, Clone)]
@@ -22,6 +22,8 @@ pub struct Order {
     pub grilled: Option<PathBuf>,
     /// Whether an agent should draft the tickets too.
     pub drafts_tickets: bool,
+    /// Whether the Chef's typed answers are reason enough to call an agent.
+    pub reviews_answers: bool,
     /// Where the control room exports to; `None` leaves the choice to jeff.
     pub tracker: Option<TrackerKind>,
     pub cast: Cast,
@@ -46,6 +48,7 @@ impl Order {
             fresh: false,
             grilled: None,
             drafts_tickets: false,
+            reviews_answers: true,
             tracker: None,
             cast: Cast::Installed,
         }
@@ -84,14 +87,18 @@ impl Order {
         }
     }
 
-    /// The exam's own agents and models, at today's effort.
+    /// Whether there is a call to make that the order cannot do without.
+    pub(super) fn needs_a_call(&self, cookoff: &Cookoff) -> bool {
+        let is_due =
+            |exam: &Exam| exam.needs_agents() || (self.drafts_tickets && exam.lacks_proposal());
+        cookoff.exam().is_some_and(is_due) || !cookoff.waiting_follow_ups().is_empty()
+    }
+
+    /// The exam's own agents and models, at today's effort, if there is any call to make.
     pub(super) fn needed_agents(&self, cookoff: &Cookoff) -> Option<[Identity; 2]> {
-        let Self { settings, drafts_tickets, .. } = self;
-        let exam = cookoff.exam().filter(|exam| {
-            exam.needs_agents()
-                || (*drafts_tickets && exam.lacks_proposal())
-                || cookoff.waiting_follow_ups().next().is_some()
-        });
+        let settings = &self.settings;
+        let reviews = self.reviews_answers && cookoff.unreviewed().next().is_some();
+        let exam = cookoff.exam().filter(|_| reviews || self.needs_a_call(cookoff));
         let today = |agent: Identity| Identity {
             effort: settings.efforts.get(&agent.name).cloned().or(agent.effort),
             ..agent

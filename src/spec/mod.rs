@@ -5,6 +5,8 @@ pub mod insert;
 pub mod markdown;
 mod moves;
 mod outline;
+mod passage;
+mod prose;
 mod read;
 pub mod topic;
 
@@ -13,6 +15,7 @@ use std::sync::OnceLock;
 
 pub use moves::Moves;
 pub use outline::{Block, BlockKind, Heading, Outline, Section};
+pub use passage::{Passage, significant};
 pub use read::{MAX_BYTES, read_file, read_grilled, read_stream};
 
 use crate::base::text;

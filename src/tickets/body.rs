@@ -7,8 +7,8 @@ use regex::Regex;
 use super::excerpt::{copy, without_bare_heads};
 use super::{Plan, Ticket};
 use crate::base::text::{clip, pattern, spans};
-use crate::cookoff::rules::{Decision, Reason, Tag};
-use crate::cookoff::{Answer, Basis};
+use crate::cookoff::rules::{Choice, Decision, Overruled, Tag};
+use crate::cookoff::{Answer, Erratum};
 use crate::spec::markdown::{literal, plain};
 use crate::spec::topic::{self, Topic};
 use crate::spec::{Block, BlockKind, Spec};
@@ -55,16 +55,18 @@ impl Plan {
         )
     }
 
-    /// The lines of the body that a card can change, each worked out only when it is asked for.
+    /// Its answers and criteria in brief, each line worked out only when it is asked for.
     pub fn gist<'a>(&'a self, ticket: &'a Ticket) -> impl Iterator<Item = String> {
         fn listed(head: &str, items: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
             items.enumerate().flat_map(move |(index, item)| {
                 (index == 0).then(|| head.to_owned()).into_iter().chain([format!("- {item}")])
             })
         }
-        listed(DECISIONS, decided(self, ticket))
-            .chain(listed(DONE_WHEN, done_when(self, ticket)))
-            .chain(listed(AGENT_NOTE, self.decisions(ticket).filter_map(note)))
+        let brief = |(decision, answer): (_, &Answer)| {
+            format!("{} {}", label(decision), literal(&answer.decision))
+        };
+        let criteria = std::iter::once_with(|| criteria(self, ticket)).flatten();
+        listed(DECISIONS, answered(self, ticket).map(brief)).chain(listed(DONE_WHEN, criteria))
     }
 
     /// The spec's opening paragraph.
@@ -82,37 +84,31 @@ impl Plan {
 
     /// The default that a ticket takes for an open card, as "chose X over Y because Z".
     pub fn choice(decision: &Decision) -> String {
-        let Some((seat, answer)) = decision.fallback() else {
+        let Some((taken, because)) = decision.fallback() else {
             return "left the choice to the planner, since nothing was offered".into();
         };
-        let rival = decision.choices().find(|(other, _)| *other != seat);
-        let because = match &answer.basis {
-            _ if matches!(decision.reason, Reason::TextChanged(_)) => {
-                "the owner decided so before the text changed".into()
-            }
-            Basis::Repo { file, line, .. } if decision.recommended() == Some(seat) => {
-                format!("{file}:{line} supports it")
-            }
-            _ if decision.recommended() == Some(seat) => "the spec supports it".into(),
-            _ if rival.is_none() => "nothing else was offered".into(),
-            _ if decision.easier_to_reverse == Some(seat) => "it is easier to reverse".into(),
-            _ if rival.is_some_and(|(_, rival)| answer.is_firm() && !rival.is_firm()) => {
-                "the other was only a fallback".into()
-            }
-            _ => "it came first; nothing favours either".to_owned(),
+        let over = match alternatives(decision, &taken.answer) {
+            others if others.is_empty() => others,
+            others => format!(" over {others}"),
         };
-        let over =
-            rival.map(|(_, rival)| format!(" over “{}”", rival.decision)).unwrap_or_default();
-        format!("chose “{}”{over} because {because}", answer.decision)
+        format!("chose “{}”{over} because {because}", taken.answer.decision)
     }
+}
+
+/// The options beside `taken`, each with its price.
+fn alternatives(decision: &Decision, taken: &Answer) -> String {
+    let others = decision.choices.iter().filter(|choice| !choice.says(&taken.decision));
+    let quoted = |choice: &Choice| match choice.answer.price.trim_end_matches('.') {
+        "" => format!("“{}”", choice.answer.decision),
+        price => format!("“{}” ({price})", choice.answer.decision),
+    };
+    others.map(quoted).collect::<Vec<_>>().join(" or ")
 }
 
 /// What a builder is to go by: the settled answer, or else the default.
 pub fn answer(decision: &Decision) -> Option<&Answer> {
-    decision
-        .settled
-        .as_ref()
-        .or_else(|| decision.fallback().filter(|_| decision.is_open()).map(|(_, answer)| answer))
+    let default = || decision.fallback().filter(|_| decision.is_open());
+    decision.settled.as_ref().or_else(|| default().map(|(choice, _)| &*choice.answer))
 }
 
 fn answered<'a>(
@@ -124,34 +120,50 @@ fn answered<'a>(
 
 fn decided<'a>(plan: &'a Plan, ticket: &'a Ticket) -> impl Iterator<Item = String> {
     answered(plan, ticket).map(|(decision, answer)| {
-        let standing = if decision.is_open() { " (a default)" } else { "" };
+        let typed =
+            decision.typed_words().map(|words| format!(" (The owner wrote “{}”.)", literal(words)));
         format!(
-            "**{}**{standing} {} **→** {}",
-            decision.id,
+            "{} {} **→** {}{}",
+            label(decision),
             literal(&decision.question.text),
-            literal(&answer.decision)
+            literal(&answer.decision),
+            typed.unwrap_or_default()
         )
     })
 }
 
+fn label(decision: &Decision) -> String {
+    format!("**{}**{}", decision.id, if decision.is_open() { " (a default)" } else { "" })
+}
+
 fn done_when<'a>(plan: &'a Plan, ticket: &'a Ticket) -> impl Iterator<Item = String> {
-    let checks = answered(plan, ticket)
-        .filter(|(_, answer)| !answer.check.is_empty())
-        .map(|(decision, answer)| format!("{} ({})", literal(&answer.check), decision.id));
+    let checks = answered(plan, ticket).map(|(decision, answer)| match &*answer.check {
+        "" => format!("{} holds: {}", decision.id, literal(&answer.decision)),
+        check => format!("{} ({})", literal(check), decision.id),
+    });
     std::iter::once_with(|| criteria(plan, ticket)).flatten().chain(checks)
 }
 
+fn errata<'a>(plan: &'a Plan, ticket: &'a Ticket) -> impl Iterator<Item = String> {
+    let is_copied = |erratum: &&Erratum| {
+        topic::holds(&ticket.part.lines, erratum.line)
+            || topic::holds(&plan.split.shared, erratum.line)
+    };
+    plan.errata.iter().filter(is_copied).map(|erratum| literal(&erratum.to_string()))
+}
+
 pub fn sections(plan: &Plan, ticket: &Ticket, bytes: usize) -> String {
-    let overruled = answered(plan, ticket)
-        .flat_map(|(decision, answer)| answer.overrules.iter().map(|line| (*line, decision.id)))
-        .collect();
+    let overruled = answered(plan, ticket).map(|(decision, answer)| (decision.id, answer));
+    let overruled = Overruled::of(&plan.spec, overruled);
+    let errata = section("### Mistakes in the text", bullets(errata(plan, ticket)));
     let decided = section(
         &format!("{DECISIONS}\n\nThese outrank the text above and below."),
         bullets(decided(plan, ticket)),
     );
     let done = section(DONE_WHEN, bullets(done_when(plan, ticket)));
     let notes = section(AGENT_NOTE, bullets(plan.decisions(ticket).filter_map(note)));
-    let room = bytes.saturating_sub(decided.len() + done.len() + notes.len() + 1_000);
+    let room =
+        bytes.saturating_sub(decided.len() + errata.len() + done.len() + notes.len() + 1_000);
     let mut what = copy(plan, &ticket.part.lines, &overruled, room);
     if ticket.part.acceptance {
         what = format!(
@@ -164,7 +176,7 @@ pub fn sections(plan: &Plan, ticket: &Ticket, bytes: usize) -> String {
         "## Context\n\nThis holds for every ticket. Build only what is under What.",
         shared,
     );
-    let parts = [section("## What", what), decided, done, notes, shared];
+    let parts = [section("## What", what), decided, errata, done, notes, shared];
     parts
         .iter()
         .filter(|part| !part.is_empty())
@@ -229,23 +241,17 @@ fn statements(spec: &Spec, item: &Block) -> Vec<String> {
 
 fn note(decision: &Decision) -> Option<String> {
     let id = decision.id;
-    let text = match (decision.tag, &decision.reason) {
+    let text = match (decision.tag, decision.blocker()) {
         (Tag::PlausibleDefault, _) => {
-            let taken = &decision.settled.as_ref()?.decision;
-            let other = decision
-                .choices()
-                .map(|(_, option)| &option.decision)
-                .find(|option| *option != taken);
-            let otherwise = other
-                .map(|other| format!(" If it is wrong, the other answer was “{other}”"))
-                .unwrap_or_default();
+            let otherwise = match alternatives(decision, decision.settled.as_ref()?) {
+                others if others.is_empty() => others,
+                others => format!(" If it is wrong, change it to {others}."),
+            };
             format!(
                 "Based on a plausible default, not explicitly confirmed by the user.{otherwise}"
             )
         }
-        (_, Reason::Unsure { must_act: true, .. }) => {
-            format!("Blocked. {} {}", decision.question.text, decision.reason)
-        }
+        (_, Some(need)) => format!("Blocked. {} {need}", decision.question.text),
         _ if !decision.is_open() => return None,
         _ if decision.fallback().is_none() => format!(
             "{} Nobody has answered this. Choose what is easiest to reverse and record it, or ask.",

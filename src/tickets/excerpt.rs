@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use super::structure::merged;
 use super::{Plan, headings};
-use crate::cookoff::Id;
+use crate::cookoff::rules::Overruled;
 use crate::spec::markdown::literal;
 use crate::spec::{BlockKind, Line, Lines, Spec};
 
-/// The lines as they are, but with headings below the ticket's own and overruled ones marked.
-pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &HashMap<Line, Id>, bytes: usize) -> String {
+/// The lines as they are, but with headings below the ticket's own and overruled words marked.
+pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &Overruled, bytes: usize) -> String {
     let (spec, mut text) = (&plan.spec, String::new());
     let headings = &spec.outline().headings;
     let is_heading =
@@ -35,8 +35,7 @@ pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &HashMap<Line, Id>, bytes:
             if level > 0 && is_heading(line) {
                 text.push_str(&"#".repeat(4usize.saturating_sub(level)));
             }
-            text.push_str(source);
-            text.extend(overruled.get(&line).map(|id| format!(" **[overruled by {id}]**")));
+            text.push_str(&marked(spec, line, overruled));
             text.push('\n');
         }
         text.extend(missing_end(spec, *lines.end()).map(|end| format!("{end}\n")));
@@ -46,6 +45,29 @@ pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &HashMap<Line, Id>, bytes:
         }
     }
     text
+}
+
+/// A line with its overruled words struck out, or named after it where marks would not render.
+fn marked(spec: &Spec, line: Line, overruled: &Overruled) -> String {
+    let source = spec.line(line);
+    let kind = spec.outline().block_at(line).map(|block| block.kind);
+    let is_prose =
+        !matches!(kind, Some(BlockKind::Code | BlockKind::Html | BlockKind::FrontMatter));
+    let is_paired =
+        |text: &str| ["`", "**"].iter().all(|mark| text.matches(mark).count().is_multiple_of(2));
+    let (mut text, mut after, mut done) = (String::new(), String::new(), 0);
+    for (bytes, id) in overruled.on(line) {
+        let (before, words) = (&source[..bytes.start], &source[bytes.clone()]);
+        if words == source {
+            after += &format!(" **[overruled by {id}]**");
+        } else if is_prose && bytes.start >= done && is_paired(before) && is_paired(words) {
+            text += &format!("{}~~{words}~~ **[overruled by {id}]**", &before[done..]);
+            done = bytes.end;
+        } else {
+            after += &format!(" **[overruled by {id}: “{}”]**", literal(words));
+        }
+    }
+    format!("{text}{}{after}", &source[done..])
 }
 
 /// What closes a fence or comment that the spec leaves open, which would swallow all after it.

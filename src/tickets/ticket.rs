@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::{body, naming};
 use crate::base::text::digest;
-use crate::cookoff::Id;
 use crate::cookoff::record::{Cookoff, Export, Part, Priority, Split, TicketId, TrackerKind};
 use crate::cookoff::rules::{Board, Decision, Reason, Tag};
+use crate::cookoff::{Erratum, Id};
 use crate::spec::{Line, Lines, Spec, topic};
 
 /// More than this is a spec that was split wrongly, and would flood a tracker.
@@ -23,6 +23,7 @@ pub struct Plan {
     /// The board's, and the place of each one that counts.
     decisions: Arc<[Decision]>,
     places: BTreeMap<Id, usize>,
+    pub(super) errata: Vec<Erratum>,
     /// Where the spec states acceptance criteria.
     pub(super) criteria: OnceLock<Vec<Lines>>,
     /// The shared lines that say something.
@@ -69,8 +70,9 @@ impl Plan {
         // One that changes the shared text, or that belongs nowhere, goes to every ticket.
         let reach = |place: &usize| {
             let decision = &board.decisions[*place];
-            let overruled = body::answer(decision).map_or(&[][..], |answer| &answer.overrules);
-            let lines = [&decision.question.lines, overruled].concat();
+            let overruled = body::answer(decision).into_iter().flat_map(|answer| &answer.overrules);
+            let overruled: Vec<_> = overruled.map(|words| words.line).collect();
+            let lines = [&decision.question.lines[..], &overruled].concat();
             let is_general = overruled.iter().any(|line| topic::holds(&split.shared, *line))
                 || !split.parts.iter().any(|part| concerns(part, decision.id, &lines));
             (decision.id, lines, is_general)
@@ -115,6 +117,7 @@ impl Plan {
             spec_name: cookoff.spec_path.display().to_string(),
             decisions: Arc::clone(&board.decisions),
             places,
+            errata: board.errata.clone(),
             split,
             criteria: OnceLock::new(),
             context: OnceLock::new(),
@@ -141,11 +144,8 @@ impl Plan {
 
     /// What the Chef must do before this ticket can be built.
     pub fn blocker(&self, ticket: &Ticket) -> Option<String> {
-        let waits = self
-            .defaults(ticket)
-            .find(|decision| matches!(decision.reason, Reason::Unsure { must_act: true, .. }));
-        waits.map(|decision| {
-            format!("{}: {} {}", decision.id, decision.question.text, decision.reason)
+        self.defaults(ticket).find_map(|decision| {
+            Some(format!("{}: {} {}", decision.id, decision.question.text, decision.blocker()?))
         })
     }
 

@@ -2,8 +2,6 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::cookoff::Seat;
-
 /// Where a key applies. Several scopes are active at once, and the first that binds a key wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
@@ -36,12 +34,15 @@ pub enum Action {
     NewLine,
     ClearLine,
     Compose,
+    NextOption,
     Yes,
     Open,
     Paste,
     ToggleOffline,
     Demo,
-    Pick(Seat),
+    /// The option with this key.
+    Pick(char),
+    Confirm,
     Answer,
     AskBack,
     Later,
@@ -113,6 +114,7 @@ use Scope::*;
 pub const BINDINGS: &[Binding] = &[
     bind(Typing, &["enter"], A::Submit, "done", "Finish"),
     bind(Typing, &["esc", "ctrl-c"], A::Back, "cancel", "Cancel"),
+    bind(Typing, &["tab"], A::NextOption, "start from an option", "Start your answer from the card's next option"),
     bind(Typing, &["alt-enter", "ctrl-j"], A::NewLine, "new line", "Start a new line"),
     bind(Typing, &["ctrl-g"], A::Compose, "editor", "Go on in $VISUAL or $EDITOR"),
     bind(Typing, &["ctrl-u"], A::ClearLine, "", "Delete to the start of the line; the other readline keys work too"),
@@ -128,15 +130,15 @@ pub const BINDINGS: &[Binding] = &[
     bind(Start, &["o"], A::ToggleOffline, "offline", "Switch between the agents and the built-in checks"),
     bind(Start, &["d"], A::Demo, "demo", "Play the demo"),
 
-    bind(Card, &["a"], A::Pick(Seat::A), "pick", "Take answer a"),
-    bind(Card, &["b"], A::Pick(Seat::B), "pick", "Take answer b"),
+    bind(Card, &["enter"], A::Confirm, "confirm", "Confirm the option that both agents picked"),
+    bind(Card, &["a", "b", "c", "d", "f", "i", "p", "w"], A::Pick('a'), "pick", "Take that option; a and b are the two agents' picks"),
     bind(Card, &["o"], A::Reopen, "reopen", "Reopen a closed decision"),
-    bind(Card, &["e"], A::Answer, "own answer", "Type your own answer"),
+    bind(Card, &["e"], A::Answer, "own answer", "Type your own answer; tab then starts it from an option"),
     bind(Card, &["r"], A::AskBack, "ask back", "Put a follow-up to both agents"),
     bind(Card, &["s"], A::Later, "later", "Put the card at the end of the queue"),
     bind(Card, &["x"], A::Dismiss, "dismiss", "Dismiss: it needs no decision"),
-    bind(Card, &["enter"], A::ShowLines, "spec", "Go to its lines in the spec"),
-    bind(Card, &["c"], A::ShowCode, "code", "Show the code that it cites"),
+    bind(Card, &["S"], A::ShowLines, "spec", "Go to its lines in the spec"),
+    bind(Card, &["C"], A::ShowCode, "code", "Show the code that it cites"),
     bind(Card, &["h", "left"], A::Sideways(-1), "cards", "Previous open card"),
     bind(Card, &["l", "right"], A::Sideways(1), "cards", "Next open card"),
 
@@ -223,9 +225,10 @@ pub fn active(scopes: &[Scope]) -> impl Iterator<Item = &'static Binding> {
 
 pub fn action(scopes: &[Scope], key: KeyEvent) -> Option<Action> {
     let name = name(key)?;
-    active(scopes)
-        .find(|binding| binding.keys.contains(&name.as_str()))
-        .map(|binding| binding.action)
+    match active(scopes).find(|binding| binding.keys.contains(&name.as_str()))?.action {
+        Action::Pick(_) => key.code.as_char().map(Action::Pick),
+        action => Some(action),
+    }
 }
 
 fn name(key: KeyEvent) -> Option<String> {

@@ -43,8 +43,9 @@ pub struct Room {
     pub tab: Tab,
     pub focus: Pane,
     pub zoomed: bool,
-    /// Only the Chef, or the loss of this card, ever changes it.
+    /// Once a key has been pressed, only the Chef or the loss of this card changes it.
     pub selected: Option<Id>,
+    pub has_had_a_key: bool,
     pub card_scroll: usize,
     pub plan: Plan,
     /// The place of the ticket in view, and how far its text is scrolled.
@@ -91,6 +92,7 @@ impl Room {
             focus: Pane::Card,
             zoomed: false,
             selected: None,
+            has_had_a_key: false,
             card_scroll: 0,
             plan: Plan::default(),
             ticket: 0,
@@ -108,7 +110,7 @@ impl Room {
             guarded: HashMap::new(),
         };
         room.rebuild();
-        room.selected = room.queue().first().copied();
+        room.select_first();
         room
     }
 
@@ -141,13 +143,35 @@ impl Room {
         queue
     }
 
-    /// The questions of one pane. In relay both panes have them all.
+    /// What the agents settled, while that is all that is left to look at.
+    pub fn to_review(&self) -> Vec<&Decision> {
+        let is_done = self.board.finished && self.board.open().is_empty();
+        if is_done { self.board.settled_by_agents() } else { Vec::new() }
+    }
+
+    /// Whether the list of what the agents settled stands in the card's place.
+    pub fn is_reviewing(&self) -> bool {
+        (self.tab, self.focus) == (Tab::Cookoff, Pane::Card)
+            && self.card().is_some_and(|card| card.is_closed() && card.is_agents_own)
+            && self.board.finished
+            && self.board.open().is_empty()
+    }
+
+    /// What the card's pane steps through: the open cards, and after the last what the agents settled.
+    pub fn walk(&self) -> Vec<Id> {
+        let mut ids = self.queue();
+        ids.extend(self.to_review().iter().map(|decision| decision.id));
+        ids
+    }
+
+    pub fn select_first(&mut self) {
+        self.select(self.walk().first().copied());
+    }
+
+    /// The questions that one seat has asked.
     pub fn stream(&self, seat: Seat) -> Vec<&Item> {
-        let shows = |item: &&Item| match self.mode() {
-            Mode::Parallel => item.asker.unwrap_or(Seat::A) == seat,
-            Mode::Relay => seat == Seat::A || item.asker.is_some(),
-            Mode::Offline => true,
-        };
+        let shows =
+            |item: &&Item| self.mode() == Mode::Offline || item.asker.unwrap_or(Seat::A) == seat;
         self.snapshot.cookoff.standing().filter(shows).collect()
     }
 
@@ -175,7 +199,7 @@ impl Room {
             && (!self.board.finished
                 || *outdated
                 || self.failure.is_some()
-                || cookoff.waiting_follow_ups().next().is_some())
+                || !cookoff.waiting_follow_ups().is_empty())
     }
 
     /// The ticket in view. Beside a card, that is the first one which the card touches.
@@ -192,6 +216,10 @@ impl Room {
         self.card().is_some_and(|card| self.has_just_appeared(card.id, now))
     }
 
+    pub fn guard(&mut self, now: Timestamp) {
+        self.guarded.extend(self.selected.map(|id| (id, now)));
+    }
+
     pub fn has_just_appeared(&self, id: Id, now: Timestamp) -> bool {
         self.guarded.get(&id).is_some_and(|since| now.duration_since(*since) < GUARD)
     }
@@ -200,9 +228,7 @@ impl Room {
     pub fn switch_to(&mut self, tab: Tab) {
         self.tab = tab;
         match tab {
-            Tab::Cookoff if !self.card().is_some_and(Decision::is_open) => {
-                self.select(self.queue().first().copied())
-            }
+            Tab::Cookoff if !self.card().is_some_and(Decision::is_open) => self.select_first(),
             Tab::Decisions if self.card().is_none() => {
                 self.select(self.board.decisions.first().map(|first| first.id))
             }
@@ -233,6 +259,7 @@ impl Room {
                 Reader { top: self.spec.top, ..Reader::new(Arc::clone(&snapshot.cookoff.spec)) };
         }
         let (shown, ended) = (self.card().cloned(), self.snapshot.live && !snapshot.live);
+        let was_reviewing = self.is_reviewing();
         self.snapshot = snapshot;
         let before = self.rebuild();
         let before: HashMap<_, _> =
@@ -240,7 +267,7 @@ impl Room {
         for decision in self.board.decisions.iter() {
             if before
                 .get(&decision.id)
-                .is_none_or(|old| (old.tag, &old.options) != (decision.tag, &decision.options))
+                .is_none_or(|old| old.tag != decision.tag || !old.has_options_of(decision))
             {
                 self.guarded.insert(decision.id, now);
             }
@@ -251,8 +278,14 @@ impl Room {
         }
         let was_settled_elsewhere = shown.as_ref().is_some_and(Decision::is_open)
             && self.card().is_some_and(Decision::is_closed);
-        if self.card().is_none() || (was_settled_elsewhere && self.tab == Tab::Cookoff) {
-            self.select(self.queue().first().copied());
+        // The list of what the agents settled gives way to a card, such as a clash just found.
+        let has_new_card = was_reviewing && !self.board.open().is_empty();
+        if self.card().is_none()
+            || !self.has_had_a_key
+            || has_new_card
+            || (was_settled_elsewhere && self.tab == Tab::Cookoff)
+        {
+            self.select_first();
         }
         if let Some(card) =
             self.card().map(|card| card.id).filter(|id| Some(*id) != shown.map(|shown| shown.id))

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::agents::{Act, Agents, Job};
 use crate::support::script::{SPEC, Script, with};
-use crate::support::{Project, any_agreed, decision, decisions, wait_for};
+use crate::support::{Project, any_agreed, decision, decisions, id, wait_for};
 
 const COOKOFF: [&str; 3] = ["cookoff", "parallel", "spec.md"];
 const CAPTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/captures");
@@ -50,14 +50,19 @@ fn an_agent_that_dies_mid_run_stops_it_and_the_finished_calls_are_kept() {
     let project = Project::with_spec(SPEC);
     let (script, mut may_die) = (Script::usual(), true);
     let agents = Agents::serve(&project, move |call| match (call.job, call.seat) {
-        (Job::Compare, 'b') if std::mem::take(&mut may_die) => {
+        (Job::Pick, 'b') if std::mem::take(&mut may_die) => {
             script.act(call).then(Act::shell("kill -9 $$"))
         }
         _ => script.act(call),
     });
-    project.run(&COOKOFF).fails("b ended with signal: 9").notes("Finished calls saved: 5");
+    project.run(&COOKOFF).fails("b ended with signal: 9").notes("Finished calls saved: 3");
     let stopped = project.json(&["decide", "spec.md"]);
     assert!(!any_agreed(&stopped) && stopped["ready"] == false);
+    project.run(&["decide", "spec.md", &id(&stopped, "bin"), "--dismiss"]).ok();
+    assert!(
+        !project.read("spec.grilled.md").contains("Keep both edits"),
+        "a sealed pick is readable"
+    );
 
     agents.take();
     assert_eq!(decision(&project.json(&COOKOFF), "larger")["tag"], "CONSENSUS");
@@ -91,17 +96,20 @@ fn a_reply_that_breaks_its_schema_gets_one_corrective_turn() {
         let project = Project::with_spec(SPEC);
         let (script, mut left) = (Script::usual(), bad_replies);
         let agents = Agents::serve(&project, move |call| match call.job {
-            Job::Answer if left > 0 => {
+            Job::Pick if call.seat == 'b' && left > 0 => {
                 left -= 1;
-                Act::reply(&json!({"answers": [{"n": "one"}]}))
+                Act::reply(&json!({"picks": [{"id": "one"}]}))
             }
             _ => script.act(call),
         });
-        let ran = project.run(&["cookoff", "relay", "spec.md"]);
-        let answering: Vec<_> =
-            agents.calls().into_iter().filter(|call| call.job == Job::Answer).collect();
+        let ran = project.run(&COOKOFF);
+        let answering: Vec<_> = agents
+            .calls()
+            .into_iter()
+            .filter(|call| (call.job, call.seat) == (Job::Pick, 'b'))
+            .collect();
         assert_eq!(answering.len(), 2);
-        assert!(answering[1].prompt.contains("did not fit the schema (answers[0].n: invalid type"));
+        assert!(answering[1].prompt.contains("did not fit the schema (picks[0].id: invalid type"));
         if succeeds {
             ran.ok()
         } else {
@@ -116,8 +124,7 @@ fn a_first_attempt_is_dropped_with_the_answers_begun_from_it() {
     let (script, mut is_first) = (Script::usual(), true);
     let _agents = Agents::serve(&project, move |call| match call.job {
         Job::Ask if std::mem::take(&mut is_first) => {
-            let stale =
-                json!({"dimension": "goals", "stakes": "high", "lines": [3], "text": "Stale?"});
+            let stale = json!({"kind": "missing", "dimension": "goals", "stakes": "high", "lines": [3], "text": "Stale?", "options": ["Yes.", "No."]});
             Act::print(&format!("{{\"questions\":[{stale}],")).then(Act::wait_for("cut"))
         }
         _ => script.act(call),
@@ -188,7 +195,7 @@ fn the_companion_is_found_by_version_and_its_empty_answer_fails() {
 
     let clear = json!({"before": 0, "after": 0, "gap": ""});
     let scores = json!({"goals": clear, "acceptance": clear, "boundaries": clear, "alternatives": clear, "assumptions": clear});
-    let reply = json!({"questions": [], "answers": [], "moot": [], "verdicts": [], "clashes": [], "scores": scores});
+    let reply = json!({"questions": [], "picks": [], "sealed": [], "moot": [], "errata": [], "clashes": [], "scores": scores});
     project.write("../reply", format!("```json\n{reply}\n```\n"));
     assert_eq!(project.json(&cookoff)["ready"], true);
 }

@@ -9,11 +9,11 @@ use crate::support::{EXAMPLE, JEFF, Project, Ran, decision, id, is_running, sign
 const RELAY: [&str; 3] = ["cookoff", "relay", "spec.md"];
 const PARALLEL: [&str; 3] = ["cookoff", "parallel", "spec.md"];
 
-/// Agents whose comparisons wait for the file `go`. One card is open before that.
+/// Agents of whom A waits for the file `go` before it picks. One card is open before that.
 fn stalling(project: &Project) -> Agents {
     let script = Script::usual();
     Agents::serve(project, move |call| match call.job {
-        Job::Compare => Act::wait_for("go").then(script.act(call)),
+        Job::Pick if call.seat == 'a' => Act::wait_for("go").then(script.act(call)),
         _ => script.act(call),
     })
 }
@@ -29,7 +29,7 @@ fn keys_give_the_same_grilled_file_as_jeff_decide() {
         .read_card()
         .shows("Which of two edits survives?")
         .press("b")
-        .shows("answer b");
+        .shows("option b");
     screen
         .press("u")
         .shows("Undone")
@@ -43,7 +43,8 @@ fn keys_give_the_same_grilled_file_as_jeff_decide() {
         .press("Keep it a qé week\r")
         .shows("1 of 1")
         .press("x")
-        .shows("Sending it.");
+        .shows("What the agents settled");
+    wait_for("the typed answer's check", || by_key.read("spec.grilled.md").contains("\"review\""));
     screen
         .press("2/larger\r")
         .shows("AGREED · medium")
@@ -62,6 +63,7 @@ fn keys_give_the_same_grilled_file_as_jeff_decide() {
     for (words, how) in moves {
         by_command.run(&[&["decide", "spec.md", &id(&result, words)], how].concat()).ok();
     }
+    by_command.json(&RELAY);
     assert_eq!(by_key.read("spec.grilled.md"), by_command.read("spec.grilled.md"));
 }
 
@@ -70,18 +72,15 @@ fn a_card_is_settled_while_the_grill_runs_and_enough_and_resume_lose_nothing() {
     let project = Project::with_spec(SPEC);
     let agents = stalling(&project);
     let mut screen = project.screen(&PARALLEL);
-    screen
-        .shows("comparing answers")
-        .shows("How long does the bin keep")
-        .settle("a", "On the grill.");
-    wait_for("both comparisons", || agents.calls().len() == 6);
+    screen.shows("picking blind").shows("1 of 1").settle("a", "On the grill.");
+    wait_for("both picks", || agents.calls().len() == 4);
     screen.press("!").shows("R resumes");
     wait_for("the agents to end", || agents.calls().iter().all(|call| !is_running(call.pid)));
 
     project.write("go", "");
     screen.press("R").shows("· finished").press("q").exits(0);
-    assert_eq!(agents.calls().len(), 8);
-    assert_eq!(decision(&project.json(&["decide", "spec.md"]), "bin")["tag"], "DECIDED");
+    assert_eq!(agents.calls().len(), 5);
+    assert_eq!(decision(&project.json(&["decide", "spec.md"]), "two edits")["tag"], "DECIDED");
 }
 
 #[test]
@@ -89,7 +88,9 @@ fn a_failure_shows_in_place_and_a_key_resumes() {
     let project = Project::with_spec(SPEC);
     let (script, mut may_fail) = (Script::usual(), true);
     let _agents = Agents::serve(&project, move |call| match call.job {
-        Job::Answer if std::mem::take(&mut may_fail) => Act::shell("echo 'out of gas' >&2; exit 9"),
+        Job::Ask if call.seat == 'b' && std::mem::take(&mut may_fail) => {
+            Act::shell("echo 'out of gas' >&2; exit 9")
+        }
         _ => script.act(call),
     });
     let mut screen = project.screen(&RELAY);
@@ -107,18 +108,18 @@ fn a_second_process_attaches_settles_and_says_enough() {
     let project = Project::with_spec(SPEC);
     let agents = stalling(&project);
     let running = project.spawn(&PARALLEL);
-    wait_for("both comparisons", || agents.calls().len() == 6);
+    wait_for("B's picks", || agents.calls().len() == 4 && project.events("replied").len() == 3);
 
     project.screen(&PARALLEL).shows("(attached)").press("\x03").exits(0);
     let mut screen = project.screen(&["tui"]);
     screen
         .shows("running, 1 open card")
         .press("\r")
-        .shows("comparing answers (attached)")
+        .shows("picking blind (attached)")
         .press("a")
-        .shows("answer a");
+        .shows("option a");
     screen.press("!").shows("R resumes").press("q").exits(0);
-    Ran::of(running).exits(130).prints("[DECIDED] For 30 days.");
+    Ran::of(running).exits(130).prints("[DECIDED] [A-only] Keep both edits.");
 }
 
 #[test]
@@ -135,11 +136,28 @@ fn asking_back_goes_to_both_agents_and_the_card_stays_open() {
         .press("r")
         .shows("Ask both agents")
         .press("Links are public.\r")
-        .shows("As the owner wants.");
-    wait_for("the comparisons", || project.events("replied").len() == 7);
-    assert!(agents.take().iter().all(|call| call.prompt.contains("Links are public.")));
-    screen.shows("· finished").read_card().press("b").shows("Sending it.").press("q").exits(0);
-    assert!(project.read("spec.grilled.md").contains("[DECIDED] As the owner wants."));
+        .shows("both agents agree. Enter confirms.")
+        .shows("A replies: Noted.");
+    let calls = agents.take();
+    assert!(calls.len() == 2 && calls.iter().all(|call| call.prompt.contains("Links are public.")));
+    screen.shows("· finished").read_card().press("\r").shows("Sending it.").press("q").exits(0);
+    assert!(project.read("spec.grilled.md").contains("[DECIDED] As the owner says."));
+}
+
+#[test]
+fn a_typed_answer_is_checked_in_the_background_and_a_clash_comes_up_as_a_card() {
+    let project = Project::with_spec(SPEC);
+    let topics = [
+        Topic::new('a', "by link", "Does it expire?").disputed(),
+        Topic::new('a', "plain text", "Who reads it?").agreed("Only its owner."),
+    ];
+    let _agents =
+        Script { clashes: vec![["It is public.", "Only its owner."]], ..Script::of(topics) }
+            .serve(&project);
+    project.json(&RELAY);
+    let mut screen = project.screen(&["tui", "spec.md"]);
+    screen.shows("Do it now.").press("eIt is public.\r").shows("Clashes with Q1, “It is public.”");
+    screen.shows("· finished").press("q").exits(0);
 }
 
 #[test]
@@ -148,8 +166,8 @@ fn a_signal_or_ctrl_c_restores_the_terminal_ends_the_agents_and_keeps_decisions(
         let project = Project::with_spec(SPEC);
         let agents = stalling(&project);
         let mut screen = project.screen(&PARALLEL);
-        screen.shows("comparing answers").shows("1 of 1").settle("a", "answer a");
-        wait_for("both comparisons", || agents.calls().len() == 6);
+        screen.shows("picking blind").shows("1 of 1").settle("a", "option a");
+        wait_for("both picks", || agents.calls().len() == 4);
         match sent {
             Some(sent) => signal(screen.pid(), sent),
             None => _ = screen.press("q").shows("Leave?").press("n\x03"),
@@ -189,9 +207,8 @@ fn a_panic_restores_the_terminal_and_leaves_no_child() {
 fn control_bytes_never_reach_a_small_terminal() {
     let noisy = "\u{1b}]0;pwned\u{7}\u{1b}✓ 日本語 👩‍👩‍👧 \u{9b}31m";
     let project = Project::with_spec(format!("odd {noisy}\n\n{SPEC}"));
-    let _agents =
-        Script::of([Topic::new('a', "odd", noisy).answered(says(noisy), says("No."), "different")])
-            .serve(&project);
+    let _agents = Script::of([Topic::new('a', "odd", noisy).picked(says(noisy), says("No."))])
+        .serve(&project);
     let mut screen = project.screen(&RELAY);
     screen
         .shows("· finished")
@@ -278,8 +295,8 @@ fn a_first_run_explains_what_is_missing_and_works_offline_on_a_pasted_spec() {
         .press("\x1b[200~# Limits\r\rThe limit is TBD.\x1b[201~")
         .shows("A new spec")
         .press("\r")
-        .shows("1 of 1");
-    screen.press("\x1b").shows(".jeff/specs/limits-").shows("1 open card").press("q").exits(0);
+        .shows("1 of 2");
+    screen.press("\x1b").shows(".jeff/specs/limits-").shows("2 open cards").press("q").exits(0);
 }
 
 #[test]
@@ -296,7 +313,8 @@ fn the_demo_is_labelled_playable_and_leaves_nothing_behind() {
     assert!(!screen.raw().contains("{\""));
     screen
         .read_card()
-        .press("gc")
+        .shows("1 of 5")
+        .press("C")
         .shows("SIGNED_URL_SECONDS")
         .press("qaaaaa")
         .shows("passes the gate")

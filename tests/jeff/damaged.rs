@@ -1,6 +1,6 @@
 //! Journals that still parse after a line was deleted or a number was changed.
 
-use jeff::cookoff::record::Cookoff;
+use jeff::cookoff::record::Replay;
 use jeff::cookoff::rules::{Board, grilled, plan};
 use jeff::tickets::Plan;
 use proptest::prelude::*;
@@ -8,16 +8,18 @@ use proptest::sample::{Index, select};
 
 use crate::support::seeded;
 
-const JOURNALS: [&str; 2] = [
+const JOURNALS: [&str; 3] = [
+    include_str!("../fixtures/journals/v2.jsonl"),
     include_str!("../fixtures/journals/v1.jsonl"),
     include_str!("../fixtures/journals/v1-edited.jsonl"),
 ];
 
 fn read_and_use(lines: impl Iterator<Item = impl AsRef<str>>) {
-    let mut cookoff = Cookoff::default();
-    for event in lines.filter_map(|line| serde_json::from_str(line.as_ref()).ok()) {
-        cookoff.apply(jiff::Timestamp::UNIX_EPOCH, event);
+    let mut replay = Replay::default();
+    for line in lines {
+        let _ = replay.read(line.as_ref().as_bytes());
     }
+    let cookoff = replay.state;
     let Some(exam) = cookoff.exam() else { return };
     let board = Board::of(&cookoff, false);
     let grilled = grilled::render(&cookoff, &exam.setup, &board, "spec.md");

@@ -62,7 +62,7 @@ fn a_wrong_move_is_refused_and_changes_nothing() {
     let (project, result) = examined();
     let (bin, journal) = (id(&result, "bin"), std::fs::read(project.journal()).unwrap());
     project.run(&["decide", "spec.md", "99", "a"]).fails("no decision Q99").notes("Open cards: ");
-    project.run(&["decide", "spec.md", &bin, "b"]).fails("has no option b");
+    project.run(&["decide", "spec.md", &bin, "d"]).fails("has no option d");
     project.run(&["decide", "spec.md", &bin, "--undo"]).fails("nothing to undo");
     project.run(&["decide", "spec.md", &bin, "--answer", " "]).exits(2);
     project.run(&["decide", "spec.md", &bin, "a", "--dismiss"]).exits(2);

@@ -13,24 +13,24 @@ use crate::support::{JEFF, Project, Ran, is_running, signal, wait_for};
 
 const DETACH: [&str; 6] = ["detach", "--seconds", "0", "cookoff", "parallel", "spec.md"];
 
-/// A detached cookoff whose comparisons wait for the file `go`.
+/// A detached cookoff whose picks wait for the file `go`.
 fn detached() -> (Project, Agents) {
     let (project, script) = (Project::with_spec(SPEC), Script::usual());
     let agents = Agents::serve(&project, move |call| match call.job {
-        Job::Compare => {
+        Job::Pick => {
             Act::shell("echo $PPID > jeff.pid").then(Act::wait_for("go")).then(script.act(call))
         }
         _ => script.act(call),
     });
     project.run(&DETACH).exits(75).notes("`jeff wait 1`");
-    wait_for("both comparisons", || agents.calls().len() == 6);
+    wait_for("both picks", || agents.calls().len() == 4 && project.events("replied").len() == 2);
     (project, agents)
 }
 
 #[test]
 fn waiting_gives_each_line_of_progress_once_and_then_the_result() {
     let (project, _agents) = detached();
-    project.run(&["wait", "--seconds", "0"]).exits(75).notes("comparing");
+    project.run(&["wait", "--seconds", "0"]).exits(75).notes("picking blind");
     project.write("go", "");
     let ended = project.run(&["wait"]).ok().prints("Ambiguity Report");
     assert!(!ended.err.contains("examining the spec"), "{}", ended.err);
@@ -67,7 +67,7 @@ fn a_killed_run_is_said_to_be_killed_and_resumes() {
     project.run(&["wait"]).fails("run 1 was killed");
     project.write("go", "");
     project.run(&["detach", "cookoff", "parallel", "spec.md"]).ok();
-    assert_eq!(agents.calls().len(), 8);
+    assert_eq!(agents.calls().len(), 6);
 }
 
 #[test]

@@ -6,6 +6,7 @@
 mod support;
 
 mod agent_faults;
+mod clashes;
 mod control_room;
 mod cook;
 mod damaged;
@@ -20,6 +21,7 @@ mod outcomes;
 mod pipeline;
 mod processes;
 mod relay;
+mod released;
 mod reruns;
 mod scanning;
 mod screens;

@@ -53,9 +53,13 @@ fn code_comments_and_settled_entries_raise_nothing() {
 }
 
 #[test]
-fn only_a_large_spec_needs_acceptance_criteria_and_non_goals() {
+fn any_spec_needs_acceptance_criteria_and_a_large_one_non_goals() {
     let paragraph = "The importer reads each row of the file and stores it in the table.\n\n";
-    assert!(questions(&paragraph.repeat(3)).is_empty());
+    for idea in [paragraph, "メモを同期する。全端末で使える。", "```\nfn main() {}\n```\n"]
+    {
+        let result = Project::with_spec(idea).json(&["cookoff", "spec.md", "--offline"]);
+        assert_eq!((decisions(&result).len(), result["ready"].as_bool()), (1, Some(false)));
+    }
     let large = paragraph.repeat(50);
     let found = questions(&large);
     assert!(
@@ -77,6 +81,22 @@ fn placeholders_are_found_in_tables_and_in_any_script() {
         "| Limit | Value |\n|---|---|\n| Rows | TBD |\n\n上限はTBDです。\n\n**Success criteria**\n\n- SC-01: Search feels snappy.\n",
     );
     assert_eq!(found.len(), 3, "{found:?}");
+}
+
+#[test]
+fn placeholders_are_found_in_text_that_only_looks_like_code() {
+    for text in [
+        "<aside>\n💡 The limit is TBD.\n</aside>\n",
+        "<table><tr><td>Limit</td><td>TBD</td></tr></table>\n",
+        "Limits\n\n    The limit is TBD.\n",
+        "Limits\n~~~~~~\n\nThe limit is TBD.\n\nOther\n~~~~~~\n",
+    ] {
+        let found = questions(&format!("**Done when:**\n\n- 3 rows arrive.\n\n# More\n\n{text}"));
+        assert!(
+            found.len() == 1 && found[0].contains("TBD") && !found[0].contains('<'),
+            "{found:?}"
+        );
+    }
 }
 
 #[test]

@@ -12,15 +12,15 @@ use crate::support::{
 
 const COOKOFF: [&str; 3] = ["cookoff", "parallel", "spec.md"];
 
-/// Agents whose comparisons wait for the file `go`, and a run that has got that far.
-fn stalled_at_comparing(project: &Project) -> (Agents, std::process::Child) {
+/// Agents whose picks wait for the file `go`, and a run that has got that far.
+fn stalled_at_picking(project: &Project) -> (Agents, std::process::Child) {
     let script = Script::usual();
     let agents = Agents::serve(project, move |call| match call.job {
-        Job::Compare => Act::shell("trap '' TERM").then(Act::wait_for("go")).then(script.act(call)),
+        Job::Pick => Act::shell("trap '' TERM").then(Act::wait_for("go")).then(script.act(call)),
         _ => script.act(call),
     });
     let running = project.spawn(&COOKOFF);
-    wait_for("both comparisons", || agents.calls().len() == 6);
+    wait_for("both picks", || agents.calls().len() == 4 && project.events("replied").len() == 2);
     (agents, running)
 }
 
@@ -71,7 +71,7 @@ fn a_grandchild_that_holds_the_pipe_neither_delays_nor_survives() {
 fn a_signal_stops_at_once_reports_saves_decisions_and_leaves_no_child() {
     for sent in [Signal::INT, Signal::TERM, Signal::HUP] {
         let project = Project::with_spec(SPEC);
-        let (agents, running) = stalled_at_comparing(&project);
+        let (agents, running) = stalled_at_picking(&project);
         let card = id(&project.json(&["decide", "spec.md"]), "bin");
         project.run(&["decide", "spec.md", &card, "--answer", "A week."]).ok();
 
@@ -90,21 +90,21 @@ fn a_signal_stops_at_once_reports_saves_decisions_and_leaves_no_child() {
 #[test]
 fn after_sigkill_no_child_is_left_and_no_finished_call_is_repeated() {
     let project = Project::with_spec(SPEC);
-    let (agents, running) = stalled_at_comparing(&project);
+    let (agents, running) = stalled_at_picking(&project);
     signal(running.id(), Signal::KILL);
     Ran::of(running);
     let orphans = agents.take();
     wait_for("the orphans to end", || orphans.iter().all(|call| !is_running(call.pid)));
 
     project.write("go", "");
-    project.run(&COOKOFF).ok().notes("Resuming with 4 calls saved");
-    assert_eq!(agents.take().iter().map(|call| call.job).collect::<Vec<_>>(), [Job::Compare; 2]);
+    project.run(&COOKOFF).ok().notes("Resuming with 2 calls saved");
+    assert_eq!(agents.take().iter().map(|call| call.job).collect::<Vec<_>>(), [Job::Pick; 2]);
 }
 
 #[test]
 fn a_second_run_says_why_not_and_a_decision_beside_the_first_outranks_it() {
     let project = Project::with_spec(SPEC);
-    let (_agents, running) = stalled_at_comparing(&project);
+    let (_agents, running) = stalled_at_picking(&project);
     project.run(&COOKOFF).fails("another process is examining spec.md");
     let meanwhile = project.json(&["decide", "spec.md"]);
     assert_eq!(decision(&meanwhile, "larger")["tag"], "PENDING");

@@ -1,13 +1,15 @@
-//! Relay mode: rounds, follow-ups and caps.
+//! Relay mode: turns, follow-ups and caps.
 
-use serde_json::json;
-
-use crate::support::agents::Job;
-use crate::support::script::{SPEC, Script, Topic, says};
+use crate::support::agents::{Act, Agents, Job};
+use crate::support::script::{SPEC, Script, Topic};
 use crate::support::{Project, decision, decisions};
 
-fn topic(round: u64, text: &str) -> Topic {
-    Topic { round, ..Topic::new('a', "plain text", text) }
+fn topic(asker: char, round: u64, text: &str) -> Topic {
+    Topic { round, ..Topic::new(asker, "plain text", text) }
+}
+
+fn seats(agents: &Agents) -> String {
+    agents.calls().iter().map(|call| call.seat).collect()
 }
 
 #[test]
@@ -20,57 +22,61 @@ fn the_length_of_a_spec_chooses_the_mode_and_jeff_says_why() {
 }
 
 #[test]
-fn a_follow_up_replaces_vague_answers_and_later_rounds_see_the_earlier() {
+fn each_turn_picks_and_then_asks_until_one_asks_nothing() {
     let project = Project::with_spec(SPEC);
-    let vague = |text| topic(1, text).answered(says("Do it."), says("Handle it."), "unsure");
-    let agents = Script::of([
-        topic(1, "At once?"),
-        vague("Cleared up?"),
-        vague("Still foggy?"),
-        Topic { follows: Some("Cleared up?"), ..topic(2, "And when it fails?") },
-        Topic { follows: Some("Still foggy?"), round: 2, ..vague("And then?") },
-    ])
-    .serve(&project);
+    let topics = [
+        topic('a', 1, "Said?").agreed("It is said."),
+        topic('b', 1, "Left out?"),
+        topic('a', 2, "And then?"),
+    ];
+    let agents = Script::of(topics).serve(&project);
 
     let result = project.json(&["cookoff", "spec.md"]);
     let tag = |words| decision(&result, words)["tag"].as_str().unwrap();
     assert_eq!(
-        ["At once?", "Cleared up?", "Still foggy?"].map(tag),
-        ["AGREED", "PLAUSIBLE DEFAULT", "NEEDS MAX"]
+        ["Said?", "Left out?", "And then?"].map(tag),
+        ["AGREED", "AGREED", "PLAUSIBLE DEFAULT"]
     );
-    assert_eq!(decisions(&result).len(), 3);
-    let calls = agents.calls();
-    assert_eq!(calls.iter().map(|call| call.seat).collect::<String>(), "ababa");
-    assert!(calls[3].prompt.contains("At once?") && calls[4].prompt.contains("At once?"));
+    assert_eq!(seats(&agents), "abab");
+    let third = &agents.calls()[2];
+    assert_eq!(third.listing("Also raised")[0]["agreed"], "It is said.");
+    assert!(third.listing("Questions to pick on")[0].get("agreed").is_none());
 }
 
 #[test]
-fn ten_questions_are_spent_by_stakes_and_the_rest_become_cards() {
+fn b_looks_through_its_own_lens_though_a_asks_nothing() {
     let project = Project::with_spec(SPEC);
-    let first = (1..=8).map(|n| topic(1, &format!("First {n}?")));
-    let second = [("low", "Minor?"), ("medium", "Middling?"), ("high", "Grave?")];
-    let second = second.map(|(stakes, text)| topic(2, text).on("goals", stakes).disputed());
-    let agents = Script::of(first.chain(second)).serve(&project);
-
-    let result = project.json(&["cookoff", "spec.md"]);
-    let put: usize =
-        agents.calls().iter().map(|call| call.listing("Questions to answer").len()).sum();
-    assert_eq!((put, &decision(&result, "Grave?")["tag"]), (10, &json!("CONFLICT")));
-    let unasked = decision(&result, "Minor?");
-    assert_eq!((&unasked["tag"], &unasked["options"]["b"]), (&json!("NEEDS MAX"), &json!(null)));
+    let agents = Script::of([topic('b', 1, "Left out?").disputed()]).serve(&project);
+    assert_eq!(decisions(&project.json(&["cookoff", "spec.md"]))[0]["tag"], "CONFLICT");
+    assert_eq!(seats(&agents), "aba");
 }
 
 #[test]
-fn a_spec_above_the_gate_gets_one_extra_round_on_its_weakest_dimension() {
+fn the_last_turn_only_picks_so_that_no_question_is_left_over() {
     let project = Project::with_spec(SPEC);
-    let topics = (1..=3).map(|round| topic(round, &format!("Round {round}?")));
-    let extra = [topic(4, "On goals?"), topic(4, "Off topic?").on("boundaries", "high")];
-    let agents =
-        Script { before: 1.0, after: 0.5, ..Script::of(topics.chain(extra)) }.serve(&project);
+    let turns = (1..=3)
+        .flat_map(|round| ['a', 'b'].map(|seat| topic(seat, round, &format!("{seat} {round}?"))));
+    let agents = Script { before: 1.0, after: 0.5, ..Script::of(turns) }.serve(&project);
 
     let result = project.json(&["cookoff", "spec.md"]);
-    assert_eq!(agents.calls().iter().filter(|call| call.job == Job::Answer).count(), 4);
-    assert_eq!(decision(&result, "On goals?")["tag"], "AGREED");
-    assert_eq!(decision(&result, "Off topic?")["tag"], "NEEDS MAX");
+    assert_eq!((seats(&agents), agents.calls()[5].job), ("ababab".into(), Job::Pick));
+    assert_eq!(decision(&result, "a 3?")["tag"], "PLAUSIBLE DEFAULT");
+    assert!(agents.calls()[2].prompt.contains("still weak on goals"));
     assert_eq!(decision(&result, "Goals score is still weak")["open"], true);
+}
+
+#[test]
+fn a_turn_starts_while_the_one_before_is_still_sealing_its_picks() {
+    let project = Project::with_spec(SPEC);
+    let script = Script::usual();
+    let _agents = Agents::serve(&project, move |call| {
+        let reply = script.reply(call).to_string();
+        let (early, rest) = reply.split_at(reply.find("\"sealed\"").unwrap());
+        match call.seat {
+            'b' => Act::print(early).then(Act::wait_for("picked")).then(Act::print(rest)),
+            _ if call.wants("picks") => script.act(call).then(Act::shell(": > picked")),
+            _ => script.act(call),
+        }
+    });
+    assert_eq!(decision(&project.json(&["cookoff", "spec.md"]), "link")["tag"], "CONFLICT");
 }

@@ -21,7 +21,8 @@ fn settled() -> (Project, Agents, Value) {
     let result = project.json(&COOKOFF);
     project.run(&["decide", "spec.md", &id(&result, "two edits"), "a"]).ok();
     project.run(&["decide", "spec.md", &id(&result, "link"), "--answer", "Never."]).ok();
-    let result = project.json(&["decide", "spec.md", &id(&result, "bin"), "--dismiss"]);
+    project.run(&["decide", "spec.md", &id(&result, "bin"), "--dismiss"]).ok();
+    let result = project.json(&COOKOFF);
     agents.take();
     (project, agents, result)
 }
@@ -64,7 +65,7 @@ fn an_edit_is_examined_alone_and_decisions_follow_their_text() {
     );
     assert!(calls.iter().all(|call| call.prompt.contains("\"decision\":\"Never.\"")));
     assert_eq!(
-        calls.iter().map(|call| call.listing("Questions to answer").len()).sum::<usize>(),
+        calls.iter().map(|call| call.listing("Questions to pick on").len()).sum::<usize>(),
         1
     );
 }
@@ -107,7 +108,7 @@ fn moving_a_section_costs_no_call_and_removing_one_is_examined() {
 fn fresh_asks_again_and_keeps_the_chefs_decisions() {
     let (project, agents, before) = settled();
     let fresh = project.json(&[&COOKOFF[..], &["--fresh"]].concat());
-    assert!(agents.take().len() >= 5);
+    assert!(agents.take().len() >= 3);
     assert_eq!(fresh["decisions"], before["decisions"]);
 }
 
@@ -117,9 +118,7 @@ fn another_setup_asks_again_and_going_back_is_free() {
     project.json(&[&COOKOFF[..], &["--model", "a=larger"]].concat());
     assert!(!agents.take().is_empty());
     let offline = project.json(&["cookoff", "spec.md", "--offline"]);
-    assert!(
-        decisions(&offline).iter().all(|d| d["tag"] == "DECIDED") && decisions(&offline).len() == 3
-    );
+    assert_eq!(decided(&offline), decided(&before));
     assert_eq!(project.json(&COOKOFF)["decisions"], before["decisions"]);
     assert!(agents.take().is_empty());
 }
@@ -130,7 +129,7 @@ fn a_damaged_or_newer_journal_is_named_and_left_alone() {
     let whole = fs::read_to_string(project.journal()).unwrap();
     for (from, to, cause) in [
         ("\"configured\"", "\"confi", "line 2 of"),
-        ("\"version\":1", "\"version\":2", "newer jeff"),
+        ("\"version\":2", "\"version\":3", "newer jeff"),
     ] {
         let changed = whole.replacen(from, to, 1);
         fs::write(project.journal(), &changed).unwrap();
@@ -169,11 +168,7 @@ fn agreement_does_not_outlive_the_text_that_it_rests_on() {
     let project = Project::with_spec(SPEC);
     let quoting = citing("At most 1 MB.", None, "at most 1 MB");
     let topics = [
-        Topic::new('a', "shared by link", "How large a share?").answered(
-            quoting.clone(),
-            quoting,
-            "same",
-        ),
+        Topic::new('a', "shared by link", "How large a share?").picked(quoting.clone(), quoting),
         Topic::new('a', "goes to the bin", "Is it final?"),
     ];
     let agents = Script::of(topics).serve(&project);
@@ -279,7 +274,7 @@ proptest! {
     ) {
         let project = Project::with_spec(SPEC);
         let mut script = Script::usual();
-        script.topics[3].round = 2;
+        (script.topics[3].round, script.topics[1].round) = (2, 2);
         let agents = script.serve(&project);
         let whole = project.json(&["cookoff", mode, "spec.md"]);
         let calls = agents.take().len();
@@ -289,7 +284,7 @@ proptest! {
         for at in (0..lines.len()).rev() {
             let event: Value = serde_json::from_str(&lines[at]).unwrap();
             if let Some(id) = event["questions"][0]["slot"]["id"].as_u64() {
-                let ruled = json!({"at": event["at"], "event": "ruled", "rulings": [[id, {"kind": "typed", "text": "Mine, café."}]]});
+                let ruled = json!({"at": event["at"], "event": "ruled", "rulings": [[id, {"kind": "typed", "text": "Mine, café.", "review": {"overrules": []}}]]});
                 lines.insert(at + 1, format!("{ruled}\n"));
             }
         }

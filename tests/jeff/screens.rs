@@ -10,7 +10,7 @@ use jeff::base::Error;
 use jeff::config::Settings;
 use jeff::cookoff::record::{self, Call, Cookoff, Job, Journal, Stop};
 use jeff::cookoff::run::Draft;
-use jeff::cookoff::{Dimension, Seat};
+use jeff::cookoff::{Dimension, Id, Seat};
 use jeff::flow::doctor::Finding;
 use jeff::flow::survey::{Entry, Standing};
 use jeff::flow::{News, Place, Snapshot};
@@ -27,8 +27,8 @@ use ratatui::style::{Color, Modifier};
 
 use crate::support::seeded;
 
-/// The demo's cookoff, as version 1 of the journal stores it. It must keep opening as it is.
-const JOURNAL: &str = include_str!("../fixtures/journals/v1.jsonl");
+/// The demo's cookoff.
+const JOURNAL: &str = include_str!("../fixtures/journals/v2.jsonl");
 
 /// The state just before the `nth` event of a kind, or at the end if there are fewer.
 fn before(kind: &str, nth: usize) -> Cookoff {
@@ -65,7 +65,7 @@ fn in_japanese() -> Cookoff {
             "管理者だけがダウンロードできますが、メールのリンクはサインインなしで使えます。🔗",
         ),
         (
-            "Only a signed-in admin; the link leads to the download route",
+            "Only a signed-in admin can use the link; it leads to the download route",
             "サインインした管理者だけが使え、リンクはダウンロード用の経路に移動します",
         ),
         ("Only admins may call these routes.", "これらの経路を呼び出せるのは管理者だけです。"),
@@ -97,14 +97,10 @@ fn drafts() -> Event {
         activity: None,
         questions: vec![],
         asking: true,
-        answers: vec![],
-        verdicts: 0,
+        picks: 0,
     };
     Event::News(News::Drafts(vec![
-        Draft {
-            answers: vec![(1, "Anyone who has it: the link carr".into())],
-            ..blank(Seat::B, Job::Answer(1))
-        },
+        Draft { asking: false, ..blank(Seat::A, Job::Ask(1)) },
         Draft {
             activity: Some("reading src/storage.ts".into()),
             questions: vec![(Some(Dimension::Goals), "Exports stay for 30 days, but a clo".into())],
@@ -247,6 +243,7 @@ const SCENES: &[(&str, Scene)] = &[
     ("cookoff_cjk", |s| s.enter(in_japanese(), false)),
     ("cookoff_typing", |s| s.enter(finished(), false).press("eOnly 管理者")),
     ("cookoff_cleared", |s| s.enter(finished(), false).press("aaaaa")),
+    ("cookoff_agreed", |s| s.enter(finished(), false).press("a")),
     ("cookoff_zoomed", |s| s.enter(finished(), false).press("\tz")),
     ("cookoff_leaving", |s| s.enter(before("asked", 1), true).press("q")),
     ("decisions", |s| s.enter(finished(), false).press("a2G")),
@@ -256,7 +253,7 @@ const SCENES: &[(&str, Scene)] = &[
     ("spec", |s| s.enter(finished(), false).press("a3/Only admins may call\r")),
     ("spec_empty", |s| s.enter(before("asked", 0), true).press("3")),
     ("spec_failed", |s| s.enter(failed(), false).press("3")),
-    ("spec_cjk", |s| s.enter(in_japanese(), false).press("\rkkkkk")),
+    ("spec_cjk", |s| s.enter(in_japanese(), false).press("Skkkkk")),
     ("tickets", |s| s.enter(finished(), false).press("a4jxj")),
     ("tickets_empty", |s| s.enter(before("asked", 0), true).press("4")),
     ("tickets_failed", |s| s.enter(failed(), false).press("4")),
@@ -286,10 +283,10 @@ fn meaning_has_colour_and_the_default_theme_uses_no_fixed_one() {
     let mut screen = Screen::new(160, 48);
     screen.enter(finished(), false);
     assert_eq!(
-        [screen.cell("≠ CONFLICT").fg, screen.cell("evidence:").fg],
+        [screen.cell("≠ CONFLICT").fg, screen.cell("src/storage.ts:3").fg],
         [Color::Red, Color::Green]
     );
-    assert!(screen.cell(" a  Only a signed").modifier.contains(Modifier::REVERSED));
+    assert!(screen.cell(" a    Only a signed").modifier.contains(Modifier::REVERSED));
     let is_fixed =
         |colour| matches!(colour, Color::Rgb(..) | Color::White | Color::Black | Color::Yellow);
     assert!(
@@ -328,7 +325,8 @@ fn markdown_code_matches_and_overruled_lines_are_marked() {
         [screen.cell("### 4. Email").fg, screen.cell("fn main").fg],
         [Color::Cyan, Color::Magenta]
     );
-    assert!(screen.cell("click, without").modifier.contains(Modifier::CROSSED_OUT));
+    let is_struck = |words| screen.cell(words).modifier.contains(Modifier::CROSSED_OUT);
+    assert_eq!(["click, without", "without signing in.  overruled"].map(is_struck), [false, true]);
     assert!(screen.press("/NIGHTLY\r").text().contains("No match."));
     assert!(screen.press("/nightly\r").cell("nightly").modifier.contains(Modifier::REVERSED));
 }
@@ -342,21 +340,61 @@ fn a_key_changes_card_and_gauges_in_the_same_frame_and_undo_puts_all_back() {
     assert_eq!(screen.press("Duu").wait(5_000).text(), first);
 }
 
+fn arrive(cookoff: Cookoff) -> Event {
+    Event::News(News::Snapshot(snapshot(cookoff, true)))
+}
+
+/// The finished cookoff, before the agents were done with its gravest cards.
+fn lesser_cards_only() -> Cookoff {
+    let mut cookoff = finished();
+    cookoff.items.retain(|_, item| item.asker == Some(Seat::B));
+    cookoff
+}
+
+#[test]
+fn the_gravest_card_is_on_screen_until_a_key_is_pressed() {
+    let mut screen = Screen::new(160, 48);
+    screen.enter(lesser_cards_only(), true).send(arrive(finished()));
+    assert!(screen.text().contains("Q1 · 1 of 5"));
+}
+
 #[test]
 fn a_card_that_has_just_appeared_takes_no_key_and_displaces_none() {
-    let arrive = |cookoff| Event::News(News::Snapshot(snapshot(cookoff, true)));
     let mut screen = Screen::new(160, 48);
-    screen.enter(before("asked", 0), true).send(arrive(before("replied", 4))).wait(300);
+    screen.enter(before("asked", 0), true).send(arrive(lesser_cards_only())).wait(300);
     assert!(screen.effects(key('a')).is_empty() && screen.text().contains("only just appeared"));
 
     let reading = screen.wait(300).0.room.as_ref().unwrap().selected;
     screen.send(arrive(finished()));
-    let [Effect::Record(record::Event::Ruled { rulings })] = &screen.effects(key('a'))[..] else {
+    let [Effect::Record(record::Event::Ruled { rulings, .. })] = &screen.effects(key('a'))[..]
+    else {
         panic!("the key was lost")
     };
     assert_eq!(Some(rulings[0].0), reading);
     // The next card came with that update, so a second press is too early for it.
     assert!(screen.effects(key('a')).is_empty());
+}
+
+#[test]
+fn enter_confirms_only_where_both_agree_and_tab_starts_an_answer_from_any_option() {
+    let mut screen = Screen::new(80, 24);
+    assert!(screen.enter(finished(), false).effects(key('\r')).is_empty());
+    screen.press("e\t\t\t Or not.\t\r");
+    let typed = "Anyone with the link can download for 15 minutes; after that it asks for a sign-in. Or not.";
+    let room = screen.0.room.as_ref().unwrap();
+    assert_eq!(room.decision(Id(1)).unwrap().settled.as_ref().unwrap().decision.trim_end(), typed);
+    assert!(screen.text().contains("enter confirm") && screen.effects(key('\r')).len() == 1);
+}
+
+#[test]
+fn after_the_last_card_what_the_agents_settled_can_be_changed_with_one_key() {
+    let mut screen = Screen::new(80, 24);
+    assert!(screen.enter(finished(), false).press("aaaaa").effects(key('c')).is_empty());
+    let text = screen.wait(600).press("jc").text();
+    assert!(
+        text.contains("What the agents settled") && text.contains("Exports run only at night. ✓"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -414,7 +452,7 @@ fn a_click_focuses_the_wheel_scrolls_and_a_resize_keeps_the_place() {
             .send(mouse(click, 70, 5))
             .press("z")
             .text()
-            .contains("╭ B  codex asks")
+            .contains("╭ B  codex on what")
     );
     let column =
         screen.text().lines().next().unwrap().split("3 Spec").next().unwrap().chars().count();
@@ -448,8 +486,9 @@ enum Step {
 
 fn step() -> impl Strategy<Value = Step> {
     use KeyCode::*;
-    let letters = select("abeorsxclhz][/nNuD!RXy12345jkgGvtmq?pd 日+-".chars().collect::<Vec<_>>())
-        .prop_map(Char);
+    let letters =
+        select("abcdeorsxCSlhz][/nNuD!RXy12345jkgGvtmq?pd 日+-".chars().collect::<Vec<_>>())
+            .prop_map(Char);
     let named = select(vec![
         Enter,
         Esc,

@@ -21,11 +21,10 @@ pub fn five_steps() -> String {
 
 fn drafting() -> Script {
     let mut script = Script::usual();
-    script.topics.push(Topic::new('a', "plain text", "Which encoding?").answered(
-        says("UTF-8."),
-        says("UTF-8, checked."),
-        "adds",
-    ));
+    script.topics.push(Topic {
+        round: 2,
+        ..Topic::new('a', "plain text", "Which encoding?").agreed("UTF-8.")
+    });
     script.tickets = vec![
         ticket("Store notes", json!([[11, 14]]), &["src/store.rs"], &[]),
         ticket("Merge edits", json!([[5, 9]]), &["src/store.rs", "src/sync.rs"], &[1]),
@@ -48,7 +47,7 @@ fn a_ticket_carries_its_text_its_decisions_its_defaults_and_the_constraints() {
         ran.err.find("Tickets go to the local ledger").unwrap()
             < ran.err.find("examining the spec").unwrap()
     );
-    assert_eq!(agents.calls().len(), 7);
+    assert_eq!(agents.calls().len(), 5);
 
     let ids = regex::Regex::new(r"Q\d").unwrap();
     let body = project.read(".jeff/tasks/0002-merge-edits/task.md");
@@ -56,11 +55,6 @@ fn a_ticket_carries_its_text_its_decisions_its_defaults_and_the_constraints() {
     ran.prints("Created 4 tickets under project \"Notes sync\" (.jeff/tasks):\n\n  1. [Medium] Store notes — src/store.rs  <-> linked to #2  (task 1)")
         .prints("  4. [High]   Test syncing end to end")
         .prints("Of these, 3 are based on [NEEDS MAX]");
-    assert!(
-        project
-            .read(".jeff/tasks/0001-store-notes/task.md")
-            .contains("Based on a plausible default, not explicitly confirmed by the user.")
-    );
 
     let task = project.task("2");
     assert_eq!(
@@ -71,28 +65,28 @@ fn a_ticket_carries_its_text_its_decisions_its_defaults_and_the_constraints() {
     project.cook(&["validate"]).ok();
     project.cook(&["doctor"]).prints("mode: lite");
     project.run(&EXPORT).ok().prints("Created 0 tickets");
-    assert_eq!(agents.calls().len(), 7);
+    assert_eq!(agents.calls().len(), 5);
+
+    project.run(&["decide", "spec.md", "--defaults"]).ok();
+    project.run(&["tickets", "spec.md", "--show", "3"]).prints(
+        "not explicitly confirmed by the user. If it is wrong, change it to “Do it later.” (The price",
+    );
 }
 
 #[test]
 fn the_draft_is_made_beside_the_grill_and_enough_exports_nothing() {
     let project = Project::with_spec(SPEC);
     let script = drafting();
-    let agents = Agents::serve(&project, move |call| {
-        if call.job == Job::Answer { Act::hang() } else { script.act(call) }
-    });
+    let agents =
+        Agents::serve(
+            &project,
+            move |call| {
+                if call.job == Job::Pick { Act::hang() } else { script.act(call) }
+            },
+        );
     let running = project.spawn(&EXPORT);
     wait_for("the draft", || project.events("replied").len() == 3);
-    assert_eq!(
-        agents
-            .calls()
-            .iter()
-            .find(|call| call.job == Job::Draft)
-            .unwrap()
-            .listing("Questions being settled")
-            .len(),
-        5
-    );
+    assert!(agents.calls().iter().any(|call| call.job == Job::Draft));
     signal(running.id(), rustix::process::Signal::INT);
     Ran::of(running).exits(130);
     assert!(!project.path(".jeff/tasks").exists());
@@ -149,12 +143,9 @@ fn a_change_of_mind_rewrites_only_what_nobody_has_touched() {
 fn what_only_the_chef_can_do_blocks_its_ticket_until_it_is_settled() {
     let project = Project::with_spec(SPEC);
     let must_act =
-        with(with(says(""), "certainty", "owner_must_act".into()), "needs", "buy a domain".into());
-    let topics = vec![Topic::new('a', "by link", "Which domain?").answered(
-        must_act.clone(),
-        must_act,
-        "unsure",
-    )];
+        with(says("Use ours."), "needs", json!({"what": "buy a domain", "blocks": true}));
+    let topics =
+        vec![Topic::new('a', "by link", "Which domain?").picked(must_act.clone(), must_act)];
     let _agents = Script { topics, ..drafting() }.serve(&project);
     project.run(&EXPORT).ok().prints("#3 is blocked by Q1");
     assert_eq!(

@@ -42,12 +42,12 @@ fn finishes_on_every_spec(mode: &str, calls: usize) {
 
 #[test]
 fn parallel_finishes_on_every_spec() {
-    finishes_on_every_spec("parallel", 6);
+    finishes_on_every_spec("parallel", 4);
 }
 
 #[test]
 fn relay_finishes_on_every_spec() {
-    finishes_on_every_spec("relay", 7);
+    finishes_on_every_spec("relay", 4);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn any_cli_takes_either_seat_and_relay_continues_its_threads() {
             .iter()
             .filter(|r| r["prompt"].as_str().unwrap().contains("# The spec"))
             .count();
-        assert_eq!((with_spec, rig.requests().len()), (2, 7), "{agents}");
+        assert_eq!((with_spec, rig.requests().len()), (2, 4), "{agents}");
     }
 }
 
@@ -104,7 +104,7 @@ fn a_spec_arrives_as_text_and_the_repository_runs_nothing() {
     let rig = Rig::new(project);
     for agents in ["claude,codex", "pi,pi"] {
         rig.run(&format!("{PARALLEL} --agents {agents}")).ok();
-        assert_eq!(rig.requests().len(), 6);
+        assert_eq!(rig.requests().len(), 4);
         for request in rig.requests() {
             assert!(
                 request["prompt"]
@@ -171,12 +171,12 @@ fn pi_reads_the_repository_but_not_the_journal_and_writes_nothing() {
 fn a_cut_stream_leaves_no_trace_of_its_first_attempt() {
     for agents in ["claude,codex", "pi,codex"] {
         let rig = example();
-        let stale = json!({"questions": [], "answers": "stale"});
+        let stale = json!({"questions": [], "sealed": "stale"});
         rig.rules(json!(["openai", "anthropic"].map(
             |api| json!({"api": api, "match": "Ask at most", "times": 1, "fault": "cut", "json": stale})
         )));
         let result = rig.run(&format!("{PARALLEL} --agents {agents}")).ok().json();
-        assert_eq!((decisions(&result).len(), rig.requests().len()), (17, 8), "{agents}");
+        assert_eq!((decisions(&result).len(), rig.requests().len()), (21, 6), "{agents}");
     }
 }
 
@@ -184,7 +184,7 @@ fn a_cut_stream_leaves_no_trace_of_its_first_attempt() {
 fn a_thread_of_pi_survives_a_busy_service() {
     let rig = example();
     rig.project.write("../rig/home/.pi/agent/settings.json", r#"{"retry": {"enabled": false}}"#);
-    rig.rules(json!([{"match": "Pairs to compare", "status": 503, "times": 1}]));
+    rig.rules(json!([{"match": "This is round 2", "status": 503, "times": 1}]));
     rig.run("jeff cookoff relay spec.md --agents pi,pi").ok().notes("waiting for the service");
 }
 
@@ -208,15 +208,15 @@ fn a_usage_limit_gives_the_reset_time_and_resuming_repeats_nothing() {
     for (api, headers, code) in limits {
         let rig = example().with(&["--subscription"]);
         // Late, so that even a slow CLI has its other calls in by then.
-        rig.rules(json!([{"api": api, "match": "Questions to answer", "status": 429, "code": code, "headers": headers, "ttft": 10}]));
+        rig.rules(json!([{"api": api, "match": "Questions to pick on", "status": 429, "code": code, "headers": headers, "ttft": 10}]));
         rig.run(PARALLEL)
             .fails("usage limit")
             .notes("resets at 00:00 UTC on 1 January")
             .notes("Finished calls saved: 3");
-        assert!(!any_agreed(&rig.project.json(&["decide", "spec.md"])));
+        assert_eq!(rig.project.json(&["decide", "spec.md"])["ready"], false);
         rig.rules(json!([]));
         rig.run(PARALLEL).ok();
-        assert_eq!(rig.requests().len(), 3);
+        assert_eq!(rig.requests().len(), 1);
     }
 }
 
@@ -270,10 +270,10 @@ fn killing_codex_or_jeff_mid_run_leaves_no_process_and_resumes() {
     // The rig has process ids of its own, so these patterns see only what it started.
     for (victim, code) in [("$(pgrep -f 'codex.* app-server')", 1), ("$!", 137)] {
         let rig = example();
-        rig.rules(json!([{"match": "Pairs to compare", "fault": "stall"}]));
+        rig.rules(json!([{"match": "Questions to pick on", "fault": "stall"}]));
         let script = format!(
             r#"{PARALLEL} 2> ../progress &
-               until [ "$(grep -c 'comparing' ../progress)" = 2 ]; do sleep 0.1; done; sleep 1
+               until [ "$(grep -cE 'picking blind|asked 11' ../progress)" = 4 ]; do sleep 0.1; done; sleep 1
                kill -9 {victim}; wait $!; code=$?
                for _ in $(seq 50); do pgrep -x 'claude|codex|node' > ../left || break; sleep 0.1; done; exit $code"#
         );

@@ -69,7 +69,7 @@ fn both_clis_accept_the_draft_on_every_spec() {
         ))
         .ok()
         .prints("The scripted project");
-        assert_eq!(rig.requests().len(), 7);
+        assert_eq!(rig.requests().len(), 5);
     }
 }
 

@@ -14,8 +14,9 @@ use super::Project;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Job {
     Ask,
-    Answer,
-    Compare,
+    Pick,
+    Offer,
+    Review,
     Draft,
     Build,
 }
@@ -100,10 +101,12 @@ impl Call {
                 Job::Build
             } else if has("questions") {
                 Job::Ask
-            } else if has("answers") {
-                Job::Answer
+            } else if has("picks") {
+                Job::Pick
+            } else if has("offers") {
+                Job::Offer
             } else {
-                Job::Compare
+                Job::Review
             },
             prompt: request["prompt"].as_str().unwrap().to_owned(),
             schema: request["schema"].clone(),

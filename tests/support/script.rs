@@ -1,9 +1,10 @@
-//! What scripted agents say: a table of topics, each with both answers and how they compare.
+//! What scripted agents say: a table of topics, each with what both agents pick.
 
+use jeff::base::text::one_line;
 use serde_json::{Value, json};
 
 use super::Project;
-use super::agents::{Act, Agents, Call, Job};
+use super::agents::{Act, Agents, Call};
 
 pub const SPEC: &str = "\
 # Notes sync
@@ -30,23 +31,24 @@ A note can be shared by link.
 A deleted note goes to the bin.
 ";
 
+/// The option that every topic offers and nobody picks.
+pub const SPARE: &str = "Do something else.";
+
 #[derive(Clone)]
 pub struct Topic {
-    /// Who asks in parallel mode; in relay A asks all.
     pub asker: char,
+    /// In relay.
     pub round: u64,
     /// Words of the line at stake.
     pub about: String,
     pub text: String,
+    pub kind: &'static str,
     pub dimension: &'static str,
     pub stakes: &'static str,
     /// By seat. Null is no answer.
-    pub answers: [Value; 2],
-    pub relations: [&'static str; 2],
-    /// Words of the question that this one follows up, is a twin of, or clashes with.
-    pub follows: Option<&'static str>,
+    pub picks: [Value; 2],
+    /// Words of the question that this one is a twin of.
     pub twin: Option<&'static str>,
-    pub clash: Option<&'static str>,
 }
 
 #[derive(Clone)]
@@ -55,24 +57,35 @@ pub struct Script {
     pub before: f64,
     pub after: f64,
     pub tickets: Vec<Value>,
+    pub errata: Vec<Value>,
+    /// Pairs of answers, which every call that sees both reports as a clash.
+    pub clashes: Vec<[&'static str; 2]>,
+    /// What a review makes of typed words.
+    pub reviews: Vec<(&'static str, Value)>,
     /// Words of an earlier question that the askers now call moot.
     pub moot: Option<&'static str>,
 }
 
 pub fn says(decision: &str) -> Value {
-    json!({
-        "decision": decision, "consequence": "It has a price", "check": "A test sees it",
-        "overrules": [], "basis": null, "certainty": "firm", "needs": null,
-    })
+    json!({"decision": decision, "overrules": [], "quote": null, "needs": null})
 }
 
-pub fn with(mut answer: Value, key: &str, value: Value) -> Value {
-    answer[key] = value;
-    answer
+pub fn with(mut pick: Value, key: &str, value: Value) -> Value {
+    pick[key] = value;
+    pick
 }
 
-pub fn citing(decision: &str, file: Option<&str>, quote: &str) -> Value {
-    with(says(decision), "basis", json!({"file": file, "line": 9, "quote": quote}))
+pub fn citing(decision: &str, file: Option<&str>, words: &str) -> Value {
+    with(says(decision), "quote", json!({"file": file, "line": 9, "words": words}))
+}
+
+pub fn overruling(pick: Value, line: usize, words: &str) -> Value {
+    with(pick, "overrules", json!([{"line": line, "words": words}]))
+}
+
+/// An answer that the asker did not offer.
+pub fn writing(decision: &str) -> Value {
+    with(says(decision), "is_own", true.into())
 }
 
 pub fn ticket(title: &str, lines: Value, files: &[&str], after: &[u32]) -> Value {
@@ -82,38 +95,66 @@ pub fn ticket(title: &str, lines: Value, files: &[&str], after: &[u32]) -> Value
     })
 }
 
-pub fn unsure(needs: &str) -> Value {
-    with(with(says(""), "certainty", "owner_knows".into()), "needs", needs.into())
+pub fn unsure(decision: &str, what: &str) -> Value {
+    with(says(decision), "needs", json!({"what": what, "blocks": false}))
 }
 
 impl Topic {
-    /// Medium stakes, and both sides guess alike.
+    /// Medium stakes, and both sides pick alike.
     pub fn new(asker: char, about: &str, text: &str) -> Self {
         Self {
             asker,
             round: 1,
             about: about.into(),
             text: text.into(),
+            kind: "missing",
             dimension: "goals",
             stakes: "medium",
-            answers: [says("Do the plain thing."), says("Do the plain thing.")],
-            relations: ["same"; 2],
-            follows: None,
+            picks: [says("Do the plain thing."), says("Do the plain thing.")],
             twin: None,
-            clash: None,
         }
     }
 
-    pub fn answered(self, a: Value, b: Value, relation: &'static str) -> Self {
-        Self { answers: [a, b], relations: [relation; 2], ..self }
+    pub fn picked(self, a: Value, b: Value) -> Self {
+        Self { picks: [a, b], ..self }
+    }
+
+    pub fn agreed(self, decision: &str) -> Self {
+        self.picked(says(decision), says(decision))
     }
 
     pub fn disputed(self) -> Self {
-        self.answered(says("Do it now."), says("Do it later."), "different")
+        self.picked(says("Do it now."), says("Do it later."))
     }
 
     pub fn on(self, dimension: &'static str, stakes: &'static str) -> Self {
         Self { dimension, stakes, ..self }
+    }
+
+    fn options(&self) -> Vec<Value> {
+        let offered = self.picks.iter().filter(|pick| !pick.is_null() && pick["is_own"].is_null());
+        let mut options: Vec<_> = offered.map(|pick| pick["decision"].clone()).collect();
+        options.dedup();
+        options.push(SPARE.into());
+        options
+    }
+
+    fn pick_of(&self, call: &Call) -> Option<&Value> {
+        Some(&self.picks[usize::from(call.seat == 'b')]).filter(|pick| !pick.is_null())
+    }
+
+    fn sealed(&self, call: &Call, n: Value, options: &[Value]) -> Option<Value> {
+        let own = self.pick_of(call)?;
+        let overrules = self.picks.iter().flat_map(|pick| {
+            let passages = pick["overrules"].as_array().into_iter().flatten();
+            passages.map(|words| with(words.clone(), "option", number(options, &pick["decision"])))
+        });
+        let price = |option: &Value| format!("The price of {}", option.as_str().unwrap());
+        Some(json!({
+            "n": n, "prices": options.iter().map(price).collect::<Vec<_>>(),
+            "option": number(options, &own["decision"]), "overrules": overrules.collect::<Vec<_>>(),
+            "needs": own["needs"], "quote": own["quote"],
+        }))
     }
 }
 
@@ -125,30 +166,31 @@ impl Script {
             after: 0.0,
             moot: None,
             tickets: Vec::new(),
+            errata: Vec::new(),
+            clashes: Vec::new(),
+            reviews: Vec::new(),
         }
     }
 
     /// Four topics on [`SPEC`]: two conflicts, one doubt and one agreement.
     pub fn usual() -> Self {
-        let keep_both =
-            with(citing("Keep both edits.", None, "Edits never get lost"), "overrules", json!([9]));
+        let keep_both = citing("Keep both edits.", None, "Edits never get lost");
         Self::of([
             Topic::new('a', "never get lost", "Which of two edits survives?")
                 .on("goals", "high")
-                .answered(keep_both, says("The later edit survives."), "different"),
+                .picked(
+                    overruling(keep_both, 9, "The last write wins."),
+                    says("The later edit survives."),
+                ),
             Topic::new('a', "at most 1 MB", "What happens to a larger note?")
                 .on("acceptance", "medium")
-                .answered(
-                    citing("It is refused.", None, "at most 1 MB"),
-                    says("Refuse it."),
-                    "same",
-                ),
+                .picked(citing("It is refused.", None, "at most 1 MB"), says("It is refused.")),
             Topic::new('b', "shared by link", "Does a link expire?")
                 .on("boundaries", "medium")
                 .disputed(),
             Topic::new('b', "goes to the bin", "How long does the bin keep a note?")
                 .on("assumptions", "low")
-                .answered(says("For 30 days."), unsure("the retention policy"), "unsure"),
+                .picked(says("For 30 days."), unsure("For 30 days.", "the retention policy")),
         ])
     }
 
@@ -164,90 +206,120 @@ impl Script {
         let score =
             json!({"before": self.before, "after": self.after, "gap": "nothing is said of limits"});
         let names = ["goals", "acceptance", "boundaries", "alternatives", "assumptions"];
-        let (questions, answers) = self.questions_and_answers(call);
-        let pairs = call.listing("Pairs to compare");
-        let verdict = |pair: &Value| {
-            let relation = self
-                .topic(pair)
-                .map_or("same", |topic| topic.relations[usize::from(call.seat == 'b')]);
-            let note = if relation == "adds" { "Do the shared part." } else { "Now or later." };
-            json!({"id": pair["id"], "relation": relation, "note": note, "undo": null})
-        };
-        let linked = |link: fn(&Topic) -> Option<&'static str>| {
-            let ids =
-                |pair: &Value| Some(json!([pair["id"], id_of(&pairs, link(self.topic(pair)?)?)?]));
-            pairs.iter().filter_map(ids).collect::<Vec<_>>()
-        };
-        let clashes = linked(|topic| topic.clash)
+        let (questions, sealed) = self.questions_and_sealed(call);
+        let picks = call
+            .listing("Questions to pick on")
             .into_iter()
-            .map(|ids| json!({"ids": ids, "note": "Not both."}));
+            .filter_map(|put| self.pick(call, &put));
+        let option =
+            |decision| json!({"decision": decision, "price": "Some work", "overrules": []});
+        let offer = |shown: Value| {
+            let options = ["As the owner says.", "As before."].map(option);
+            json!({"id": shown["id"], "reply": "Noted.", "options": options, "option": 1, "needs": null, "quote": null})
+        };
+        let review = |shown: Value| {
+            let scripted = self.reviews.iter().find(|(words, _)| shown["answer"] == *words);
+            let blank = json!({"sentence": null, "overrules": []});
+            with(scripted.map_or(blank, |(_, review)| review.clone()), "id", shown["id"].clone())
+        };
+        let clash = |pair: &[&str; 2]| {
+            Some(
+                json!({"first": side(call, pair[0])?, "second": side(call, pair[1])?, "note": "Not both."}),
+            )
+        };
         let mut reply = json!({
+            "picks": picks.collect::<Vec<_>>(),
             "questions": questions,
-            "answers": answers,
+            "sealed": sealed,
+            "offers": call.listing("Questions that need options").into_iter().map(offer).collect::<Vec<_>>(),
+            "answers": call.listing("The owner's answers").into_iter().map(review).collect::<Vec<_>>(),
             "project": "Notes sync",
             "tickets": self.tickets,
             "constraints": [[1, 3]],
             "not_work": [],
-            "moot": Vec::from_iter(self.moot.and_then(|words| id_of(&call.listing("Earlier decisions"), words))),
-            "verdicts": pairs.iter().map(verdict).collect::<Vec<_>>(),
-            "twins": linked(|topic| topic.twin),
-            "clashes": clashes.collect::<Vec<_>>(),
+            "clashes": self.clashes.iter().filter_map(clash).collect::<Vec<_>>(),
+            "errata": self.errata,
+            "moot": Vec::from_iter(self.moot.and_then(|words| Some(asking(call.listing("Earlier decisions"), words)?["id"].clone()))),
             "scores": names.into_iter().map(|name| (name, score.clone())).collect::<Value>(),
         });
         reply.as_object_mut().unwrap().retain(|key, _| call.wants(key));
         reply
     }
 
-    fn questions_and_answers(&self, call: &Call) -> (Vec<Value>, Vec<Value>) {
-        let answer = |answers: &[Value; 2], n: Value| {
-            Some(answers[usize::from(call.seat == 'b')].clone())
-                .filter(|a| !a.is_null())
-                .map(|a| with(a, "n", n))
-        };
-        let put = [call.listing("Questions to answer"), call.listing("Your questions")].concat();
-        if call.job != Job::Ask || !put.is_empty() {
-            let to_chef = [says("As the owner says."), says("As the owner wants.")];
-            let each = |q: &Value| {
-                let answers =
-                    if q.get("owner_says").is_some() { &to_chef } else { &self.topic(q)?.answers };
-                answer(answers, q["n"].clone())
+    fn questions_and_sealed(&self, call: &Call) -> (Vec<Value>, Vec<Value>) {
+        if call.prompt.contains("Ask nothing more in this turn.") {
+            let each = |shown: Value| {
+                self.topic(&shown)?.sealed(call, shown["n"].clone(), &listed(&shown))
             };
-            return (Vec::new(), put.iter().filter_map(each).collect());
+            return (
+                Vec::new(),
+                call.listing("Your questions").into_iter().filter_map(each).collect(),
+            );
         }
-
-        let is_relay = call.wants("verdicts");
-        let round =
-            (1..=3).find(|round| call.prompt.contains(&format!("This is round {round} of")));
-        let round = round.unwrap_or(if call.prompt.contains("one extra round") { 4 } else { 0 });
-        let is_mine =
-            |topic: &&Topic| if is_relay { topic.round == round } else { topic.asker == call.seat };
-        let asked: Vec<_> = self
-            .topics
-            .iter()
-            .filter(is_mine)
-            .filter(|t| call.line_of(&t.about).is_some())
-            .collect();
-        let pairs = call.listing("Pairs to compare");
+        let round = (2..=3).find(|round| call.prompt.contains(&format!("This is round {round}.")));
+        let is_relay = call.prompt.contains("\n# Turns\n");
+        let is_mine = |topic: &&Topic| {
+            topic.asker == call.seat
+                && (!is_relay || topic.round == round.unwrap_or(1))
+                && call.line_of(&topic.about).is_some()
+        };
+        let asked: Vec<_> = self.topics.iter().filter(is_mine).collect();
         let question = |topic: &&Topic| {
             json!({
-                "dimension": topic.dimension, "stakes": topic.stakes, "lines": [call.line_of(&topic.about)],
-                "text": topic.text, "follows": topic.follows.and_then(|words| id_of(&pairs, words)),
+                "kind": topic.kind, "dimension": topic.dimension, "lines": [call.line_of(&topic.about)],
+                "text": topic.text, "options": topic.options(), "stakes": topic.stakes,
             })
         };
-        let answers =
-            (1..).zip(&asked).filter_map(|(n, topic): (u32, _)| answer(&topic.answers, n.into()));
-        (asked.iter().map(question).collect(), answers.collect())
+        let sealed = |(n, topic): (u32, &&Topic)| topic.sealed(call, n.into(), &topic.options());
+        (asked.iter().map(question).collect(), (1..).zip(&asked).filter_map(sealed).collect())
+    }
+
+    fn pick(&self, call: &Call, put: &Value) -> Option<Value> {
+        let options = listed(put);
+        let (to_chef, topic) = (says("As the owner says."), self.topic(put));
+        let pick =
+            if options.contains(&to_chef["decision"]) { &to_chef } else { topic?.pick_of(call)? };
+        let own = json!({"decision": pick["decision"], "price": "Its own price", "overrules": pick["overrules"]});
+        let twin =
+            topic.and_then(|topic| asking(call.listing("Also raised"), topic.twin?)).map(|twin| {
+                let same: Vec<_> =
+                    options.iter().map(|option| number(&listed(&twin), option)).collect();
+                json!({"id": twin["id"], "same": same})
+            });
+        let stakes = pick["stakes"].as_str().or(topic.map(|topic| topic.stakes)).unwrap_or("low");
+        Some(json!({
+            "id": put["id"], "option": number(&options, &pick["decision"]),
+            "own": pick["is_own"].as_bool().map(|_| own), "stakes": stakes,
+            "needs": pick["needs"], "quote": pick["quote"], "twin": twin,
+        }))
     }
 
     fn topic(&self, shown: &Value) -> Option<&Topic> {
-        let text = shown.get("follow_up").unwrap_or(&shown["question"]);
-        self.topics.iter().find(|topic| jeff::base::text::one_line(&topic.text) == *text)
+        self.topics.iter().find(|topic| one_line(&topic.text) == shown["question"])
     }
 }
 
-fn id_of(pairs: &[Value], words: &str) -> Option<Value> {
-    pairs
-        .iter()
-        .find(|pair| pair["question"].as_str().unwrap().contains(words))
-        .map(|pair| pair["id"].clone())
+/// A question's options in the order that the prompt numbers them.
+fn listed(shown: &Value) -> Vec<Value> {
+    shown["options"].as_object().into_iter().flat_map(|options| options.values().cloned()).collect()
+}
+
+fn number(options: &[Value], decision: &Value) -> Value {
+    let words = |value: &Value| value.as_str().map(one_line);
+    options.iter().position(|option| words(option) == words(decision)).map(|place| place + 1).into()
+}
+
+fn asking(listing: Vec<Value>, words: &str) -> Option<Value> {
+    listing.into_iter().find(|shown| shown["question"].as_str().unwrap().contains(words))
+}
+
+/// Wherever the prompt has `decision`: as an answer that is given, or as an option.
+fn side(call: &Call, decision: &str) -> Option<Value> {
+    let lines = call.prompt.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    lines.into_iter().find_map(|shown| {
+        let option = number(&listed(&shown), &decision.into());
+        let is_there =
+            !option.is_null() || shown["decision"] == decision || shown["answer"] == decision;
+        is_there.then(|| json!({"id": shown["id"], "option": option}))
+    })
 }

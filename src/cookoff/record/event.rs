@@ -9,15 +9,18 @@ use serde::{Deserialize, Serialize};
 use super::{Amendment, Export, Proposal, Split, TicketId, TrackerKind};
 use crate::agent::{Identity, Usage};
 use crate::base::Error;
-use crate::cookoff::{Answer, Id, Mode, Question, Ruling, Scores, Seat, Verdict};
+use crate::cookoff::{
+    Answer, Clash, Erratum, Id, Mode, Pick, Question, Review, Ruling, Scores, Seat, Side,
+};
 use crate::spec::{Line, Lines, Moves};
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
-    /// Always first. Paths are relative to the root where they can be.
+    /// Always first, and again where the version rises. Paths are relative to the root where they
+    /// can be.
     Created {
         version: u32,
         spec: PathBuf,
@@ -53,7 +56,12 @@ pub enum Event {
         round: Round,
         questions: Vec<Posed>,
     },
-    /// The asker started over: its questions and the answers to them are void.
+    /// Picks that are whole, though their call may still be running. Its reply replaces them.
+    Picked {
+        seat: Seat,
+        picks: Vec<(Slot, Pick)>,
+    },
+    /// The asker started over: its questions and the picks on them are void.
     Withdrew {
         seat: Seat,
         round: Round,
@@ -76,6 +84,9 @@ pub enum Event {
     Enough,
     Ruled {
         rulings: Vec<(Id, Ruling)>,
+        /// The answer that the card was said to clash with when the Chef ruled.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        despite: Option<Side>,
     },
     Undone {
         ids: Vec<Id>,
@@ -105,6 +116,13 @@ pub enum Event {
     Wrote {
         digest: String,
     },
+}
+
+impl Event {
+    pub fn is_typed_answer(&self) -> bool {
+        let Self::Ruled { rulings, .. } = self else { return false };
+        rulings.iter().any(|(_, ruling)| matches!(ruling, Ruling::Typed { .. }))
+    }
 }
 
 pub type Round = u8;
@@ -180,12 +198,11 @@ pub struct Slot {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Posed {
     pub slot: Slot,
-    /// Its position in the asker's reply, from 1, by which answers name it.
+    /// Its position in the asker's reply, from 1, by which the sealed pick names it.
     pub number: usize,
     pub question: Question,
-    pub follows_up: bool,
-    /// False if the cap left it unasked.
-    pub put: bool,
+    /// Shuffled, so that their order says nothing of the asker's pick. Journal 1 has none.
+    pub options: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -197,24 +214,26 @@ pub struct Call {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Job {
+    /// In relay it also picks on the other seat's latest questions.
     Ask(Round),
-    Answer(Round),
-    Compare,
+    Pick,
     Draft,
-    /// The two steps of the Chef's own follow-up.
-    AnswerChef(Slot),
-    CompareForChef(Slot),
+    /// New options for the questions that the Chef has asked back, of which this is the first.
+    Offer(Slot),
+    PickAgain(Slot),
+    /// Reads the Chef's typed answers against the other decisions.
+    Review,
 }
 
 impl Job {
     pub fn doing(self) -> &'static str {
         match self {
             Self::Ask(1) => "examining the spec",
-            Self::Ask(_) => "comparing and following up",
-            Self::Answer(_) => "answering blind",
+            Self::Ask(_) => "picking and following up",
+            Self::Pick | Self::PickAgain(_) => "picking blind",
             Self::Draft => "drafting tickets",
-            Self::AnswerChef(_) => "answering your follow-up",
-            Self::Compare | Self::CompareForChef(_) => "comparing answers",
+            Self::Offer(_) => "offering new options",
+            Self::Review => "checking your answers",
         }
     }
 }
@@ -230,22 +249,28 @@ pub struct Replied {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Findings {
-    pub answers: Vec<(Slot, Answer)>,
-    pub verdicts: Vec<(Slot, Verdict)>,
-    pub twins: Vec<[Id; 2]>,
+    pub offers: Vec<(Slot, Offer)>,
+    pub picks: Vec<(Slot, Pick)>,
     pub clashes: Vec<Clash>,
+    pub errata: Vec<Erratum>,
+    /// Each with the typed words that it is about.
+    pub reviews: Vec<(Id, String, Review)>,
     /// Earlier decisions that the edited text now settles by itself.
     pub moot: Vec<Id>,
     pub scores: Option<Scores>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal: Option<Proposal>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Clash {
-    pub ids: [Id; 2],
-    pub note: String,
+/// A question's options in full, with their prices.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    pub options: Vec<Answer>,
+    /// What the agent says to the Chef's follow-up.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reply: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use super::event::*;
 use super::state::*;
 use crate::agent::Usage;
-use crate::cookoff::{Answer, Basis, Id, Question, Ruling, Scores, Seat};
-use crate::spec::{Moves, Spec};
+use crate::cookoff::{Answer, Basis, Erratum, Id, Pick, Question, Ruling, Scores, Seat, Side};
+use crate::spec::{Moves, Passage, Spec};
 
 impl Cookoff {
     pub fn apply(&mut self, at: Timestamp, event: Event) {
@@ -25,15 +25,15 @@ impl Cookoff {
             Event::Began { setup, scope, retired, scores } => {
                 self.each(&retired, |item| item.retired = true);
                 self.release_undone();
+                let mut exam =
+                    Exam::new(*setup, scope, Arc::clone(&self.spec), retired, *scores, at);
+                if let (Scope::Changes { .. }, Some(last)) =
+                    (&exam.scope, self.exams.iter().rfind(|last| last.setup.matches(&exam.setup)))
+                {
+                    exam.errata.clone_from(&last.errata);
+                }
                 (self.current, self.enough) = (self.exams.len(), false);
-                self.exams.push(Exam::new(
-                    *setup,
-                    scope,
-                    Arc::clone(&self.spec),
-                    retired,
-                    *scores,
-                    at,
-                ));
+                self.exams.push(exam);
             }
             Event::Resumed { exam: index } => {
                 if index != self.current {
@@ -49,26 +49,19 @@ impl Cookoff {
             }
             Event::Enough => {
                 self.enough = self.exam().is_some_and(|exam| exam.status == Status::Running)
-                    || self.waiting_follow_ups().next().is_some();
+                    || !self.waiting_follow_ups().is_empty();
             }
-            Event::Ruled { rulings } => {
+            Event::Ruled { rulings, despite } => {
                 for (id, ruling) in rulings {
-                    let Some(item) = self.items.get_mut(&id) else { continue };
-                    item.rulings.push(Ruled { ruling, doubted: false });
-                    (item.adopted, item.retired) = (true, false);
+                    self.rule(id, ruling, false, despite.clone());
                 }
             }
             Event::Undone { ids } => self.each(&ids, |item| drop(item.rulings.pop())),
             Event::AskedBack { id, text } => {
                 let Some(item) = self.items.get_mut(&id) else { return };
                 item.adopted = true;
-                item.follow_up(Exchange {
-                    turn: item.next_turn,
-                    text,
-                    by_chef: true,
-                    put: true,
-                    ..Exchange::default()
-                });
+                let exchange = Exchange::new(item.next_turn, text, Seat::A);
+                item.follow_up(Exchange { by_chef: true, ..exchange });
             }
             Event::Fixed { split } => self.ticketing.fix(*split, &self.spec),
             Event::Amended { id, amendment } => {
@@ -91,18 +84,17 @@ impl Cookoff {
         match event {
             Event::Asked { seat, round, questions } => {
                 exam.asked.insert((round, seat), questions.clone());
-                questions.into_iter().for_each(|posed| self.pose(seat, posed));
+                for posed in questions {
+                    self.pose(seat, round, posed);
+                }
             }
+            Event::Picked { seat, picks } => self.file_picks(seat, picks),
             Event::Withdrew { seat, round } => {
-                exam.calls.remove(&Call { seat: seat.other(), job: Job::Answer(round) });
-                for Posed { slot, follows_up, .. } in
-                    exam.asked.remove(&(round, seat)).unwrap_or_default()
-                {
-                    let Some(item) = self.items.get_mut(&slot.id) else { continue };
+                for Posed { slot, .. } in exam.asked.remove(&(round, seat)).unwrap_or_default() {
                     // A question that the Chef has taken up stays, whatever its asker does.
-                    if follows_up || !item.adopted {
+                    if let Some(item) = self.items.get_mut(&slot.id).filter(|item| !item.adopted) {
                         item.exchanges.retain(|exchange| exchange.turn != slot.turn);
-                        item.retired = !follows_up;
+                        item.retired = item.exchanges.is_empty();
                     }
                 }
             }
@@ -112,8 +104,8 @@ impl Cookoff {
                 exam.models[call.seat] = model.or(exam.models[call.seat].take());
                 exam.calls.insert(call, findings.scores.take());
                 exam.proposal = findings.proposal.take().or(exam.proposal.take());
-                exam.twins[call.seat].append(&mut findings.twins);
                 exam.moot[call.seat].append(&mut findings.moot);
+                exam.add_errata(std::mem::take(&mut findings.errata));
                 self.file(call.seat, findings);
             }
             Event::Spent { usage } => exam.usage += usage,
@@ -134,33 +126,55 @@ impl Cookoff {
         }
     }
 
-    fn pose(&mut self, seat: Seat, Posed { slot, question, follows_up, put, .. }: Posed) {
+    fn pose(&mut self, seat: Seat, round: Round, Posed { slot, question, options, .. }: Posed) {
+        let options =
+            options.map(|all| all.into_iter().map(Answer::saying).map(Arc::new).collect());
         let exchange =
-            Exchange { turn: slot.turn, text: question.text.clone(), put, ..Exchange::default() };
-        if !follows_up {
-            self.items
-                .insert(slot.id, Item::new(slot.id, Some(self.current), Some(seat), question));
+            Exchange { options, ..Exchange::new(slot.turn, question.text.clone(), seat) };
+        let mut item = Item::new(slot.id, Some(self.current), Some(seat), question);
+        item.is_follow_up = round > 1;
+        item.follow_up(exchange);
+        self.items.insert(slot.id, item);
+    }
+
+    fn file(&mut self, seat: Seat, mut findings: Findings) {
+        for (slot, Offer { options, reply }) in findings.offers {
+            let Some(exchange) = self.exchange_mut(slot) else { continue };
+            if exchange.options.is_none() {
+                // What journal 1 holds of the two answers was not a pick among these.
+                exchange.picks = [None, None];
+            }
+            exchange.offered_by = seat;
+            exchange.options = Some(options.into_iter().map(Arc::new).collect());
+            exchange.reply = reply;
         }
-        if let Some(item) = self.items.get_mut(&slot.id) {
-            item.follow_up(exchange);
+        self.file_picks(seat, findings.picks);
+        self.clashes.append(&mut findings.clashes);
+        for (id, reviewed, found) in findings.reviews {
+            for ruled in self.items.get_mut(&id).into_iter().flat_map(|item| &mut item.rulings) {
+                if let Ruling::Typed { text, review } = &mut ruled.ruling
+                    && *text == reviewed
+                {
+                    *review = Some(found.clone());
+                }
+            }
         }
     }
 
-    fn file(&mut self, seat: Seat, findings: Findings) {
-        for (slot, answer) in findings.answers {
-            self.exchange_mut(slot)
-                .into_iter()
-                .for_each(|to| to.answers[seat] = Some(Arc::new(answer.clone())));
+    fn file_picks(&mut self, seat: Seat, picks: Vec<(Slot, Pick)>) {
+        for (slot, pick) in picks {
+            if let Some(exchange) = self.exchange_mut(slot) {
+                exchange.picks[seat] = Some(pick);
+            }
         }
-        for (slot, verdict) in findings.verdicts {
-            self.exchange_mut(slot)
-                .into_iter()
-                .for_each(|to| to.verdicts[seat] = Some(verdict.clone()));
-        }
-        for Clash { ids: [first, second], note } in findings.clashes {
-            self.each(&[first], |item| item.clashes.push((second, note.clone())));
-            self.each(&[second], |item| item.clashes.push((first, note.clone())));
-        }
+    }
+
+    fn rule(&mut self, id: Id, ruling: Ruling, doubted: bool, despite: Option<Side>) {
+        let Some(item) = self.items.get_mut(&id) else { return };
+        self.rulings_made += 1;
+        item.rulings.push(Ruled { ruling, doubted, order: self.rulings_made, despite });
+        item.adopted = true;
+        item.retired = false;
     }
 
     fn revise(&mut self, saved: String, moves: &Moves, touched: &[Id]) {
@@ -175,7 +189,12 @@ impl Cookoff {
             let lines = &mut item.question.lines;
             lines.iter_mut().for_each(|line| *line = moves.nearest(*line).min(last));
             lines.dedup();
-            item.answers_mut().for_each(|answer| follow(answer, moves));
+            item.follow(moves);
+        }
+        for exam in &mut self.exams {
+            exam.errata.retain_mut(|erratum| {
+                moves.follow(erratum.line).map(|line| erratum.line = line).is_some()
+            });
         }
     }
 
@@ -183,9 +202,9 @@ impl Cookoff {
         let item =
             self.items.entry(id).or_insert_with(|| Item::new(id, None, None, question.clone()));
         // Its lines are those of the file's text, which is the text now.
-        (item.question, item.adopted, item.retired) = (question, true, false);
-        item.rulings.pop_if(|last| last.ruling == ruling);
-        item.rulings.push(Ruled { ruling, doubted });
+        item.question = question;
+        let same = item.rulings.pop_if(|last| last.ruling == ruling);
+        self.rule(id, ruling, doubted, same.and_then(|same| same.despite));
     }
 
     /// What the Chef has taken back goes with its own setup again.
@@ -195,7 +214,7 @@ impl Cookoff {
             .for_each(|item| item.adopted &= !item.rulings.is_empty() || item.exam.is_none());
     }
 
-    fn exchange_mut(&mut self, slot: Slot) -> Option<&mut Exchange> {
+    pub(super) fn exchange_mut(&mut self, slot: Slot) -> Option<&mut Exchange> {
         self.items
             .get_mut(&slot.id)?
             .exchanges
@@ -228,13 +247,42 @@ impl Exam {
             asked: BTreeMap::new(),
             calls: BTreeMap::new(),
             first_scores: scores,
-            twins: Default::default(),
+            errata: Vec::new(),
             moot: Default::default(),
             proposal: None,
             models: Default::default(),
             usage: Usage::default(),
             started: at,
             active: at,
+        }
+    }
+
+    /// Both askers often see the same mistake.
+    fn add_errata(&mut self, found: Vec<Erratum>) {
+        let is_repeat = |new: &Erratum, old: &Erratum| {
+            new.line == old.line
+                && (new.words.contains(&old.words) || old.words.contains(&new.words))
+        };
+        for new in found {
+            if !self.errata.iter().any(|old| is_repeat(&new, old)) {
+                self.errata.push(new);
+            }
+        }
+        self.errata.sort_by_key(|erratum| erratum.line);
+    }
+}
+
+impl Exchange {
+    pub(super) fn new(turn: u32, text: String, offered_by: Seat) -> Self {
+        Self {
+            turn,
+            text,
+            by_chef: false,
+            offered_by,
+            options: None,
+            reply: String::new(),
+            picks: [None, None],
+            inherited: None,
         }
     }
 }
@@ -245,10 +293,10 @@ impl Item {
             id,
             exam,
             asker,
+            is_follow_up: false,
             question,
             exchanges: Vec::new(),
             next_turn: 0,
-            clashes: Vec::new(),
             rulings: Vec::new(),
             adopted: false,
             touched: false,
@@ -256,27 +304,41 @@ impl Item {
         }
     }
 
-    fn follow_up(&mut self, exchange: Exchange) {
+    pub(super) fn follow_up(&mut self, exchange: Exchange) {
         self.next_turn = exchange.turn.saturating_add(1);
         self.exchanges.push(exchange);
     }
 
-    fn answers_mut(&mut self) -> impl Iterator<Item = &mut Answer> {
-        let ruled = self.rulings.iter_mut().filter_map(|ruled| match &mut ruled.ruling {
-            Ruling::Chose { answer, .. } | Ruling::Defaulted { answer, .. } => Some(answer),
-            _ => None,
-        });
-        self.exchanges
-            .iter_mut()
-            .flat_map(|exchange| &mut exchange.answers)
-            .flatten()
-            .map(Arc::make_mut)
-            .chain(ruled)
+    /// Keeps the lines that its answers name in step with an edit.
+    fn follow(&mut self, moves: &Moves) {
+        for ruled in &mut self.rulings {
+            match &mut ruled.ruling {
+                Ruling::Chose { answer } | Ruling::Defaulted { answer } => follow(answer, moves),
+                Ruling::Typed { review: Some(review), .. } => {
+                    follow_passages(&mut review.overrules, moves);
+                }
+                Ruling::Typed { review: None, .. } | Ruling::Dismissed | Ruling::Reopened => {}
+            }
+        }
+        for Exchange { options, picks, inherited, .. } in &mut self.exchanges {
+            let picked = picks.iter_mut().flatten().filter_map(|pick| pick.answer.as_mut());
+            for answer in options.iter_mut().flatten().chain(picked) {
+                follow(Arc::make_mut(answer), moves);
+            }
+            if let Some(Inherited::Agreed(answer) | Inherited::ByDefault(answer)) = inherited {
+                follow(answer, moves);
+            }
+        }
     }
 }
 
+fn follow_passages(passages: &mut Vec<Passage>, moves: &Moves) {
+    passages
+        .retain_mut(|passage| moves.follow(passage.line).map(|line| passage.line = line).is_some());
+}
+
 fn follow(answer: &mut Answer, moves: &Moves) {
-    answer.overrules = answer.overrules.iter().filter_map(|line| moves.follow(*line)).collect();
+    follow_passages(&mut answer.overrules, moves);
     if let Basis::Spec { line, .. } = &mut answer.basis {
         match moves.follow(*line) {
             Some(moved) => *line = moved,

@@ -5,21 +5,14 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use super::{Cookoff, Event, VERSION};
+use super::replay::Entry;
+use super::{Cookoff, Event, Replay, VERSION};
 use crate::base::{Context, Error, Result, files};
 
 const JOURNAL: &str = "journal.jsonl";
 const RUN_LOCK: &str = "run.lock";
 const EXPORT_LOCK: &str = "export.lock";
-
-#[derive(Serialize, Deserialize)]
-struct Entry {
-    at: Timestamp,
-    #[serde(flatten)]
-    event: Event,
-}
 
 /// A journal, and the state of as much of it as has been read.
 pub struct Journal {
@@ -27,7 +20,7 @@ pub struct Journal {
     path: PathBuf,
     bytes_read: u64,
     lines_read: usize,
-    state: Cookoff,
+    replay: Replay,
 }
 
 impl Journal {
@@ -43,13 +36,13 @@ impl Journal {
             File::open(folder).and_then(|folder| folder.sync_all()).cannot("write", folder)?;
         }
         let mut journal =
-            Self { file, path, bytes_read: 0, lines_read: 0, state: Cookoff::default() };
+            Self { file, path, bytes_read: 0, lines_read: 0, replay: Replay::default() };
         journal.refresh()?;
         Ok(journal)
     }
 
     pub fn state(&self) -> &Cookoff {
-        &self.state
+        &self.replay.state
     }
 
     /// Grows with every event.
@@ -82,22 +75,18 @@ impl Journal {
         // A last line with no end is a write that was cut short. It never counted.
         for line in new.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"))
         {
-            let entry: Entry =
-                serde_json::from_slice(line).map_err(|error| self.damaged(&error))?;
-            if let Event::Created { version, .. } = entry.event
-                && version > VERSION
-            {
+            self.replay.read(line).map_err(|error| self.damaged(&error))?;
+            if self.replay.version > VERSION {
                 let cause = format!("{} was written by a newer jeff", files::shown(&self.path));
                 return Err(Error::new(cause).next("Upgrade jeff."));
             }
-            self.take(entry, line.len());
+            self.count(line);
         }
         Ok(())
     }
 
-    fn take(&mut self, entry: Entry, length: usize) {
-        self.state.apply(entry.at, entry.event);
-        self.bytes_read += length as u64;
+    fn count(&mut self, line: &[u8]) {
+        self.bytes_read += line.len() as u64;
         self.lines_read += 1;
     }
 
@@ -115,10 +104,18 @@ pub struct Locked<'a>(&'a mut Journal);
 
 impl Locked<'_> {
     pub fn state(&self) -> &Cookoff {
-        &self.0.state
+        self.0.state()
     }
 
     pub fn append(&mut self, event: Event) -> Result<()> {
+        // The earlier lines stay as they are, and this one says that a newer kind follows.
+        if (1..VERSION).contains(&self.0.replay.version) {
+            self.write(Event::Created { version: VERSION, spec: self.state().spec_path.clone() })?;
+        }
+        self.write(event)
+    }
+
+    fn write(&mut self, event: Event) -> Result<()> {
         let Journal { file, path, bytes_read, .. } = &mut *self.0;
         let entry = Entry { at: Timestamp::now(), event };
         let mut line = serde_json::to_vec(&entry).map_err(Into::into).cannot("write", path)?;
@@ -128,7 +125,8 @@ impl Locked<'_> {
             .and_then(|()| file.write_all(&line))
             .and_then(|()| file.sync_data())
             .cannot("write", path)?;
-        self.0.take(entry, line.len());
+        self.0.replay.apply(entry);
+        self.0.count(&line);
         Ok(())
     }
 }

@@ -10,7 +10,9 @@ use super::event::*;
 use super::{Proposal, Ticketing};
 use crate::agent::Usage;
 use crate::base::Error;
-use crate::cookoff::{Answer, Id, Mode, Question, Ruling, Scores, Seat, Verdict};
+use crate::cookoff::{
+    Answer, Clash, Erratum, Id, Mode, Pick, Question, Ruling, Scores, Seat, Side,
+};
 use crate::spec::Spec;
 
 #[derive(Debug, Clone, Default)]
@@ -24,6 +26,9 @@ pub struct Cookoff {
     pub exams: Vec<Exam>,
     pub current: usize,
     pub items: BTreeMap<Id, Item>,
+    pub clashes: Vec<Clash>,
+    /// How many rulings have been made, undone ones too.
+    pub rulings_made: usize,
     /// The digest of each grilled file as jeff last left it.
     pub written: BTreeMap<PathBuf, String>,
     pub enough: bool,
@@ -42,7 +47,8 @@ pub struct Exam {
     /// Finished calls, with their scores.
     pub calls: BTreeMap<Call, Option<Scores>>,
     pub first_scores: Scores,
-    pub twins: [Vec<[Id; 2]>; 2],
+    /// Its own, and those of earlier exams that the edits since have left alone.
+    pub errata: Vec<Erratum>,
     pub moot: [Vec<Id>; 2],
     pub proposal: Option<Proposal>,
     pub models: [Option<String>; 2],
@@ -68,10 +74,11 @@ pub struct Item {
     pub exam: Option<usize>,
     /// `None` if code raised it.
     pub asker: Option<Seat>,
+    /// It was asked in a later round of a relay, on what the first answers opened.
+    pub is_follow_up: bool,
     pub question: Question,
     pub exchanges: Vec<Exchange>,
     pub next_turn: u32,
-    pub clashes: Vec<(Id, String)>,
     /// Undo takes the last one off.
     pub rulings: Vec<Ruled>,
     /// The Chef has handled it, so it shows under any setup.
@@ -86,18 +93,34 @@ pub struct Ruled {
     pub ruling: Ruling,
     /// The text has changed since, so it waits to be confirmed.
     pub doubted: bool,
+    /// Its place among all the Chef's rulings.
+    pub order: usize,
+    /// The clash that the Chef saw and ruled in spite of.
+    pub despite: Option<Side>,
 }
 
-/// A question or follow-up, with each seat's answer and comparison.
-#[derive(Debug, Clone, Default)]
+/// A question or the Chef's follow-up to it, with its options and each seat's pick.
+#[derive(Debug, Clone)]
 pub struct Exchange {
     pub turn: u32,
     pub text: String,
     pub by_chef: bool,
-    pub put: bool,
-    /// Shared with each board that is worked out from them.
-    pub answers: [Option<Arc<Answer>>; 2],
-    pub verdicts: [Option<Verdict>; 2],
+    /// The seat that offers the options. The other picks blind.
+    pub offered_by: Seat,
+    /// `None` until they are offered. Shared with each board that is worked out from them.
+    pub options: Option<Vec<Arc<Answer>>>,
+    pub reply: String,
+    pub picks: [Option<Pick>; 2],
+    pub inherited: Option<Inherited>,
+}
+
+/// An outcome from journal 1, where a model compared two answers in free words.
+#[derive(Debug, Clone)]
+pub enum Inherited {
+    Agreed(Answer),
+    ByDefault(Answer),
+    Conflict { why: String, easier_to_reverse: Option<Seat> },
+    Open { why: String },
 }
 
 impl Cookoff {
@@ -139,16 +162,88 @@ impl Cookoff {
         Id(self.items.last_key_value().map_or(0, |(id, _)| id.0).saturating_add(1))
     }
 
-    /// The Chef's follow-ups that have not been answered and compared yet.
-    pub fn waiting_follow_ups(&self) -> impl Iterator<Item = Slot> {
-        self.standing().flat_map(|item| {
-            let waits =
-                |exchange: &&Exchange| exchange.by_chef && exchange.verdicts.contains(&None);
-            item.exchanges
-                .iter()
-                .filter(waits)
-                .map(|exchange| Slot { id: item.id, turn: exchange.turn })
+    /// The questions of this exam on which `seat` has yet to pick blind.
+    pub fn awaiting_pick(&self, seat: Seat) -> Vec<Slot> {
+        self.slots(|item, exchange| {
+            self.is_new(item) && !exchange.by_chef && exchange.awaits_pick(seat)
         })
+    }
+
+    /// The questions that a run of journal 1 left undecided when it stopped.
+    pub fn awaiting_options(&self) -> Vec<Slot> {
+        self.slots(|item, exchange| {
+            self.is_new(item)
+                && item.is_latest(exchange)
+                && !exchange.by_chef
+                && exchange.awaits_options()
+        })
+    }
+
+    /// The Chef's follow-ups that the agents have yet to answer: the latest on each card.
+    pub fn waiting_follow_ups(&self) -> Vec<Slot> {
+        self.slots(|item, exchange| {
+            exchange.by_chef
+                && item.is_latest(exchange)
+                && (exchange.awaits_options() || exchange.awaits_pick(Seat::B))
+        })
+    }
+
+    /// The Chef's typed answers that no agent has read against the other decisions.
+    pub fn unreviewed(&self) -> impl Iterator<Item = (Id, &str)> {
+        self.standing().filter_map(|item| match item.rulings.last()? {
+            Ruled { ruling: Ruling::Typed { text, review: None }, doubted: false, .. } => {
+                Some((item.id, text.as_str()))
+            }
+            _ => None,
+        })
+    }
+
+    fn slots(&self, is_wanted: impl Fn(&Item, &Exchange) -> bool) -> Vec<Slot> {
+        let mut slots = Vec::new();
+        for item in self.standing() {
+            let wanted = item.exchanges.iter().filter(|exchange| is_wanted(item, exchange));
+            slots.extend(wanted.map(|exchange| Slot { id: item.id, turn: exchange.turn }));
+        }
+        slots
+    }
+}
+
+impl Item {
+    fn is_latest(&self, exchange: &Exchange) -> bool {
+        self.exchanges.last().is_some_and(|last| last.turn == exchange.turn)
+    }
+
+    /// The options that it was last offered with, in the order that prompts number them.
+    pub fn options(&self) -> &[Arc<Answer>] {
+        self.exchanges
+            .iter()
+            .rev()
+            .find_map(|exchange| exchange.options.as_deref())
+            .unwrap_or_default()
+    }
+}
+
+impl Exchange {
+    /// Whether an agent still owes it options or a pick.
+    pub fn is_waiting(&self) -> bool {
+        self.inherited.is_none()
+            && (self.picks.contains(&None) || self.by_chef && self.awaits_options())
+    }
+
+    pub fn awaits_options(&self) -> bool {
+        self.options.is_none() && self.inherited.is_none()
+    }
+
+    pub fn awaits_pick(&self, seat: Seat) -> bool {
+        self.options.is_some() && seat != self.offered_by && self.picks[seat].is_none()
+    }
+
+    pub fn options(&self) -> &[Arc<Answer>] {
+        self.options.as_deref().unwrap_or_default()
+    }
+
+    pub fn picked(&self, seat: Seat) -> Option<&Arc<Answer>> {
+        self.picks[seat].as_ref()?.answer.as_ref()
     }
 }
 
@@ -162,11 +257,6 @@ impl Exam {
 
     pub fn lacks_proposal(&self) -> bool {
         self.setup.mode != Mode::Offline && self.proposal.is_none()
-    }
-
-    /// The questions of one asker and round that go to the other seat.
-    pub fn put(&self, round: Round, seat: Seat) -> impl Iterator<Item = &Posed> {
-        self.asked.get(&(round, seat)).into_iter().flatten().filter(|posed| posed.put)
     }
 }
 

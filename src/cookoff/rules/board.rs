@@ -1,13 +1,13 @@
 //! A cookoff as its readers see it: ranked decisions and the report.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::rubric::{self, Report};
-use super::{Decision, Reason, Tag};
+use super::{Decision, Reason, Tag, clashes, twins};
 use crate::cookoff::record::{Cookoff, Status};
-use crate::cookoff::{Id, Mode, Stakes};
+use crate::cookoff::{Erratum, Id, Kind, Mode, Stakes};
 
 #[derive(Debug, Clone, Default)]
 pub struct Board {
@@ -15,6 +15,7 @@ pub struct Board {
     pub decisions: Arc<[Decision]>,
     /// Each question that is not shown, and the twin that stands for it.
     pub twins: BTreeMap<Id, Id>,
+    pub errata: Vec<Erratum>,
     pub report: Report,
     pub finished: bool,
     pub offline: bool,
@@ -30,19 +31,19 @@ impl Board {
         });
         // Boxed while they are merged and ranked: a decision is large, and each key comes here.
         let mut by_id = each.collect();
-        let twins = merge_twins(&mut by_id, cookoff);
+        let twins = twins::merge(&mut by_id, cookoff);
+        clashes::apply(&mut by_id, &twins, cookoff);
         let mut ranked: Vec<_> = by_id.into_values().collect();
         ranked.sort_by_key(|decision| {
-            let rank = decision
-                .is_open()
-                .then_some((Reverse(decision.question.stakes), decision.tag != Tag::Conflict));
-            (decision.is_closed(), rank.is_none(), rank, decision.id)
+            let gravity = decision.is_open().then(|| gravity(decision));
+            (decision.is_closed(), Reverse(gravity), decision.id)
         });
         let decisions: Arc<[_]> = ranked.into_iter().map(|decision| *decision).collect();
         Self {
             report: rubric::report(&rubric::scores(exam), &decisions, cookoff.threshold),
             decisions,
             twins,
+            errata: exam.errata.clone(),
             finished: exam.status == Status::Finished,
             offline: exam.setup.mode == Mode::Offline,
         }
@@ -60,52 +61,26 @@ impl Board {
         self.open().partition_point(|card| card.question.stakes == Stakes::High)
     }
 
+    /// The open cards that keep the spec from being ready, whatever its score.
+    pub fn holding_gate(&self) -> usize {
+        self.open().iter().filter(|card| card.holds_gate()).count()
+    }
+
     pub fn is_ready(&self) -> bool {
-        self.finished && self.report.passes() && self.open_high() == 0
+        self.finished && self.report.passes() && self.holding_gate() == 0
+    }
+
+    /// What the agents settled between them, the highest stakes first, with the Chef's changes.
+    pub fn settled_by_agents(&self) -> Vec<&Decision> {
+        let closed = self.decisions.iter().filter(|decision| decision.is_closed());
+        let mut settled: Vec<_> = closed.filter(|decision| decision.is_agents_own).collect();
+        settled.sort_by_key(|decision| Reverse(decision.question.stakes));
+        settled
     }
 }
 
-/// Shows a question that both streams raised once, as whichever of the two needs more attention.
-///
-/// It takes both comparers to call two questions twins: a wrong merge would hide one.
-fn merge_twins(decisions: &mut BTreeMap<Id, Box<Decision>>, cookoff: &Cookoff) -> BTreeMap<Id, Id> {
-    let mut merged = BTreeMap::new();
-    let pairs = cookoff.exams.iter().flat_map(|exam| {
-        let [first, second] = exam.twins.each_ref().map(BTreeSet::from_iter);
-        first.intersection(&second).map(|pair| **pair).collect::<Vec<_>>()
-    });
-    let mut first_asked = HashMap::new();
-    let word_for_word = cookoff.standing().filter_map(|item| {
-        let first = *first_asked.entry(&item.question.text).or_insert(item.id);
-        (first != item.id).then_some([first, item.id])
-    });
-    for pair in word_for_word.chain(pairs) {
-        let [Some(left), Some(right)] = pair.map(|id| decisions.get(&id)) else { continue };
-        let [left_item, right_item] = pair.map(|id| &cookoff.items[&id]);
-
-        let both_ruled = !left_item.rulings.is_empty() && !right_item.rulings.is_empty();
-        let clash = left_item.clashes.iter().any(|(with, _)| *with == right.id);
-        if both_ruled || clash {
-            continue;
-        }
-        let claim = |twin: &Decision| {
-            let by_chef =
-                !cookoff.items[&twin.id].rulings.is_empty() || twin.reason == Reason::AskedBack;
-            (
-                by_chef,
-                twin.is_open(),
-                twin.tag == Tag::Conflict,
-                twin.question.stakes,
-                Reverse(twin.id),
-            )
-        };
-        let (kept, hidden) =
-            if claim(left) > claim(right) { (left.id, right.id) } else { (right.id, left.id) };
-        if let (Some(hidden), Some(kept)) = (decisions.remove(&hidden), decisions.get_mut(&kept)) {
-            merged.insert(hidden.id, kept.id);
-            kept.only = kept.only.filter(|only| hidden.only == Some(*only));
-            kept.question.stakes = kept.question.stakes.max(hidden.question.stakes);
-        }
-    }
-    merged
+fn gravity(card: &Decision) -> (Stakes, bool, bool) {
+    let is_contradiction =
+        card.question.kind == Kind::Contradiction || matches!(card.reason, Reason::Clash { .. });
+    (card.question.stakes, is_contradiction, card.tag == Tag::Conflict)
 }

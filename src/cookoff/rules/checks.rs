@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use pulldown_cmark::{Event, Tag, TagEnd};
 use regex::Regex;
 
 use crate::base::text::{clip, one_line, pattern};
-use crate::cookoff::{ByDimension, Dimension, Level, Question, Score, Scores, Stakes};
+use crate::cookoff::{ByDimension, Dimension, Kind, Level, Question, Score, Scores, Stakes};
 use crate::spec::topic::{self, Topic};
 use crate::spec::{Block, BlockKind, Line, Spec, markdown};
 
-/// Below these sizes, in bytes of prose, a spec can do without the section.
-const NEEDS_ACCEPTANCE: usize = 1_200;
+/// Below this size, in bytes of prose, a text without acceptance criteria is only an idea.
+const SHORTEST_SPEC: usize = 400;
+/// Below this one, a spec can do without non-goals.
 const NEEDS_NON_GOALS: usize = 2_400;
 /// In bytes. A longer block explains rather than demands.
 const LONGEST_CRITERION: usize = 300;
@@ -33,7 +33,7 @@ static SAYS_NONE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i-u)^(?:none|n/a|no open|resolved|answered)\b"));
 
 pub fn run(spec: &Spec) -> Vec<Question> {
-    let prose = prose(spec);
+    let prose = spec.prose();
     let open = listed_questions(spec);
     let mut found = placeholders(spec, &prose, &open);
     found.extend(open.iter().map(|block| {
@@ -51,7 +51,7 @@ pub fn run(spec: &Spec) -> Vec<Question> {
         prose.iter().map(|(_, words)| words.bytes().filter(u8::is_ascii).count()).sum::<usize>()
             * 10
             >= size * 9;
-    if legible && size >= NEEDS_ACCEPTANCE && !covered(Topic::Acceptance) {
+    if (legible || size < SHORTEST_SPEC) && !covered(Topic::Acceptance) {
         let text = "The spec has no acceptance criteria. What must be seen to call it done?";
         found.push(question(Dimension::Acceptance, Stakes::High, None, text.into()));
     }
@@ -86,30 +86,6 @@ pub fn scores(found: &[Question]) -> Scores {
     })
 }
 
-/// The words of each line, without code, comments and front matter.
-fn prose(spec: &Spec) -> Vec<(Line, String)> {
-    let skipped = markdown::front_matter_len(spec.text());
-    let mut lines: Vec<(Line, String)> = Vec::new();
-    let mut in_code = false;
-    for (event, span) in markdown::parser(&spec.text()[skipped..]).into_offset_iter() {
-        let words = match &event {
-            Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
-                in_code = matches!(event, Event::Start(_));
-                continue;
-            }
-            Event::Text(words) if !in_code => words,
-            Event::Code(_) | Event::Start(Tag::TableCell) => " ",
-            _ => continue,
-        };
-        let line = spec.line_at(span.start + skipped);
-        match lines.last_mut() {
-            Some((last, text)) if *last == line => text.push_str(words),
-            _ => lines.push((line, words.to_owned())),
-        }
-    }
-    lines
-}
-
 fn placeholders(spec: &Spec, prose: &[(Line, String)], listed: &[&Block]) -> Vec<Question> {
     let acceptance = topic::ranges(spec, Topic::Acceptance);
     let non_goals = topic::ranges(spec, Topic::NonGoals);
@@ -119,7 +95,7 @@ fn placeholders(spec: &Spec, prose: &[(Line, String)], listed: &[&Block]) -> Vec
     };
     let marked =
         prose.iter().filter(|(line, words)| PLACEHOLDER.is_match(words) && !is_listed(line));
-    let ask = |(line, _): &(Line, String)| {
+    let ask = |(line, words): &(Line, String)| {
         let dimension = match (topic::holds(&acceptance, *line), topic::holds(&non_goals, *line)) {
             (true, _) => Dimension::Acceptance,
             (_, true) => Dimension::Boundaries,
@@ -129,7 +105,7 @@ fn placeholders(spec: &Spec, prose: &[(Line, String)], listed: &[&Block]) -> Vec
             spec.outline().heading_at(*line).filter(|heading| heading.lines.start() != line);
         let place =
             heading.map_or("The spec".into(), |heading| format!("“{}”", clip(&heading.text, 60)));
-        let words = marked_sentences(spec, *line);
+        let words = marked_sentences(spec, *line, words);
         let text = format!(
             "{place} has a placeholder: “{}” What goes there?",
             clip(&words, EXCERPT_CELLS)
@@ -139,10 +115,10 @@ fn placeholders(spec: &Spec, prose: &[(Line, String)], listed: &[&Block]) -> Vec
     marked.map(ask).collect()
 }
 
-fn marked_sentences(spec: &Spec, line: Line) -> String {
+fn marked_sentences(spec: &Spec, line: Line, words: &str) -> String {
     let sentences = spec.sentences_at(line).into_iter().map(|sentence| markdown::plain(&sentence));
     let marked: Vec<_> = sentences.filter(|sentence| PLACEHOLDER.is_match(sentence)).collect();
-    if marked.is_empty() { markdown::plain(spec.line(line)) } else { marked.join(" ") }
+    if marked.is_empty() { one_line(words) } else { marked.join(" ") }
 }
 
 /// The entries under a heading such as "Open questions" that are not ticked or struck off.
@@ -195,7 +171,8 @@ fn excerpt(spec: &Spec, block: &Block) -> String {
 
 /// A question names no line number, so that it keeps its words, and so its id, through edits.
 fn question(dimension: Dimension, stakes: Stakes, line: Option<Line>, text: String) -> Question {
-    Question { dimension, stakes, lines: line.into_iter().collect(), text: one_line(&text) }
+    let lines = line.into_iter().collect();
+    Question { kind: Kind::Missing, dimension, stakes, lines, text: one_line(&text) }
 }
 
 fn merge_repeats(found: Vec<Question>) -> Vec<Question> {

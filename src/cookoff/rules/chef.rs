@@ -1,14 +1,26 @@
 //! What the Chef may do with a decision, and the event that records it.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::{Board, Decision, Reason};
-use crate::base::text::{list, one_line};
+use crate::base::text::{list, one_line, pattern};
 use crate::base::{Error, Result};
 use crate::cookoff::record::{Cookoff, Event};
-use crate::cookoff::{Id, Ruling, Seat, Stakes};
+use crate::cookoff::{Id, Ruling};
+
+/// A key alone or before a word that amends it: `b`, `a, but 300 records`, `option c: also log it`.
+static NAMES_AN_OPTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?ix)^(?:(?:option|answer|choice|like|as)\s+)? \(?([a-z])(?:/b)?
+          (?: \)?\.?$ | \s*[,;:)]+\s*(.+) | \)?\s+[-–—+]\s+(.+) | \s+((?:but|except|plus|and|with|without|only)\b.*) )",
+    )
+});
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Move {
-    Pick(Id, Seat),
+    Pick(Id, char),
     Answer(Id, String),
     Dismiss(Id),
     Reopen(Id),
@@ -18,30 +30,38 @@ pub enum Move {
     Defaults(Vec<Id>),
 }
 
-/// The open cards that may be accepted in bulk.
-///
-/// Two defaults that clash would contradict each other, and the Chef's own doubts stay theirs.
+/// The open cards that may be accepted in bulk: those that no one has a reason to look at.
 pub fn defaultable(board: &Board) -> Vec<Id> {
     let takes_default = |card: &&Decision| {
-        let needs_a_look = matches!(
+        let is_routine = matches!(
             card.reason,
-            Reason::Clash { .. }
-                | Reason::TextChanged(_)
-                | Reason::Reopened
-                | Reason::Outdated
-                | Reason::Unsure { must_act: true, .. }
+            Reason::Differ
+                | Reason::TwinsDiffer
+                | Reason::OwnerOnly(_)
+                | Reason::AskedBack
+                | Reason::SameAfterAskingBack
+                | Reason::Unfinished
+                | Reason::JudgedDifferent(_)
+                | Reason::JudgedOpen(_)
         );
-        card.question.stakes != Stakes::High && !needs_a_look && card.fallback().is_some()
+        let has_default = card.fallback().is_some_and(|(choice, _)| choice.clashes_with.is_empty());
+        is_routine && has_default && !card.holds_gate() && card.blocker().is_none()
     };
     board.open().iter().filter(takes_default).map(|card| card.id).collect()
 }
 
 pub fn event(cookoff: &Cookoff, board: &Board, chosen: Move) -> Result<Event> {
     let find = |id: Id| find(board, id);
-    let ruled = |id: Id, ruling: Ruling| Ok(Event::Ruled { rulings: vec![(find(id)?.id, ruling)] });
+    let ruled = |id: Id, ruling: Ruling| {
+        let despite = match &find(id)?.reason {
+            Reason::Clash { with, .. } => Some(with.clone()),
+            _ => None,
+        };
+        Ok(Event::Ruled { rulings: vec![(id, ruling)], despite })
+    };
     match chosen {
-        Move::Pick(id, seat) => ruled(id, pick(find(id)?, seat)?),
-        Move::Answer(id, text) => ruled(id, Ruling::Typed { text: words(&text)? }),
+        Move::Pick(id, key) => ruled(id, pick(find(id)?, key)?),
+        Move::Answer(id, text) => ruled(id, typed(find(id)?, words(&text)?)?),
         Move::Dismiss(id) => ruled(id, Ruling::Dismissed),
         Move::Reopen(id) if find(id)?.is_closed() => ruled(id, Ruling::Reopened),
         Move::Reopen(id) => Err(Error::new(format!("{id} is not closed"))),
@@ -66,10 +86,13 @@ pub fn event(cookoff: &Cookoff, board: &Board, chosen: Move) -> Result<Event> {
             let allowed = defaultable(board);
             ids.retain(|id| allowed.contains(id));
             let default = |id: Id| {
-                let (seat, answer) = board.get(id)?.fallback()?;
-                Some((id, Ruling::Defaulted { seat, answer: answer.clone() }))
+                let (choice, _) = board.get(id)?.fallback()?;
+                Some((id, Ruling::Defaulted { answer: choice.to_answer() }))
             };
-            Ok(Event::Ruled { rulings: ids.into_iter().filter_map(default).collect() })
+            Ok(Event::Ruled {
+                rulings: ids.into_iter().filter_map(default).collect(),
+                despite: None,
+            })
         }
     }
 }
@@ -78,13 +101,42 @@ pub fn find(board: &Board, id: Id) -> Result<&Decision> {
     board.get(id).ok_or_else(|| unknown(id, board))
 }
 
-fn pick(decision: &Decision, seat: Seat) -> Result<Ruling> {
-    match (&decision.reason, decision.options[seat].as_deref()) {
-        (Reason::TextChanged(earlier), Some(_)) => Ok((**earlier).clone()),
-        (_, Some(answer)) => Ok(Ruling::Chose { seat, answer: answer.clone() }),
-        (_, None) => Err(Error::new(format!("{} has no option {}", decision.id, seat.key()))
-            .next("Give your own answer, or dismiss it.")),
+/// The cards that are clashes in `after` and were not in `before`.
+pub fn new_clashes<'a>(before: &Board, after: &'a Board) -> Vec<&'a Decision> {
+    let is_clash = |card: &&Decision| matches!(card.reason, Reason::Clash { .. });
+    let known: Vec<_> = before.open().iter().filter(is_clash).map(|card| card.id).collect();
+    after.open().iter().filter(is_clash).filter(|card| !known.contains(&card.id)).collect()
+}
+
+fn pick(decision: &Decision, key: char) -> Result<Ruling> {
+    let Some(choice) = decision.choice(key) else {
+        let step = match list(decision.choices.iter().map(|choice| choice.keys())) {
+            keys if keys.is_empty() => "Give your own answer, or dismiss it.".into(),
+            keys => format!("Choose from {keys}, or give your own answer."),
+        };
+        return Err(Error::new(format!("{} has no option {key}", decision.id)).next(step));
+    };
+    let earlier = decision.ruling.clone().filter(|_| choice.is_earlier);
+    Ok(earlier.unwrap_or_else(|| Ruling::Chose { answer: choice.to_answer() }))
+}
+
+/// A key means nothing in a ticket, so words that lean on one get that option's own sentence.
+fn typed(decision: &Decision, text: String) -> Result<Ruling> {
+    if let Some(choice) = decision.choices.iter().find(|choice| choice.answer.decision == text) {
+        return pick(decision, choice.key);
     }
+    let named = NAMES_AN_OPTION.captures(&text).and_then(|found| {
+        let choice = decision.choice(found[1].to_ascii_lowercase().chars().next()?)?;
+        Some((choice, found.iter().skip(2).flatten().next()))
+    });
+    let text = match named {
+        Some((choice, None)) => return pick(decision, choice.key),
+        Some((choice, Some(change))) => {
+            format!("{}, {}", choice.answer.decision.trim_end_matches('.'), change.as_str())
+        }
+        None => text,
+    };
+    Ok(Ruling::Typed { text, review: None })
 }
 
 fn words(typed: &str) -> Result<String> {
@@ -99,6 +151,9 @@ fn words(typed: &str) -> Result<String> {
 
 fn unknown(id: Id, board: &Board) -> Error {
     let error = Error::new(format!("there is no decision {id}"));
+    if let Some(twin) = board.twins.get(&id) {
+        return error.next(format!("Both agents asked it, and it is shown as {twin}."));
+    }
     match board.open() {
         [] => error.next("No card is open."),
         open => {

@@ -1,65 +1,101 @@
-//! From what was recorded about one question to its tag: the outcome table.
+//! One question as its readers see it: its tag, its choices and what settles it.
 
 use std::sync::Arc;
 
-use super::{Reason, Tag};
-use crate::base::text::list;
-use crate::cookoff::record::{Cookoff, Exchange, Item, Ruled};
-use crate::cookoff::{
-    Answer, Certainty, Id, Mode, Question, Relation, Ruling, Seat, Stakes, Verdict,
-};
+use super::{Choice, Reason, Tag, choices, outcome};
+use crate::cookoff::record::{Cookoff, Exchange, Inherited, Item, Ruled};
+use crate::cookoff::{Answer, Id, Kind, Mode, Need, Question, Ruling, Seat, Stakes};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Decision {
     pub id: Id,
+    /// With the higher of the two agents' stakes.
     pub question: Question,
     pub tag: Tag,
     pub reason: Reason,
-    /// In parallel mode, the one stream that raised it.
+    /// In parallel mode, the one agent that raised it.
     pub only: Option<Seat>,
+    /// The other agent's wording of the same question.
+    pub also_asked: Vec<String>,
     /// It stands for a whole dimension that the questions left weak.
     pub is_weak_card: bool,
-    /// What picking `a` and `b` would settle.
-    pub options: [Option<Arc<Answer>>; 2],
+    pub choices: Vec<Choice>,
+    /// What each agent says that only the owner can supply.
+    pub needs: [Option<Need>; 2],
     /// What goes into the spec. `None` while it is open, and if it was dismissed.
     pub settled: Option<Answer>,
-    pub easier_to_reverse: Option<Seat>,
-    /// The latest follow-up, and whether its answers are still to come.
-    pub follow_up: Option<(String, bool)>,
+    /// The Chef's word on it, also where that waits to be confirmed.
+    pub ruling: Option<Ruling>,
+    /// The agents settled it between them, whatever the Chef has done with it since.
+    pub is_agents_own: bool,
+    /// One agent's pick is still sealed, because the other has not picked.
+    pub is_sealed: bool,
+    pub follow_up: Option<FollowUp>,
+    easier_to_reverse: Option<Seat>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct FollowUp {
+    pub text: String,
+    pub reply: String,
+    pub is_waiting: bool,
 }
 
 impl Decision {
-    /// `live` says whether answers may still arrive.
+    /// `live` says whether picks may still arrive.
     pub(super) fn of(item: &Item, cookoff: &Cookoff, live: bool) -> Self {
         let mode = cookoff.exam_of(item).map_or(Mode::Offline, |exam| exam.setup.mode);
-        let answered = |exchange: &&Exchange| exchange.put && !exchange.answers.contains(&None);
-        let shown = item.exchanges.iter().rfind(answered).or(item.exchanges.first());
-        let options = shown.map(|exchange| exchange.answers.clone()).unwrap_or_default();
-        let verdicts = shown.into_iter().flat_map(|exchange| &exchange.verdicts).flatten();
-        let mut easier = verdicts.filter_map(|verdict| verdict.easier_to_reverse);
-        let follow_up =
-            item.exchanges.iter().enumerate().rfind(|(index, e)| *index > 0 || e.by_chef);
+        let is_whole =
+            |exchange: &&Exchange| !exchange.is_waiting() && !exchange.picks.contains(&None);
+        let shown = item.exchanges.iter().rfind(is_whole).or(item.exchanges.first());
+        let latest = item.exchanges.last();
+        let is_weak_card = cookoff.is_weak_card(item);
+        let reason = match latest.map(|exchange| outcome::of(item, exchange)) {
+            Some(Reason::Waiting) if !live => Reason::Unfinished,
+            Some(reason) => reason,
+            None if item.touched || item.exam.is_none() => Reason::Outdated,
+            None if is_weak_card => Reason::StillWeak,
+            None => Reason::Checked,
+        };
+        let follow_up = latest.filter(|latest| latest.by_chef || item.exchanges.len() > 1);
+        let inherited = latest.and_then(|latest| latest.inherited.as_ref());
 
         let mut decision = Self {
             id: item.id,
-            question: item.question.clone(),
-            tag: Tag::Pending,
-            reason: Reason::Waiting,
+            question: Question { stakes: outcome::stakes(item), ..item.question.clone() },
+            tag: reason.tag(mode),
+            reason,
             only: item.asker.filter(|_| mode == Mode::Parallel),
-            is_weak_card: cookoff.is_weak_card(item),
-            options: options.map(|option| option.filter(|answer| !answer.decision.is_empty())),
+            also_asked: Vec::new(),
+            is_weak_card,
+            choices: shown.map(choices::of).unwrap_or_default(),
+            needs: Seat::BOTH.map(|seat| shown?.picks[seat].as_ref()?.need.clone()),
             settled: None,
-            easier_to_reverse: easier.next().filter(|first| easier.all(|other| other == *first)),
-            follow_up: follow_up.map(|(_, e)| (e.text.clone(), e.put && e.answers.contains(&None))),
+            ruling: None,
+            is_agents_own: false,
+            is_sealed: shown.is_some_and(Exchange::is_waiting),
+            follow_up: follow_up.map(|exchange| FollowUp {
+                text: exchange.text.clone(),
+                reply: exchange.reply.clone(),
+                is_waiting: exchange.is_waiting(),
+            }),
+            easier_to_reverse: match inherited {
+                Some(Inherited::Conflict { easier_to_reverse, .. }) => *easier_to_reverse,
+                _ => None,
+            },
         };
-        decision.reason = match item.rulings.last() {
-            Some(ruled) => decision.ruled(ruled),
-            None => decision.weighed(item, cookoff, mode),
-        };
-        if decision.reason == Reason::Waiting && !live {
-            decision.reason = Reason::Unfinished;
+        if decision.is_closed() {
+            decision.is_agents_own = true;
+            decision.settled = match inherited {
+                Some(Inherited::Agreed(answer) | Inherited::ByDefault(answer)) => {
+                    Some(answer.clone())
+                }
+                _ => decision.agreed().map(Choice::to_answer),
+            };
         }
-        decision.tag = decision.reason.tag(mode);
+        if let Some(ruled) = item.rulings.last() {
+            decision.take_ruling(ruled, mode);
+        }
         decision
     }
 
@@ -72,162 +108,154 @@ impl Decision {
         !self.is_open() && self.tag != Tag::Pending
     }
 
-    /// Whether the Chef's word stands on it.
-    pub fn is_ruled(&self) -> bool {
-        self.tag == Tag::Decided
-            || matches!(self.reason, Reason::Defaulted | Reason::TextChanged(_))
+    /// Whether the spec cannot be ready while this is open, whatever its score.
+    pub fn holds_gate(&self) -> bool {
+        self.is_open()
+            && (self.question.stakes == Stakes::High
+                || self.question.kind == Kind::Contradiction
+                || matches!(self.reason, Reason::Silent | Reason::Clash { .. }))
     }
 
-    /// The options worth showing: one, where both come to the same.
-    pub fn choices(&self) -> impl Iterator<Item = (Seat, &Answer)> {
-        let same_words = matches!(&self.options, [Some(a), Some(b)] if (&a.decision, a.basis.is_evidence()) == (&b.decision, b.basis.is_evidence()));
-        let distinct =
-            if same_words || self.reason == (Reason::GuessedAlike { adds: false }) { 1 } else { 2 };
-        Seat::BOTH
-            .into_iter()
-            .filter_map(|seat| Some((seat, self.options[seat].as_deref()?)))
-            .take(distinct)
+    pub fn choice(&self, key: char) -> Option<&Choice> {
+        self.choices.iter().find(|choice| choice.has_key(key))
     }
 
-    /// The one firm option with checked evidence, if only one has any.
-    pub fn recommended(&self) -> Option<Seat> {
-        let options =
-            Seat::BOTH.into_iter().filter_map(|seat| Some((seat, self.options[seat].as_deref()?)));
-        let mut backed = options.filter(|(_, answer)| answer.basis.is_evidence());
-        let only = backed.next().filter(|_| backed.next().is_none());
-        only.filter(|(_, answer)| answer.is_firm()).map(|(seat, _)| seat)
+    pub fn pick_of(&self, seat: Seat) -> Option<&Choice> {
+        self.choice(seat.key())
     }
 
-    /// The option to take when the Chef does not say: the one with evidence, else the one that is
-    /// easier to reverse, else the first that is firm.
-    pub fn fallback(&self) -> Option<(Seat, &Answer)> {
-        let preferred = self.recommended().or(self.easier_to_reverse);
-        self.choices().min_by_key(|(seat, answer)| (Some(*seat) != preferred, !answer.is_firm()))
+    /// The option that both agents picked.
+    pub fn agreed(&self) -> Option<&Choice> {
+        self.choices.iter().find(|choice| choice.picked_by.len() == 2)
     }
 
-    /// What an option rests on, in words.
-    pub fn backing(&self, seat: Seat) -> String {
-        let Some(answer) = &self.options[seat] else { return String::new() };
-        let mut parts = vec![match self.reason {
-            Reason::TextChanged(_) => "your earlier decision".to_owned(),
-            _ if answer.is_firm() => answer.basis.to_string(),
-            _ => "only a fallback".to_owned(),
-        }];
-        if !answer.overrules.is_empty() {
-            parts.push(format!("overrules line {}", list(&answer.overrules)));
+    /// What Enter confirms. A clash has to be looked at, so there it confirms nothing.
+    pub fn to_confirm(&self) -> Option<&Choice> {
+        match self.reason {
+            Reason::TextChanged => self.choices.iter().find(|choice| choice.is_earlier),
+            Reason::Clash { .. } | Reason::TwinsDiffer | Reason::AskedBack => None,
+            _ => self.agreed().filter(|_| self.is_open()),
         }
-        parts.extend((self.recommended() == Some(seat)).then(|| "recommended".to_owned()));
-        parts.join("; ")
+    }
+
+    /// What it comes to as things stand, also where that waits for the Chef to confirm it.
+    pub fn standing_answer(&self) -> Option<Answer> {
+        let ruled = || self.ruling.as_ref()?.answer();
+        self.settled.clone().or_else(ruled).or_else(|| self.agreed().map(Choice::to_answer))
+    }
+
+    /// Whether each key takes the same option on both.
+    pub fn has_options_of(&self, other: &Self) -> bool {
+        fn keyed(card: &Decision) -> impl Iterator<Item = (String, &String)> {
+            card.choices.iter().map(|choice| (choice.keys(), &choice.answer.decision))
+        }
+        keyed(self).eq(keyed(other))
+    }
+
+    pub fn is_taken(&self, choice: &Choice) -> bool {
+        self.settled.as_ref().is_some_and(|settled| choice.says(&settled.decision))
+    }
+
+    /// The need that matters most.
+    pub fn need(&self) -> Option<&Need> {
+        self.needs.iter().flatten().min_by_key(|need| !need.blocks)
+    }
+
+    /// Why it stands as it does, with what an agent needs from the owner.
+    pub fn why(&self) -> String {
+        let reason = self.reason.to_string();
+        match self.need().map(Need::to_string) {
+            Some(need) if self.is_open() && !reason.starts_with("Only the owner") => {
+                format!("{reason} {need}")
+            }
+            _ => reason,
+        }
+    }
+
+    /// What the owner must do before anything that rests on this card can be built.
+    pub fn blocker(&self) -> Option<&Need> {
+        self.need().filter(|need| need.blocks && self.is_open())
+    }
+
+    /// The option that both picked, or else the only one with checked evidence.
+    pub fn recommended(&self) -> Option<&Choice> {
+        let mut backed = self.choices.iter().filter(|choice| choice.evidence().is_some());
+        self.agreed().or(backed.next().filter(|_| backed.next().is_none()))
+    }
+
+    /// The option to take when the Chef does not say, and why.
+    pub fn fallback(&self) -> Option<(&Choice, &'static str)> {
+        let is_firm =
+            |choice: &Choice| choice.picked_by.iter().any(|seat| self.needs[*seat].is_none());
+        let ranked = self.choices.iter().filter_map(|choice| {
+            let (rank, why) = if choice.is_earlier {
+                (0, "the owner decided so earlier")
+            } else if choice.picked_by.len() == 2 {
+                (1, "both agents picked it")
+            } else if self.recommended() == Some(choice) {
+                (2, "only it has a quote behind it")
+            } else if self.easier_to_reverse.is_some_and(|seat| choice.has_key(seat.key())) {
+                (3, "it is easier to reverse")
+            } else if is_firm(choice) {
+                (4, "one agent picked it, and nothing favours another")
+            } else if !choice.picked_by.is_empty() {
+                (5, "one agent thought it the safest until the owner says")
+            } else {
+                return None;
+            };
+            Some((!choice.clashes_with.is_empty(), rank, choice, why))
+        });
+        let best = ranked.min_by_key(|(clashes, rank, ..)| (*clashes, *rank));
+        best.map(|(_, _, choice, why)| (choice, why))
+    }
+
+    /// The Chef's own words, where the settled sentence is an agent's wording of them.
+    pub fn typed_words(&self) -> Option<&str> {
+        let Some(Ruling::Typed { text, .. }) = &self.ruling else { return None };
+        self.settled.as_ref().filter(|settled| settled.decision != *text).map(|_| text.as_str())
     }
 
     /// What a settled decision rests on, in words.
     pub fn grounds(&self) -> Option<String> {
         let basis = &self.settled.as_ref()?.basis;
-        match self.reason {
-            Reason::Typed => None,
-            Reason::Chose(_) | Reason::Defaulted => Some(basis.to_string()),
-            _ if basis.is_evidence() => Some(basis.to_string()),
-            _ => Some(basis.to_string().replacen("a guess", "two guesses", 1)),
+        match self.typed_words() {
+            Some(words) => Some(format!("the owner wrote “{words}”")),
+            None => basis.is_evidence().then(|| basis.to_string()),
         }
     }
 
-    fn ruled(&mut self, Ruled { ruling, doubted }: &Ruled) -> Reason {
-        let (reason, answer) = match ruling {
-            Ruling::Reopened => return Reason::Reopened,
-            Ruling::Chose { seat, answer } => (Reason::Chose(*seat), Some(answer.clone())),
-            Ruling::Defaulted { answer, .. } => (Reason::Defaulted, Some(answer.clone())),
-            Ruling::Typed { text } => (Reason::Typed, Some(sentence(text))),
-            Ruling::Dismissed => (Reason::Dismissed, None),
-        };
-        if *doubted {
-            self.options =
-                [Some(Arc::new(answer.unwrap_or_else(|| sentence("It needs no decision.")))), None];
-            return Reason::TextChanged(Box::new(ruling.clone()));
+    /// Makes it a card again. A ruling on it stays among the choices.
+    pub(super) fn reopen(&mut self, reason: Reason) {
+        self.tag = reason.tag(Mode::Parallel);
+        self.reason = reason;
+        let Some(settled) = self.settled.take() else { return };
+        if let Some(choice) = choices::add(&mut self.choices, &Arc::new(settled)) {
+            choice.is_earlier = self.ruling.is_some();
         }
-        self.settled = answer;
-        reason
     }
 
-    fn weighed(&mut self, item: &Item, cookoff: &Cookoff, mode: Mode) -> Reason {
-        if item.exchanges.iter().any(|exchange| exchange.by_chef) {
-            return Reason::AskedBack;
-        }
-        if item.touched || item.exam.is_none() {
-            return Reason::Outdated;
-        }
-        let Some(exchange) = item.exchanges.last() else {
-            return if self.is_weak_card { Reason::StillWeak } else { Reason::Checked };
+    fn take_ruling(&mut self, Ruled { ruling, doubted, .. }: &Ruled, mode: Mode) {
+        self.settled = ruling.answer();
+        self.ruling = Some(ruling.clone()).filter(|ruling| *ruling != Ruling::Reopened);
+        self.reason = match ruling {
+            Ruling::Reopened => Reason::Reopened,
+            _ if *doubted => Reason::TextChanged,
+            Ruling::Chose { .. } => Reason::Chose,
+            Ruling::Defaulted { .. } => Reason::Defaulted,
+            Ruling::Typed { .. } => Reason::Typed,
+            Ruling::Dismissed => Reason::Dismissed,
         };
-        let followed_up = item.exchanges.len() > 1;
-        if !exchange.put {
-            return if followed_up { Reason::Vague } else { Reason::Unasked };
-        }
-        let [Some(a), Some(b)] = &exchange.answers else { return Reason::Waiting };
-        let verdicts: Vec<&Verdict> = exchange.verdicts.iter().flatten().collect();
-        let compared = verdicts.len() >= if mode == Mode::Relay { 1 } else { 2 };
-        // In relay a follow-up may yet clear up a doubt.
-        if let Some(doubt) = doubt([a, b]).filter(|_| compared || mode == Mode::Parallel) {
-            return doubt;
-        }
-        if !compared {
-            return Reason::Waiting;
-        }
-
-        let found = |relation| verdicts.iter().find(|verdict| verdict.relation == relation);
-        let stands = |id: &Id| {
-            cookoff.items.get(id).is_some_and(|other| {
-                cookoff.stands(other)
-                    && other.rulings.last().is_none_or(|last| last.ruling != Ruling::Dismissed)
-            })
-        };
-        let differ = found(Relation::Different);
-        if found(Relation::Unsure).is_some() {
-            Reason::Vague
-        } else if let Some((with, note)) = item.clashes.iter().find(|(with, _)| stands(with)) {
-            Reason::Clash { with: *with, note: note.clone() }
-        } else if let Some(Verdict { note, .. }) = differ {
-            let unanimous = verdicts.iter().all(|verdict| verdict.relation == Relation::Different);
-            (if unanimous { Reason::Differ } else { Reason::ComparisonsDisagree })(note.clone())
-        } else if item.question.stakes == Stakes::High
-            && !a.basis.is_evidence()
-            && !b.basis.is_evidence()
-        {
-            Reason::GuessedAlike { adds: found(Relation::Adds).is_some() }
-        } else {
-            let adds = found(Relation::Adds);
-            self.settled = Some(common([a, b], adds.map(|adds| adds.note.as_str())));
-            match adds {
-                Some(_) => Reason::SharedPart,
-                None if followed_up => Reason::SameAfterFollowUp,
-                None => Reason::Same,
+        self.tag = self.reason.tag(mode);
+        if self.reason == Reason::TextChanged {
+            // The agents' picks were about the earlier text, so `a` is free to confirm the ruling.
+            let earlier =
+                self.settled.take().unwrap_or_else(|| Answer::saying("It needs no decision."));
+            let first =
+                Choice { is_earlier: true, ..Choice::new(Seat::A.key(), Arc::new(earlier)) };
+            for option in std::mem::replace(&mut self.choices, vec![first]) {
+                choices::add(&mut self.choices, &option.answer);
             }
+            self.needs = [None, None];
         }
-    }
-}
-
-fn sentence(text: &str) -> Answer {
-    Answer { decision: text.to_owned(), ..Answer::default() }
-}
-
-fn doubt(answers: [&Answer; 2]) -> Option<Reason> {
-    if answers.iter().any(|answer| answer.certainty != Certainty::Firm) {
-        let needs = answers.iter().find_map(|answer| answer.needs.clone());
-        let must_act = answers.iter().any(|answer| answer.certainty == Certainty::OwnerMustAct);
-        Some(Reason::Unsure { needs, must_act })
-    } else {
-        answers.iter().any(|answer| answer.decision.is_empty()).then_some(Reason::Silent)
-    }
-}
-
-/// What both answers say. What only one of them adds or overrules has only one voice.
-fn common([a, b]: [&Answer; 2], shared_part: Option<&str>) -> Answer {
-    let backed = if b.basis.is_evidence() && !a.basis.is_evidence() { b } else { a };
-    let shorter = if b.decision.len() < a.decision.len() { b } else { a };
-    let model = if shared_part.is_some() { shorter } else { backed };
-    Answer {
-        decision: shared_part.filter(|part| !part.is_empty()).unwrap_or(&model.decision).to_owned(),
-        overrules: a.overrules.iter().copied().filter(|line| b.overrules.contains(line)).collect(),
-        basis: backed.basis.clone(),
-        ..model.clone()
     }
 }

@@ -3,16 +3,15 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Board, Decision, Reason, Tag, rubric};
-use crate::base::text::{clip, count, list};
+use super::{Board, Choice, Decision, Tag, rubric};
+use crate::base::text::{count, list};
 use crate::cookoff::record::{Carried, Cookoff, Setup};
-use crate::cookoff::{Answer, Mode, Seat};
+use crate::cookoff::{Erratum, Mode};
 use crate::spec::insert::{self, Note};
 use crate::spec::markdown::{literal, plain};
-use crate::spec::{Line, Spec};
+use crate::spec::{Line, Passage, Spec};
 
-const STAMP_VERSION: u32 = 1;
-const QUOTE_CELLS: usize = 160;
+const STAMP_VERSION: u32 = 2;
 
 /// What `jeff check` reads: enough to gate on, with no journal.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -28,6 +27,10 @@ pub struct Stamp {
     pub threshold: f64,
     pub open: usize,
     pub open_high: usize,
+    /// Open cards of lower stakes that keep the spec from being ready: contradictions, clashes,
+    /// and questions that an agent left unanswered. Stamp 1 does not count them.
+    #[serde(default)]
+    pub open_unsound: usize,
     /// How many decisions are the Chef's own.
     pub decided: usize,
     /// The digest of the rest of the file, which shows whether it was edited.
@@ -49,7 +52,8 @@ impl Stamp {
 pub fn render(cookoff: &Cookoff, setup: &Setup, board: &Board, spec_path: &str) -> String {
     let mut decisions: Vec<_> = board.decisions.iter().filter(|d| d.tag != Tag::Pending).collect();
     decisions.sort_by_key(|decision| decision.id);
-    let notes: Vec<_> = decisions.iter().flat_map(|decision| notes(decision, cookoff)).collect();
+    let notes = decisions.iter().flat_map(|decision| notes(decision, cookoff));
+    let notes: Vec<_> = notes.chain(board.errata.iter().map(erratum_note)).collect();
     let stamp = |grilled: &str| {
         let stamp = Stamp {
             version: STAMP_VERSION,
@@ -62,7 +66,8 @@ pub fn render(cookoff: &Cookoff, setup: &Setup, board: &Board, spec_path: &str) 
             threshold: board.report.threshold,
             open: board.open().len(),
             open_high: board.open_high(),
-            decided: decisions.iter().filter(|decision| decision.is_ruled()).count(),
+            open_unsound: board.holding_gate() - board.open_high(),
+            decided: decisions.iter().filter(|decision| decision.ruling.is_some()).count(),
             body: body_digest(grilled),
         };
         json!(stamp).to_string()
@@ -115,74 +120,78 @@ fn footer(setup: &Setup, board: &Board) -> String {
     )
 }
 
-/// The decision's own note, and one beside each overruled line that stands elsewhere.
+fn erratum_note(erratum: &Erratum) -> Note {
+    let text = format!("**Erratum.** {}", literal(&erratum.to_string()));
+    Note { label: "erratum".into(), about: Some(erratum.line), lines: vec![text] }
+}
+
+/// The decision's own note, and one beside any overruled words that stand elsewhere.
 fn notes(decision: &Decision, cookoff: &Cookoff) -> Vec<Note> {
     let spec = &cookoff.spec;
+    let item = &cookoff.items[&decision.id];
     // The Chef's decisions travel with the file, to other branches and other checkouts.
-    let carried =
-        cookoff.items[&decision.id].rulings.last().filter(|_| decision.is_ruled()).map(|ruled| {
-            let Decision { id, question, .. } = decision.clone();
-            json!(Carried { id, question, ruling: ruled.ruling.clone(), doubted: ruled.doubted })
-        });
+    let carried = item.rulings.last().filter(|_| decision.ruling.is_some()).map(|ruled| {
+        let Decision { id, question, .. } = decision.clone();
+        json!(Carried { id, question, ruling: ruled.ruling.clone(), doubted: ruled.doubted })
+    });
     let label = carried.map_or(decision.id.to_string(), |carried| {
         format!("{} {}", decision.id, insert::hidden(&carried.to_string()))
     });
     let about = decision.question.lines.first().copied();
     let block = |line: Line| spec.outline().block_at(line).map(|block| &block.lines);
-    let struck = |line: &Line| {
-        let words = clip(&plain(spec.line(*line)), QUOTE_CELLS).into_owned();
-        if words.is_empty() {
-            format!("line {line}")
-        } else {
-            format!("line {line}: ~~{}~~", literal(&words))
-        }
+    let struck = |passage: &Passage| match plain(spec.words_of(passage)) {
+        words if words.is_empty() => format!("line {}", passage.line),
+        words => format!("line {}: ~~{}~~", passage.line, literal(&words)),
     };
     let overruled = decision.settled.as_ref().map_or(&[][..], |answer| &answer.overrules);
 
     let question = format!("**{}.** {}", decision.id, literal(&decision.question.text));
-    let mut lines = vec![question, String::new(), outcome(decision)];
-    lines.extend(
-        overruled.iter().flat_map(|line| [String::new(), format!("Overrules {}", struck(line))]),
-    );
-    let elsewhere =
-        overruled.iter().filter(|line| about.and_then(block) != block(**line)).map(|line| Note {
-            label: format!("{} overrules", decision.id),
-            about: Some(*line),
-            lines: vec![format!("**Overruled by {}**, {}", decision.id, struck(line))],
-        });
-    [Note { label, about, lines }].into_iter().chain(elsewhere).collect()
+    let mut paragraphs = vec![vec![question], vec![outcome(decision)]];
+    paragraphs.extend(overruled.iter().map(|words| vec![format!("Overrules {}", struck(words))]));
+    paragraphs.push(options(decision));
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+
+    let is_elsewhere = |words: &&Passage| about.and_then(block) != block(words.line);
+    let elsewhere = overruled.iter().filter(is_elsewhere).map(|words| Note {
+        label: format!("{} overrules", decision.id),
+        about: Some(words.line),
+        lines: vec![format!("**Overruled by {}**, {}", decision.id, struck(words))],
+    });
+    let own = Note { label, about, lines: paragraphs.join(&String::new()) };
+    [own].into_iter().chain(elsewhere).collect()
 }
 
 fn outcome(decision: &Decision) -> String {
     let only = decision.only.map(|seat| format!(" [{}-only]", seat.name())).unwrap_or_default();
-    let is_unanimous = decision.choices().count() < decision.options.iter().flatten().count();
-    let said = |(seat, answer): (Seat, &Answer)| {
-        let who = if matches!(decision.reason, Reason::TextChanged(_)) {
-            "The owner"
-        } else if is_unanimous {
-            "Both"
-        } else {
-            seat.name()
-        };
-        literal(&format!("{who} said “{}”", answer.decision))
-    };
-    let options = decision.choices().map(said).collect::<Vec<_>>().join(" / ");
-    let open = format!(
-        "Open, {} stakes. {}",
-        decision.question.stakes.name(),
-        literal(&decision.reason.to_string())
-    );
     let text = match &decision.settled {
-        _ if decision.tag == Tag::Conflict => return format!("[CONFLICT: {options}]{only} {open}"),
-        _ if decision.is_open() => format!("{open} {options}"),
-        None => literal(&decision.reason.to_string()),
         Some(answer) => {
             let check = Some(&answer.check).filter(|check| !check.is_empty());
             let check = check.map(|check| format!(" Check: {check}")).unwrap_or_default();
             let grounds =
                 decision.grounds().map(|grounds| format!(" ({grounds})")).unwrap_or_default();
-            literal(&format!("{}{check}{grounds}", answer.decision))
+            format!("{}{check}{grounds}", answer.decision)
         }
+        None if decision.is_open() => {
+            format!("Open, {} stakes. {}", decision.question.stakes.name(), decision.why())
+        }
+        None => decision.reason.to_string(),
     };
-    format!("[{}]{only} {}", decision.tag, text.trim_end())
+    format!("[{}]{only} {}", decision.tag, literal(&text))
+}
+
+/// Every option of an open card, and those that a settled decision turned down.
+fn options(decision: &Decision) -> Vec<String> {
+    // An agent that has yet to pick can read this file.
+    if decision.is_sealed {
+        return Vec::new();
+    }
+    let item = |choice: &Choice| {
+        let lead = if decision.is_open() {
+            format!("**{}**", choice.keys())
+        } else {
+            "Not chosen:".into()
+        };
+        format!("- {lead} {}", literal(&choice.to_string()))
+    };
+    decision.choices.iter().filter(|choice| !decision.is_taken(choice)).map(item).collect()
 }

@@ -1,69 +1,40 @@
-//! Takes in questions: drops repeats, gives ids, and spends the cap by stakes.
+//! Takes in questions: drops repeats, gives ids and shuffles the options.
 
-use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use crate::base::text::one_line;
-use crate::cookoff::record::{Carried, Cookoff, Exam, Item, Posed, Scope, Slot};
-use crate::cookoff::{Dimension, Id, Question, Ruling, Seat};
+use crate::base::text::{digest, one_line};
+use crate::cookoff::record::{Carried, Cookoff, Item, Posed, Slot};
+use crate::cookoff::{Id, Question, Ruling, Seat};
 use crate::spec::{Line, Spec};
 
-/// The most questions that one asker puts in one exam.
-pub const CAP: usize = 10;
+/// One more than an asker is asked for. A card has keys for these and for a twin's.
+const MOST_OPTIONS: usize = 4;
 
-/// How many questions may be put to the other seat, and on what.
-#[derive(Debug, Clone, Copy)]
-pub struct Room {
-    pub questions: usize,
-    pub only: Option<Dimension>,
+/// `asked` are an asker's questions in its own order, each with its options. All but the repeats
+/// are put to the other agent, however many they are and whatever lines they name.
+pub fn pose(cookoff: &Cookoff, seat: Seat, asked: Vec<(Question, Vec<String>)>) -> Vec<Posed> {
+    let mut ids = Ids::new(cookoff, Some(seat));
+    let mut posed = Vec::new();
+    for (number, (question, options)) in (1..).zip(asked) {
+        let question = tidy(question, &cookoff.spec);
+        if question.text.is_empty() {
+            continue;
+        }
+        let Some(id) = ids.give(&question) else { continue };
+        let turn = cookoff.items.get(&id).map_or(0, |earlier| earlier.next_turn);
+        let options = Some(shuffled(&question.text, &options));
+        posed.push(Posed { slot: Slot { id, turn }, number, question, options });
+    }
+    posed
 }
 
-/// `asked` are an asker's questions in its own order, each with the decision it follows up.
-pub fn pose(
-    cookoff: &Cookoff,
-    seat: Seat,
-    asked: Vec<(Question, Option<Id>)>,
-    room: Room,
-) -> Vec<Posed> {
-    let Some(exam) = cookoff.exam() else { return Vec::new() };
-    let mut ids = Ids::new(cookoff, Some(seat));
-    let mut followed = HashSet::new();
-    let mut posed = Vec::new();
-    for (number, (question, follows)) in (1..).zip(asked) {
-        let question = tidy(question, &cookoff.spec);
-        let parent = follows.and_then(|id| cookoff.items.get(&id));
-        let parent = parent.filter(|item| cookoff.is_new(item) && cookoff.stands(item));
-        let slot = match parent {
-            _ if question.text.is_empty() => None,
-            Some(item) if !item.rulings.is_empty() => None,
-            Some(item) if followed.insert(item.id) => {
-                Some((Slot { id: item.id, turn: item.next_turn }, true))
-            }
-            _ if !in_scope(&question, exam) && !ids.knows(&question) => None,
-            _ => ids.give(&question).map(|id| {
-                (
-                    Slot {
-                        id,
-                        turn: cookoff.items.get(&id).map_or(0, |earlier| earlier.next_turn),
-                    },
-                    false,
-                )
-            }),
-        };
-        posed.extend(slot.map(|(slot, follows_up)| Posed {
-            slot,
-            number,
-            question,
-            follows_up,
-            put: false,
-        }));
-    }
-
-    let fits = |posed: &&mut Posed| room.only.is_none_or(|only| only == posed.question.dimension);
-    let mut by_stakes: Vec<_> = posed.iter_mut().filter(fits).collect();
-    by_stakes.sort_by_key(|posed| Reverse(posed.question.stakes));
-    by_stakes.into_iter().take(room.questions).for_each(|posed| posed.put = true);
-    posed
+/// In an order that depends on their words alone, since an asker tends to put its own pick first.
+pub fn shuffled(question: &str, options: &[String]) -> Vec<String> {
+    let options = options.iter().map(|option| one_line(option)).filter(|option| !option.is_empty());
+    let mut options: Vec<_> = options.take(MOST_OPTIONS).collect();
+    options.sort_by_cached_key(|option| digest(format!("{question}\n{option}")));
+    options.dedup();
+    options
 }
 
 /// Ids for the questions that code raises, without those that stand already.
@@ -73,7 +44,7 @@ pub fn raise(cookoff: &Cookoff, questions: Vec<Question>) -> Vec<(Id, Question)>
 }
 
 /// `lines` without those that the spec does not have, and without repeats.
-pub fn existing(mut lines: Vec<Line>, spec: &Spec) -> Vec<Line> {
+fn existing(mut lines: Vec<Line>, spec: &Spec) -> Vec<Line> {
     let mut seen = HashSet::new();
     lines.retain(|line| spec.has_line(*line) && seen.insert(*line));
     lines
@@ -81,14 +52,6 @@ pub fn existing(mut lines: Vec<Line>, spec: &Spec) -> Vec<Line> {
 
 fn tidy(question: Question, spec: &Spec) -> Question {
     Question { lines: existing(question.lines, spec), text: one_line(&question.text), ..question }
-}
-
-fn in_scope(question: &Question, exam: &Exam) -> bool {
-    let lost_a_section =
-        matches!(&exam.scope, Scope::Changes { removed, .. } if !removed.is_empty());
-    lost_a_section
-        || question.lines.is_empty()
-        || question.lines.iter().any(|line| exam.scope.covers(*line))
 }
 
 /// A question that comes back in the same words gets its id back.
@@ -113,10 +76,6 @@ impl<'a> Ids<'a> {
                 .collect(),
             retired: retired.map(|item| (item.question.text.as_str(), item.id)).collect(),
         }
-    }
-
-    fn knows(&self, question: &Question) -> bool {
-        self.retired.contains_key(question.text.as_str())
     }
 
     /// `None` if the question stands already.
@@ -144,7 +103,7 @@ pub fn adopt(cookoff: &Cookoff, mut carried: Vec<Carried>) -> Vec<Carried> {
             Ruling::Chose { answer, .. } | Ruling::Defaulted { answer, .. } => {
                 answer.decision = one_line(&answer.decision)
             }
-            Ruling::Typed { text } => *text = one_line(text),
+            Ruling::Typed { text, .. } => *text = one_line(text),
             Ruling::Dismissed | Ruling::Reopened => {}
         }
         let is_the_same =

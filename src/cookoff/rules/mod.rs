@@ -3,13 +3,20 @@
 mod board;
 pub mod checks;
 pub mod chef;
+mod choices;
+mod clashes;
 mod decision;
 pub mod grilled;
 pub mod intake;
+mod outcome;
+mod overruled;
 pub mod plan;
 mod reason;
 pub mod rubric;
+mod twins;
 
 pub use board::Board;
-pub use decision::Decision;
+pub use choices::{Choice, OTHER_KEYS};
+pub use decision::{Decision, FollowUp};
+pub use overruled::Overruled;
 pub use reason::{Reason, Tag};

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{checks, intake, rubric};
+use super::{Choice, checks, choices, intake, rubric};
 use crate::cookoff::record::{Cookoff, Event, Exam, Item, Scope, Setup, Status};
 use crate::cookoff::{Answer, Basis, Mode, Question, Ruling};
 use crate::spec::{Line, Moves, Spec};
@@ -86,11 +86,10 @@ pub fn closing(cookoff: &Cookoff, exam: &Exam) -> Event {
     } else {
         weak_cards(cookoff, exam)
     };
-    let askers = if exam.setup.mode == Mode::Relay { &exam.moot[..1] } else { &exam.moot[..] };
     let is_moot = |item: &&Item| {
         !cookoff.is_new(item)
             && item.rulings.is_empty()
-            && askers.iter().all(|moot| moot.contains(&item.id))
+            && exam.moot.iter().all(|moot| moot.contains(&item.id))
     };
     let retired = cookoff.standing().filter(is_moot).map(|item| item.id).collect();
     Event::Finished { raised: intake::raise(cookoff, questions), retired }
@@ -143,20 +142,17 @@ fn changes(last: &Exam, spec: &Spec) -> Scope {
 
 /// The lines that a decision is about, and those that its standing answers quote or overrule.
 fn concerned(item: &Item) -> impl Iterator<Item = Line> {
-    let answers: Vec<&Answer> = match item.rulings.last().map(|ruled| &ruled.ruling) {
-        Some(Ruling::Chose { answer, .. } | Ruling::Defaulted { answer, .. }) => vec![answer],
-        Some(Ruling::Typed { .. } | Ruling::Dismissed) => Vec::new(),
-        Some(Ruling::Reopened) | None => item
-            .exchanges
-            .last()
-            .into_iter()
-            .flat_map(|last| &last.answers)
-            .filter_map(Option::as_deref)
-            .collect(),
+    let answers: Vec<Answer> = match item.rulings.last().map(|ruled| &ruled.ruling) {
+        Some(Ruling::Reopened) | None => {
+            let choices = item.exchanges.last().map(choices::of).unwrap_or_default();
+            let picked = choices.iter().filter(|choice| !choice.picked_by.is_empty());
+            picked.map(Choice::to_answer).collect()
+        }
+        Some(ruling) => ruling.answer().into_iter().collect(),
     };
     let named = answers.into_iter().flat_map(|answer| {
         let quoted = if let Basis::Spec { line, .. } = answer.basis { Some(line) } else { None };
-        answer.overrules.iter().copied().chain(quoted)
+        answer.overrules.into_iter().map(|passage| passage.line).chain(quoted)
     });
     item.question.lines.iter().copied().chain(named)
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::cookoff::{Id, Mode, Ruling, Seat};
+use crate::cookoff::{Mode, Need, Side};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(into = "&str")]
@@ -42,63 +42,62 @@ impl fmt::Display for Tag {
 /// Why a decision has its tag.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Reason {
-    Chose(Seat),
+    Chose,
     Typed,
     Dismissed,
     Defaulted,
     Reopened,
     /// The Chef settled it, and then its text changed.
-    TextChanged(Box<Ruling>),
-    /// The agents' answers, if any, were about an earlier text.
+    TextChanged,
+    /// The agents' picks, if any, were about an earlier text.
     Outdated,
     AskedBack,
+    SameAfterAskingBack,
     Checked,
     StillWeak,
-    Unasked,
     Unfinished,
     Silent,
-    Unsure {
-        needs: Option<String>,
-        must_act: bool,
-    },
-    Vague,
+    OwnerOnly(Need),
     Clash {
-        with: Id,
+        with: Side,
         note: String,
     },
-    GuessedAlike {
-        adds: bool,
-    },
-    Differ(String),
-    ComparisonsDisagree(String),
-    SharedPart,
+    Contradiction,
+    HighStakes,
+    Differ,
+    TwinsDiffer,
     SameAfterFollowUp,
     Same,
     Waiting,
+    // These three are outcomes from journal 1.
+    JudgedDifferent(String),
+    JudgedOpen(String),
+    SharedPart,
 }
 
 impl Reason {
     pub(super) fn tag(&self, mode: Mode) -> Tag {
         match self {
-            Self::Chose(_) | Self::Typed | Self::Dismissed => Tag::Decided,
+            Self::Chose | Self::Typed | Self::Dismissed => Tag::Decided,
             Self::Defaulted | Self::SharedPart | Self::SameAfterFollowUp => Tag::PlausibleDefault,
-            Self::Differ(_) | Self::ComparisonsDisagree(_) => Tag::Conflict,
+            Self::Differ | Self::TwinsDiffer | Self::JudgedDifferent(_) => Tag::Conflict,
             Self::Same if mode == Mode::Relay => Tag::Agreed,
             Self::Same => Tag::Consensus,
             Self::Waiting => Tag::Pending,
             Self::Reopened
-            | Self::TextChanged(_)
+            | Self::TextChanged
             | Self::Outdated
             | Self::AskedBack
+            | Self::SameAfterAskingBack
             | Self::Checked
             | Self::StillWeak
-            | Self::Unasked
             | Self::Unfinished
             | Self::Silent
-            | Self::Unsure { .. }
-            | Self::Vague
+            | Self::OwnerOnly(_)
             | Self::Clash { .. }
-            | Self::GuessedAlike { .. } => Tag::NeedsMax,
+            | Self::Contradiction
+            | Self::HighStakes
+            | Self::JudgedOpen(_) => Tag::NeedsMax,
         }
     }
 }
@@ -106,43 +105,41 @@ impl Reason {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Chose(seat) => return write!(f, "The owner chose {}'s answer.", seat.name()),
+            Self::Chose => "The owner chose this.",
             Self::Typed => "In the owner's words.",
             Self::Dismissed => "Dismissed: it needs no decision.",
             Self::Defaulted => "Accepted in bulk as a default.",
             Self::Reopened => "Reopened by the owner.",
-            Self::TextChanged(_) => {
+            Self::TextChanged => {
                 "Its text was changed or removed after this was decided. \
                  Confirm it or decide again."
             }
             Self::Outdated => "No agent has answered this on the text as it is now.",
-            Self::AskedBack => "The owner asked back.",
+            Self::AskedBack => "The owner asked back. These are the picks from before that.",
+            Self::SameAfterAskingBack => "After the owner's follow-up, both agents agree.",
             Self::Checked => "Found by a built-in check; not examined by models.",
             Self::StillWeak => "This stays weak with every question settled.",
-            Self::Unasked => "Left unasked at the cap, so it has one answer at most.",
-            Self::Unfinished => "The run stopped before both answers were compared.",
-            Self::Silent => "An agent gave no answer.",
-            Self::Unsure { needs, must_act } => {
-                let who =
-                    if *must_act { "Only the owner can do this" } else { "Only the owner can say" };
-                let needs =
-                    needs.as_ref().map(|needs| format!(": {}", needs.trim_end_matches('.')));
-                return write!(f, "{who}{}.", needs.unwrap_or_default());
+            Self::Unfinished => "The run stopped before both agents had picked.",
+            Self::Silent => {
+                "An agent gave no answer, so the spec is not ready until this is settled."
             }
-            Self::Vague => "The answers are too vague to build on.",
-            Self::Clash { with, note } => return write!(f, "Clashes with {with}. {note}"),
-            Self::GuessedAlike { .. } => {
-                "Both agree, but the stakes are high and both are guessing."
+            Self::OwnerOnly(need) => return need.fmt(f),
+            Self::Clash { with: Side { id, decision: Some(decision) }, note } => {
+                return write!(f, "Clashes with {id}, “{decision}” {note}");
             }
-            Self::Differ(note) if note.is_empty() => "The answers differ.",
-            Self::Differ(note) => note,
-            Self::ComparisonsDisagree(note) => {
-                return write!(f, "One comparison of two sees a difference. {note}");
+            Self::Clash { with, note } => return write!(f, "Clashes with {}. {note}", with.id),
+            Self::Contradiction => {
+                "Both agents agree, but a contradiction is the owner's to settle."
             }
-            Self::SharedPart => "One answer added to the other; this is what they share.",
-            Self::SameAfterFollowUp => "The same answer from both, after a follow-up.",
-            Self::Same => "The same answer from both.",
+            Self::HighStakes => "Both agents agree, but a wrong guess would be costly.",
+            Self::Differ => "The agents picked differently.",
+            Self::TwinsDiffer => "Both agents asked this, and it was answered in two ways.",
+            Self::SameAfterFollowUp => "Both agents picked this, in a follow-up.",
+            Self::Same => "Both agents picked this.",
             Self::Waiting => "The agents are still on it.",
+            Self::JudgedDifferent(why) if why.is_empty() => "The answers differ.",
+            Self::JudgedDifferent(why) | Self::JudgedOpen(why) => why,
+            Self::SharedPart => "This is what the two agents' answers share.",
         })
     }
 }

@@ -1,8 +1,8 @@
 //! From the agents' scores and the open cards to five gauges and their gate.
 
 use super::Decision;
-use crate::cookoff::record::{Exam, Job};
-use crate::cookoff::{ByDimension, Dimension, Level, Question, Score, Scores, Seat, Stakes};
+use crate::cookoff::record::Exam;
+use crate::cookoff::{ByDimension, Dimension, Kind, Level, Question, Score, Scores, Seat, Stakes};
 
 /// An open high-stakes card holds its dimension at least here.
 const HIGH_STAKES_FLOOR: f64 = 0.5;
@@ -57,8 +57,7 @@ impl Gauge {
 pub fn scores(exam: &Exam) -> Scores {
     let given = |seat: Seat| {
         let calls = exam.calls.iter().filter(move |(call, _)| call.seat == seat);
-        let of_the_exam = calls.filter(|(call, _)| matches!(call.job, Job::Ask(_) | Job::Compare));
-        of_the_exam.filter_map(|(_, scores)| scores.as_ref())
+        calls.filter_map(|(_, scores)| scores.as_ref())
     };
     ByDimension::from_fn(|dimension| {
         let first = Seat::BOTH.into_iter().filter_map(|seat| given(seat).next());
@@ -123,6 +122,7 @@ pub fn weak_cards(scores: &Scores, any_asked: bool, threshold: f64) -> Vec<Quest
         let gap = score.gap.trim_end_matches('.');
         let gap = if gap.is_empty() { String::new() } else { format!(": {gap}") };
         Question {
+            kind: Kind::Missing,
             dimension,
             stakes: if level(score) > Level::HALF { Stakes::High } else { Stakes::Medium },
             lines: Vec::new(),

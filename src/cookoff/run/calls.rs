@@ -37,8 +37,7 @@ impl<'run> Run<'run> {
         read: impl FnOnce(T) -> Result<Findings, Halted>,
     ) -> Result<(), Halted> {
         let meter = self.admit(call, &prompt)?;
-        let in_relay = self.exam().setup.mode == Mode::Relay
-            && matches!(call.job, Job::Ask(_) | Job::Answer(_));
+        let in_relay = self.exam().setup.mode == Mode::Relay && matches!(call.job, Job::Ask(_));
         let request = Request {
             role: ROLE,
             briefing: prompt.briefing,

@@ -1,10 +1,10 @@
 //! A reply that is still being written, in a form that people can read.
 
 use jiter::{Jiter, JsonValue, PartialMode};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::replies::Asked;
 use crate::base::text::{clip, one_line};
 use crate::cookoff::Dimension;
 use crate::cookoff::record::Call;
@@ -12,7 +12,7 @@ use crate::cookoff::record::Call;
 /// A longer reply is no longer shown as it grows: each showing reads all of it.
 const LONGEST_SHOWN: usize = 256 << 10;
 
-/// Holds no quotes, which are not to be stored before they are checked.
+/// Holds no picks, which are blind, and no quotes, which have not been checked yet.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
     pub call: Call,
@@ -20,9 +20,8 @@ pub struct Draft {
     pub questions: Vec<(Option<Dimension>, String)>,
     /// Whether the last of `questions` may still grow.
     pub asking: bool,
-    /// By the number of their question.
-    pub answers: Vec<(usize, String)>,
-    pub verdicts: usize,
+    /// How many blind picks it has begun.
+    pub picks: usize,
 }
 
 /// The JSON text of a reply so far.
@@ -34,14 +33,7 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(call: Call) -> Self {
-        let draft = Draft {
-            call,
-            activity: None,
-            questions: Vec::new(),
-            asking: true,
-            answers: Vec::new(),
-            verdicts: 0,
-        };
+        let draft = Draft { call, activity: None, questions: Vec::new(), asking: true, picks: 0 };
         Self { text: String::new(), read: 0, draft }
     }
 
@@ -68,9 +60,9 @@ impl Stream {
         is_due
     }
 
-    /// The questions, as soon as their list is closed.
-    pub fn whole_questions(&self) -> Option<Vec<Asked>> {
-        serde_json::from_slice(self.whole_value("questions")?).ok()
+    /// The value of one of the reply's keys, as soon as it is closed.
+    pub fn whole<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_slice(self.whole_value(key)?).ok()
     }
 
     fn whole_value(&self, wanted: &str) -> Option<&[u8]> {
@@ -98,10 +90,8 @@ impl Stream {
         let words = |value: &Value| value.as_str().map(one_line).unwrap_or_default();
         let question =
             |q: &Value| (Dimension::deserialize(&q["dimension"]).ok(), words(&q["text"]));
-        let answer = |a: &Value| Some((usize::deserialize(&a["n"]).ok()?, words(&a["decision"])));
         self.draft.questions = each("questions").map(question).collect();
-        self.draft.answers = each("answers").filter_map(answer).collect();
-        self.draft.verdicts = each("verdicts").count();
+        self.draft.picks = each("picks").count();
         self.draft.asking = self.whole_value("questions").is_none();
     }
 }

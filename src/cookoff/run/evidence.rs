@@ -3,53 +3,44 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::replies::{Citation, RawAnswer};
+use super::replies::Citation;
 use crate::base::text::{clip, one_line};
-use crate::cookoff::rules::intake;
-use crate::cookoff::{Answer, Basis, Certainty};
+use crate::cookoff::Basis;
 use crate::git;
 use crate::spec::{self, Line, Spec, insert};
 
-/// A shorter quote would match nearly anything.
+/// In bytes. A shorter quote would match nearly anything.
 const SHORTEST_QUOTE: usize = 6;
-const STORED_CELLS: usize = 300;
+/// Quotes are shown in full, and a longer one would fill the screen.
+const LONGEST_QUOTE: usize = 1_500;
 
-pub struct Witness<'a> {
+pub struct QuoteChecker<'a> {
     /// With links resolved.
     pub root: &'a Path,
     pub spec_path: &'a Path,
     pub spec: &'a Spec,
 }
 
-impl Witness<'_> {
-    pub fn answer(&self, raw: &RawAnswer) -> Answer {
-        let needs = raw.needs.as_deref().map(one_line);
-        let basis = raw.basis.as_ref().filter(|citation| !citation.quote.trim().is_empty());
-        let basis =
-            basis.map(|cited| self.verify(cited).unwrap_or_else(|cause| Basis::Rejected { cause }));
-        Answer {
-            certainty: raw.certainty,
-            decision: one_line(&raw.decision),
-            consequence: one_line(&raw.consequence),
-            check: one_line(&raw.check),
-            needs: needs.filter(|needs| raw.certainty != Certainty::Firm && !needs.is_empty()),
-            overrules: intake::existing(raw.overrules.clone(), self.spec),
-            basis: basis.unwrap_or_default(),
+impl QuoteChecker<'_> {
+    pub fn check(&self, cited: Option<&Citation>) -> Basis {
+        match cited.filter(|cited| !cited.words.trim().is_empty()) {
+            Some(cited) => self.verify(cited).unwrap_or_else(|cause| Basis::Rejected { cause }),
+            None => Basis::Guess,
         }
     }
 
-    fn verify(&self, Citation { file, line, quote }: &Citation) -> Result<Basis, String> {
-        let stored = || clip(&one_line(quote), STORED_CELLS).into_owned();
+    fn verify(&self, Citation { file, line, words }: &Citation) -> Result<Basis, String> {
+        let quote = one_line(words);
         let file = file.as_deref().filter(|file| !file.is_empty());
         let Some(file) = file.filter(|file| self.root.join(file) != self.root.join(self.spec_path))
         else {
-            let line = locate(self.spec, quote, *line).map_err(|why| format!("the spec {why}"))?;
-            return Ok(Basis::Spec { line, quote: stored() });
+            let line = locate(self.spec, words, *line).map_err(|why| format!("the spec {why}"))?;
+            return Ok(Basis::Spec { line, quote });
         };
         let cause = |why: &str| format!("{}:{line} {why}", clip(&one_line(file), 80));
         let (file, text) = self.read(file).map_err(cause)?;
-        let line = locate(&Spec::new(&text), quote, *line).map_err(cause)?;
-        Ok(Basis::Repo { file, line, quote: stored() })
+        let line = locate(&Spec::new(&text), words, *line).map_err(cause)?;
+        Ok(Basis::Repo { file, line, quote })
     }
 
     /// The path from the root and the text of a file that may serve as evidence.
@@ -77,21 +68,14 @@ impl Witness<'_> {
     }
 }
 
-/// The line nearest to `claimed` where `quote` starts. Spacing and emphasis marks do not count.
+/// The line nearest to `claimed` where `quote` starts.
 fn locate(text: &Spec, quote: &str, claimed: Line) -> Result<Line, &'static str> {
-    let significant =
-        |text: &str| text.replace(|c: char| c.is_whitespace() || c == '*' || c == '`', "");
-    let quote = significant(quote);
-    if quote.len() < SHORTEST_QUOTE {
-        return Err("is quoted too briefly to check");
+    match spec::significant(quote).len() {
+        ..SHORTEST_QUOTE => Err("is quoted too briefly to check"),
+        LONGEST_QUOTE.. => Err("is quoted at too great a length to show"),
+        _ => {
+            let found = text.locate(quote, 1..=text.line_count(), claimed);
+            found.map(|bytes| text.line_at(bytes.start)).ok_or("does not hold that quote")
+        }
     }
-    let (mut haystack, mut starts) = (String::new(), Vec::new());
-    for (_, line) in text.numbered() {
-        starts.push(haystack.len());
-        haystack.push_str(&significant(line));
-    }
-    let lines = haystack
-        .match_indices(&quote)
-        .map(|(offset, _)| starts.partition_point(|start| *start <= offset));
-    lines.min_by_key(|line| line.abs_diff(claimed)).ok_or("does not hold that quote")
 }

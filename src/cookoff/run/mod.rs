@@ -6,6 +6,7 @@ mod calls;
 mod draft;
 mod evidence;
 mod prompts;
+mod reading;
 mod replies;
 mod schedule;
 mod steps;
@@ -15,12 +16,13 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 pub use draft::{Draft, Stream};
 
 use super::Seat;
-use super::record::{Call, Cookoff, Event, Exam, Journal, Stop};
+use super::record::{Call, Cookoff, Event, Exam, Journal, Round, Stop};
 use crate::agent::{Agent, Usage};
 use crate::base::{Error, Result};
 
@@ -43,7 +45,7 @@ pub enum Progress {
     Recorded,
 }
 
-/// What to do beside the Chef's follow-ups, which are always served.
+/// What to do beside the Chef's follow-ups and typed answers, which are always served.
 #[derive(Debug, Clone, Copy)]
 pub struct Work {
     pub exam: bool,
@@ -75,6 +77,8 @@ struct Run<'a> {
     /// The first thing that went wrong. No call starts after it.
     error: RefCell<Option<Error>>,
     failing: CancellationToken,
+    /// Wakes the steps that wait for the journal to say something.
+    changed: Notify,
 }
 
 /// The run cannot go on; the reason is in [`Run::error`].
@@ -95,6 +99,7 @@ impl Runner<'_> {
             reserved: Cell::new(0),
             error: RefCell::new(None),
             failing: CancellationToken::new(),
+            changed: Notify::new(),
         };
         let last_call = async {
             run.failing.cancelled().await;
@@ -124,6 +129,21 @@ impl Run<'_> {
         self.exam().calls.contains_key(&call)
     }
 
+    fn has_asked(&self, round: Round, seat: Seat) -> bool {
+        self.exam().asked.contains_key(&(round, seat))
+    }
+
+    /// Waits until `is_so`, or until the run is halted.
+    async fn until(&self, is_so: impl Fn() -> bool) -> Result<(), Halted> {
+        while self.error.borrow().is_none() {
+            if is_so() {
+                return Ok(());
+            }
+            self.changed.notified().await;
+        }
+        Err(Halted)
+    }
+
     fn name(&self, seat: Seat) -> String {
         self.exam().setup.name(seat).to_owned()
     }
@@ -133,6 +153,7 @@ impl Run<'_> {
         let appended =
             self.journal.borrow_mut().locked(|journal| journal.append(event(journal.state())));
         appended.map_err(|error| self.fail(error))?;
+        self.changed.notify_waiters();
         (self.watcher)(Progress::Recorded);
         Ok(())
     }
@@ -140,6 +161,7 @@ impl Run<'_> {
     /// Starts no further call, and lets the running ones finish.
     fn halt(&self, error: Error) -> Halted {
         self.error.borrow_mut().get_or_insert(error);
+        self.changed.notify_waiters();
         Halted
     }
 
@@ -153,6 +175,7 @@ impl Run<'_> {
             tokio::time::sleep(POLL).await;
             let refreshed = self.journal.borrow_mut().refresh();
             refreshed.map_err(|error| self.fail(error))?;
+            self.changed.notify_waiters();
         }
         Ok(())
     }

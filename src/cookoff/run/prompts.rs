@@ -8,22 +8,28 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use crate::base::text::spans;
-use crate::cookoff::record::{Cookoff, Exam, Posed, Round, Scope, Slot};
-use crate::cookoff::rules::intake::{CAP, Room};
-use crate::cookoff::rules::{Board, Decision, checks};
-use crate::cookoff::{Answer, Mode, Seat};
+use crate::cookoff::record::{Call, Cookoff, Exam, Job, Round, Scope, Slot};
+use crate::cookoff::rules::{Board, Choice, Decision, checks, rubric};
+use crate::cookoff::{Id, Mode, Seat};
 
 pub const ROLE: &str = include_str!("../../../agents/cookoff-role.md");
+const LENSES: [&str; 2] = [
+    include_str!("../../../agents/cookoff-lens-a.md"),
+    include_str!("../../../agents/cookoff-lens-b.md"),
+];
 const ASK: &str = include_str!("../../../agents/cookoff-ask.md");
-const ANSWER: &str = include_str!("../../../agents/cookoff-answer.md");
-const COMPARE: &str = include_str!("../../../agents/cookoff-compare.md");
-const TWINS: &str = include_str!("../../../agents/cookoff-twins.md");
+const FINDINGS: &str = include_str!("../../../agents/cookoff-findings.md");
+const PICK: &str = include_str!("../../../agents/cookoff-pick.md");
+const TERMS: &str = include_str!("../../../agents/cookoff-terms.md");
 const RELAY: &str = include_str!("../../../agents/cookoff-relay.md");
 const SCORES: &str = include_str!("../../../agents/cookoff-scores.md");
-
+const OFFER: &str = include_str!("../../../agents/cookoff-offer.md");
+const REVIEW: &str = include_str!("../../../agents/cookoff-review.md");
 const TICKETS: &str = include_str!("../../../agents/cookoff-tickets.md");
 
 const MOST_LEADS: usize = 20;
+const MOST_QUESTIONS: usize = 12;
+const MOST_FOLLOW_UPS: usize = 3;
 
 /// A prompt in two parts; see [`crate::agent::Request`].
 pub struct Prompt {
@@ -31,106 +37,92 @@ pub struct Prompt {
     pub turn: String,
 }
 
-pub fn ask(cookoff: &Cookoff, exam: &Exam, seat: Seat, round: Round, room: Room) -> Prompt {
-    let mut briefing =
-        vec![material(cookoff), focus(cookoff, exam), ASK.into(), ANSWER.into(), SCORES.into()];
+pub fn ask(cookoff: &Cookoff, board: &Board, seat: Seat, round: Round, to_pick: &[Slot]) -> Prompt {
+    let exam = &cookoff.exams[cookoff.current];
+    let mut briefing = vec![material(cookoff, board), focus(cookoff, exam, seat)];
+    briefing.extend([LENSES[seat], ASK, FINDINGS].map(String::from));
     let mut turn = Vec::new();
     if exam.setup.mode == Mode::Relay {
-        let earlier = (1..round.saturating_sub(1)).flat_map(|round| exam.put(round, seat));
-        let earlier = earlier.map(|posed| pair(cookoff, posed.slot, seat));
-        briefing.extend([
-            RELAY.into(),
-            COMPARE.into(),
-            listing("Earlier rounds, already judged", earlier),
-        ]);
-        let latest = exam.put(round - 1, seat).map(|posed| pair(cookoff, posed.slot, seat));
-        turn.push(listing("Pairs to compare", latest));
+        briefing.extend([RELAY, PICK].map(String::from));
+        turn.push(picking(cookoff, board, to_pick));
     }
-    turn.push(match (exam.asked.get(&(round, seat)), room) {
-        (Some(posed), _) => {
+    briefing.extend([TERMS, SCORES].map(String::from));
+    turn.push(match exam.asked.get(&(round, seat)) {
+        Some(posed) => {
             let title = "Your questions\n\nYou have asked these already. \
-                         Leave `questions` empty, and answer these by their `n`";
-            let asked = listing(title, posed.iter().map(|posed| question(cookoff, posed)));
-            format!("{asked}\n\nAsk nothing more this round.")
+                         Leave `questions` empty, and fill in `sealed` for these by their `n`";
+            let offered = posed.iter().filter(|posed| posed.options.is_some());
+            let asked = offered.map(|posed| {
+                json!({"n": posed.number, "question": posed.question.text, "options": numbered(cookoff, posed.slot.id)})
+            });
+            joined([listing(title, asked), "Ask nothing more in this turn.".into()])
         }
-        (_, Room { questions: 0, .. }) => {
-            "No more questions will be put. Any that you still list go to the owner with your \
-             answer alone, so list only what must not be missed."
-                .into()
-        }
-        (_, Room { questions, only: Some(dimension) }) => format!(
-            "The spec still misses its gate. This is one extra round: \
-             ask at most {questions} questions, all on {}.",
-            dimension.name().to_lowercase()
-        ),
-        _ if exam.setup.mode == Mode::Parallel => format!("Ask at most {CAP} questions."),
-        _ if round == 1 => format!(
-            "This is round 1 of at most 3, with {CAP} questions in all, follow-ups included. \
-             Ask at most 7 now. There is nothing to compare yet."
-        ),
-        (_, Room { questions, .. }) => {
-            format!("This is round {round} of at most 3. Questions left: {questions}.")
+        None if round == 1 => format!("Ask at most {MOST_QUESTIONS} questions."),
+        None => {
+            let weakest = rubric::weakest(&rubric::scores(exam), cookoff.threshold);
+            let aim = weakest.map(|dimension| {
+                format!(" The spec is still weak on {}, so look there too.", dimension.name().to_lowercase())
+            });
+            format!(
+                "This is round {round}. Ask at most {MOST_FOLLOW_UPS} questions, or none.{}",
+                aim.unwrap_or_default()
+            )
         }
     });
     Prompt { briefing: joined(briefing), turn: joined(turn) }
 }
 
-/// Puts the other seat's questions to `seat`, which never sees the sealed answers.
-pub fn answer(cookoff: &Cookoff, exam: &Exam, seat: Seat, round: Round) -> Prompt {
-    let earlier = (1..round).flat_map(|round| exam.put(round, seat.other())).filter_map(|posed| {
-        let exchange = cookoff.exchange(posed.slot)?;
-        let answer = brief(exchange.answers[seat].as_deref());
-        Some(json!({"question": exchange.text, "your_answer": answer}))
+pub fn pick(cookoff: &Cookoff, board: &Board, call: Call, slots: &[Slot]) -> Prompt {
+    let note = match call.job {
+        Job::PickAgain(_) => "Take what `owner_says` as fact. Pick on each of them.",
+        _ => "Pick on each of them.",
+    };
+    Prompt {
+        briefing: joined([material(cookoff, board), PICK.into(), TERMS.into()]),
+        turn: joined([picking(cookoff, board, slots), note.into()]),
+    }
+}
+
+pub fn offer(cookoff: &Cookoff, board: &Board, slots: &[Slot]) -> Prompt {
+    let questions = slots.iter().map(|slot| {
+        let mut shown = question(cookoff, slot.id);
+        shown["so_far"] = so_far(board, slot.id);
+        with_owners_words(shown, cookoff, slot.id)
     });
-    let questions = exam.put(round, seat.other()).map(|posed| question(cookoff, posed));
     Prompt {
-        briefing: joined([material(cookoff), ANSWER.into(), listing("Earlier rounds", earlier)]),
-        turn: listing("Questions to answer, each by its `n`", questions),
+        briefing: joined([material(cookoff, board), OFFER.into(), TERMS.into()]),
+        turn: listing("Questions that need options", questions),
     }
 }
 
-pub fn compare(cookoff: &Cookoff, slots: &[Slot], first: Seat) -> Prompt {
-    Prompt {
-        briefing: joined([material(cookoff), COMPARE.into(), TWINS.into(), SCORES.into()]),
-        turn: listing("Pairs to compare", slots.iter().map(|slot| pair(cookoff, *slot, first))),
-    }
-}
-
-pub fn answer_chef(cookoff: &Cookoff, slot: Slot) -> Prompt {
-    let item = &cookoff.items[&slot.id];
-    let before = item.exchanges.iter().filter(|exchange| exchange.turn < slot.turn);
-    let asked = json!({
-        "n": 1,
-        "lines": item.question.lines,
-        "question": item.question.text,
-        "so_far": before.map(|e| json!({"asked": e.text, "answers": e.answers.each_ref().map(|a| brief(a.as_deref()))})).collect::<Vec<_>>(),
-        "owner_says": cookoff.exchange(slot).map(|exchange| &exchange.text),
+pub fn review(cookoff: &Cookoff, board: &Board, typed: &[(Id, String)]) -> Prompt {
+    let is_typed = |decision: &&Decision| typed.iter().any(|(id, _)| *id == decision.id);
+    let others = board.decisions.iter().filter(|decision| !is_typed(decision));
+    let answers = typed.iter().map(|(id, text)| {
+        let mut shown = question(cookoff, *id);
+        shown["on_the_card"] = so_far(board, *id);
+        shown["answer"] = text.as_str().into();
+        shown
     });
-    let note = "The owner has read the answers so far and replies in `owner_says`. Take it as fact, and answer the question again in its light. If the owner asks something, reply to that in `consequence`, in up to 30 words.";
     Prompt {
-        briefing: joined([material(cookoff), ANSWER.into()]),
-        turn: joined([listing("Questions to answer, each by its `n`", [asked]), note.into()]),
+        briefing: joined([spec(cookoff), REVIEW.into()]),
+        turn: joined([
+            listing("Other decisions", others.map(|decision| standing(cookoff, decision))),
+            listing("The owner's answers", answers),
+        ]),
     }
 }
 
-pub fn compare_for_chef(cookoff: &Cookoff, slot: Slot, first: Seat) -> Prompt {
+/// Beside an exam it starts at once, and so lists only the questions from before that.
+pub fn tickets(cookoff: &Cookoff, board: &Board) -> Prompt {
+    let questions = board.decisions.iter().map(|decision| question(cookoff, decision.id));
     Prompt {
-        briefing: COMPARE.into(),
-        turn: listing("Pairs to compare", [pair(cookoff, slot, first)]),
-    }
-}
-
-pub fn tickets(cookoff: &Cookoff) -> Prompt {
-    let board = Board::of(cookoff, true);
-    let questions = board.decisions.iter().map(|Decision { id, question, .. }| json!({"id": id, "lines": question.lines, "question": question.text}));
-    Prompt {
-        briefing: joined([material(cookoff), listing("Questions being settled", questions)]),
+        briefing: joined([material(cookoff, board), listing("Questions being settled", questions)]),
         turn: TICKETS.into(),
     }
 }
 
-/// The spec, and what is known about it from before this exam or from the Chef.
-fn material(cookoff: &Cookoff) -> String {
+fn spec(cookoff: &Cookoff) -> String {
     let mut spec = format!(
         "# The spec\n\nIt is the file {}. Each line follows its number.\n\n",
         json!(cookoff.spec_path.to_string_lossy())
@@ -138,33 +130,107 @@ fn material(cookoff: &Cookoff) -> String {
     for (number, line) in cookoff.spec.numbered().filter(|(_, line)| !line.is_empty()) {
         let _ = writeln!(spec, "{number}|{line}");
     }
-    let board = Board::of(cookoff, true);
-    let is_earlier = |d: &&Decision| d.is_ruled() || !cookoff.is_new(&cookoff.items[&d.id]);
-    let earlier = board.decisions.iter().filter(is_earlier).map(|decision| {
-        let settled = decision.settled.as_ref().map(|answer| &answer.decision);
-        let status = match (decision.is_closed(), decision.is_ruled()) {
-            (true, true) => "settled by the owner, and final",
-            (true, false) => "settled",
-            (false, _) => "waiting for the owner",
-        };
-        let (id, question) = (decision.id, &decision.question.text);
-        json!({"id": id, "question": question, "status": status, "decision": settled})
-    });
+    spec
+}
+
+/// The spec, and what is known about it from before this exam or from the Chef.
+fn material(cookoff: &Cookoff, board: &Board) -> String {
+    let is_earlier = |decision: &&Decision| {
+        decision.ruling.is_some() || !cookoff.is_new(&cookoff.items[&decision.id])
+    };
+    let earlier = board.decisions.iter().filter(is_earlier);
     joined([
-        spec,
+        spec(cookoff),
         listing(
             "Earlier decisions\n\nThey count as part of the spec. Do not ask them again, \
              unless the text now contradicts one",
-            earlier,
+            earlier.map(|decision| standing(cookoff, decision)),
         ),
     ])
 }
 
+/// A decision with its answer, or with its options while it has none. It shows no sealed pick.
+fn standing(cookoff: &Cookoff, decision: &Decision) -> Value {
+    let status = match (decision.is_closed(), decision.ruling.is_some()) {
+        (true, true) => "settled by the owner, and final",
+        (true, false) => "settled",
+        (false, _) => "waiting for the owner",
+    };
+    let mut shown =
+        json!({"id": decision.id, "question": decision.question.text, "status": status});
+    if let Some(answer) = decision.standing_answer() {
+        shown["decision"] = answer.decision.into();
+    }
+    if !decision.is_closed() {
+        shown["options"] = numbered(cookoff, decision.id);
+    }
+    shown
+}
+
+/// The questions to pick on, and beside them the exam's others, for twins and clashes.
+fn picking(cookoff: &Cookoff, board: &Board, slots: &[Slot]) -> String {
+    let is_put = |id: Id| slots.iter().any(|slot| slot.id == id);
+    let others = board.decisions.iter().filter(|decision| {
+        !is_put(decision.id)
+            && decision.ruling.is_none()
+            && cookoff.is_new(&cookoff.items[&decision.id])
+    });
+    let mut others: Vec<_> = others.collect();
+    others.sort_by_key(|decision| decision.id);
+    let other = |decision: &Decision| {
+        let mut shown = json!({"id": decision.id, "question": decision.question.text});
+        shown["options"] = numbered(cookoff, decision.id);
+        // In parallel the two pickers run at once, and neither is to lean on the other.
+        if let Some(agreed) = decision.agreed().filter(|_| decision.only.is_none()) {
+            shown["agreed"] = agreed.answer.decision.as_str().into();
+        }
+        shown
+    };
+    let put = slots.iter().map(|slot| {
+        let mut shown = question(cookoff, slot.id);
+        shown["options"] = numbered(cookoff, slot.id);
+        with_owners_words(shown, cookoff, slot.id)
+    });
+    joined([
+        listing("Also raised", others.into_iter().map(other)),
+        listing("Questions to pick on", put),
+    ])
+}
+
+fn question(cookoff: &Cookoff, id: Id) -> Value {
+    let question = &cookoff.items[&id].question;
+    json!({"id": id, "lines": question.lines, "question": question.text})
+}
+
+fn numbered(cookoff: &Cookoff, id: Id) -> Value {
+    let options = cookoff.items[&id].options().iter().zip(1..);
+    options
+        .map(|(option, number): (_, usize)| (number.to_string(), option.decision.clone()))
+        .collect()
+}
+
+/// The card as the Chef saw it, whose words may name its keys.
+fn so_far(board: &Board, id: Id) -> Value {
+    let choice =
+        |choice: &Choice| json!({"key": choice.keys(), "decision": choice.answer.decision});
+    board.get(id).into_iter().flat_map(|card| &card.choices).map(choice).collect()
+}
+
+fn with_owners_words(mut shown: Value, cookoff: &Cookoff, id: Id) -> Value {
+    let asked_back = cookoff.items[&id].exchanges.iter().filter(|exchange| exchange.by_chef);
+    let words: Vec<_> = asked_back.map(|exchange| exchange.text.as_str()).collect();
+    if !words.is_empty() {
+        shown["owner_says"] = words.into();
+    }
+    shown
+}
+
 /// Where the asker should look.
-fn focus(cookoff: &Cookoff, exam: &Exam) -> String {
-    let leads = checks::run(&cookoff.spec)
-        .into_iter()
-        .filter(|lead| lead.lines.iter().all(|line| exam.scope.covers(*line)));
+fn focus(cookoff: &Cookoff, exam: &Exam, seat: Seat) -> String {
+    // The checks look at what the spec says, which is A's lens.
+    let leads = if seat == Seat::A { checks::run(&cookoff.spec) } else { Vec::new() };
+    let leads =
+        leads.into_iter().filter(|lead| lead.lines.iter().all(|line| exam.scope.covers(*line)));
     let leads =
         leads.take(MOST_LEADS).map(|lead| json!({"lines": lead.lines, "finding": lead.text}));
     let mut parts = vec![listing(
@@ -174,57 +240,21 @@ fn focus(cookoff: &Cookoff, exam: &Exam) -> String {
     if let Scope::Changes { changed, removed } = &exam.scope {
         let lines = spans(changed);
         parts.push(format!(
-            "# What changed\n\nThe spec was examined before. Changed lines: [{lines}]. Sections removed or renamed: {}. Ask only about these changes and what they clash with, and name a changed line in each question that has one. Score the whole spec.",
+            "# What changed\n\nThe spec was examined before. Changed lines: [{lines}]. Sections removed or renamed: {}. Ask only about these changes and what they clash with, be it other text or an earlier decision. Score the whole spec.",
             json!(removed)
         ));
     }
     if exam.scope != Scope::Fresh {
-        let retired =
-            exam.retired.iter().map(|id| &cookoff.items[id]).filter(|item| item.asker.is_some());
+        let retired = exam
+            .retired
+            .iter()
+            .map(|id| &cookoff.items[id])
+            .filter(|item| item.asker == Some(seat));
         let retired = retired
             .map(|item| json!({"lines": item.question.lines, "question": item.question.text}));
         parts.push(listing("Asked about the earlier text\n\nAsk again, in the very same words, each one that the text still leaves open", retired));
     }
     joined(parts)
-}
-
-fn question(cookoff: &Cookoff, posed: &Posed) -> Value {
-    let mut shown =
-        json!({"n": posed.number, "lines": posed.question.lines, "question": posed.question.text});
-    if posed.follows_up {
-        shown["follows_up"] = cookoff.items[&posed.slot.id].question.text.as_str().into();
-        shown["note"] =
-            "Your decision replaces the earlier one, so make it cover both questions.".into();
-    }
-    shown
-}
-
-/// Two answers with no names on them.
-fn pair(cookoff: &Cookoff, slot: Slot, first: Seat) -> Value {
-    let exchange = cookoff.exchange(slot);
-    let answer =
-        |seat: Seat| brief(exchange.and_then(|exchange| exchange.answers[seat].as_deref()));
-    let question = &cookoff.items[&slot.id].question.text;
-    let mut pair = json!({"id": slot.id, "question": question});
-    if let Some(follow_up) =
-        exchange.map(|exchange| &exchange.text).filter(|text| *text != question)
-    {
-        pair["follow_up"] = follow_up.as_str().into();
-    }
-    (pair["1"], pair["2"]) = (answer(first), answer(first.other()));
-    pair
-}
-
-fn brief(answer: Option<&Answer>) -> Value {
-    match answer {
-        Some(answer) if answer.is_firm() => {
-            json!({"decision": answer.decision, "check": answer.check})
-        }
-        Some(answer) => {
-            json!({"declines": answer.needs.as_deref().unwrap_or("no answer"), "fallback": answer.decision})
-        }
-        None => Value::Null,
-    }
 }
 
 /// A heading and one JSON value a line; nothing if there are no values.

@@ -5,141 +5,144 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::text::one_line;
-use crate::cookoff::record::{Clash, Slot};
-use crate::cookoff::{
-    ByDimension, Certainty, Id, Question, Relation, Score, Scores, Seat, Verdict,
-};
-use crate::spec::Line;
+use crate::cookoff::{Dimension, Erratum, Id, Kind, Need, Scores, Stakes};
+use crate::spec::{Line, Passage};
 
-/// An asker's turn in parallel mode.
+/// An asker's reply in parallel mode.
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct Opening {
-    #[schemars(length(max = 10))]
-    pub questions: Vec<Question>,
-    pub answers: Vec<RawAnswer>,
-    pub moot: Vec<Id>,
-    pub scores: Scores,
-}
-
-/// An asker's turn in relay mode, which also judges the round before.
-#[derive(Deserialize, Serialize, JsonSchema)]
-pub struct RelayTurn {
-    #[schemars(length(max = 10))]
+    #[schemars(length(max = 12))]
     pub questions: Vec<Asked>,
-    pub answers: Vec<RawAnswer>,
+    pub sealed: Vec<Sealed>,
+    pub clashes: Vec<RawClash>,
+    pub errata: Vec<Erratum>,
     pub moot: Vec<Id>,
-    pub verdicts: Vec<RawVerdict>,
+    pub scores: Scores,
+}
+
+/// Every turn of a relay. A thread keeps one schema, since a new one would void its cache.
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct Turn {
+    pub picks: Vec<RawPick>,
+    #[schemars(length(max = 12))]
+    pub questions: Vec<Asked>,
+    pub sealed: Vec<Sealed>,
     pub clashes: Vec<RawClash>,
+    pub errata: Vec<Erratum>,
+    pub moot: Vec<Id>,
     pub scores: Scores,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
-pub struct Answers {
-    pub answers: Vec<RawAnswer>,
-}
-
-#[derive(Deserialize, Serialize, JsonSchema)]
-pub struct Comparison {
-    pub verdicts: Vec<RawVerdict>,
-    pub twins: Vec<Vec<Id>>,
+pub struct Picks {
+    pub picks: Vec<RawPick>,
     pub clashes: Vec<RawClash>,
-    pub scores: Scores,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
-pub struct Verdicts {
-    pub verdicts: Vec<RawVerdict>,
+pub struct Offers {
+    pub offers: Vec<RawOffer>,
 }
 
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct Reviews {
+    pub answers: Vec<RawReview>,
+    pub clashes: Vec<RawClash>,
+}
+
+/// All that a blind picker needs. The prices can wait, and would only sway it.
 #[derive(Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct Asked {
-    #[serde(flatten)]
-    pub question: Question,
-    pub follows: Option<Id>,
+    pub kind: Kind,
+    pub dimension: Dimension,
+    pub lines: Vec<Line>,
+    pub text: String,
+    #[schemars(length(min = 2, max = 3))]
+    pub options: Vec<String>,
+    pub stakes: Stakes,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
-pub struct RawAnswer {
+pub struct Sealed {
     pub n: usize,
+    pub prices: Vec<String>,
+    pub option: usize,
+    pub overrules: Vec<Overruling>,
+    pub needs: Option<Need>,
+    pub quote: Option<Citation>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct Overruling {
+    pub option: usize,
+    pub line: Line,
+    pub words: String,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct RawPick {
+    pub id: Id,
+    pub option: Option<usize>,
+    pub own: Option<RawOption>,
+    pub stakes: Stakes,
+    pub needs: Option<Need>,
+    pub quote: Option<Citation>,
+    pub twin: Option<RawTwin>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct RawOption {
     pub decision: String,
-    pub consequence: String,
-    pub check: String,
-    pub overrules: Vec<Line>,
-    pub basis: Option<Citation>,
-    pub certainty: Certainty,
-    pub needs: Option<String>,
+    pub price: String,
+    pub overrules: Vec<Passage>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct RawTwin {
+    pub id: Id,
+    pub same: Vec<Option<usize>>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct RawOffer {
+    pub id: Id,
+    pub reply: String,
+    #[schemars(length(min = 2, max = 3))]
+    pub options: Vec<RawOption>,
+    pub option: usize,
+    pub needs: Option<Need>,
+    pub quote: Option<Citation>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct RawReview {
+    pub id: Id,
+    pub sentence: Option<String>,
+    pub overrules: Vec<Passage>,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct Citation {
     pub file: Option<String>,
     pub line: Line,
-    pub quote: String,
-}
-
-#[derive(Deserialize, Serialize, JsonSchema)]
-pub struct RawVerdict {
-    pub id: Id,
-    pub relation: Relation,
-    pub note: String,
-    pub undo: Option<u32>,
+    pub words: String,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct RawClash {
-    pub ids: Vec<Id>,
+    pub first: RawSide,
+    pub second: RawSide,
     pub note: String,
 }
 
-impl From<Opening> for RelayTurn {
-    fn from(Opening { questions, answers, moot, scores }: Opening) -> Self {
-        let questions = questions.into_iter().map(|question| Asked { question, follows: None });
-        Self {
-            questions: questions.collect(),
-            answers,
-            moot,
-            verdicts: Vec::new(),
-            clashes: Vec::new(),
-            scores,
-        }
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct RawSide {
+    pub id: Id,
+    pub option: Option<usize>,
+}
+
+impl From<Opening> for Turn {
+    fn from(Opening { questions, sealed, clashes, errata, moot, scores }: Opening) -> Self {
+        Self { picks: Vec::new(), questions, sealed, clashes, errata, moot, scores }
     }
-}
-
-/// A verdict for every slot, from a comparer who saw `first`'s answer first.
-///
-/// A pair that it skipped, or judged in two ways, is unsure.
-pub fn verdicts(slots: &[Slot], given: &[RawVerdict], first: Seat) -> Vec<(Slot, Verdict)> {
-    let verdict = |slot: &Slot| {
-        let mut here = given.iter().filter(|verdict| verdict.id == slot.id);
-        let raw = here.next().filter(|raw| here.all(|other| other.relation == raw.relation))?;
-        let easier_to_reverse = match raw.undo {
-            Some(1) => Some(first),
-            Some(2) => Some(first.other()),
-            _ => None,
-        };
-        Some(Verdict { relation: raw.relation, note: one_line(&raw.note), easier_to_reverse })
-    };
-    slots.iter().map(|slot| (*slot, verdict(slot).unwrap_or_default())).collect()
-}
-
-pub fn clashes(given: &[RawClash]) -> Vec<Clash> {
-    let each = |clash: &RawClash| {
-        let note = one_line(&clash.note);
-        pairs(&clash.ids).into_iter().map(move |ids| Clash { ids, note: note.clone() })
-    };
-    given.iter().flat_map(each).collect()
-}
-
-/// The lowest id of a group with each of the others.
-pub fn pairs(group: &[Id]) -> Vec<[Id; 2]> {
-    let Some(lowest) = group.iter().copied().min() else { return Vec::new() };
-    group.iter().filter(|id| **id != lowest).map(|id| [lowest, *id]).collect()
-}
-
-pub fn tidy(scores: &Scores) -> Scores {
-    ByDimension::from_fn(|dimension| Score {
-        gap: one_line(&scores[dimension].gap),
-        ..scores[dimension]
-    })
 }

@@ -1,84 +1,117 @@
 //! The two schedules. Waiting on models is the whole cost, so whatever can overlap does.
 
-use futures_util::stream::FuturesUnordered;
-use futures_util::{FutureExt, StreamExt};
-use tokio::time::timeout;
+use futures_util::future::{join, join3};
 
-use super::steps::both;
-use super::{Halted, POLL, Run, Work};
-use crate::cookoff::record::{Call, Job, Round};
-use crate::cookoff::rules::intake::{CAP, Room};
-use crate::cookoff::rules::{plan, rubric};
+use super::{Halted, Run, Work};
+use crate::cookoff::record::{Call, Exchange, Job, Round, Slot, Status};
+use crate::cookoff::rules::plan;
 use crate::cookoff::{Mode, Seat};
 
-const RELAY_ROUNDS: Round = 3;
+/// The last round is only A's: whatever B asked in it, nobody would be left to follow up.
+const RELAY_TURNS: [(Round, Seat); 5] =
+    [(1, Seat::A), (1, Seat::B), (2, Seat::A), (2, Seat::B), (3, Seat::A)];
 
 impl Run<'_> {
-    /// The exam, and beside it whatever the Chef asks back.
+    /// The exam and the ticket draft, and beside them whatever the Chef asks back or types.
     pub(super) async fn everything(&self, work: Work) {
-        let mut running = FuturesUnordered::new();
-        if work.exam && self.exam().needs_agents() {
-            running.push(self.examine().boxed_local());
-        }
-        if work.tickets && self.exam().lacks_proposal() {
-            running.push(self.draft_once_asked().boxed_local());
-        }
-        let mut started = Vec::new();
-        loop {
-            let waiting: Vec<_> =
-                self.state().waiting_follow_ups().filter(|slot| !started.contains(slot)).collect();
-            running.extend(waiting.iter().map(|slot| self.follow_up(*slot).boxed_local()));
-            started.extend(waiting);
-            if timeout(POLL, running.next()).await.is_ok_and(|ended| ended.is_none()) {
-                return;
-            }
-        }
+        let examines = work.exam && self.exam().needs_agents();
+        let drafts = work.tickets && self.exam().lacks_proposal();
+        let is_busy = std::cell::Cell::new(true);
+        let main = async {
+            let exam = async { if examines { self.examine().await } else { Ok(()) } };
+            let draft = async { if drafts { self.draft().await } else { Ok(()) } };
+            let _ = join(exam, draft).await;
+            is_busy.set(false);
+            self.changed.notify_waiters();
+        };
+        let has_follow_ups = || !self.state().waiting_follow_ups().is_empty();
+        // A typed answer is read against all decisions, so that waits until there are no more.
+        let has_answers = || {
+            self.state().unreviewed().next().is_some()
+                && !(examines && self.exam().status == Status::Running)
+        };
+        let is_done = || !is_busy.get() && !has_follow_ups() && !has_answers();
+        let follow_ups = self.serve(has_follow_ups, is_done, async || self.follow_up().await);
+        let reviews = self.serve(has_answers, is_done, async || self.review().await);
+        let _ = join3(main, follow_ups, reviews).await;
     }
 
-    /// The draft names the questions that each ticket rests on, so it waits for just those.
-    async fn draft_once_asked(&self) -> Result<(), Halted> {
-        let askers = if self.exam().setup.mode == Mode::Relay { 1 } else { 2 };
-        while self.exam().needs_agents()
-            && self.exam().asked.len() < askers
-            && self.error.borrow().is_none()
-        {
-            tokio::time::sleep(POLL / 4).await;
+    /// Takes `step` each time that it is due, until all work is done.
+    async fn serve(
+        &self,
+        is_due: impl Fn() -> bool,
+        is_done: impl Fn() -> bool,
+        step: impl AsyncFn() -> Result<(), Halted>,
+    ) -> Result<(), Halted> {
+        loop {
+            self.until(|| is_due() || is_done()).await?;
+            if !is_due() {
+                return Ok(());
+            }
+            step().await?;
         }
-        self.draft().await
     }
 
     async fn examine(&self) -> Result<(), Halted> {
         if self.exam().setup.mode == Mode::Relay {
-            self.relay().await?;
+            both(async |seat| self.take_turns(seat).await).await?;
         } else {
-            both(async |seat| {
-                self.ask_and_answer(seat, 1, Room { questions: CAP, only: None }).await
-            })
-            .await?;
-            both(async |seat| self.compare(seat).await).await?;
+            self.two_waves().await?;
         }
+        let from_journal_1 = self.state().awaiting_options();
+        self.offer(&from_journal_1).await?;
+        // What is left: a relay's last questions, and those of an asker who started over.
+        both(async |seat| self.pick(seat).await).await?;
         self.record(|state| plan::closing(state, &state.exams[state.current]))
     }
 
-    /// Each of A's turns asks the next round and judges the last, until it puts no question.
-    async fn relay(&self) -> Result<(), Halted> {
-        let (mut left, mut extra_used, mut only) = (CAP, false, None);
-        for round in 1.. {
-            let may_ask = only.is_some() || (round <= RELAY_ROUNDS && !extra_used);
-            let room = Room { questions: if may_ask { left } else { 0 }, only: only.take() };
-            self.ask_and_answer(Seat::A, round, room).await?;
+    /// A picker needs both lists of questions, to name twins, but not the sealed picks.
+    async fn two_waves(&self) -> Result<(), Halted> {
+        let pick = async |seat| {
+            self.until(|| Seat::BOTH.into_iter().all(|asker| self.has_asked(1, asker))).await?;
+            self.pick(seat).await
+        };
+        let (asked, picked) = join(both(async |seat| self.ask(seat, 1).await), both(pick)).await;
+        asked.and(picked)
+    }
 
-            let put = self.exam().put(round, Seat::A).count();
-            left = left.saturating_sub(put);
-            if put == 0 {
-                let exam = self.exam();
-                let scores = exam.calls[&Call { seat: Seat::A, job: Job::Ask(round) }].as_ref();
-                only = scores.and_then(|scores| rubric::weakest(scores, self.state().threshold));
-                if only.is_none() || left == 0 || std::mem::replace(&mut extra_used, true) {
-                    break;
-                }
+    /// One seat's turns of a relay. Each starts as soon as the last one's questions are whole.
+    async fn take_turns(&self, seat: Seat) -> Result<(), Halted> {
+        let own = RELAY_TURNS.into_iter().enumerate().filter(|(_, turn)| turn.1 == seat);
+        for (index, (round, _)) in own {
+            if let Some(&(last_round, other)) = index.checked_sub(1).map(|last| &RELAY_TURNS[last])
+            {
+                self.until(|| self.has_asked(last_round, other) || self.relay_has_ended()).await?;
             }
+            if self.relay_has_ended() && !self.has_asked(round, seat) {
+                break;
+            }
+            self.ask(seat, round).await?;
         }
         Ok(())
     }
+
+    /// A's first turn does not count, since B has yet to look through its own lens.
+    fn relay_has_ended(&self) -> bool {
+        self.exam().asked.iter().any(|(turn, posed)| *turn != RELAY_TURNS[0] && posed.is_empty())
+    }
+
+    /// The Chef's follow-ups: A offers new options, and B picks among them blind.
+    async fn follow_up(&self) -> Result<(), Halted> {
+        let waiting = |is_wanted: fn(&Exchange) -> bool| -> Vec<Slot> {
+            let state = self.state();
+            let slots = state.waiting_follow_ups().into_iter();
+            slots.filter(|slot| state.exchange(*slot).is_some_and(is_wanted)).collect()
+        };
+        self.offer(&waiting(Exchange::awaits_options)).await?;
+        let slots = waiting(|exchange| exchange.awaits_pick(Seat::B));
+        let Some(first) = slots.first() else { return Ok(()) };
+        self.pick_on(Call { seat: Seat::B, job: Job::PickAgain(*first) }, &slots).await
+    }
+}
+
+/// Runs a step for both seats at once. One failing does not cut the other short.
+async fn both(step: impl AsyncFn(Seat) -> Result<(), Halted>) -> Result<(), Halted> {
+    let (a, b) = join(step(Seat::A), step(Seat::B)).await;
+    a.and(b)
 }

@@ -67,7 +67,7 @@ struct Worker<'a> {
     recorded: usize,
     /// How many of those the grilled file has.
     published: usize,
-    /// The Chef has asked back, and no run has been started for it.
+    /// The Chef has asked back or typed an answer, and no run has been started for it.
     owes_follow_ups: bool,
     /// Why a move was not saved, to be said again when the screen is gone.
     lost: Option<Error>,
@@ -139,7 +139,8 @@ impl Worker<'_> {
         match command {
             Command::Record(event) => {
                 self.recorded += 1;
-                self.owes_follow_ups |= matches!(event, Event::AskedBack { .. });
+                self.owes_follow_ups |=
+                    matches!(event, Event::AskedBack { .. }) || event.is_typed_answer();
                 self.desk.record(event).inspect_err(|error| self.lost = Some(error.clone()))?;
             }
             Command::Enough if self.running.is_some() => self.enough.cancel(),
@@ -179,10 +180,7 @@ impl Worker<'_> {
             (self.shared.news)(News::Drafts(drafts));
         }
         // A running process takes up follow-ups by itself.
-        if !live
-            && std::mem::take(&mut self.owes_follow_ups)
-            && self.desk.cookoff().waiting_follow_ups().next().is_some()
-        {
+        if !live && std::mem::take(&mut self.owes_follow_ups) {
             self.start(Examination::for_follow_ups(self.order.clone())?)?;
         }
         Ok(())

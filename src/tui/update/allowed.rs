@@ -1,6 +1,6 @@
 //! Which actions are open in a state.
 
-use super::{cards, line};
+use super::{cards, line, typing};
 use crate::cookoff::rules::chef;
 use crate::tui::keys::Action;
 use crate::tui::room::{Pane, Room, Tab};
@@ -14,6 +14,7 @@ pub fn allows(state: &State, action: Action) -> bool {
     let card = room.and_then(Room::card);
     match action {
         Action::Pick(_)
+        | Action::Confirm
         | Action::Dismiss
         | Action::Reopen
         | Action::Later
@@ -27,9 +28,9 @@ pub fn allows(state: &State, action: Action) -> bool {
         Action::Sideways(_) => {
             in_room(|room| room.board.open().iter().any(|open| Some(open.id) != room.selected))
         }
-        Action::Pick(seat) => {
-            card.is_some_and(|card| card.choices().any(|(shown, _)| shown == seat))
-        }
+        Action::Pick(key) => card.is_some_and(|card| card.choice(key).is_some()),
+        Action::Confirm => card.is_some_and(|card| card.to_confirm().is_some()),
+        Action::NextOption => typing::next_option(state).is_some(),
         Action::Answer | Action::Dismiss | Action::ShowLines => card.is_some(),
         Action::AskBack => card.is_some() && !in_room(|room| room.board.offline),
         Action::Later => {

@@ -20,14 +20,23 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
     let id = room.card().map(|card| card.id);
     let settles = matches!(
         action,
-        Action::Pick(_) | Action::Dismiss | Action::Later | Action::Answer | Action::AskBack
+        Action::Pick(_)
+            | Action::Confirm
+            | Action::Dismiss
+            | Action::Later
+            | Action::Answer
+            | Action::AskBack
     );
     if settles && room.is_guarded(state.now) {
         state.say("This card has only just appeared. Press the key again if it was meant for it.");
         return None;
     }
     match action {
-        Action::Pick(seat) => _ = play(state, Move::Pick(id?, seat)),
+        Action::Pick(key) => _ = play(state, Move::Pick(id?, key)),
+        Action::Confirm => {
+            let key = room.card()?.to_confirm()?.key;
+            play(state, Move::Pick(id?, key));
+        }
         Action::Dismiss => _ = play(state, Move::Dismiss(id?)),
         Action::Reopen => _ = play(state, Move::Reopen(id?)),
         Action::Defaults => {
@@ -105,18 +114,19 @@ pub fn play(state: &mut State, chosen: Move) -> Option<()> {
     };
     let was_open = room.card().is_some_and(Decision::is_open);
     let moved = match &event {
-        Event::Ruled { rulings } => rulings.iter().map(|(id, _)| *id).collect(),
+        Event::Ruled { rulings, .. } => rulings.iter().map(|(id, _)| *id).collect(),
         Event::Undone { ids } => ids.clone(),
         _ => Vec::new(),
     };
     if !matches!(event, Event::Undone { .. }) {
         room.moves.push(moved.clone());
     }
+    let before = room.board.clone();
     room.apply(event.clone(), state.now);
 
     let heard = state.voice.say(Phrase::Recorded);
-    let message = match chosen {
-        Move::Pick(id, seat) => format!("{heard} {id}: answer {}.", seat.key()),
+    let mut message = match chosen {
+        Move::Pick(id, key) => format!("{heard} {id}: option {key}."),
         Move::Answer(id, _) => format!("{heard} {id}: in your words."),
         Move::Dismiss(id) => format!("{heard} {id} is dismissed."),
         Move::Reopen(id) => format!("{id} is open again."),
@@ -130,14 +140,24 @@ pub fn play(state: &mut State, chosen: Move) -> Option<()> {
             format!("Undone: {}.", list(ids.iter().take(8)))
         }
     };
-    if was_open
+    let clash = chef::new_clashes(&before, &room.board).first().map(|card| card.id);
+    let clash = clash.filter(|_| matches!(event, Event::Ruled { .. }));
+    if let Some(card) = clash {
+        room.select(Some(card));
+        room.guard(state.now);
+        message = format!("That clashes with {card}, which is open again.");
+    } else if was_open
         && !matches!(event, Event::Undone { .. })
         && !room.card().is_some_and(Decision::is_open)
     {
         room.focus = Pane::Card;
-        room.select(
-            room.queue().first().copied().or(room.selected.filter(|_| room.tab == Tab::Decisions)),
-        );
+        if room.tab == Tab::Cookoff || !room.board.open().is_empty() {
+            room.select_first();
+        }
+        // One key too many must not change what the agents settled.
+        if room.is_reviewing() {
+            room.guard(state.now);
+        }
     }
     let touched = |id: &Id| {
         room.plan
@@ -167,7 +187,7 @@ pub fn undoable(room: &Room) -> Option<Vec<Id>> {
 }
 
 pub fn citations(card: &Decision) -> impl Iterator<Item = (&str, Line)> {
-    card.options.iter().flatten().filter_map(|answer| match &answer.basis {
+    card.choices.iter().flat_map(|choice| &choice.quotes).filter_map(|quote| match quote {
         Basis::Repo { file, line, .. } => Some((file.as_str(), *line)),
         _ => None,
     })
@@ -185,9 +205,8 @@ fn copied(room: &Room) -> Option<String> {
     }
     match room.card().filter(|_| room.tab != Tab::Spec) {
         Some(card) => {
-            let options = card.choices().map(|(seat, answer)| {
-                format!("{}) {} ({})\n", seat.key(), answer.decision, card.backing(seat))
-            });
+            let options =
+                card.choices.iter().map(|choice| format!("{}) {choice}\n", choice.keys()));
             Some(format!(
                 "{} [{}] {}\n{}",
                 card.id,

@@ -114,6 +114,13 @@ fn hear(room: &mut Room, news: News, now: Timestamp) -> bool {
 }
 
 fn take_input(state: &mut State, input: Terminal) -> Option<Effect> {
+    let is_touch = match &input {
+        Terminal::Mouse(mouse) => !mouse.kind.is_moved(),
+        other => other.is_key(),
+    };
+    if let Some(room) = &mut state.room {
+        room.has_had_a_key |= is_touch;
+    }
     match input {
         Terminal::Key(key) if key.kind == KeyEventKind::Release => {}
         Terminal::Key(key) => match keys::action(state.scopes(), key) {
@@ -161,6 +168,7 @@ fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::NewLine | Action::ClearLine | Action::Compose => {
             return typing::edit(state, action);
         }
+        Action::NextOption => typing::replace(state, &typing::next_option(state)?),
         Action::Search => state.ask_for(Purpose::Search, ""),
         Action::Paste => state.ask_for(Purpose::Spec, ""),
         Action::Match(direction) => moving::find(state, direction),

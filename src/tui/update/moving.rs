@@ -45,7 +45,7 @@ fn step_in(state: &mut State, pane: Pane, step: Step) {
                     (step.from(room.ticket, room.plan.tickets.len(), PAGE), 0);
             }
             (Tab::Decisions, _) => among(room, &listed(room), step, page),
-            (_, Pane::Card) if matches!(step, Step::HalfPages(_)) => {
+            (_, Pane::Card) if matches!(step, Step::HalfPages(_)) && !room.is_reviewing() => {
                 room.card_scroll = step.from(room.card_scroll, hidden + 1, PAGE);
             }
             (_, Pane::Card) => among_cards(room, step),
@@ -71,11 +71,11 @@ fn is_reading(state: &State) -> bool {
 }
 
 pub fn among_cards(room: &mut Room, step: Step) {
-    let queue = room.queue();
-    if queue.is_empty() {
+    let ids = room.walk();
+    if ids.is_empty() {
         room.select(None);
     }
-    among(room, &queue, step, PAGE);
+    among(room, &ids, step, PAGE);
 }
 
 /// Steps through the decisions in the order of the spec.
@@ -142,7 +142,8 @@ pub fn find(state: &mut State, direction: isize) {
 
 fn mentions(room: &Room, id: Id, pattern: &regex::Regex) -> bool {
     room.decision(id).is_some_and(|decision| {
-        let answers = decision.options.iter().filter_map(Option::as_deref).chain(&decision.settled);
+        let answers =
+            decision.choices.iter().map(|choice| &*choice.answer).chain(&decision.settled);
         let heading = format!("{id} {} {}", decision.tag, decision.question.text);
         answers.map(|answer| &answer.decision).chain([&heading]).any(|text| pattern.is_match(text))
     })

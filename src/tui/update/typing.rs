@@ -67,6 +67,20 @@ pub fn replace(state: &mut State, text: &str) {
     }
 }
 
+/// The option after the one in the box. `None` once the Chef has typed, which it would overwrite.
+pub fn next_option(state: &State) -> Option<String> {
+    let (Purpose::Answer(id), area) = state.input()? else { return None };
+    let choices = &state.room.as_ref()?.decision(id)?.choices;
+    let next = match area.lines().concat() {
+        text if text.is_empty() => 0,
+        text => choices.iter().position(|choice| choice.answer.decision == text)? + 1,
+    };
+    match choices.get(next) {
+        Some(choice) => Some(choice.answer.decision.clone()),
+        None => (next > 0).then(String::new),
+    }
+}
+
 pub fn edit(state: &mut State, action: Action) -> Option<Effect> {
     let (_, area) = text_box(state)?;
     match action {

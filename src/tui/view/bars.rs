@@ -104,11 +104,8 @@ fn meter(state: &State, room: &Room) -> String {
 }
 
 fn activity(state: &State, room: &Room) -> String {
-    let furthest = room
-        .drafts
-        .iter()
-        .map(|draft| draft.call.job)
-        .min_by_key(|job| !matches!(job, Job::Answer(_)));
+    let furthest =
+        room.drafts.iter().map(|draft| draft.call.job).min_by_key(|job| !matches!(job, Job::Pick));
     let doing = match (furthest, room.exam().map(|exam| &exam.status)) {
         _ if room.board.offline => return "offline · not examined by models".into(),
         (job, _) if room.snapshot.live => {
@@ -138,9 +135,20 @@ pub fn footer(state: &State, frame: &mut Frame, area: Rect) {
     };
 
     let mut hints: Vec<(String, &str, Action)> = Vec::new();
-    for binding in keys::active(state.scopes())
-        .filter(|binding| !binding.hint.is_empty() && allows(state, binding.action))
-    {
+    let card = state.room.as_ref().and_then(Room::card);
+    for binding in keys::active(state.scopes()).filter(|binding| !binding.hint.is_empty()) {
+        if let Action::Pick(_) = binding.action {
+            let keys = binding.keys.iter().flat_map(|key| key.chars());
+            let keys = keys.filter(|key| card.is_some_and(|card| card.choice(*key).is_some()));
+            let keys: Vec<_> =
+                keys.filter(|key| allows(state, Action::Pick(*key))).map(String::from).collect();
+            hints
+                .extend((!keys.is_empty()).then(|| (keys.join("/"), binding.hint, binding.action)));
+            continue;
+        }
+        if !allows(state, binding.action) {
+            continue;
+        }
         match hints.last_mut() {
             Some((keys, hint, _)) if *hint == binding.hint => {
                 *keys = format!("{keys}/{}", binding.keys[0])
@@ -154,12 +162,11 @@ pub fn footer(state: &State, frame: &mut Frame, area: Rect) {
         let need = |(place, (.., action)): (usize, &(String, &str, Action))| {
             let need = match action {
                 Action::Help => 5,
-                Action::Resume | Action::Pick(_) => 4,
+                Action::Resume | Action::Pick(_) | Action::Confirm => 4,
                 Action::Export
-                    if state
-                        .room
-                        .as_ref()
-                        .is_some_and(|room| room.tab == Tab::Tickets || room.card().is_none()) =>
+                    if state.room.as_ref().is_some_and(|room| {
+                        room.tab == Tab::Tickets || room.board.open().is_empty()
+                    }) =>
                 {
                     4
                 }

@@ -3,8 +3,9 @@
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
+use ratatui::text::Span;
 
-use super::draw::{self, fit, look, prose, span};
+use super::draw::{self, look, plain, prose, span, wrap};
 use crate::tui::room::Room;
 use crate::tui::state::State;
 
@@ -24,15 +25,16 @@ pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
             row.push(span(format!("{:<18} ", decision.tag), style));
         }
         row.push(span(format!("{:<8}", decision.question.stakes.name()), theme.muted));
-        row.extend(prose(&decision.question.text, Style::new(), theme));
-        row.extend(
-            decision
-                .settled
-                .iter()
-                .flat_map(|answer| prose(&format!("  → {}", answer.decision), theme.muted, theme)),
-        );
-        let row = fit(row, width);
-        vec![if Some(index) == cursor { draw::selected(row, width, theme) } else { row }]
+        let indent = plain(" ".repeat(row.iter().map(Span::width).sum()));
+        let mut rows = wrap(row, prose(&decision.question.text, Style::new(), theme), width);
+        if let Some(answer) = &decision.settled {
+            let words = prose(&answer.decision, theme.muted, theme);
+            rows.extend(wrap(vec![indent, span("→ ", theme.muted)], words, width));
+        }
+        if Some(index) == cursor {
+            rows = rows.into_iter().map(|row| draw::selected(row, width, theme)).collect();
+        }
+        rows
     };
     let (mut rows, is_whole) = draw::window(decisions.len(), cursor.unwrap_or(0), height, entry);
     rows.extend(

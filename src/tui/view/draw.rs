@@ -10,7 +10,7 @@ use ratatui::widgets::{
 use textwrap::{Options, WordSplitter};
 
 use crate::base::text::clip;
-use crate::cookoff::rules::Tag;
+use crate::cookoff::rules::{Choice, Tag};
 use crate::tui::state::State;
 use crate::tui::theme::Theme;
 
@@ -212,6 +212,15 @@ pub fn look(tag: Tag, theme: &Theme) -> (&'static str, Style) {
         Tag::Conflict => ("≠", theme.bad),
         Tag::NeedsMax => ("?", theme.warn),
         Tag::Pending => ("·", theme.muted),
+    }
+}
+
+/// An option's key has the colour of whoever picked it.
+pub fn key_style(choice: &Choice, theme: &Theme) -> Style {
+    match choice.picked_by[..] {
+        [] => Style::new(),
+        [seat] => theme.seat(seat),
+        _ => theme.good,
     }
 }
 

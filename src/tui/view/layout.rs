@@ -86,13 +86,17 @@ impl Layout {
             [self.gauges, left] = Split::vertical([Length(1), Fill(1)]).areas(self.main);
         }
 
+        if room.is_reviewing() && state.input().is_none() {
+            return self.panes.push((Pane::Card, left));
+        }
         // A card of the usual size leaves the streams where they are, whichever card it is.
         let steady =
-            if is_wide { (left.height / 2).min(18) } else { (left.height * 2 / 3).min(16) };
+            if is_wide { (left.height / 2).min(22) } else { (left.height * 2 / 3).min(16) };
         let most = if left.height >= 18 { left.height - SHORTEST_STREAMS } else { left.height };
         let steady = if room.card().is_some() || is_wide { steady } else { 0 };
         let mut card = card::height(state, room, left.width, most).max(steady);
-        if left.height - card < SHORTEST_STREAMS {
+        let is_cut = card::hidden_rows(state, room, Rect { height: card, ..left }) > 0;
+        if is_cut || left.height - card < SHORTEST_STREAMS {
             card = left.height;
         }
         let [top, card] = Split::vertical([Fill(1), Length(card)]).areas(left);

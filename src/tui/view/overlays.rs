@@ -18,10 +18,10 @@ use crate::voice::Phrase;
 
 const HELP_WIDTH: u16 = 88;
 const LEGEND: [(Tag, &str); 5] = [
-    (Tag::Conflict, "The two blind answers differ"),
+    (Tag::Conflict, "The two agents picked differently"),
     (Tag::NeedsMax, "It needs you: the agents cannot settle it"),
-    (Tag::Consensus, "Both gave the same answer; AGREED in relay"),
-    (Tag::PlausibleDefault, "Agreed in part, or accepted in bulk"),
+    (Tag::Consensus, "Both picked the same option; AGREED in relay"),
+    (Tag::PlausibleDefault, "Agreed in a follow-up, or accepted in bulk"),
     (Tag::Decided, "You settled it"),
 ];
 

@@ -1,4 +1,4 @@
-//! The two streams: questions and answers as the agents write them.
+//! The two streams: the questions that each agent asks, and what became of them.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -6,10 +6,10 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::draw::{self, Row, Spans, label, look, plain, prose, span, spinner, wrap};
-use crate::cookoff::record::{Item, Job, Slot};
+use crate::cookoff::record::{Item, Job};
 use crate::cookoff::rules::Tag;
 use crate::cookoff::run::Draft;
-use crate::cookoff::{Answer, Basis, Dimension, Mode, Seat};
+use crate::cookoff::{Dimension, Mode, Seat};
 use crate::tui::room::{Pane, Room};
 use crate::tui::state::State;
 
@@ -23,17 +23,11 @@ pub fn draw(state: &State, room: &Room, seat: Seat, frame: &mut Frame, area: Rec
     let count = items.len() + written.len();
     let selected = items.iter().position(|item| Some(item.id) == room.selected);
     let is_busy = room.snapshot.live && room.following[seat];
-    let being_answered =
-        || items.iter().rposition(|item| streamed(room, item, answerer(room, seat)).is_some());
-    let cursor = if is_busy {
-        being_answered().filter(|_| written.is_empty()).unwrap_or(count)
-    } else {
-        selected.unwrap_or(0)
-    };
+    let cursor = if is_busy { count } else { selected.unwrap_or(0) };
 
     let entry = |index: usize| {
         let mut rows = match items.get(index) {
-            Some(item) => item_rows(state, room, seat, item, width),
+            Some(item) => item_rows(state, room, item, width),
             None => {
                 let (dimension, text) = &written[index - items.len()];
                 let mut words = heading(state, *dimension, text, Style::new());
@@ -59,25 +53,20 @@ pub fn draw(state: &State, room: &Room, seat: Seat, frame: &mut Frame, area: Rec
     }
 }
 
-/// Whose answers a pane shows: in parallel the other seat's, in relay its own.
-fn answerer(room: &Room, pane: Seat) -> Seat {
-    if room.mode() == Mode::Parallel { pane.other() } else { pane }
-}
-
 fn title(state: &State, room: &Room, seat: Seat) -> Spans {
     let theme = state.theme();
     let name = |seat| {
         span(room.agent(seat).rsplit('/').next().unwrap_or_default(), theme.seat(seat).bold())
     };
     let letter = span(format!("{}  ", seat.name()), theme.muted);
-    match (room.mode(), seat) {
-        (Mode::Offline, _) => vec![span("Built-in checks", Style::new().bold())],
-        (Mode::Parallel, _) => {
-            vec![letter, name(seat), plain(" asks, "), name(seat.other()), plain(" answers")]
-        }
-        (Mode::Relay, Seat::A) => vec![letter, name(seat), plain(" asks and compares")],
-        (Mode::Relay, Seat::B) => vec![letter, name(seat), plain(" answers blind")],
+    let lens = match seat {
+        Seat::A => " on what it says",
+        Seat::B => " on what it leaves out",
+    };
+    if room.mode() == Mode::Offline {
+        return vec![span("Built-in checks", Style::new().bold())];
     }
+    vec![letter, name(seat), plain(lens)]
 }
 
 fn empty(room: &Room, seat: Seat) -> &'static str {
@@ -85,21 +74,17 @@ fn empty(room: &Room, seat: Seat) -> &'static str {
         (Mode::Offline, _) => "The built-in checks found nothing.",
         _ if room.board.finished => "No questions.",
         _ if !room.snapshot.live => "Nothing was asked before the run stopped.",
-        (Mode::Relay, Seat::B) => "Waiting for questions.",
+        (Mode::Relay, Seat::B) => "Waiting for its turn.",
         _ => "Reading the spec.",
     }
 }
 
 /// What the agent whose work shows in this pane is doing.
 fn status(state: &State, room: &Room, pane: Seat) -> Spans {
-    let shows_here = |draft: &&Draft| match draft.call.job {
-        Job::Answer(_) | Job::AnswerChef(_) => draft.call.seat == answerer(room, pane),
-        _ => draft.call.seat == pane,
-    };
     let Some(draft) = room
         .drafts
         .iter()
-        .filter(shows_here)
+        .filter(|draft| draft.call.seat == pane)
         .max_by_key(|draft| draft.call.job)
         .filter(|_| room.snapshot.live)
     else {
@@ -107,10 +92,10 @@ fn status(state: &State, room: &Room, pane: Seat) -> Spans {
     };
     let doing = match (&draft.activity, draft.call.job) {
         (Some(activity), _) => activity.clone(),
-        (_, Job::Ask(_)) if draft.verdicts == 0 && !draft.answers.is_empty() => {
-            "sealing its own answers".into()
+        (_, Job::Ask(_)) if !draft.asking => "pricing the options".into(),
+        (_, Job::Ask(_)) if draft.picks > 0 && draft.questions.is_empty() => {
+            Job::Pick.doing().into()
         }
-        (_, Job::Compare) if draft.verdicts > 0 => format!("comparing pair {}", draft.verdicts),
         (_, job) => job.doing().into(),
     };
     let (theme, seat) = (state.theme(), draft.call.seat);
@@ -136,90 +121,49 @@ fn unposed(room: &Room, seat: Seat) -> &[(Option<Dimension>, String)] {
         .map_or(&[], |draft| &draft.questions)
 }
 
-/// As much as `seat` has written of its open answer to the item's latest question.
-fn streamed<'a>(room: &'a Room, item: &Item, seat: Seat) -> Option<&'a str> {
-    let slot = Slot { id: item.id, turn: item.exchanges.last()?.turn };
-    room.drafts.iter().filter(|draft| draft.call.seat == seat).find_map(|draft| {
-        let number = match draft.call.job {
-            Job::Answer(round) => {
-                room.exam()?.put(round, seat.other()).find(|posed| posed.slot == slot)?.number
-            }
-            Job::AnswerChef(asked) if asked == slot => 1,
-            _ => return None,
-        };
-        draft.answers.iter().find(|(n, _)| *n == number).map(|(_, text)| text.as_str())
-    })
-}
-
 fn heading(state: &State, dimension: Option<Dimension>, text: &str, style: Style) -> Spans {
     let dimension =
         dimension.map(|dimension| span(format!("{}  ", dimension.name()), state.theme().muted));
     dimension.into_iter().chain(prose(text, style, state.theme())).collect()
 }
 
-fn item_rows(state: &State, room: &Room, pane: Seat, item: &Item, width: usize) -> Vec<Row> {
-    let (theme, seat) = (state.theme(), answerer(room, pane));
+fn item_rows(state: &State, room: &Room, item: &Item, width: usize) -> Vec<Row> {
+    let theme = state.theme();
     let decision = room.decision(item.id);
     let (symbol, style) = look(decision.map_or(Tag::Pending, |decision| decision.tag), theme);
-    let is_selected =
-        room.card().is_some_and(|card| Some(card.id) == decision.map(|decision| decision.id));
-    let (id_style, text_style) = if is_selected {
-        (theme.selection.bold(), Style::new().bold())
-    } else {
-        (style, Style::new())
-    };
-
-    let mut words = vec![span(item.id.to_string(), id_style), plain(" ")];
-    words.extend(heading(state, Some(item.question.dimension), &item.question.text, text_style));
-    words.extend(
-        decision
-            .filter(|twin| twin.id != item.id)
-            .map(|twin| span(format!(" (see {})", twin.id), theme.muted)),
-    );
-    let mut rows = wrap(vec![span(format!("{symbol} "), style.bold())], words, width);
-
-    for (index, exchange) in item.exchanges.iter().enumerate() {
-        if index > 0 || exchange.by_chef {
-            let mark = if exchange.by_chef { "  you: " } else { "  ↳ " };
-            rows.extend(wrap(
-                vec![span(mark, theme.accent)],
-                prose(&exchange.text, Style::new(), theme),
-                width,
-            ));
+    let lead = vec![span(format!("{symbol} "), style.bold())];
+    let is_on_card =
+        decision.is_some_and(|decision| room.card().is_some_and(|card| card.id == decision.id));
+    let mut words = vec![
+        span(item.id.to_string(), if is_on_card { theme.selection.bold() } else { style }),
+        plain(" "),
+    ];
+    match decision {
+        Some(twin) if twin.id != item.id => {
+            words.push(span(format!("the same question as {}", twin.id), theme.muted));
+            return wrap(lead, words, width);
         }
-        let is_sealed = item.asker == Some(seat)
-            && !exchange.by_chef
-            && exchange.put
-            && exchange.answers[seat.other()].is_none();
-        let words = match (
-            &exchange.answers[seat],
-            streamed(room, item, seat).filter(|_| index + 1 == item.exchanges.len()),
-        ) {
-            (Some(_), _) if is_sealed => vec![span("sealed", theme.muted.italic())],
-            (Some(answer), _) => said(state, answer),
-            (None, Some(text)) => prose(text, Style::new(), theme),
-            (None, None) => continue,
-        };
-        let bar = [plain("  "), span("▎", theme.seat(seat))];
-        rows.extend(draw::wrap_behind(bar.to_vec(), &bar, words, width));
+        // A zoomed pane has no card beside it.
+        _ if is_on_card && !room.zoomed => {
+            words.push(span("is on the card", theme.muted));
+            return wrap(lead, words, width);
+        }
+        _ => words.extend(heading(
+            state,
+            Some(item.question.dimension),
+            &item.question.text,
+            Style::new(),
+        )),
+    }
+    let mut rows = wrap(lead, words, width);
+    if let Some(answer) = decision.and_then(|decision| decision.settled.as_ref()) {
+        let bar = [plain("  "), span("▎", style)];
+        rows.extend(draw::wrap_behind(
+            bar.to_vec(),
+            &bar,
+            prose(&answer.decision, theme.muted, theme),
+            width,
+        ));
     }
     rows
-}
-
-fn said(state: &State, answer: &Answer) -> Spans {
-    let theme = state.theme();
-    if !answer.is_firm() {
-        let words = answer
-            .needs
-            .as_ref()
-            .map_or("No answer.".into(), |needs| format!("Unsure; needs {needs}"));
-        return vec![span(words, theme.muted.italic())];
-    }
-    let mut words = prose(&answer.decision, Style::new(), theme);
-    words.extend(match &answer.basis {
-        Basis::Spec { line, .. } => Some(span(format!(" spec:{line}"), theme.good)),
-        Basis::Repo { file, line, .. } => Some(span(format!(" {file}:{line}"), theme.good)),
-        Basis::Guess | Basis::Rejected { .. } => None,
-    });
-    words
 }

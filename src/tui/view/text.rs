@@ -1,15 +1,12 @@
 //! A highlighted text with line numbers: the grilled spec, or a cited file.
 
-use std::collections::HashMap;
-
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::Layout;
 use super::draw::{self, Row, Spans, label, look, plain, prose, span, wrap_behind};
-use crate::cookoff::Id;
-use crate::cookoff::rules::Decision;
+use crate::cookoff::rules::{Decision, Overruled};
 use crate::spec::Line;
 use crate::tui::highlight::Token;
 use crate::tui::keys::Step;
@@ -26,7 +23,7 @@ struct Page<'a> {
     reader: &'a Reader,
     /// Whose decisions are shown in the text.
     room: Option<&'a Room>,
-    overruled: HashMap<Line, Id>,
+    overruled: Overruled,
     area: Rect,
 }
 
@@ -53,20 +50,16 @@ pub fn scrolled(state: &State, step: Step) -> (Line, usize) {
 
 impl<'a> Page<'a> {
     fn of_code(state: &'a State, reader: &'a Reader, area: Rect) -> Self {
-        Self { state, reader, room: None, overruled: HashMap::new(), area }
+        Self { state, reader, room: None, overruled: Overruled::default(), area }
     }
 
     fn of_spec(state: &'a State, room: &'a Room, area: Rect) -> Self {
-        let overruled = room.board.decisions.iter().flat_map(|decision| {
-            decision
-                .settled
-                .iter()
-                .flat_map(|answer| &answer.overrules)
-                .map(|line| (*line, decision.id))
-        });
+        let decisions = room.board.decisions.iter();
+        let settled =
+            decisions.filter_map(|decision| Some((decision.id, decision.settled.as_ref()?)));
         Self {
             room: Some(room),
-            overruled: overruled.collect(),
+            overruled: Overruled::of(&room.spec.text, settled),
             ..Self::of_code(state, &room.spec, area)
         }
     }
@@ -98,8 +91,7 @@ impl<'a> Page<'a> {
             (" ", theme.muted)
         };
         let mut words = self.words(line);
-        if let Some(id) = self.overruled.get(&line) {
-            words.iter_mut().for_each(|word| word.style = theme.muted.crossed_out());
+        for (_, id) in self.overruled.on(line) {
             words.push(span(format!("  overruled by {id}"), theme.warn));
         }
         let margin = [plain(" ".repeat(digits + 2))];
@@ -111,6 +103,11 @@ impl<'a> Page<'a> {
         );
 
         if let Some(room) = self.room {
+            for erratum in room.board.errata.iter().filter(|erratum| erratum.line == line) {
+                let bar = [margin[0].clone(), span("▎ ", theme.muted)];
+                let words = prose(&format!("Erratum: {erratum}"), theme.muted, theme);
+                rows.extend(wrap_behind(bar.to_vec(), &bar, words, width));
+            }
             for decision in
                 room.notes.get(&line).into_iter().flatten().filter_map(|id| room.decision(*id))
             {
@@ -136,12 +133,16 @@ impl<'a> Page<'a> {
         let start = self.reader.text.offset_of(line);
         let mut matches =
             self.state.search.iter().flat_map(|pattern| pattern.find_iter(text)).peekable();
+        let overruled = self.overruled.on(line);
         let mut runs = Spans::new();
         for (offset, c) in text.char_indices() {
             let token = self.reader.tokens.as_ref().and_then(|tokens| tokens.get(start + offset));
             matches.next_if(|found| found.end() <= offset);
             let style = match matches.peek().filter(|found| found.start() <= offset) {
                 Some(_) => theme.warn.reversed(),
+                None if overruled.iter().any(|(bytes, _)| bytes.contains(&offset)) => {
+                    theme.muted.crossed_out()
+                }
                 None => token.map_or(Style::new(), |token| paint(*token, theme)),
             };
             match runs.last_mut().filter(|run| run.style == style) {
@@ -162,12 +163,12 @@ fn note(decision: &Decision, theme: &Theme) -> Vec<Spans> {
         let mut words = prose(&answer.decision, Style::new().bold(), theme);
         words.extend(decision.grounds().map(|grounds| span(format!("  {grounds}"), theme.muted)));
         parts.push(words);
-    } else if decision.is_closed() || decision.choices().next().is_none() {
+    } else if decision.is_closed() || decision.choices.is_empty() {
         parts.push(prose(&decision.reason.to_string(), Style::new().italic(), theme));
     } else {
-        parts.extend(decision.choices().map(|(seat, answer)| {
-            let key = span(format!("{}  ", seat.key()), theme.seat(seat).bold());
-            [key].into_iter().chain(prose(&answer.decision, Style::new(), theme)).collect()
+        parts.extend(decision.choices.iter().map(|choice| {
+            let key = span(format!("{:<5}", choice.keys()), draw::key_style(choice, theme).bold());
+            [key].into_iter().chain(prose(&choice.answer.decision, Style::new(), theme)).collect()
         }));
     }
     parts

@@ -1,13 +1,16 @@
 //! The tickets: a preview beside the card, and a view of their own.
 
+use std::sync::LazyLock;
+
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
+use regex::Regex;
 
 use super::draw::{self, Row, Spans, label, plain, prose, span, spinner, spread, wrap};
-use crate::base::text::{clip, list};
+use crate::base::text::{clip, list, pattern};
 use crate::cookoff::record::{Job, Priority};
 use crate::cookoff::rules::Decision;
 use crate::spec::markdown;
@@ -17,6 +20,9 @@ use crate::tui::state::State;
 use crate::tui::theme::Theme;
 
 const SIDE_BY_SIDE: u16 = 120;
+
+static OVERRULED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:~~([^~]+)~~)? \*\*\[(overruled by Q.*?)\]\*\*"));
 
 pub fn touched_by(room: &Room, card: &Decision) -> String {
     let ids: Vec<_> = room.plan.touched_by(card.id).map(Ticket::id).collect();
@@ -194,18 +200,8 @@ pub fn text<'a>(
 ) -> impl Iterator<Item = Row> + 'a {
     lines.flat_map(move |line| {
         let line = &line[..line.floor_char_boundary(4_000)];
-        let (line, overruled) = line
-            .split_once(" **[overruled by ")
-            .map_or((line, None), |(line, by)| (line, Some(by.trim_end_matches(['*', ']']))));
-        match (line.strip_prefix("- "), overruled) {
-            (_, Some(by)) => wrap(
-                vec![],
-                vec![
-                    span(line, theme.muted.crossed_out()),
-                    span(format!("  overruled by {by}"), theme.warn),
-                ],
-                width,
-            ),
+        match line.strip_prefix("- ") {
+            _ if OVERRULED.is_match(line) => wrap(vec![], with_overrulings(line, theme), width),
             _ if line.starts_with("##") => wrap(
                 vec![],
                 vec![span(
@@ -214,10 +210,22 @@ pub fn text<'a>(
                 )],
                 width,
             ),
-            (Some(item), _) => {
+            Some(item) => {
                 wrap(vec![span("• ", theme.accent)], vec![plain(markdown::plain(item))], width)
             }
-            (None, _) => wrap(vec![], prose(line, Style::new(), theme), width),
+            None => wrap(vec![], prose(line, Style::new(), theme), width),
         }
     })
+}
+
+fn with_overrulings(line: &str, theme: &Theme) -> Spans {
+    let (mut spans, mut done) = (Spans::new(), 0);
+    for found in OVERRULED.captures_iter(line) {
+        spans.push(plain(&line[done..found.get_match().start()]));
+        spans.extend(found.get(1).map(|words| span(words.as_str(), theme.muted.crossed_out())));
+        spans.push(span(format!(" ({})", &found[2]), theme.warn));
+        done = found.get_match().end();
+    }
+    spans.push(plain(&line[done..]));
+    spans
 }

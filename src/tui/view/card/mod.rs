@@ -1,5 +1,7 @@
 //! The card: one decision, with all that is needed to settle it cold.
 
+mod options;
+mod settled;
 mod words;
 
 use ratatui::Frame;
@@ -9,12 +11,13 @@ use ratatui::text::Line;
 
 use super::draw::{self, Row, Spans, label, look, plain, span};
 use super::{Layout, tickets};
+use crate::base::text::count;
 use crate::cookoff::Stakes;
 use crate::cookoff::rules::Decision;
 use crate::tui::room::{Pane, Room, Tab};
 use crate::tui::state::{Purpose, State};
 use crate::tui::theme::Theme;
-use words::{card_groups, no_card};
+use words::{Quotes, card_groups, no_card};
 
 const MOST_DOTS: usize = 24;
 const INPUT_ROWS: u16 = 3;
@@ -28,35 +31,41 @@ pub fn height(state: &State, room: &Room, width: u16, most: u16) -> u16 {
 
 pub fn hidden_card_rows(state: &State) -> usize {
     let area = Layout::of(state).area_of(Pane::Card);
-    state
-        .room
-        .as_ref()
-        .map_or(0, |room| rows(state, room, area).len().saturating_sub(room_for_rows(state, area)))
+    state.room.as_ref().map_or(0, |room| hidden_rows(state, room, area))
+}
+
+pub fn hidden_rows(state: &State, room: &Room, area: Rect) -> usize {
+    rows(state, room, area).len().saturating_sub(room_for_rows(state, area))
 }
 
 pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
+    if room.is_reviewing() && state.input().is_none() {
+        return settled::draw(state, room, frame, area);
+    }
     let theme = state.theme();
     let is_focused = room.focus == Pane::Card && room.tab == Tab::Cookoff;
+    let (all, room_for_rows) = (rows(state, room, area), room_for_rows(state, area));
+    let hidden = all.len().saturating_sub(room_for_rows);
+    let scroll = room.card_scroll.min(hidden);
     let block = match shown(state, room) {
         Some(card) => {
             let (place, title) = (label(place(room, card, theme), area), title(card, theme));
+            let note = if scroll < hidden {
+                span(format!("{} more: ctrl-d", count(hidden - scroll, "row")), theme.warn)
+            } else {
+                span(tickets::touched_by(room, card), theme.muted)
+            };
             let title_area =
                 Rect { width: area.width.saturating_sub(place.width() as u16), ..area };
             draw::frame(title, is_focused, title_area, theme)
                 .title(place.right_aligned())
                 .title_bottom(label(progress(room, theme), area))
-                .title_bottom(
-                    label(vec![span(tickets::touched_by(room, card), theme.muted)], area)
-                        .right_aligned(),
-                )
+                .title_bottom(label(vec![note], area).right_aligned())
         }
         None => draw::frame(vec![span("Cards", Style::new().bold())], is_focused, area, theme)
             .title_bottom(label(progress(room, theme), area)),
     };
     let inner = block.inner(area);
-    let (all, room_for_rows) = (rows(state, room, area), room_for_rows(state, area));
-    let hidden = all.len().saturating_sub(room_for_rows);
-    let scroll = room.card_scroll.min(hidden);
     let visible: Vec<_> = all.into_iter().skip(scroll).take(room_for_rows).collect();
     let used = visible.len() as u16;
     draw::pane(frame, block, visible, area);
@@ -111,7 +120,7 @@ fn title(card: &Decision, theme: &Theme) -> Spans {
             format!("{} stakes", stakes.name()),
             if stakes == Stakes::High { Style::new().bold() } else { theme.muted },
         ),
-        span(format!(" · {}", card.question.dimension.name()), theme.muted),
+        span(format!(" · {}", card.question.kind.name()), theme.muted),
         span(
             card.only.map(|seat| format!(" · raised by {}", seat.name())).unwrap_or_default(),
             theme.muted,
@@ -137,7 +146,7 @@ fn progress(room: &Room, theme: &Theme) -> Spans {
         .board
         .decisions
         .iter()
-        .filter(|decision| decision.is_closed() && decision.is_ruled())
+        .filter(|decision| decision.is_closed() && decision.ruling.is_some())
         .count();
     let queue = room.queue();
     if settled + queue.len() > MOST_DOTS {
@@ -165,25 +174,26 @@ fn progress(room: &Room, theme: &Theme) -> Spans {
         .filter(|other| !room.deferred.contains(&other.id))
         .count()
     {
-        spans.push(span(format!("  {graver} graver; g goes to the first"), theme.warn));
+        spans.push(span(format!("  {graver} with higher stakes: press g"), theme.warn));
     }
     spans
 }
 
-/// Airy where there is room, and tight where there is not.
+/// Airy where there is room, and tight where there is not. If it still does not fit, the options
+/// come first and the quotes are a scroll away: nothing is cut.
 fn rows(state: &State, room: &Room, area: Rect) -> Vec<Row> {
     let (width, height) = (draw::inside(area).0, room_for_rows(state, area));
-    let laid_out = |quote_rows| {
+    let laid_out = |quotes| {
         let mut groups = match shown(state, room) {
-            Some(card) => card_groups(state, room, card, width, quote_rows),
+            Some(card) => card_groups(state, room, card, width, quotes),
             None => no_card(state, room, width),
         };
         groups.retain(|group| !group.is_empty());
         groups
     };
-    let groups = laid_out(3);
+    let groups = laid_out(Quotes::InPlace);
     let fitting = [groups.join(&Line::default()), groups.concat()]
         .into_iter()
         .find(|rows| rows.len() <= height);
-    fitting.unwrap_or_else(|| laid_out(1).concat())
+    fitting.unwrap_or_else(|| laid_out(Quotes::Last).concat())
 }

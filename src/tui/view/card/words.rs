@@ -1,28 +1,35 @@
 //! What the card says, in groups of rows: a decision, or why there is none to show.
 
 use ratatui::style::Style;
-use ratatui::text::Line;
 
-use crate::base::text::{clip, count};
-use crate::cookoff::rules::{Decision, Reason, Tag};
-use crate::cookoff::{Answer, Seat};
+use super::options;
+use crate::base::text::{clip, count, list};
+use crate::cookoff::rules::{Decision, Tag};
 use crate::flow::demo;
 use crate::tui::room::Room;
 use crate::tui::state::State;
-use crate::tui::theme::Theme;
 use crate::tui::view::bars::phrase;
 use crate::tui::view::draw::{
     Row, fit, keycap, look, plain, prose, span, spinner, wrap, wrap_behind,
 };
 
 const LINES_SHOWN: usize = 3;
+/// Only a line that is data, and not prose, is longer.
+const CONTEXT_CELLS: usize = 1_500;
+
+/// Where the spec's lines and the agents' quotes stand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Quotes {
+    InPlace,
+    Last,
+}
 
 pub fn card_groups(
     state: &State,
     room: &Room,
     card: &Decision,
     width: usize,
-    quote_rows: usize,
+    quotes: Quotes,
 ) -> Vec<Vec<Row>> {
     let (theme, spec) = (state.theme(), &room.spec.text);
     let heading = card
@@ -34,59 +41,35 @@ pub fn card_groups(
     let mut trail: Vec<_> =
         spec.outline().title.iter().chain(heading).map(String::as_str).collect();
     trail.dedup();
-    let mut question = Vec::from_iter(
-        (!trail.is_empty()).then(|| fit(vec![span(trail.join(" › "), theme.muted)], width)),
-    );
+    let mut question = Vec::new();
+    if !trail.is_empty() && quotes == Quotes::InPlace {
+        question.push(fit(vec![span(trail.join(" › "), theme.muted)], width));
+    }
     question.extend(wrap(vec![], prose(&card.question.text, Style::new().bold(), theme), width));
 
-    let quote = |line: &usize| {
-        let words = clip(
-            &spec.sentences_at(*line).join(" "),
-            (width.saturating_sub(7) * quote_rows).saturating_sub(8 * (quote_rows - 1)),
-        )
-        .into_owned();
-        let gutter = |number: String| {
-            vec![span(format!("{number:>4} "), theme.muted), span("│ ", theme.border)]
-        };
-        wrap_behind(
-            gutter(line.to_string()),
-            &gutter(String::new()),
-            prose(&words, Style::new(), theme),
-            width,
-        )
-    };
-    let quotes = card.question.lines.iter().take(LINES_SHOWN).flat_map(quote).collect();
-
-    let mut why = Vec::new();
-    if let Some((text, is_waiting)) = &card.follow_up {
-        let mark = if *is_waiting && room.snapshot.live { spinner(state) } else { "↳" };
-        why.extend(wrap(
-            vec![span(format!("{mark} "), theme.accent)],
-            prose(text, Style::new(), theme),
+    let mut context = lines_at_stake(state, room, card, width);
+    for text in &card.also_asked {
+        context.extend(wrap(
+            vec![span("Also asked: ", theme.muted)],
+            prose(text, theme.muted, theme),
             width,
         ));
     }
-    let reason = match (&card.reason, &card.follow_up) {
-        (Reason::AskedBack, Some((_, true))) => {
-            "Waiting for their answers; these are the earlier ones.".to_owned()
+    let mut groups = vec![question];
+    if quotes == Quotes::InPlace {
+        groups.push(std::mem::take(&mut context));
+    }
+    groups.push(why(state, room, card, width));
+    groups.push(options::own_answer(card, width, theme));
+    for choice in &card.choices {
+        let mut rows = options::option(room, card, choice, width, theme);
+        match quotes {
+            Quotes::InPlace => rows.extend(options::quotes(choice, "", width, theme)),
+            Quotes::Last => context.extend(options::quotes(choice, &choice.keys(), width, theme)),
         }
-        (Reason::AskedBack, _) => "Their answers to your follow-up:".to_owned(),
-        (reason, _) => reason.to_string(),
-    };
-    why.extend(wrap(vec![], prose(&reason, look(card.tag, theme).1.italic(), theme), width));
-
-    let mut groups = vec![question, quotes, why];
-    let is_an_option =
-        |answer: &&Answer| card.choices().any(|(_, option)| option.decision == answer.decision);
-    if let Some(answer) = card.settled.as_ref().filter(|answer| !is_an_option(answer)) {
-        groups.push(wrap(
-            vec![keycap("✓", theme.good), plain(" ")],
-            prose(&answer.decision, Style::new().bold(), theme),
-            width,
-        ));
+        groups.push(rows);
     }
-    groups.extend(card.choices().map(|(seat, answer)| option(card, seat, answer, width, theme)));
-    if card.is_open() && card.choices().next().is_none() {
+    if card.is_open() && card.choices.is_empty() {
         let offer = |key, words: &str| {
             wrap(vec![keycap(key, theme.accent), plain(" ")], vec![plain(words)], width)
         };
@@ -95,39 +78,45 @@ pub fn card_groups(
             offer("x", "It needs no decision."),
         ]);
     }
+    groups.push(context);
     groups
 }
 
-fn option(card: &Decision, seat: Seat, answer: &Answer, width: usize, theme: &Theme) -> Vec<Row> {
-    let is_taken = card.settled.as_ref().is_some_and(|settled| settled.decision == answer.decision);
-    let style = match (is_taken, card.is_closed()) {
-        (true, _) => Style::new().bold(),
-        (false, true) => theme.muted,
-        (false, false) => Style::new(),
+fn lines_at_stake(state: &State, room: &Room, card: &Decision, width: usize) -> Vec<Row> {
+    let theme = state.theme();
+    let gutter =
+        |number: String| vec![span(format!("{number:>4} "), theme.muted), span("│ ", theme.border)];
+    let mut shown: Vec<_> = card
+        .question
+        .lines
+        .iter()
+        .map(|line| (line, room.spec.text.sentences_at(*line).join(" ")))
+        .collect();
+    shown.dedup_by(|later, first| later.1 == first.1);
+    let rows = |(line, words): (&usize, String)| {
+        let words = prose(&clip(&words, CONTEXT_CELLS), Style::new(), theme);
+        wrap_behind(gutter(line.to_string()), &gutter(String::new()), words, width)
     };
-    let mut words = prose(&answer.decision, style, theme);
-    words.extend(is_taken.then(|| span(" ✓", theme.good.bold())));
-    let mut rows = wrap(vec![keycap(seat.key(), theme.seat(seat)), plain(" ")], words, width);
+    shown.into_iter().take(LINES_SHOWN).flat_map(rows).collect()
+}
 
-    let backing = span(
-        card.backing(seat).replace("; ", " · "),
-        if answer.basis.is_evidence() && answer.is_firm() { theme.good } else { theme.muted },
-    );
-    let indent = || vec![plain("    ")];
-    if answer.consequence.is_empty() {
-        rows.extend(wrap(indent(), vec![backing], width));
-        return rows;
+fn why(state: &State, room: &Room, card: &Decision, width: usize) -> Vec<Row> {
+    let theme = state.theme();
+    let mut rows = Vec::new();
+    if let Some(follow_up) = &card.follow_up {
+        let mark = if follow_up.is_waiting && room.snapshot.live { spinner(state) } else { "↳" };
+        let lead = vec![span(format!("{mark} "), theme.accent)];
+        rows.extend(wrap(lead, prose(&follow_up.text, Style::new(), theme), width));
+        if !follow_up.reply.is_empty() {
+            let lead = vec![span("  A replies: ", theme.muted)];
+            rows.extend(wrap(lead, prose(&follow_up.reply, Style::new(), theme), width));
+        }
     }
-    let mut effect =
-        prose(&format!("→ {}", answer.consequence.trim_end_matches('.')), theme.muted, theme);
-    if 7 + Line::from(effect.clone()).width() + backing.width() <= width {
-        effect.extend([span(" · ", theme.muted), backing]);
-        rows.extend(wrap(indent(), effect, width));
-    } else {
-        rows.extend(
-            [effect, vec![backing]].into_iter().flat_map(|part| wrap(indent(), part, width)),
-        );
+    let mut words = prose(&card.why(), look(card.tag, theme).1.italic(), theme);
+    if card.to_confirm().is_some() {
+        words.push(span(" Enter confirms.", Style::new().bold()));
     }
+    rows.extend(wrap(vec![], words, width));
     rows
 }
 
@@ -167,7 +156,7 @@ pub fn no_card(state: &State, room: &Room, width: usize) -> Vec<Vec<Row>> {
             .iter()
             .filter(|(tags, _)| tally(tags) > 0)
             .map(|(tags, how)| format!("{} {how}", tally(tags)));
-        let counts = Some(crate::base::text::list(counts)).filter(|counts| !counts.is_empty());
+        let counts = Some(list(counts)).filter(|counts| !counts.is_empty());
         vec![
             say(&format!("{mark} {headline}"), style.bold()),
             say(

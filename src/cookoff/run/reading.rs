@@ -1,0 +1,198 @@
+//! Turns a reply into findings: numbers become sentences, and every quote is checked.
+//!
+//! Each question that a call was given gets a pick, a silent one if the agent gave none.
+
+use std::sync::Arc;
+
+use super::evidence::QuoteChecker;
+use super::replies::{
+    Asked, Citation, RawClash, RawOffer, RawOption, RawPick, RawSide, RawTwin, Reviews, Sealed,
+};
+use crate::base::text::one_line;
+use crate::cookoff::record::{Cookoff, Findings, Offer, Posed, Slot};
+use crate::cookoff::rules::{Board, intake};
+use crate::cookoff::{
+    Answer, ByDimension, Clash, Erratum, Id, Need, Pick, Question, Review, Score, Scores, Side,
+    Twin,
+};
+use crate::spec::Passage;
+
+pub struct ReplyReader<'a> {
+    pub cookoff: &'a Cookoff,
+    pub quotes: QuoteChecker<'a>,
+}
+
+impl ReplyReader<'_> {
+    pub fn picks(&self, slots: &[Slot], given: &[RawPick]) -> Vec<(Slot, Pick)> {
+        let pick = |slot: Slot| {
+            let raw = only(given, |raw| raw.id == slot.id)?;
+            let options = self.cookoff.exchange(slot)?.options();
+            let own = raw.own.as_ref().map(|own| self.option(own));
+            let offered = raw.option.and_then(|number| nth(options, number));
+            let answer = own
+                .filter(|own| !own.decision.is_empty())
+                .or(offered.map(|option| Answer::saying(&option.decision)));
+            Some(Pick {
+                stakes: Some(raw.stakes),
+                twin: raw.twin.as_ref().and_then(|twin| self.twin(options, twin)),
+                ..self.pick(answer, raw.needs.as_ref(), raw.quote.as_ref())
+            })
+        };
+        slots.iter().map(|slot| (*slot, pick(*slot).unwrap_or_default())).collect()
+    }
+
+    /// The asker's prices and pick. `listed` are the options in the order that it numbers them.
+    pub fn sealed(&self, posed: &Posed, listed: &[String], given: &[Sealed]) -> (Offer, Pick) {
+        let raw = only(given, |raw| raw.n == posed.number);
+        let listed: Vec<_> = listed.iter().map(|option| one_line(option)).collect();
+        let in_full = |decision: &String| {
+            let place = listed.iter().position(|option| option == decision);
+            let Some((raw, place)) = raw.zip(place) else { return Answer::saying(decision) };
+            let own = raw.overrules.iter().filter(|overruling| overruling.option == place + 1);
+            self.option(&RawOption {
+                decision: decision.clone(),
+                price: raw.prices.get(place).cloned().unwrap_or_default(),
+                overrules: own
+                    .map(|own| Passage { line: own.line, words: own.words.clone() })
+                    .collect(),
+            })
+        };
+        let options = posed.options.iter().flatten().map(in_full).collect();
+        let pick = raw.map(|raw| {
+            let picked = nth(&listed, raw.option).filter(|option| !option.is_empty());
+            self.pick(picked.map(Answer::saying), raw.needs.as_ref(), raw.quote.as_ref())
+        });
+        (Offer { options, reply: String::new() }, pick.unwrap_or_default())
+    }
+
+    pub fn offer(&self, slot: Slot, given: &[RawOffer]) -> (Offer, Pick) {
+        let Some(raw) = only(given, |raw| raw.id == slot.id) else { return Default::default() };
+        let listed: Vec<_> = raw.options.iter().map(|option| self.option(option)).collect();
+        let wordings: Vec<_> = listed.iter().map(|option| option.decision.clone()).collect();
+        let in_full = |decision: String| listed.iter().find(|option| option.decision == decision);
+        let options =
+            intake::shuffled(&slot.id.to_string(), &wordings).into_iter().filter_map(in_full);
+        let picked = nth(&wordings, raw.option).filter(|option| !option.is_empty());
+        (
+            Offer { options: options.cloned().collect(), reply: one_line(&raw.reply) },
+            self.pick(picked.map(Answer::saying), raw.needs.as_ref(), raw.quote.as_ref()),
+        )
+    }
+
+    /// `typed` are the answers that the call was given, and `board` the state that it saw.
+    pub fn reviews(&self, typed: &[(Id, String)], reply: &Reviews, board: &Board) -> Findings {
+        let mut findings = Findings::default();
+        let mut answers = Vec::new();
+        for (id, text) in typed {
+            let review = only(&reply.answers, |raw| raw.id == *id).map(|raw| Review {
+                sentence: raw.sentence.as_deref().map(one_line).filter(|text| !text.is_empty()),
+                overrules: self.passages(&raw.overrules),
+            });
+            let review = review.unwrap_or_default();
+            answers.push((*id, review.sentence.as_ref().unwrap_or(text).clone()));
+            findings.reviews.push((*id, text.clone(), review));
+        }
+        Findings { clashes: self.clashes(&reply.clashes, &answers, board), ..findings }
+    }
+
+    /// A side with no option is that question's answer: one of `answers`, or else the board's.
+    pub fn clashes(
+        &self,
+        given: &[RawClash],
+        answers: &[(Id, String)],
+        board: &Board,
+    ) -> Vec<Clash> {
+        let side = |RawSide { id, option }: &RawSide| {
+            let offered = option.and_then(|number| nth(self.options_of(*id), number));
+            let in_reply = answers.iter().find(|(answered, _)| answered == id);
+            let decision = offered
+                .map(|option| option.decision.clone())
+                .or(in_reply.map(|(_, text)| text.clone()))
+                .or_else(|| Some(board.get(*id)?.standing_answer()?.decision))?;
+            Some(Side { id: *id, decision: Some(decision) })
+        };
+        let clash = |raw: &RawClash| {
+            Some(Clash {
+                sides: [side(&raw.first)?, side(&raw.second)?],
+                note: one_line(&raw.note),
+            })
+        };
+        given.iter().filter_map(clash).collect()
+    }
+
+    /// One whose words are not there keeps its fix, which may still tell the owner something.
+    pub fn errata(&self, given: &[Erratum]) -> Vec<Erratum> {
+        let spec = &self.cookoff.spec;
+        let erratum = |Erratum { line, words, fix }: &Erratum| {
+            let found = spec.verify(&Passage { line: *line, words: words.clone() });
+            let Passage { line, words } =
+                found.unwrap_or(Passage { line: *line, words: String::new() });
+            Erratum { line, words, fix: one_line(fix) }
+        };
+        let errata = given.iter().map(erratum);
+        errata.filter(|erratum| spec.has_line(erratum.line) && !erratum.fix.is_empty()).collect()
+    }
+
+    fn pick(&self, answer: Option<Answer>, need: Option<&Need>, quote: Option<&Citation>) -> Pick {
+        let backed = |answer| Arc::new(Answer { basis: self.quotes.check(quote), ..answer });
+        Pick {
+            answer: answer.map(backed),
+            need: need.map(|need| Need { what: one_line(&need.what), blocks: need.blocks }),
+            ..Pick::default()
+        }
+    }
+
+    fn option(&self, RawOption { decision, price, overrules }: &RawOption) -> Answer {
+        let overrules = self.passages(overrules);
+        Answer { price: one_line(price), overrules, ..Answer::saying(one_line(decision)) }
+    }
+
+    fn passages(&self, claimed: &[Passage]) -> Vec<Passage> {
+        let mut found: Vec<_> =
+            claimed.iter().filter_map(|one| self.cookoff.spec.verify(one)).collect();
+        found.dedup();
+        found
+    }
+
+    fn twin(&self, options: &[Arc<Answer>], RawTwin { id, same }: &RawTwin) -> Option<Twin> {
+        let theirs = Some(self.options_of(*id)).filter(|options| !options.is_empty())?;
+        let pair = |(ours, number): (&Arc<Answer>, &Option<usize>)| {
+            Some([ours.decision.clone(), nth(theirs, (*number)?)?.decision.clone()])
+        };
+        Some(Twin { id: *id, same: options.iter().zip(same).filter_map(pair).collect() })
+    }
+
+    fn options_of(&self, id: Id) -> &[Arc<Answer>] {
+        self.cookoff.items.get(&id).map_or(&[], |item| item.options())
+    }
+}
+
+pub fn question(asked: &Asked) -> (Question, Vec<String>) {
+    let Asked { kind, dimension, lines, text, options, stakes } = asked.clone();
+    (Question { kind, dimension, stakes, lines, text }, options)
+}
+
+pub fn scores(given: &Scores) -> Scores {
+    ByDimension::from_fn(|dimension| Score {
+        gap: one_line(&given[dimension].gap),
+        ..given[dimension]
+    })
+}
+
+/// The sentence of each pick, by its question.
+pub fn answers_of(picks: &[(Slot, Pick)]) -> Vec<(Id, String)> {
+    let answer =
+        |(slot, pick): &(Slot, Pick)| Some((slot.id, pick.answer.as_ref()?.decision.clone()));
+    picks.iter().filter_map(answer).collect()
+}
+
+/// Two entries under one number may be meant for different questions, so neither counts.
+fn only<T>(given: &[T], is_it: impl Fn(&T) -> bool) -> Option<&T> {
+    let mut found = given.iter().filter(|entry| is_it(entry));
+    found.next().filter(|_| found.next().is_none())
+}
+
+/// Counted from 1.
+fn nth<T>(options: &[T], number: usize) -> Option<&T> {
+    options.get(number.checked_sub(1)?)
+}

@@ -1,0 +1,85 @@
+//! After the last card: what the agents settled, each with its alternatives one key away.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::options;
+use crate::base::text::count;
+use crate::cookoff::rules::Decision;
+use crate::tui::room::Room;
+use crate::tui::state::State;
+use crate::tui::view::bars::phrase;
+use crate::tui::view::draw::{self, Row, label, look, prose, span, wrap};
+
+pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
+    let (theme, (width, height)) = (state.theme(), draw::inside(area));
+    let settled = room.to_review();
+    let cursor =
+        settled.iter().position(|decision| Some(decision.id) == room.selected).unwrap_or(0);
+
+    let mut rows = verdict(state, room, width);
+    let entry = |index: usize| match index == cursor {
+        true => expanded(state, room, settled[index], width),
+        false => brief(state, settled[index], width),
+    };
+    let (list, is_whole) =
+        draw::window(settled.len(), cursor, height.saturating_sub(rows.len()), entry);
+    rows.extend(list);
+
+    let title = vec![span("What the agents settled", Style::new().bold())];
+    let place = vec![span(format!("{} of {}", cursor + 1, settled.len()), theme.muted)];
+    let hint = vec![span("j and k move; an option's key changes the answer", theme.muted)];
+    let block = draw::frame(title, true, area, theme)
+        .title(label(place, area).right_aligned())
+        .title_bottom(label(hint, area));
+    draw::pane(frame, block, rows, area);
+    if !is_whole {
+        draw::scrollbar(frame, area, cursor, settled.len(), theme);
+    }
+}
+
+fn verdict(state: &State, room: &Room, width: usize) -> Vec<Row> {
+    let (theme, board) = (state.theme(), &room.board);
+    let (mark, style, gate) =
+        if board.is_ready() { ("✓", theme.good, "passes") } else { ("✗", theme.bad, "misses") };
+    let mut words =
+        format!(" No card is open, and the spec {gate} the gate at {:.2}.", board.report.aggregate);
+    if !board.errata.is_empty() {
+        words +=
+            &format!(" The spec (3) shows {} to fix.", count(board.errata.len(), "plain mistake"));
+    }
+    let headline = span(format!("{mark} {}", state.voice.say(phrase(room))), style.bold());
+    let mut rows = wrap(vec![], vec![headline, span(words, Style::new())], width);
+    rows.push(Line::default());
+    rows
+}
+
+/// Its answer, which is a sentence that stands by itself.
+fn brief(state: &State, decision: &Decision, width: usize) -> Vec<Row> {
+    let theme = state.theme();
+    let (symbol, style) = look(decision.tag, theme);
+    let words = decision
+        .settled
+        .as_ref()
+        .map_or_else(|| decision.reason.to_string(), |answer| answer.decision.clone());
+    let lead = span(format!("{symbol} {:<4}", decision.id.to_string()), style);
+    wrap(vec![lead], prose(&words, Style::new(), theme), width)
+}
+
+fn expanded(state: &State, room: &Room, decision: &Decision, width: usize) -> Vec<Row> {
+    let theme = state.theme();
+    let lead = span(format!("▶ {:<4}", decision.id.to_string()), Style::new().bold());
+    let question =
+        wrap(vec![lead], prose(&decision.question.text, Style::new().bold(), theme), width);
+    let mut rows: Vec<_> =
+        question.into_iter().map(|row| draw::selected(row, width, theme)).collect();
+    rows.extend(options::own_answer(decision, width, theme));
+    for choice in &decision.choices {
+        rows.extend(options::option(room, decision, choice, width, theme));
+        rows.extend(options::quotes(choice, "", width, theme));
+    }
+    rows.push(Line::default());
+    rows
+}
