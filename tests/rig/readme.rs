@@ -17,7 +17,7 @@ fn blocks(page: &str) -> Vec<&str> {
 fn the_first_commands_examine_the_example() {
     let rig = Rig::new(Project::new());
     rig.project.write("assets/examples/team-exports.md", EXAMPLE);
-    for (line, calls) in blocks(README)[0].lines().zip([0, 7]) {
+    for (line, calls) in blocks(README)[0].lines().zip([0, 4]) {
         rig.run(&line.replace("cargo run --release --", "jeff")).ok().prints("Ambiguity Report");
         assert_eq!(rig.requests().len(), calls);
     }
