@@ -6,23 +6,18 @@ pub mod cli;
 
 pub mod tui;
 
-pub mod flow;
+pub mod app;
 
-pub mod tracker;
+pub mod build;
 
-pub mod pipeline;
 pub mod tickets;
 
 pub mod cookoff;
-pub mod ledger;
+pub mod tasks;
 
 pub mod agent;
-pub mod git;
-pub mod github;
-
-pub mod config;
-pub mod process;
 pub mod spec;
-pub mod voice;
 
-pub mod base;
+pub mod workspace;
+
+pub mod sys;

@@ -3,7 +3,7 @@
 #![no_main]
 
 use jeff::cookoff::record::Replay;
-use jeff::cookoff::rules::{Board, grilled, plan};
+use jeff::cookoff::rules::{Assessment, grilled, plan};
 use jeff::tickets::Plan;
 
 libfuzzer_sys::fuzz_target!(|journal: &str| {
@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|journal: &str| {
     }
     let cookoff = replay.state;
     let Some(exam) = cookoff.exam() else { return };
-    let board = Board::of(&cookoff, false);
+    let board = Assessment::of(&cookoff, false);
     grilled::render(&cookoff, &exam.setup, &board, "spec.md");
     plan::revision(&cookoff, "# Edited\n");
     let plan = Plan::of(&cookoff, &board);

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 
 use super::{Agent, Failure, Launch, Reply, Request, Signal, Usage};
-use crate::base::{Error, Result};
-use crate::config;
-use crate::process::{self, Command};
+use crate::sys::env;
+use crate::sys::process::{self, Command};
+use crate::sys::{Error, Result};
 
 const SCRIPT: &str = "scripts/codex-companion.mjs";
 /// What the script prints, with exit code 0, for an empty answer.
@@ -22,17 +22,17 @@ pub struct Companion {
 
 impl Companion {
     pub(super) fn new(launch: Launch) -> Result<Self> {
-        let claude = config::variable("CLAUDE_CONFIG_DIR").map(PathBuf::from);
-        let claude = claude.unwrap_or_else(|| config::home().join(".claude"));
+        let claude = env::variable("CLAUDE_CONFIG_DIR").map(PathBuf::from);
+        let claude = claude.unwrap_or_else(|| env::home().join(".claude"));
         let versions = claude.join("plugins/cache/openai-codex/codex");
-        let in_plugin = || Some(Path::new(&config::variable("CLAUDE_PLUGIN_ROOT")?).join(SCRIPT));
+        let in_plugin = || Some(Path::new(&env::variable("CLAUDE_PLUGIN_ROOT")?).join(SCRIPT));
         match newest_script(&versions).or_else(|| in_plugin().filter(|script| script.is_file())) {
             Some(script) => Ok(Self { launch, script }),
             None => Err(Error::new(format!(
                 "companion is missing: no {SCRIPT} under {}",
                 versions.display()
             ))
-            .next("Install the openai-codex plugin in Claude Code, or use the codex agent.")),
+            .with_hint("Install the openai-codex plugin in Claude Code, or use the codex agent.")),
         }
     }
 }
@@ -53,7 +53,7 @@ impl Agent for Companion {
     }
 
     async fn build_fault(&self, _: bool) -> Option<Error> {
-        Some(Error::new("it has no mode for a judge").next("Use --builder codex."))
+        Some(Error::new("it has no mode for a judge").with_hint("Use --builder codex."))
     }
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::base::Error;
-use crate::base::text::{clip, one_line};
-use crate::process::Fault;
+use crate::sys::process::Fault;
+use crate::sys::text::{clip, one_line};
+use crate::sys::{Error, Hint};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
@@ -44,25 +44,22 @@ impl Failure {
     }
 
     /// The error for a user, which names the agent.
-    pub fn of(&self, agent: &str) -> Error {
-        let again = "run the same command again";
+    pub fn into_error(&self, agent: &str) -> Error {
         let step = match self {
-            Self::LoggedOut { command } => format!("Log in with `{command}`, then {again}."),
+            Self::LoggedOut { command } => Hint::Retry(format!("Log in with `{command}`")),
             Self::UsageLimit { resets: Some(time), .. } => {
                 let time =
                     time.to_zoned_datetime(TimeZone::system()).strftime("%H:%M %Z on %-d %B");
-                format!("The limit resets at {time}; then {again}.")
+                Hint::Retry(format!("The limit resets at {time}. Wait for that"))
             }
-            Self::UsageLimit { .. } => format!("Once the limit resets, {again}."),
-            Self::Busy(_) => format!("Check the network or wait a little, then {again}."),
+            Self::UsageLimit { .. } => Hint::retry_after("Wait until the limit resets"),
+            Self::Busy(_) => Hint::retry_after("Check the network or wait a little"),
             Self::Overflow => "Split the spec into smaller ones.".into(),
-            Self::Silent(_) => {
-                format!("If it needs longer, raise JEFF_IDLE_SECONDS; then {again}.")
-            }
+            Self::Silent(_) => Hint::retry_after("If it needs longer, raise JEFF_IDLE_SECONDS"),
             Self::Empty | Self::Malformed(_) | Self::Broken(_) => {
-                format!("`jeff doctor` checks the agents; to resume, {again}.")
+                Hint::retry_after("Check the agents with `jeff doctor`")
             }
         };
-        Error::new(clip(&one_line(&format!("{agent} {self}")), 600)).next(step)
+        Error::new(clip(&one_line(&format!("{agent} {self}")), 600)).with_hint(step)
     }
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Failure, Reply, Request, Thread};
-use crate::base::{Error, Result};
-use crate::process::{self, Child, Command, Exit};
+use crate::sys::process::{self, Child, Command, Exit};
+use crate::sys::{Error, Result};
 
 const QUERY_TIME: Duration = Duration::from_secs(30);
 
@@ -65,7 +65,7 @@ impl Launch {
     pub fn check_effort(&self, agent: &str, known: &[&str]) -> Result<()> {
         match self.effort.as_deref().filter(|effort| !known.contains(effort)) {
             Some(effort) => Err(Error::usage(format!("{agent} has no effort `{effort}`"))
-                .next(format!("Choose from {}.", known.join(", ")))),
+                .with_hint(format!("Choose from {}.", known.join(", ")))),
             None => Ok(()),
         }
     }

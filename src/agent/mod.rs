@@ -10,7 +10,6 @@ mod launch;
 mod pi;
 mod program;
 pub mod schema;
-mod shell;
 mod structured;
 mod usage;
 
@@ -21,13 +20,14 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::sys::env;
+use crate::sys::sandbox::Shell;
 pub use failure::Failure;
-pub use shell::Shell;
 pub use structured::{Answered, ask};
 pub use usage::Usage;
 
-use crate::base::{Error, Result};
-use crate::config::{self, Settings};
+use crate::sys::{Error, Hint, Result};
+use crate::workspace::settings::Settings;
 use launch::Launch;
 
 pub const BUILT_IN: [&str; 4] = ["claude", "codex", "pi", "companion"];
@@ -51,7 +51,7 @@ pub trait Agent {
     async fn build_fault(&self, confined: bool) -> Option<Error> {
         let fix =
             "Choose claude, codex or pi with --builder, or accept the risk with --unsandboxed.";
-        confined.then(|| Error::new("it has no sandbox").next(fix))
+        confined.then(|| Error::new("it has no sandbox").with_hint(fix))
     }
 
     /// Whether each specialist's role sets its effort, unless the user has.
@@ -144,44 +144,48 @@ impl Signal {
 /// Finds the agent's program. Nothing is started yet, and nothing is ever substituted.
 pub fn find(identity: &Identity, settings: &Settings) -> Result<Rc<dyn Agent>> {
     let name = identity.name.as_str();
-    let launch = |program: &str, install: &str| -> Result<Launch> {
+    let launch = |program: &str, install: Hint| -> Result<Launch> {
         let program = which::which(program).map_err(|_| {
             let place = if program.contains('/') { "an executable file" } else { "on your PATH" };
-            Error::new(format!("{name} is missing: `{program}` is not {place}")).next(install)
+            Error::new(format!("{name} is missing: `{program}` is not {place}")).with_hint(install)
         })?;
         let (model, effort) = (identity.model.clone(), identity.effort.clone());
         Ok(Launch { program, model, effort, idle: settings.idle })
     };
     if let Some([program, arguments @ ..]) = settings.programs.get(name).map(Vec::as_slice) {
-        let launch = launch(program, "Correct its command under [programs] in your config.toml.")?;
+        let launch =
+            launch(program, "Correct its command under [programs] in your config.toml.".into())?;
         return Ok(Rc::new(program::Program::new(launch, arguments)));
     }
-    if BUILT_IN.contains(&name) && config::variable("CODEX_SANDBOX_NETWORK_DISABLED").is_some() {
+    if BUILT_IN.contains(&name) && env::variable("CODEX_SANDBOX_NETWORK_DISABLED").is_some() {
         let cause =
             format!("{name} cannot reach its model from this sandbox, which has no network");
-        return Err(
-            Error::new(cause).next("Run the same command outside the sandbox, or use --offline.")
-        );
+        return Err(Error::new(cause)
+            .with_hint("Run the same command outside the sandbox, or use --offline."));
     }
     Ok(match name {
-        "claude" => Rc::new(claude::Claude::new(launch(name, claude::INSTALL)?)?),
-        "codex" => Rc::new(codex::Codex::new(launch(name, codex::INSTALL)?)),
-        "pi" => Rc::new(pi::Pi::new(launch(name, pi::INSTALL)?)?),
-        "companion" => Rc::new(companion::Companion::new(launch("node", "Install Node.js.")?)?),
+        "claude" => Rc::new(claude::Claude::new(launch(name, claude::install())?)?),
+        "codex" => Rc::new(codex::Codex::new(launch(name, codex::install())?)),
+        "pi" => Rc::new(pi::Pi::new(launch(name, pi::install())?)?),
+        "companion" => {
+            Rc::new(companion::Companion::new(launch("node", "Install Node.js.".into())?)?)
+        }
         // A journal could have come with a clone, so its word alone runs no program.
         path if path.contains('/') && !settings.agents.iter().any(|agent| agent == path) => {
             let cause = format!("this cookoff ran the program {path}, which only you may name");
-            return Err(Error::new(cause).next("Run `jeff cookoff` with the same --agents."));
+            return Err(Error::new(cause).with_hint("Run `jeff cookoff` with the same --agents."));
         }
         path if path.contains('/') => {
-            Rc::new(program::Program::new(launch(path, "Check the path.")?, &[]))
+            Rc::new(program::Program::new(launch(path, "Check the path.".into())?, &[]))
         }
         _ => {
             let known = BUILT_IN.into_iter().chain(settings.programs.keys().map(String::as_str));
-            return Err(Error::usage(format!("there is no agent called `{name}`")).next(format!(
-                "Choose from {}, or give the path of a program, such as ./{name}.",
-                crate::base::text::list(known)
-            )));
+            return Err(Error::usage(format!("there is no agent called `{name}`")).with_hint(
+                format!(
+                    "Choose from {}, or give the path of a program, such as ./{name}.",
+                    crate::sys::text::list(known)
+                ),
+            ));
         }
     })
 }
@@ -208,6 +212,6 @@ pub fn replay(events: &[Value], signals: &dyn Fn(Signal)) {
             codex.take(event, folder, signals).and_then(Result::err),
             pi.take(event, folder, signals).and_then(Result::err),
         ];
-        failures.into_iter().flatten().for_each(|failure| drop(failure.of("agent")));
+        failures.into_iter().flatten().for_each(|failure| drop(failure.into_error("agent")));
     }
 }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde_json::json;
 
 use super::{Agent, Failure, Launch, Reply, Request, Signal, Usage};
-use crate::process::{Child, Command};
+use crate::sys::process::{Child, Command};
 
 pub struct Program {
     launch: Launch,

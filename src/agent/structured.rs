@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 use super::{Agent, Failure, Reply, Request, Signal, Thread, Usage};
-use crate::base::text::clip;
+use crate::sys::text::clip;
 
 /// The CLIs have retried by then, so jeff adds a single try.
 const BUSY_PAUSE: Duration = Duration::from_secs(2);

@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 
-use crate::config::{self, Layer};
+use crate::build::Land;
 use crate::cookoff::Id;
-use crate::cookoff::record::{TicketId, TrackerKind};
-use crate::pipeline::Land;
+use crate::cookoff::record::TicketId;
 use crate::tui::theme::When;
-use crate::voice::Voice;
+use crate::workspace::settings::TrackerKind;
+use crate::workspace::settings::{self, Layer};
+use crate::workspace::voice::Voice;
 
 /// Takes a spec to reviewed commits, and asks you only what needs a person.
 #[derive(Debug, Parser)]
@@ -21,12 +22,12 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
     #[command(flatten)]
-    pub shared: Shared,
+    pub global: GlobalArgs,
 }
 
 #[derive(Debug, Clone, Copy, Args)]
 #[command(next_help_heading = "Output")]
-pub struct Shared {
+pub struct GlobalArgs {
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -48,12 +49,12 @@ pub enum Command {
         /// The spec whose cookoff to open
         spec: Option<PathBuf>,
         #[command(flatten)]
-        look: Look,
+        look: UiArgs,
     },
     /// Replay a scripted cookoff whose cards you can play; needs nothing installed
     Demo {
         #[command(flatten)]
-        look: Look,
+        look: UiArgs,
     },
     /// List a spec's decisions, or settle one
     Decide(Decide),
@@ -84,7 +85,7 @@ pub enum Command {
     /// does, or exits with 75 while the command goes on.
     Detach {
         #[command(flatten)]
-        patience: Patience,
+        waiting: WaitArgs,
         /// The command, such as `cookoff plan.md` or `cook all`
         #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
         words: Vec<OsString>,
@@ -94,7 +95,7 @@ pub enum Command {
         /// Its number [default: the latest that still runs, else the latest]
         run: Option<u32>,
         #[command(flatten)]
-        patience: Patience,
+        waiting: WaitArgs,
         /// Stop it as Ctrl-C would
         #[arg(long)]
         stop: bool,
@@ -121,7 +122,7 @@ pub enum Command {
 }
 
 #[derive(Debug, Clone, Copy, Args)]
-pub struct Patience {
+pub struct WaitArgs {
     /// How long to wait
     #[arg(long, value_name = "N", default_value = "60")]
     pub seconds: u64,
@@ -175,7 +176,7 @@ pub struct Cookoff {
     #[command(flatten)]
     pub build: Build,
     #[command(flatten)]
-    pub look: Look,
+    pub look: UiArgs,
 }
 
 #[derive(Debug, Clone, Args)]
@@ -215,7 +216,7 @@ pub struct Tickets {
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Control room")]
-pub struct Look {
+pub struct UiArgs {
     /// terminal, dark, light, colorblind, one of your own, or auto for dark or light
     #[arg(long, value_name = "NAME")]
     pub theme: Option<String>,
@@ -264,7 +265,7 @@ pub struct Check {
     pub offline: bool,
 }
 
-impl Shared {
+impl GlobalArgs {
     /// These flags as they would be typed.
     pub fn words(self) -> impl Iterator<Item = OsString> {
         let flavor = self.flavor.map(|voice| format!("--flavor={}", voice.name()).into());
@@ -277,14 +278,14 @@ impl Shared {
 }
 
 impl Cookoff {
-    pub fn layer(&self, shared: Shared) -> Layer {
+    pub fn layer(&self, global: GlobalArgs) -> Layer {
         Layer {
-            agents: self.agents.as_deref().map(config::agent_names),
+            agents: self.agents.as_deref().map(settings::agent_names),
             threshold: self.threshold,
             budget: self.budget,
             models: self.model.iter().cloned().collect(),
             efforts: self.effort.iter().cloned().collect(),
-            ..shared.layer()
+            ..global.layer()
         }
     }
 }

@@ -4,26 +4,27 @@ use tokio_util::sync::CancellationToken;
 
 use super::args::Build;
 use super::output::{self, hanging};
-use super::{Exit, report};
-use crate::base::Result;
-use crate::base::text::{clip, compact, count, one_line};
-use crate::config::{self, Settings};
-use crate::flow::build::{self, Wishes};
-use crate::ledger::TaskId;
-use crate::ledger::store::{PROFILE, Store};
-use crate::ledger::validate::Mode;
-use crate::pipeline::{self, Fate, News, Outcome, Report, Setup};
+use super::{Exit, errors, report};
+use crate::app::build::{self, BuildOptions};
+use crate::build::{News, Outcome, Report, Setup, TaskOutcome};
+use crate::sys::Result;
+use crate::sys::text::{clip, compact, count, one_line};
+use crate::tasks::TaskId;
+use crate::tasks::store::Store;
+use crate::tasks::validate::Mode;
 use crate::tui::terminal;
-use crate::voice::{Phrase, Voice};
+use crate::workspace::paths::{self, PROFILE};
+use crate::workspace::settings::Settings;
+use crate::workspace::voice::{Phrase, Voice};
 
 pub async fn prepare(store: Store, settings: &Settings, flags: &Build) -> Result<Setup> {
     let Build { builder, jobs, land, test_command, unsandboxed } = flags.clone();
-    let wishes = Wishes { builder, jobs, land, test_command, unsandboxed };
+    let options = BuildOptions { builder, jobs, land, test_command, unsandboxed };
     let agrees = |command: &str| {
         terminal::is_available()
             && output::confirm(&format!("No test command is set. Use `{command}`?"))
     };
-    build::prepare(store, settings, wishes, &agrees).await
+    build::prepare(store, settings, options, &agrees).await
 }
 
 pub async fn run(
@@ -40,8 +41,8 @@ pub async fn run(
         if setup.confinement.is_on() { "" } else { " There is no sandbox." }
     ));
     if let Some(set) = setup.store.test_command()?.filter(|set| *set != setup.test_command) {
-        let file = match setup.store.config().mode() {
-            Mode::Full => config::REPO_FILE,
+        let file = match setup.store.rules() {
+            Mode::Full => paths::CONFIG,
             Mode::Lite => PROFILE,
         };
         output::note(&format!("That holds for this build only: {file} still says `{set}`."));
@@ -55,12 +56,13 @@ pub async fn run(
         };
         output::note(&format!("task {id}  {line}"));
     };
-    pipeline::build(setup, tasks, &say, enough).await
+    crate::build::build(setup, tasks, &say, enough).await
 }
 
 /// A task that asks or waits is no failure.
 pub fn exit(report: &Report) -> Exit {
-    let has_failed = report.tasks.iter().any(|task| matches!(task.fate, Fate::Failed { .. }));
+    let has_failed =
+        report.tasks.iter().any(|task| matches!(task.fate, TaskOutcome::Failed { .. }));
     if report.interrupted { Exit::Interrupted } else { Exit::passed(!has_failed) }
 }
 
@@ -68,20 +70,20 @@ pub fn summary(Report { trunk, tasks, unmerged, usage, .. }: &Report, voice: Voi
     let mut groups = <[Vec<String>; 4]>::default();
     for Outcome { id, title, fate } in tasks {
         let (group, details) = match fate {
-            Fate::Landed { commit, branch, defaults } => {
+            TaskOutcome::Landed { commit, branch, defaults } => {
                 let defaults: String =
                     defaults.iter().map(|default| format!("\nIt rests on {default}.")).collect();
                 (0, format!("{} on {branch}{defaults}", &commit[..8]))
             }
-            Fate::Asks { question, file } => (
+            TaskOutcome::Asks { question, file } => (
                 1,
                 format!(
                     "{question}\nThe task is in {file}.\n\
                      `cook answer {id} TEXT`, or `cook lock {id}` to go on as it is."
                 ),
             ),
-            Fate::Waits { why } => (2, why.clone()),
-            Fate::Failed { why } => (3, why.clone()),
+            TaskOutcome::Waits { why } => (2, why.clone()),
+            TaskOutcome::Failed { why, hint } => (3, errors::worded(why, hint.as_ref())),
         };
         groups[group].push(hanging(&format!("  task {id}: "), title));
         groups[group].extend(details.lines().map(|line| hanging("    ", line)));

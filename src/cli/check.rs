@@ -2,37 +2,48 @@
 
 use std::path::Path;
 
-use super::args::{Check, Shared};
-use super::{Exit, output};
-use crate::base::{Result, files};
-use crate::flow::check::{Checked, check};
+use super::args::{Check, GlobalArgs};
+use super::{Exit, errors, output};
+use crate::app::check::{Checked, check};
 use crate::spec::{self, insert};
+use crate::sys::{Result, files};
 
-pub fn run(arguments: &Check, shared: Shared) -> Result<Exit> {
+pub fn run(arguments: &Check, global: GlobalArgs) -> Result<Exit> {
     let mut results: Vec<_> =
         arguments.specs.iter().map(|spec| check(spec, arguments.offline)).collect();
     // A glob such as `docs/*.md` names both files of a pair.
     let mut seen = std::collections::HashSet::new();
     results.retain(|result| seen.insert((result.spec.clone(), result.grilled.clone())));
-    let ok = results.iter().all(|result| result.ok);
-    if shared.json {
-        output::json(&serde_json::json!({"ok": ok, "specs": results}))?;
+    let ok = results.iter().all(|result| result.failure.is_none());
+    if global.json {
+        output::json(
+            &serde_json::json!({"ok": ok, "specs": results.iter().map(json).collect::<Vec<_>>()}),
+        )?;
     } else {
         output::print(&results.iter().map(line).collect::<Vec<_>>().join("\n"))?;
     }
     Ok(Exit::passed(ok))
 }
 
-fn line(Checked { spec, problem, next_step, stamp, .. }: &Checked) -> String {
-    match (problem, stamp) {
+fn json(Checked { spec, grilled, failure, stamp }: &Checked) -> serde_json::Value {
+    serde_json::json!({
+        "spec": files::shown(spec),
+        "grilled": files::shown(grilled),
+        "ok": failure.is_none(),
+        "problem": failure.as_ref().map(|error| &error.cause),
+        "next_step": failure.as_ref().and_then(|error| error.hint.as_ref()).map(errors::next_step),
+        "stamp": stamp,
+    })
+}
+
+fn line(Checked { spec, failure, stamp, .. }: &Checked) -> String {
+    let spec = files::shown(spec);
+    match (failure, stamp) {
+        (Some(error), _) => format!("✗ {spec}: {}", errors::in_full(error).replace('\n', ". ")),
         (None, Some(stamp)) => {
             format!("✓ {spec}: ready ({}, ambiguity {:.2})", stamp.mode.name(), stamp.score)
         }
-        _ => format!(
-            "✗ {spec}: {}. {}",
-            problem.as_deref().unwrap_or_default(),
-            next_step.as_deref().unwrap_or_default()
-        ),
+        (None, None) => String::new(),
     }
 }
 

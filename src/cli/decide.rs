@@ -1,68 +1,69 @@
 //! `jeff decide`.
 
-use super::args::{Decide, Shared};
+use super::args::{Decide, GlobalArgs};
 use super::output::{self, hanging};
 use super::{Exit, json, report, tickets};
 use crate::agent::Usage;
-use crate::base::{Error, Result};
-use crate::config::Settings;
+use crate::app::CookoffHandle;
 use crate::cookoff::Id;
-use crate::cookoff::rules::Board;
+use crate::cookoff::rules::Assessment;
 use crate::cookoff::rules::chef::{self, Move};
-use crate::flow::Desk;
+use crate::sys::{Error, Result};
 use crate::tickets::Plan;
-use crate::voice::{Phrase, Voice};
+use crate::workspace::settings::Settings;
+use crate::workspace::voice::{Phrase, Voice};
 
-pub fn run(arguments: Decide, shared: Shared) -> Result<Exit> {
-    let mut desk = Desk::open(&arguments.spec)?;
-    let voice = Settings::load(&desk.place.root, shared.layer())?.voice;
-    let before = desk.board();
+pub fn run(arguments: Decide, global: GlobalArgs) -> Result<Exit> {
+    let mut handle = CookoffHandle::open(&arguments.spec)?;
+    let voice = Settings::load(&handle.paths.workspace, global.layer())?.voice;
+    let before = handle.assessment();
     let mut moved = Vec::new();
     if let Some((id, chosen)) = arguments.id.and_then(|id| Some((id, chosen(id, &arguments)?))) {
-        desk.play(chosen)?;
+        handle.play(chosen)?;
         moved.push(id);
     }
-    let defaults = if arguments.defaults { chef::defaultable(&desk.board()) } else { Vec::new() };
+    let defaults =
+        if arguments.defaults { chef::defaultable(&handle.assessment()) } else { Vec::new() };
     if !defaults.is_empty() {
-        desk.play(Move::Defaults(defaults.clone()))?;
+        handle.play(Move::Defaults(defaults.clone()))?;
         moved.extend(defaults);
     }
     if moved.is_empty() {
-        desk.mend_grilled();
+        handle.mend_grilled();
     } else {
-        desk.publish().map_err(|error| Error {
+        handle.publish().map_err(|error| Error {
             cause: format!("your decision is saved, but {}", error.cause),
             ..error
         })?;
     }
 
-    let board = desk.board();
-    let single = arguments.id.map(|id| chef::find(&board, id)).transpose()?;
-    if shared.json {
+    let assessment = handle.assessment();
+    let single = arguments.id.map(|id| chef::find(&assessment, id)).transpose()?;
+    if global.json {
         output::json(&json::cookoff(
-            &desk,
-            &board,
-            exported(&desk, &board).as_ref(),
+            &handle,
+            &assessment,
+            exported(&handle, &assessment).as_ref(),
             Usage::default(),
         ))?;
     } else if !moved.is_empty() || arguments.defaults {
-        output::print(&receipt(&desk, &before, &board, &moved, voice))?;
+        output::print(&receipt(&handle, &before, &assessment, &moved, voice))?;
     } else if let Some(decision) = single {
         let settled = decision.settled.as_ref().map(|_| hanging("  ", &report::outcome(decision)));
         output::print(&format!(
             "{}\n{}",
-            report::card(decision, &desk.cookoff().spec),
+            report::card(decision, &handle.cookoff().spec),
             settled.unwrap_or_default()
         ))?;
     } else {
-        output::print(&listing(&desk, &board, voice))?;
+        output::print(&listing(&handle, &assessment, voice))?;
     }
     Ok(Exit::Done)
 }
 
 /// The tickets, once there has been an export.
-fn exported(desk: &Desk, board: &Board) -> Option<Plan> {
-    (!desk.cookoff().ticketing.exports.is_empty()).then(|| Plan::of(desk.cookoff(), board))
+fn exported(handle: &CookoffHandle, assessment: &Assessment) -> Option<Plan> {
+    (!handle.cookoff().ticketing.exports.is_empty()).then(|| Plan::of(handle.cookoff(), assessment))
 }
 
 fn chosen(id: Id, arguments: &Decide) -> Option<Move> {
@@ -76,7 +77,13 @@ fn chosen(id: Id, arguments: &Decide) -> Option<Move> {
     })
 }
 
-fn receipt(desk: &Desk, before: &Board, board: &Board, moved: &[Id], voice: Voice) -> String {
+fn receipt(
+    handle: &CookoffHandle,
+    before: &Assessment,
+    assessment: &Assessment,
+    moved: &[Id],
+    voice: Voice,
+) -> String {
     let head = if moved.is_empty() {
         "No open card can take a default."
     } else {
@@ -86,29 +93,30 @@ fn receipt(desk: &Desk, before: &Board, board: &Board, moved: &[Id], voice: Voic
     lines.extend(
         moved
             .iter()
-            .filter_map(|id| board.get(*id))
+            .filter_map(|id| assessment.get(*id))
             .map(|decision| hanging("  ", &report::outcome(decision))),
     );
-    for card in chef::new_clashes(before, board) {
+    for card in chef::new_clashes(before, assessment) {
         lines.push(hanging("", &format!("{} is open again. {}", card.id, card.reason)));
     }
     lines.push(format!(
         "Projected ambiguity: {:.2} (threshold {}).",
-        board.report.aggregate, board.report.threshold
+        assessment.report.aggregate, assessment.report.threshold
     ));
-    let next = board.open().first().map(|card| report::card(card, &desk.cookoff().spec));
-    let affected =
-        exported(desk, board).map(|plan| tickets::affected(desk, &plan)).unwrap_or_default();
+    let next = assessment.open().first().map(|card| report::card(card, &handle.cookoff().spec));
+    let affected = exported(handle, assessment)
+        .map(|plan| tickets::affected(handle, &plan))
+        .unwrap_or_default();
     report::paragraphs([
         lines.join("\n"),
         affected,
         next.unwrap_or_default(),
-        report::next_step(desk, board, voice),
+        report::next_step(handle, assessment, voice),
     ])
 }
 
-fn listing(desk: &Desk, board: &Board, voice: Voice) -> String {
-    let rest = &board.decisions[board.open().len()..];
+fn listing(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> String {
+    let rest = &assessment.decisions[assessment.open().len()..];
     let rest: Vec<_> = rest.iter().map(report::settled).collect();
     let rest = if rest.is_empty() {
         String::new()
@@ -116,10 +124,10 @@ fn listing(desk: &Desk, board: &Board, voice: Voice) -> String {
         format!("Not waiting for you:\n{}", rest.join("\n"))
     };
     report::paragraphs([
-        report::scores(desk, board),
+        report::scores(handle, assessment),
         rest,
-        report::errata(board),
-        report::cards(desk, board),
-        report::next_step(desk, board, voice),
+        report::errata(assessment),
+        report::cards(handle, assessment),
+        report::next_step(handle, assessment, voice),
     ])
 }

@@ -1,19 +1,26 @@
 //! `jeff doctor`.
 
-use super::Exit;
-use super::args::Shared;
+use super::args::GlobalArgs;
 use super::output::{self, hanging};
-use crate::base::Result;
-use crate::config::{self, Layer, Settings};
-use crate::flow::{self, doctor};
-use crate::process::block_on;
+use super::{Exit, errors};
+use crate::app::doctor;
+use crate::sys::Result;
+use crate::sys::process::block_on;
+use crate::workspace::Workspace;
+use crate::workspace::settings::{self, Layer, Settings};
 
-pub fn run(agents: Option<String>, shared: Shared) -> Result<Exit> {
-    let flags = Layer { agents: agents.as_deref().map(config::agent_names), ..shared.layer() };
-    let settings = Settings::load(&flow::project_root()?, flags)?;
+pub fn run(agents: Option<String>, global: GlobalArgs) -> Result<Exit> {
+    let flags = Layer { agents: agents.as_deref().map(settings::agent_names), ..global.layer() };
+    let settings = Settings::load(&Workspace::here()?, flags)?;
     let findings = block_on(async { Ok(doctor::examine(&settings).await) })?;
     let ok = findings.iter().all(|finding| finding.ok || !finding.required);
-    if shared.json {
+    if global.json {
+        let with_fix = |finding: &doctor::Finding| {
+            let mut check = serde_json::json!(finding);
+            check["fix"] = finding.fix.as_ref().map(errors::next_step).into();
+            check
+        };
+        let findings: Vec<_> = findings.iter().map(with_fix).collect();
         output::json(
             &serde_json::json!({"ok": ok, "agents": settings.agents, "checks": findings}),
         )?;
@@ -23,7 +30,8 @@ pub fn run(agents: Option<String>, shared: Shared) -> Result<Exit> {
     let mut lines = Vec::new();
     for doctor::Finding { subject, ok, required, detail, fix } in &findings {
         let lead = |mark| format!("{mark} {subject:<10} ");
-        let problem = format!("{detail}. {}", fix.as_deref().unwrap_or_default());
+        let problem =
+            format!("{detail}. {}", fix.as_ref().map(errors::next_step).unwrap_or_default());
         lines.push(match (ok, required) {
             (true, _) => hanging(&lead("✓"), detail),
             (false, true) => hanging(&lead("✗"), &problem),

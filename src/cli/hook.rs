@@ -7,9 +7,10 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::{Exit, output};
-use crate::base::text::{one_line, pattern};
-use crate::base::{Error, Result};
-use crate::ledger::store::Store;
+use crate::sys::text::{one_line, pattern};
+use crate::sys::{Error, Result};
+use crate::tasks::store::Store;
+use crate::workspace::Workspace;
 
 const NOTICE: &str = "This repository has opted in to jeff's task method. Load the `cook` skill \
 before you change a file here, and when the user speaks of tasks.";
@@ -33,7 +34,7 @@ struct Event {
 pub fn run() -> Result<Exit> {
     let event: Event = serde_json::from_reader(std::io::stdin().lock()).map_err(|error| {
         Error::new(format!("stdin is not a hook's input: {error}"))
-            .next("This command is for the plugins' hooks; by hand, run `cook validate`.")
+            .with_hint("This command is for the plugins' hooks; by hand, run `cook validate`.")
     })?;
     match &*event.hook_event_name {
         "SessionStart" if active(&event.cwd).is_some() => {
@@ -55,8 +56,8 @@ pub fn run() -> Result<Exit> {
 
 /// A broken config cannot say that it is active, and must not be committed either.
 fn active(folder: &Path) -> Option<Store> {
-    let store = Store::above(folder);
-    let config = store.config();
+    let store = Store::of(&Workspace::around(folder).ok()?);
+    let config = store.workspace.config();
     (config.is_active() || config.problem.is_some()).then_some(store)
 }
 
@@ -71,5 +72,5 @@ fn gate(store: &Store) -> Result<Exit> {
     }
     let shown = faults[..faults.len().min(FAULTS_SHOWN)].join("\n");
     Err(Error::usage(format!("no commit while the task store is not valid:\n{shown}"))
-        .next("Show the user these faults. Commit again once `cook validate` passes."))
+        .with_hint("Show the user these faults. Commit again once `cook validate` passes."))
 }

@@ -3,30 +3,36 @@
 use serde_json::{Value, json};
 
 use crate::agent::Usage;
-use crate::base::files;
+use crate::app::CookoffHandle;
 use crate::cookoff::rules::rubric::rounded;
-use crate::cookoff::rules::{Board, Choice, Decision};
+use crate::cookoff::rules::{Assessment, Choice, Decision};
 use crate::cookoff::{Answer, ByDimension, Need, Seat};
-use crate::flow::Desk;
+use crate::sys::files;
 use crate::tickets::Plan;
 
 /// `usage` is what this command has used.
-pub fn cookoff(desk: &Desk, board: &Board, plan: Option<&Plan>, usage: Usage) -> Value {
-    let exam = desk.cookoff().exam();
+pub fn cookoff(
+    handle: &CookoffHandle,
+    assessment: &Assessment,
+    plan: Option<&Plan>,
+    usage: Usage,
+) -> Value {
+    let exam = handle.cookoff().exam();
     let mut report =
-        json!(ByDimension::from_fn(|dimension| rounded(board.report.gauges[dimension].value)));
-    report["aggregate"] = rounded(board.report.aggregate).into();
-    report["threshold"] = board.report.threshold.into();
-    report["errata"] = json!(board.errata);
+        json!(ByDimension::from_fn(|dimension| rounded(assessment.report.gauges[dimension].value)));
+    report["aggregate"] = rounded(assessment.report.aggregate).into();
+    report["threshold"] = assessment.report.threshold.into();
+    report["errata"] = json!(assessment.errata);
     let mut result = json!({
-        "spec": files::shown(&desk.place.spec),
-        "grilled": files::shown(&desk.grilled_path()),
+        "spec": files::shown(&handle.paths.spec),
+        "grilled": files::shown(&handle.grilled_path()),
         "mode": exam.map(|exam| exam.setup.mode),
         "agents": exam.map(|exam| exam.setup.names()),
-        "finished": board.finished,
-        "ready": board.is_ready() && !desk.is_outdated(),
+        "finished": assessment.finished,
+        "ready": assessment.is_ready() && !handle.is_outdated(),
+        "unchecked_answers": handle.unchecked_answers(),
         "report": report,
-        "decisions": board.decisions.iter().map(decision).collect::<Vec<_>>(),
+        "decisions": assessment.decisions.iter().map(decision).collect::<Vec<_>>(),
         "tickets": [],
         "usage": usage,
         "exam_usage": exam.map(|exam| exam.usage),

@@ -6,7 +6,7 @@ use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
 use super::{Exit, args, cook, output};
-use crate::base::{Context, Result};
+use crate::sys::{Context, Result};
 
 /// `jeff` and `cook`, with the verbs of `cook` also under `jeff cook`.
 pub fn programs() -> [Command; 2] {

@@ -8,6 +8,7 @@ mod cookoff;
 mod decide;
 mod detach;
 mod doctor;
+mod errors;
 mod hook;
 mod json;
 pub mod manual;
@@ -21,8 +22,7 @@ use std::ffi::OsString;
 
 use clap::Parser;
 
-use crate::base::{ErrorKind, Result};
-use crate::flow::detached;
+use crate::sys::{ErrorKind, Result};
 use crate::tui::Opening;
 use args::{Cli, Command};
 
@@ -47,33 +47,33 @@ pub fn jeff(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     run(cli).unwrap_or_else(|error| {
-        output::note(&format!("error: {error}"));
+        output::note(&format!("error: {}", errors::in_full(&error)));
         (if error.kind == ErrorKind::Usage { Exit::Usage } else { Exit::Failed }) as u8
     })
 }
 
-fn run(Cli { command, shared }: Cli) -> Result<u8> {
+fn run(Cli { command, global }: Cli) -> Result<u8> {
     let named = |program: &str, words| {
-        [OsString::from(program)].into_iter().chain(shared.words()).chain(words)
+        [OsString::from(program)].into_iter().chain(global.words()).chain(words)
     };
     let exit = match command {
-        Command::Cookoff(arguments) => cookoff::run(&arguments, shared),
+        Command::Cookoff(arguments) => cookoff::run(&arguments, global),
         Command::Tui { spec, look } => {
-            screen::tui(spec.map_or(Opening::Start, Opening::Spec), &look, shared)
+            screen::tui(spec.map_or(Opening::Start, Opening::Spec), &look, global)
         }
-        Command::Demo { look } => screen::demo(&look, shared),
-        Command::Decide(arguments) => decide::run(arguments, shared),
-        Command::Tickets(arguments) => tickets::run(&arguments, shared),
-        Command::Check(arguments) => check::run(&arguments, shared),
+        Command::Demo { look } => screen::demo(&look, global),
+        Command::Decide(arguments) => decide::run(arguments, global),
+        Command::Tickets(arguments) => tickets::run(&arguments, global),
+        Command::Check(arguments) => check::run(&arguments, global),
         Command::Strip { file } => check::strip(&file),
         Command::Cook { words } => return Ok(cook::main(named("cook", words))),
-        Command::Doctor { agents } => doctor::run(agents, shared),
-        Command::Detach { patience, words } => {
-            return detach::start(&shared.words().chain(words).collect::<Vec<_>>(), patience);
+        Command::Doctor { agents } => doctor::run(agents, global),
+        Command::Detach { waiting, words } => {
+            return detach::start(&global.words().chain(words).collect::<Vec<_>>(), waiting);
         }
-        Command::Wait { run, patience, stop } => return detach::wait(run, patience, stop),
+        Command::Wait { run, waiting, stop } => return detach::wait(run, waiting, stop),
         Command::Detached { folder, words } => {
-            detached::live_as(&folder, || jeff(named("jeff", words))).map(|()| Exit::Done)
+            detach::live_as(&folder, || jeff(named("jeff", words))).map(|()| Exit::Done)
         }
         Command::Hook => hook::run(),
         Command::Completions { shell, program } => manual::completions(shell, program),

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::base::text::printable;
-use crate::base::{Context, Result};
+use crate::sys::text::printable;
+use crate::sys::{Context, Result};
 
 const WIDEST: usize = 100;
 

@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use super::output;
 use crate::agent::Usage;
-use crate::base::text::{compact, count};
+use crate::app::Update;
 use crate::cookoff::Seat;
 use crate::cookoff::record::{Call, Cookoff, Job};
 use crate::cookoff::run::{Draft, Progress};
-use crate::flow::Update;
+use crate::sys::text::{compact, count};
 
 pub struct Commentary {
     /// What this run has used.

@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use super::output::hanging;
-use crate::base::files;
-use crate::base::text::{clip, count, list};
+use crate::app::CookoffHandle;
 use crate::cookoff::rules::rubric::{Gauge, Grade};
-use crate::cookoff::rules::{Board, Choice, Decision, chef, grilled};
-use crate::flow::Desk;
+use crate::cookoff::rules::{Assessment, Choice, Decision, chef, grilled};
 use crate::spec::Spec;
-use crate::voice::{Phrase, Voice};
+use crate::sys::files;
+use crate::sys::text::{clip, count, list};
+use crate::workspace::voice::{Phrase, Voice};
 
 const FILLED_IN_SHOWN: usize = 5;
 const LINES_SHOWN: usize = 3;
@@ -17,13 +17,13 @@ const LINES_SHOWN: usize = 3;
 const CONTEXT_CELLS: usize = 1_500;
 
 /// All that follows the grilled spec.
-pub fn closing(desk: &Desk, board: &Board, voice: Voice) -> String {
+pub fn closing(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> String {
     paragraphs([
-        scores(desk, board),
-        filled_in(board),
-        errata(board),
-        cards(desk, board),
-        next_step(desk, board, voice),
+        scores(handle, assessment),
+        filled_in(assessment),
+        errata(assessment),
+        cards(handle, assessment),
+        next_step(handle, assessment, voice),
     ])
 }
 
@@ -31,19 +31,19 @@ pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-pub fn scores(desk: &Desk, board: &Board) -> String {
-    let report = &board.report;
+pub fn scores(handle: &CookoffHandle, assessment: &Assessment) -> String {
+    let report = &assessment.report;
     let mut lines = vec!["Ambiguity Report:".to_owned()];
     for (dimension, gauge) in report.gauges.iter() {
         let symbol = match gauge.grade() {
-            Grade::Clear if !board.finished => "·",
+            Grade::Clear if !assessment.finished => "·",
             grade => grade.symbol(),
         };
         let lead =
             format!("  {:<14}{:.2}  {symbol} ", format!("{}:", dimension.name()), gauge.value);
-        lines.push(hanging(&lead, &remark(gauge, board)));
+        lines.push(hanging(&lead, &remark(gauge, assessment)));
     }
-    let verdict = match (board.finished, report.passes()) {
+    let verdict = match (assessment.finished, report.passes()) {
         (false, _) => "⚠ unfinished, so not held against the",
         (_, true) => "✓ at or below",
         (_, false) => "✗ above",
@@ -58,10 +58,14 @@ pub fn scores(desk: &Desk, board: &Board) -> String {
     let weak = list(weak.map(|(dimension, _)| dimension.name()));
     lines.push(String::new());
     lines.push(format!("Push lightly on: {}", if weak.is_empty() { "nothing" } else { &weak }));
-    lines.push(format!("Open cards: {} ({} high-stakes)", board.open().len(), board.open_high()));
+    lines.push(format!(
+        "Open cards: {} ({} high-stakes)",
+        assessment.open().len(),
+        assessment.open_high()
+    ));
     let examiners =
-        desk.cookoff().exam().map(|exam| grilled::examiners(&exam.setup)).unwrap_or_default();
-    let unfinished = if board.finished { "" } else { " The run is not finished." };
+        handle.cookoff().exam().map(|exam| grilled::examiners(&exam.setup)).unwrap_or_default();
+    let unfinished = if assessment.finished { "" } else { " The run is not finished." };
     lines.push(hanging(
         "",
         &format!(
@@ -72,20 +76,20 @@ pub fn scores(desk: &Desk, board: &Board) -> String {
     lines.join("\n")
 }
 
-fn remark(gauge: &Gauge, board: &Board) -> String {
+fn remark(gauge: &Gauge, assessment: &Assessment) -> String {
     match gauge {
         Gauge { open: 1.., .. } => count(gauge.open, "open card"),
         Gauge { gap, value, .. } if !gap.is_empty() && *value > 0.0 => gap.clone(),
-        _ if board.offline => "no finding".into(),
-        _ if !board.finished => "not scored to the end".into(),
+        _ if assessment.offline => "no finding".into(),
+        _ if !assessment.finished => "not scored to the end".into(),
         _ if gauge.grade() == Grade::Clear => "clear".into(),
         _ => "underspecified".into(),
     }
 }
 
-fn filled_in(board: &Board) -> String {
+fn filled_in(assessment: &Assessment) -> String {
     let mut settled: Vec<_> =
-        board.decisions.iter().filter(|decision| decision.settled.is_some()).collect();
+        assessment.decisions.iter().filter(|decision| decision.settled.is_some()).collect();
     settled.sort_by_key(|decision| Reverse(decision.question.stakes));
     let mut lines =
         vec![if settled.is_empty() { "Filled in: nothing." } else { "Filled in:" }.to_owned()];
@@ -99,11 +103,11 @@ fn filled_in(board: &Board) -> String {
     lines.join("\n")
 }
 
-pub fn errata(board: &Board) -> String {
-    if board.errata.is_empty() {
+pub fn errata(assessment: &Assessment) -> String {
+    if assessment.errata.is_empty() {
         return String::new();
     }
-    let each = board
+    let each = assessment
         .errata
         .iter()
         .map(|erratum| hanging(&format!("  - line {}: ", erratum.line), &erratum.to_string()));
@@ -132,11 +136,11 @@ pub fn outcome(decision: &Decision) -> String {
     format!("{} [{}] {text}{grounds}", decision.id, decision.tag)
 }
 
-pub fn cards(desk: &Desk, board: &Board) -> String {
-    if board.open().is_empty() {
+pub fn cards(handle: &CookoffHandle, assessment: &Assessment) -> String {
+    if assessment.open().is_empty() {
         return String::new();
     }
-    let cards = board.open().iter().map(|decision| card(decision, &desk.cookoff().spec));
+    let cards = assessment.open().iter().map(|decision| card(decision, &handle.cookoff().spec));
     paragraphs(["For you to decide, gravest first:".to_owned()].into_iter().chain(cards))
 }
 
@@ -181,54 +185,65 @@ fn option(choice: &Choice, spec: &Spec) -> Vec<String> {
     lines
 }
 
-pub fn next_step(desk: &Desk, board: &Board, voice: Voice) -> String {
-    let spec = files::as_argument(&desk.place.spec);
-    let grilled = files::shown(&desk.grilled_path());
-    let mut lines = vec![match (board.finished, board.is_ready(), board.open().len()) {
-        _ if desk.is_outdated() => {
-            format!("The spec has been edited since. `jeff cookoff {spec}` examines the changes.")
-        }
-        (false, ..) if desk.is_live() => {
-            format!("{} More cards may come.", voice.say(Phrase::Working))
-        }
-        (false, ..) => {
-            format!("{} Run the same `jeff cookoff` command to resume.", voice.say(Phrase::Stopped))
-        }
-        (_, true, 0) => {
-            format!("{} {grilled} is ready to commit beside the spec.", voice.say(Phrase::Ready))
-        }
-        (_, true, open) => format!(
-            "{} {grilled} passes the gate, with {} still open.",
-            voice.say(Phrase::Ready),
-            count(open, "card")
-        ),
-        (_, false, 0) => format!(
-            "{} Add what the report says is missing to the spec, and examine it again.",
-            voice.say(Phrase::NotReady)
-        ),
-        (_, false, open) => format!(
-            "{} {grilled} is not ready, with {} open.",
-            voice.say(Phrase::YourTurn),
-            count(open, "card")
-        ),
-    }];
-    if let Some(card) = board.open().first() {
+pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> String {
+    let spec = files::as_argument(&handle.paths.spec);
+    let grilled = files::shown(&handle.grilled_path());
+    let mut lines =
+        vec![match (assessment.finished, assessment.is_ready(), assessment.open().len()) {
+            _ if handle.is_outdated() => {
+                format!(
+                    "The spec has been edited since. `jeff cookoff {spec}` examines the changes."
+                )
+            }
+            (false, ..) if handle.is_live() => {
+                format!("{} More cards may come.", voice.say(Phrase::Working))
+            }
+            (false, ..) => {
+                format!(
+                    "{} Run the same `jeff cookoff` command to resume.",
+                    voice.say(Phrase::Stopped)
+                )
+            }
+            (_, true, 0) => {
+                format!(
+                    "{} {grilled} is ready to commit beside the spec.",
+                    voice.say(Phrase::Ready)
+                )
+            }
+            (_, true, open) => format!(
+                "{} {grilled} passes the gate, with {} still open.",
+                voice.say(Phrase::Ready),
+                count(open, "card")
+            ),
+            (_, false, 0) => format!(
+                "{} Add what the report says is missing to the spec, and examine it again.",
+                voice.say(Phrase::NotReady)
+            ),
+            (_, false, open) => format!(
+                "{} {grilled} is not ready, with {} open.",
+                voice.say(Phrase::YourTurn),
+                count(open, "card")
+            ),
+        }];
+    if let Some(card) = assessment.open().first() {
         lines.push(format!("  jeff tui {spec}"));
         let command = format!("  jeff decide {spec} {}", card.id.0);
         lines.extend(card.choices.first().map(|choice| format!("{command} {}", choice.key)));
         lines.push(format!("{command} --answer \"...\""));
         lines.push(format!("{command} --dismiss"));
     }
-    if let defaults @ 1.. = chef::defaultable(board).len() {
+    if let defaults @ 1.. = chef::defaultable(assessment).len() {
         lines.push(format!(
             "  jeff decide {spec} --defaults    # settles {}",
             count(defaults, "card")
         ));
     }
-    if !board.offline && desk.cookoff().unreviewed().next().is_some() {
+    if let unchecked @ 1.. = handle.unchecked_answers() {
+        let answers = count(unchecked, "answer");
         lines.push(format!(
-            "  jeff cookoff {spec}    # one call: checks your own answers for clashes"
+            "You have typed {answers} that no agent has checked for clashes yet. One call does:"
         ));
+        lines.push(format!("  jeff cookoff {spec}"));
     }
     lines.join("\n")
 }

@@ -1,25 +1,26 @@
 //! `jeff tui` and `jeff demo`, and the summary that the control room leaves in the scrollback.
 
-use super::args::{Look, Shared};
+use super::args::{GlobalArgs, UiArgs};
 use super::{Exit, build, cookoff, output, report, tickets};
-use crate::base::{Error, Result};
-use crate::config::{Layer, Settings};
-use crate::flow::demo::{self, Stage};
-use crate::flow::{self, Order};
-use crate::process;
+use crate::app::CookoffOptions;
+use crate::app::demo::{self, DemoProject};
+use crate::sys::process;
+use crate::sys::{Error, Result};
 use crate::tui::{self, Ending, Opening, Options, terminal};
+use crate::workspace::Workspace;
+use crate::workspace::settings::{Layer, Settings};
 
-pub fn tui(opening: Opening, look: &Look, shared: Shared) -> Result<Exit> {
+pub fn tui(opening: Opening, look: &UiArgs, global: GlobalArgs) -> Result<Exit> {
     if !terminal::is_available() {
         return Err(Error::usage("the control room needs a terminal")
-            .next("In a pipe, use `jeff cookoff` and `jeff decide`."));
+            .with_hint("In a pipe, use `jeff cookoff` and `jeff decide`."));
     }
-    show(opening, look, shared.layer())
+    show(opening, look, global.layer())
 }
 
-pub fn demo(look: &Look, shared: Shared) -> Result<Exit> {
-    if terminal::is_available() && !shared.json {
-        let exit = show(Opening::Demo, look, shared.layer())?;
+pub fn demo(look: &UiArgs, global: GlobalArgs) -> Result<Exit> {
+    if terminal::is_available() && !global.json {
+        let exit = show(Opening::Demo, look, global.layer())?;
         output::print(&format!(
             "That was {}. To examine a spec of your own:\n  jeff cookoff SPEC",
             demo::LABEL
@@ -30,39 +31,48 @@ pub fn demo(look: &Look, shared: Shared) -> Result<Exit> {
         "This is {}, and nothing is saved. On a terminal you can play its cards.",
         demo::LABEL
     ));
-    let mut stage = Stage::set(u32::MAX)?;
-    stage.order.settings.voice = Settings::load(&flow::project_root()?, shared.layer())?.voice;
+    let mut stage = DemoProject::set(u32::MAX)?;
+    stage.options.settings.voice = Settings::load(&Workspace::here()?, global.layer())?.voice;
     cookoff::headless(
-        stage.order.clone(),
+        stage.options.clone(),
         &cookoff::Ending {
             export: None,
             build: None,
             shows: cookoff::Shows::Cookoff,
-            as_json: shared.json,
+            as_json: global.json,
         },
     )
 }
 
-pub fn cookoff(order: Order, ending: &cookoff::Ending, look: &Look, flags: Layer) -> Result<Exit> {
+pub fn cookoff(
+    options: CookoffOptions,
+    ending: &cookoff::Ending,
+    look: &UiArgs,
+    flags: Layer,
+) -> Result<Exit> {
     let checked = process::block_on(async {
-        Ok(cookoff::destination(&order, ending).await?.map(|to| (to.kind, to.description)))
+        Ok(cookoff::destination(&options, ending).await?.map(|to| (to.kind, to.description)))
     })?;
     let (tracker, description) = checked.unzip();
-    show(Opening::Examine(Box::new(Order { tracker, ..order }), description), look, flags)
+    show(
+        Opening::Examine(Box::new(CookoffOptions { tracker, ..options }), description),
+        look,
+        flags,
+    )
 }
 
-fn show(opening: Opening, look: &Look, flags: Layer) -> Result<Exit> {
+fn show(opening: Opening, look: &UiArgs, flags: Layer) -> Result<Exit> {
     let flags = Layer { theme: look.theme.clone(), mouse: look.no_mouse.then_some(false), ..flags };
-    let Ending { desk, voice, exported, built, interrupted } =
+    let Ending { handle, voice, exported, built, interrupted } =
         tui::run(opening, Options { flags, colour: look.color })?;
     built
         .iter()
         .try_for_each(|built| output::print(&format!("{}\n", build::summary(built, voice))))?;
-    if let Some(desk) = desk {
-        let board = desk.board();
+    if let Some(handle) = handle {
+        let assessment = handle.assessment();
         output::print(&report::paragraphs([
-            report::scores(&desk, &board),
-            report::next_step(&desk, &board, voice),
+            report::scores(&handle, &assessment),
+            report::next_step(&handle, &assessment, voice),
         ]))?;
         exported.iter().try_for_each(|done| {
             output::print(&format!(
@@ -71,7 +81,7 @@ fn show(opening: Opening, look: &Look, flags: Layer) -> Result<Exit> {
                 tickets::next_step(done.kind)
             ))
         })?;
-        if let Some(error) = desk.cookoff().exam().and_then(|exam| exam.status.error()) {
+        if let Some(error) = handle.cookoff().exam().and_then(|exam| exam.status.error()) {
             return Err(error);
         }
     }

@@ -5,54 +5,61 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::args::{Shared, Tickets};
+use super::args::{GlobalArgs, Tickets};
 use super::output::{self, hanging};
 use super::{Exit, cookoff, report};
-use crate::base::text::{count, list, spans};
-use crate::base::{Context, Error, Result, files};
-use crate::config::Settings;
+use crate::app::{CookoffHandle, CookoffOptions, ExportStatus, Exported, SpecPaths, check};
 use crate::cookoff::Mode;
-use crate::cookoff::record::{TicketId, TrackerKind};
-use crate::flow::{Desk, Exported, Fate, Order, Place, check};
+use crate::cookoff::record::TicketId;
+use crate::sys::text::{count, list, spans};
+use crate::sys::{Context, Error, Result, files};
+use crate::tickets::trackers::HandOver;
 use crate::tickets::{Plan, Ticket};
-use crate::tracker::HandOver;
 use crate::tui::terminal;
+use crate::workspace::settings::Settings;
+use crate::workspace::settings::TrackerKind;
 
-pub fn run(arguments: &Tickets, shared: Shared) -> Result<Exit> {
-    let place = Place::of(&check::spec_behind(&arguments.spec))?;
-    let order = Order::new(place.clone(), Settings::load(&place.root, shared.layer())?);
-    let order = match Desk::at(place)? {
-        Some(desk) if !desk.board().offline && (desk.is_outdated() || !desk.board().finished) => {
-            let why = if desk.is_outdated() {
+pub fn run(arguments: &Tickets, global: GlobalArgs) -> Result<Exit> {
+    let place = SpecPaths::of(&check::spec_behind(&arguments.spec))?;
+    let options =
+        CookoffOptions::new(place.clone(), Settings::load(&place.workspace, global.layer())?);
+    let options = match CookoffHandle::at(place)? {
+        Some(handle)
+            if !handle.assessment().offline
+                && (handle.is_outdated() || !handle.assessment().finished) =>
+        {
+            let why = if handle.is_outdated() {
                 "has been edited since it was examined"
             } else {
                 "has not been examined to the end"
             };
-            return Err(Error::new(format!("{} {why}", files::shown(&desk.place.spec))).next(
-                format!("Run `jeff cookoff {}` first.", files::as_argument(&desk.place.spec)),
-            ));
+            return Err(Error::new(format!("{} {why}", files::shown(&handle.paths.spec)))
+                .with_hint(format!(
+                    "Run `jeff cookoff {}` first.",
+                    files::as_argument(&handle.paths.spec)
+                )));
         }
-        Some(desk) => order.continuing(&desk),
-        None => Order { mode: Some(Mode::Offline), ..order },
+        Some(handle) => options.continuing(&handle),
+        None => CookoffOptions { mode: Some(Mode::Offline), ..options },
     };
     let ending = cookoff::Ending {
         export: arguments.to,
         build: None,
         shows: cookoff::Shows::Tickets(arguments.show),
-        as_json: shared.json,
+        as_json: global.json,
     };
     cookoff::headless(
-        Order { drafts_tickets: !arguments.offline, reviews_answers: false, ..order },
+        CookoffOptions { drafts_tickets: !arguments.offline, reviews_answers: false, ..options },
         &ending,
     )
 }
 
-pub fn preview(desk: &Desk, plan: &Plan, shown: Option<TicketId>) -> Result<String> {
+pub fn preview(handle: &CookoffHandle, plan: &Plan, shown: Option<TicketId>) -> Result<String> {
     if let Some(id) = shown {
         let ticket = plan.tickets.iter().find(|ticket| ticket.id() == id);
         let ticket = ticket.ok_or_else(|| {
             Error::new(format!("there is no ticket {id}"))
-                .next(format!("They are {}.", list(plan.tickets.iter().map(Ticket::id))))
+                .with_hint(format!("They are {}.", list(plan.tickets.iter().map(Ticket::id))))
         })?;
         return Ok(plan.page(ticket));
     }
@@ -72,7 +79,7 @@ pub fn preview(desk: &Desk, plan: &Plan, shown: Option<TicketId>) -> Result<Stri
         _ => String::new(),
     };
     let rows: Vec<_> = plan.tickets.iter().map(|ticket| row(ticket, &mark(ticket))).collect();
-    let spec = files::as_argument(&desk.place.spec);
+    let spec = files::as_argument(&handle.paths.spec);
     let next = format!(
         "  jeff tickets {spec} --show ID    # read one\n  jeff tickets {spec} --to local   # export; or dahso, or github"
     );
@@ -80,9 +87,9 @@ pub fn preview(desk: &Desk, plan: &Plan, shown: Option<TicketId>) -> Result<Stri
 }
 
 pub fn summary(Exported { kind, plan, project, tickets, orphans, .. }: &Exported) -> String {
-    let fates: BTreeMap<_, _> =
-        tickets.iter().map(|(id, reference, fate)| (*id, (reference, *fate))).collect();
-    let created = tickets.iter().filter(|(.., fate)| *fate == Fate::Created).count();
+    let statuses: BTreeMap<_, _> =
+        tickets.iter().map(|(id, reference, status)| (*id, (reference, *status))).collect();
+    let created = tickets.iter().filter(|(.., status)| *status == ExportStatus::Created).count();
     let place = match (kind, project) {
         (TrackerKind::Dahso, Some(row)) => format!("row {row}"),
         (_, Some(repository)) => repository.clone(),
@@ -99,7 +106,7 @@ pub fn summary(Exported { kind, plan, project, tickets, orphans, .. }: &Exported
         plan.split.project
     );
     let mark = |ticket: &Ticket| {
-        let (reference, fate) = fates[&ticket.id()];
+        let (reference, status) = statuses[&ticket.id()];
         let name = if *kind == TrackerKind::Local {
             format!("task {reference}")
         } else {
@@ -113,7 +120,7 @@ pub fn summary(Exported { kind, plan, project, tickets, orphans, .. }: &Exported
                 ", rewritten",
                 ", changed here but left alone there",
                 ", done or removed there"
-            ][fate as usize]
+            ][status as usize]
         )
     };
     let rows: Vec<_> = plan.kept().map(|ticket| row(ticket, &mark(ticket))).collect();
@@ -168,7 +175,7 @@ pub fn hand_over(
 }
 
 /// The exported tickets that no longer say what the plan says.
-pub fn affected(desk: &Desk, plan: &Plan) -> String {
+pub fn affected(handle: &CookoffHandle, plan: &Plan) -> String {
     let stale: Vec<_> = plan.kept().filter(|ticket| plan.is_stale(ticket)).collect();
     let Some((kind, _)) = stale.first().and_then(|ticket| ticket.exports.first()) else {
         return String::new();
@@ -178,7 +185,7 @@ pub fn affected(desk: &Desk, plan: &Plan) -> String {
     let step = match kind {
         TrackerKind::Local => format!(
             "`jeff tickets {} --to local` rewrites those that are not started.",
-            files::as_argument(&desk.place.spec)
+            files::as_argument(&handle.paths.spec)
         ),
         _ => format!(
             "jeff does not rewrite tickets in {kind}; `jeff tickets --show ID` prints the new text."

@@ -3,10 +3,12 @@
 //! - [`record`] is what happened: events, their journal, and the state that they add up to.
 //! - [`rules`] is what it means, as pure functions: tags, scores, the grilled file.
 //! - [`run`] makes it happen: schedules, prompts and calls.
+//! - [`store`] keeps it on disk: the journal and the grilled file.
 
 pub mod record;
 pub mod rules;
 pub mod run;
-mod terms;
+pub mod store;
+mod types;
 
-pub use terms::*;
+pub use types::*;

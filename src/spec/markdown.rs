@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Options, Parser};
 
-use crate::base::text::one_line;
+use crate::sys::text::one_line;
 
 /// Parses as GitHub does.
 pub fn parser(text: &str) -> Parser<'_> {

@@ -18,7 +18,7 @@ pub use outline::{Block, BlockKind, Heading, Outline, Section};
 pub use passage::{Passage, significant};
 pub use read::{MAX_BYTES, read_file, read_grilled, read_stream};
 
-use crate::base::text;
+use crate::sys::text;
 
 /// Counted from 1.
 pub type Line = usize;

@@ -6,10 +6,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Line, Lines, Spec};
-use crate::base::text::one_line;
+use crate::sys::text::one_line;
 
 /// How many lines a passage may lie from the one that it names, as after a formatter's reflow.
 const DRIFT: usize = 5;
+/// Each match that is tried costs a pass over the text.
+const MOST_TRIED: usize = 10;
 
 /// Some words of the spec, and the line where they start.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -54,13 +56,27 @@ impl Spec {
         }
         let line_of = |offset: usize| first + starts.partition_point(|start| *start <= offset) - 1;
         let matches = haystack.match_indices(&wanted).map(|(offset, _)| offset);
-        let found = matches.min_by_key(|offset| line_of(*offset).abs_diff(claimed))?;
+        let mut nearest: Vec<_> = matches.collect();
+        nearest.sort_by_key(|offset| line_of(*offset).abs_diff(claimed));
 
-        let mut letters = source.char_indices().filter(|(_, c)| is_significant(*c));
-        let start = letters.nth(haystack[..found].chars().count())?;
-        let last = letters.take(wanted.chars().count() - 1).last().unwrap_or(start);
+        let in_source = |found: &usize| {
+            let mut letters = source.char_indices().filter(|(_, c)| is_significant(*c));
+            let start = letters.nth(haystack[..*found].chars().count())?;
+            let last = letters.take(wanted.chars().count() - 1).last().unwrap_or(start);
+            Some(start.0..last.0 + last.1.len_utf8())
+        };
+        // "10" is not the start of "100".
+        let is_whole = |bytes: &Range<usize>| {
+            let is_letter = |c: char| c.is_ascii_alphanumeric();
+            let joins =
+                |left: &str, right: &str| left.ends_with(is_letter) && right.starts_with(is_letter);
+            let words = &source[bytes.clone()];
+            !joins(&source[..bytes.start], words) && !joins(words, &source[bytes.end..])
+        };
+        let mut candidates = nearest.iter().take(MOST_TRIED).filter_map(in_source);
+        let bytes = candidates.find(is_whole).or_else(|| in_source(nearest.first()?))?;
         let base = self.offset_of(first);
-        Some(base + start.0..base + last.0 + last.1.len_utf8())
+        Some(base + bytes.start..base + bytes.end)
     }
 
     /// `claimed` with the line where its words really start. `None` if they are not near it.
@@ -121,6 +137,12 @@ mod tests {
         assert_eq!(covered(spec, 1, "The last write wins."), ["The **last**", "write wins."]);
         assert_eq!(covered(spec, 2, "Café"), ["Café"]);
         assert_eq!(covered(spec, 1, "The first write"), [""; 0]);
+    }
+
+    #[test]
+    fn a_whole_word_comes_before_part_of_another() {
+        let spec = Spec::new("Send 100 rows, on at most 10 pages.\n");
+        assert_eq!(spec.pieces(&Passage { line: 1, words: "10".into() }), [(1, 26..28)]);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Tag, TagEnd};
 use regex::Regex;
 
 use super::{Line, Spec, markdown};
-use crate::base::text::pattern;
+use crate::sys::text::pattern;
 
 /// The parts of an HTML block that are not shown as text.
 static HTML_MARKUP: LazyLock<Regex> = LazyLock::new(|| {

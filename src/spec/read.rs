@@ -6,7 +6,7 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::base::{Context, Error, Result, files};
+use crate::sys::{Context, Error, Result, files};
 
 pub const MAX_BYTES: u64 = 2 << 20;
 /// Room for a note on every line of the largest spec.
@@ -20,7 +20,7 @@ pub fn read_file(path: &Path) -> Result<String> {
 pub fn read_stream(stream: impl Read, name: &str) -> Result<String> {
     let text = read_at_most(MAX_BYTES, stream, name)?;
     if text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').is_empty() {
-        return Err(Error::new(format!("{name} is empty")).next("Write the spec first."));
+        return Err(Error::new(format!("{name} is empty")).with_hint("Write the spec first."));
     }
     Ok(text)
 }
@@ -34,7 +34,9 @@ pub fn read_grilled(path: &Path) -> Result<String> {
 fn open(path: &Path) -> Result<File> {
     let name = files::shown(path);
     if path.is_dir() {
-        return Err(Error::new(format!("{name} is a folder")).next("Name one spec file in it."));
+        return Err(
+            Error::new(format!("{name} is a folder")).with_hint("Name one spec file in it.")
+        );
     }
     File::open(path).cannot("read", Path::new(&name))
 }
@@ -51,12 +53,12 @@ fn within(limit: u64, size: u64, name: &str) -> Result<()> {
         return Ok(());
     }
     let cause = format!("{name} is larger than the limit of {} MB", limit >> 20);
-    Err(Error::new(cause).next("Split it into several specs; models may need less still."))
+    Err(Error::new(cause).with_hint("Split it into several specs; models may need less still."))
 }
 
 /// Decodes UTF-8, or UTF-16 behind a byte-order mark. The mark is kept.
 fn decode(bytes: &[u8], name: &str) -> Result<String> {
-    let refuse = |what: &str, step: &str| Error::new(format!("{name} {what}")).next(step);
+    let refuse = |what: &str, step: &str| Error::new(format!("{name} {what}")).with_hint(step);
     if bytes.starts_with(b"%PDF-") {
         return Err(refuse("is a PDF", "Export it as Markdown or plain text."));
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{BlockKind, Line, Lines, Spec, markdown};
-use crate::base::text::pattern;
+use crate::sys::text::pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Topic {

@@ -6,12 +6,12 @@ use regex::Regex;
 
 use super::excerpt::{copy, without_bare_heads};
 use super::{Plan, Ticket};
-use crate::base::text::{clip, pattern, spans};
 use crate::cookoff::rules::{Choice, Decision, Overruled, Tag};
 use crate::cookoff::{Answer, Erratum};
 use crate::spec::markdown::{literal, plain};
 use crate::spec::topic::{self, Topic};
 use crate::spec::{Block, BlockKind, Spec};
+use crate::sys::text::{clip, pattern, spans};
 
 /// Criteria that take more than this are pointed to, since What holds them already.
 const CRITERIA_BYTES: usize = 4_000;
@@ -121,7 +121,7 @@ fn answered<'a>(
 fn decided<'a>(plan: &'a Plan, ticket: &'a Ticket) -> impl Iterator<Item = String> {
     answered(plan, ticket).map(|(decision, answer)| {
         let typed =
-            decision.typed_words().map(|words| format!(" (The owner wrote “{}”.)", literal(words)));
+            decision.typed_words().map(|words| format!(" (The owner wrote: “{}”)", literal(words)));
         format!(
             "{} {} **→** {}{}",
             label(decision),

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::base::text::pattern;
 use crate::spec::{BlockKind, Heading, Line, Spec, markdown};
+use crate::sys::text::pattern;
 
 /// The level of a line that only looks like a heading, such as `**F1: Import**`.
 pub const LABEL_LEVEL: usize = 7;

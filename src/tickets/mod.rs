@@ -6,12 +6,15 @@
 
 mod body;
 mod excerpt;
+mod export;
 mod headings;
 mod lists;
 mod naming;
 mod split;
 mod structure;
 mod ticket;
+pub mod trackers;
 
+pub use export::{Destination, ExportStatus, Exported};
 pub use split::{reconcile, split};
 pub use ticket::{MOST_TICKETS, Plan, Ticket};

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::base::text::{clip, one_line, pattern};
 use crate::cookoff::record::Priority;
 use crate::spec::{Lines, Spec, markdown};
+use crate::sys::text::{clip, one_line, pattern};
 
 const TITLE_CHARS: usize = 79;
 const MOST_FILES: usize = 30;

@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::naming;
 use super::structure::{Structure, merged};
-use crate::base::text::{clip, one_line};
 use crate::cookoff::record::{Cookoff, Part, Priority, Proposal, Proposed, Split, TicketId};
 use crate::spec::topic::{self, Topic};
 use crate::spec::{BlockKind, Line, Lines, Spec};
+use crate::sys::text::{clip, one_line};
 
 /// Marks the ids of parts that have none of their own yet.
 const UNNUMBERED: TicketId = 1 << 29;

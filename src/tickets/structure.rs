@@ -7,9 +7,9 @@ use regex::Regex;
 
 use super::headings::{self, LABEL_LEVEL, numbered};
 use super::{lists, naming};
-use crate::base::text::pattern;
 use crate::spec::topic::{self, Topic};
 use crate::spec::{BlockKind, Heading, Lines, Spec, markdown};
+use crate::sys::text::pattern;
 
 fn words(alternatives: &str) -> Regex {
     pattern(&format!("(?i)^(?:{alternatives})"))

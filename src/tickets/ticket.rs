@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
+use clap::ValueEnum;
+
 use super::{body, naming};
-use crate::base::text::digest;
-use crate::cookoff::record::{Cookoff, Export, Part, Priority, Split, TicketId, TrackerKind};
-use crate::cookoff::rules::{Board, Decision, Reason, Tag};
+use crate::cookoff::record::{Cookoff, Export, Part, Priority, Split, TicketId};
+use crate::cookoff::rules::{Assessment, Decision, Reason, Tag};
 use crate::cookoff::{Erratum, Id};
 use crate::spec::{Line, Lines, Spec, topic};
+use crate::sys::text::digest;
+use crate::workspace::settings::TrackerKind;
 
 /// More than this is a spec that was split wrongly, and would flood a tracker.
 pub const MOST_TICKETS: usize = 500;
@@ -20,7 +23,7 @@ pub struct Plan {
     pub tickets: Vec<Ticket>,
     pub(super) spec: Arc<Spec>,
     pub spec_name: String,
-    /// The board's, and the place of each one that counts.
+    /// The assessment's, and the place of each one that counts.
     decisions: Arc<[Decision]>,
     places: BTreeMap<Id, usize>,
     pub(super) errata: Vec<Erratum>,
@@ -41,19 +44,19 @@ pub struct Ticket {
 }
 
 impl Plan {
-    pub fn of(cookoff: &Cookoff, board: &Board) -> Self {
-        Self::with(Arc::new(super::split(cookoff)), cookoff, board)
+    pub fn of(cookoff: &Cookoff, assessment: &Assessment) -> Self {
+        Self::with(Arc::new(super::split(cookoff)), cookoff, assessment)
     }
 
     /// For a caller that knows that the split has not changed.
-    pub fn with(split: Arc<Split>, cookoff: &Cookoff, board: &Board) -> Self {
+    pub fn with(split: Arc<Split>, cookoff: &Cookoff, assessment: &Assessment) -> Self {
         let ticketing = &cookoff.ticketing;
         let is_dropped =
             |id: &TicketId| ticketing.amendments.get(id).is_some_and(|amendment| amendment.dropped);
         let counts = |decision: &&Decision| {
             decision.tag != Tag::Pending && decision.reason != Reason::Dismissed
         };
-        let placed = board.decisions.iter().zip(0..).filter(|(decision, _)| counts(decision));
+        let placed = assessment.decisions.iter().zip(0..).filter(|(decision, _)| counts(decision));
         let places: BTreeMap<_, usize> =
             placed.map(|(decision, place)| (decision.id, place)).collect();
         let mut by_file: BTreeMap<&String, Vec<TicketId>> = BTreeMap::new();
@@ -64,12 +67,12 @@ impl Plan {
         by_file.retain(|_, sharing| sharing.len() <= MOST_TICKETS);
 
         let concerns = |part: &Part, id: Id, lines: &[Line]| {
-            part.decisions.iter().any(|named| *board.twins.get(named).unwrap_or(named) == id)
+            part.decisions.iter().any(|named| *assessment.twins.get(named).unwrap_or(named) == id)
                 || lines.iter().any(|line| topic::holds(&part.lines, *line))
         };
         // One that changes the shared text, or that belongs nowhere, goes to every ticket.
         let reach = |place: &usize| {
-            let decision = &board.decisions[*place];
+            let decision = &assessment.decisions[*place];
             let overruled = body::answer(decision).into_iter().flat_map(|answer| &answer.overrules);
             let overruled: Vec<_> = overruled.map(|words| words.line).collect();
             let lines = [&decision.question.lines[..], &overruled].concat();
@@ -85,8 +88,7 @@ impl Plan {
                 part.acceptance || *is_general || concerns(part, *id, lines)
             });
             let sharing = part.files.iter().flat_map(|file| by_file.get(file)).flatten().copied();
-            let trackers =
-                [TrackerKind::Local, TrackerKind::Dahso, TrackerKind::Github].into_iter();
+            let trackers = TrackerKind::value_variants().iter().copied();
             Ticket {
                 part: Part {
                     title: amendment
@@ -115,9 +117,9 @@ impl Plan {
             tickets,
             spec: Arc::clone(&cookoff.spec),
             spec_name: cookoff.spec_path.display().to_string(),
-            decisions: Arc::clone(&board.decisions),
+            decisions: Arc::clone(&assessment.decisions),
             places,
-            errata: board.errata.clone(),
+            errata: assessment.errata.clone(),
             split,
             criteria: OnceLock::new(),
             context: OnceLock::new(),

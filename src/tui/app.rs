@@ -14,18 +14,19 @@ use super::state::{Effect, Event, Start, State};
 use super::terminal::{self, PANICKED, Screen};
 use super::theme::{Depth, Theme, When};
 use super::{highlight, update, view};
-use crate::base::{Context, Error, Result, files};
-use crate::config::{self, Layer, Settings};
+use crate::app::demo::{self, DemoProject};
+use crate::app::line::Line;
+use crate::app::survey::{Entry, Standing, survey};
+use crate::app::{self, CookoffHandle, CookoffOptions, Session, Snapshot, SpecPaths, doctor};
+use crate::build::Report;
 use crate::cookoff::Mode;
-use crate::flow::demo::{self, Stage};
-use crate::flow::line::Line;
-use crate::flow::survey::{Entry, Standing, survey};
-use crate::flow::{self, Desk, Order, Place, Session, Snapshot, doctor};
-use crate::ledger::store::Store;
-use crate::pipeline::Report;
-use crate::process::{self, StopSignals};
 use crate::spec::{self, Spec};
-use crate::voice::Voice;
+use crate::sys::process::{self, StopSignals};
+use crate::sys::{Context, Error, Result, files};
+use crate::tasks::store::Store;
+use crate::workspace::Workspace;
+use crate::workspace::settings::{self, Layer, Settings};
+use crate::workspace::voice::Voice;
 
 const TICK: Duration = Duration::from_millis(100);
 /// News that comes faster than this is drawn together. Keys never wait for it.
@@ -42,16 +43,16 @@ pub enum Opening {
     /// A saved or running cookoff; the start screen if the spec has none.
     Spec(PathBuf),
     /// With the place that its tickets go to, if they were asked for.
-    Examine(Box<Order>, Option<String>),
+    Examine(Box<CookoffOptions>, Option<String>),
     Demo,
 }
 
 /// What is left to say once the screen is gone.
 pub struct Ending {
     /// The last cookoff that was open, unless it was the demo.
-    pub desk: Option<Desk>,
+    pub handle: Option<CookoffHandle>,
     pub voice: Voice,
-    pub exported: Option<flow::Exported>,
+    pub exported: Option<app::Exported>,
     pub built: Option<Report>,
     pub interrupted: bool,
 }
@@ -64,7 +65,7 @@ struct App {
     inbox: mpsc::UnboundedReceiver<Event>,
     session: Option<Session>,
     line: Option<Line>,
-    stage: Option<Stage>,
+    stage: Option<DemoProject>,
     /// The spec that `jeff tui` was given, to be put first on the start screen.
     named: Option<PathBuf>,
     /// That spec, until some cookoff has been opened: another process may be about to start it.
@@ -73,14 +74,14 @@ struct App {
 
 pub fn run(opening: Opening, Options { flags, colour }: Options) -> Result<Ending> {
     let root = match &opening {
-        Opening::Examine(order, _) => order.place.root.clone(),
-        Opening::Spec(spec) => Place::of(spec)?.root,
-        Opening::Start | Opening::Demo => flow::project_root()?,
+        Opening::Examine(options, _) => options.paths.root().to_owned(),
+        Opening::Spec(spec) => SpecPaths::of(spec)?.workspace.root,
+        Opening::Start | Opening::Demo => Workspace::here()?.root,
     };
-    let settings = Settings::load(&root, flags.clone())?;
+    let settings = Settings::load(&Workspace { root: root.clone() }, flags.clone())?;
     let depth = Depth::detect(colour);
     crossterm::style::force_color_output(depth != Depth::Mono);
-    let themes = Theme::all(&config::user_folder().join("themes"), depth)?;
+    let themes = Theme::all(&settings::user_folder().join("themes"), depth)?;
     let theme = match settings.theme.as_str() {
         "auto" => Theme::position(
             &themes,
@@ -109,10 +110,10 @@ pub fn run(opening: Opening, Options { flags, colour }: Options) -> Result<Endin
         let signalled = app.show(stop).await;
         let was_running =
             app.state.room.as_ref().is_some_and(|room| room.snapshot.ours && !room.snapshot.demo);
-        let desk = app.close()?;
+        let handle = app.close()?;
         let built = app.line.take().map(Line::close).transpose()?.flatten();
         Ok(Ending {
-            desk,
+            handle,
             built,
             voice: app.state.voice,
             exported: app.state.room.take().and_then(|room| room.exported),
@@ -124,16 +125,16 @@ pub fn run(opening: Opening, Options { flags, colour }: Options) -> Result<Endin
 impl App {
     fn open(&mut self, opening: Opening, settings: Settings) -> Result<()> {
         match opening {
-            Opening::Examine(order, place) => {
+            Opening::Examine(options, place) => {
                 place.into_iter().for_each(|place| {
-                    self.tell(Event::News(flow::News::Notice(format!("Tickets go to {place}."))))
+                    self.tell(Event::News(app::News::Notice(format!("Tickets go to {place}."))))
                 });
-                return self.examine(*order);
+                return self.examine(*options);
             }
             Opening::Demo => return self.play_demo(),
             Opening::Spec(spec) if self.watch(&spec)? => return Ok(()),
             Opening::Spec(spec) => {
-                self.named = Some(spec::read_file(&spec).and_then(|_| Place::of(&spec))?.spec);
+                self.named = Some(spec::read_file(&spec).and_then(|_| SpecPaths::of(&spec))?.spec);
                 self.awaited.clone_from(&self.named);
             }
             Opening::Start => {}
@@ -202,11 +203,11 @@ impl App {
     }
 
     fn perform(&mut self, effect: Effect, screen: &mut Screen) -> Result<()> {
-        let place = self.state.room.as_ref().map(|room| room.snapshot.place.clone());
+        let place = self.state.room.as_ref().map(|room| room.snapshot.paths.clone());
         match (effect, &self.session, place) {
             (Effect::Open { spec, offline }, ..) => self.open_spec(&spec, offline)?,
             (Effect::OpenPasted { text, offline }, ..) => {
-                self.open_spec(&flow::save_pasted(&text)?, offline)?
+                self.open_spec(&app::save_pasted(&text)?, offline)?
             }
             (Effect::OpenDemo, ..) => self.play_demo()?,
             (Effect::Leave, ..) => {
@@ -215,10 +216,16 @@ impl App {
                 closed?;
             }
             (Effect::OpenLine, ..) if self.line.is_none() => {
-                let (settings, events) =
-                    (Settings::load(&self.root, self.flags.clone())?, self.events.clone());
+                let (settings, events) = (
+                    Settings::load(&Workspace { root: self.root.clone() }, self.flags.clone())?,
+                    self.events.clone(),
+                );
                 let tell = move |news| drop(events.send(Event::Line(news)));
-                self.line = Some(Line::open(Store { root: self.root.clone() }, settings, tell));
+                self.line = Some(Line::open(
+                    Store::of(&Workspace { root: self.root.clone() }),
+                    settings,
+                    tell,
+                ));
             }
             (Effect::Line(command), ..) => {
                 self.line.iter().for_each(|line| line.send(command.clone()))
@@ -231,7 +238,7 @@ impl App {
             (Effect::Export, Some(session), _) => session.export(),
             (Effect::Cite(cited), _, Some(place)) => {
                 for (file, line) in cited.into_iter().rev() {
-                    let text = Arc::new(Spec::new(&spec::read_grilled(&place.root.join(&file))?));
+                    let text = Arc::new(Spec::new(&spec::read_grilled(&place.root().join(&file))?));
                     self.tell(Event::Cited { file, line, text });
                 }
             }
@@ -274,17 +281,18 @@ impl App {
         if self.watch(spec)? {
             return Ok(());
         }
-        let order = self.order(Place::of(spec)?)?;
-        self.examine(Order { mode: offline.then_some(Mode::Offline), ..order })
+        let options = self.options(SpecPaths::of(spec)?)?;
+        self.examine(CookoffOptions { mode: offline.then_some(Mode::Offline), ..options })
     }
 
     /// Opens the spec's cookoff, if it has one.
     fn watch(&mut self, spec: &Path) -> Result<bool> {
-        let Some(desk) = Desk::at(Place::of(&flow::check::spec_behind(spec))?)? else {
+        let Some(handle) = CookoffHandle::at(SpecPaths::of(&app::check::spec_behind(spec))?)?
+        else {
             return Ok(false);
         };
-        let order = self.order(desk.place.clone())?;
-        self.enter(Session::watch(desk, order, self.reporter()));
+        let options = self.options(handle.paths.clone())?;
+        self.enter(Session::watch(handle, options, self.reporter()));
         Ok(true)
     }
 
@@ -293,19 +301,19 @@ impl App {
         self.awaited.clone().is_some_and(|spec| is_idle && self.watch(&spec) == Ok(true))
     }
 
-    fn examine(&mut self, order: Order) -> Result<()> {
-        self.enter(Session::examine(order, self.reporter())?);
+    fn examine(&mut self, options: CookoffOptions) -> Result<()> {
+        self.enter(Session::examine(options, self.reporter())?);
         Ok(())
     }
 
     fn play_demo(&mut self) -> Result<()> {
-        let order = self.stage.insert(Stage::set(demo::PACE)?).order.clone();
-        self.examine(order)
+        let options = self.stage.insert(DemoProject::set(demo::PACE)?).options.clone();
+        self.examine(options)
     }
 
-    fn order(&self, place: Place) -> Result<Order> {
-        let settings = Settings::load(&place.root, self.flags.clone())?;
-        Ok(Order::new(place, settings))
+    fn options(&self, place: SpecPaths) -> Result<CookoffOptions> {
+        let settings = Settings::load(&place.workspace, self.flags.clone())?;
+        Ok(CookoffOptions::new(place, settings))
     }
 
     fn enter(&mut self, (session, snapshot): (Session, Snapshot)) {
@@ -313,8 +321,8 @@ impl App {
         update(&mut self.state, Event::Entered(Box::new(snapshot)), Timestamp::now());
     }
 
-    fn close(&mut self) -> Result<Option<Desk>> {
-        let desk = self.session.take().map(Session::close).transpose();
+    fn close(&mut self) -> Result<Option<CookoffHandle>> {
+        let handle = self.session.take().map(Session::close).transpose();
         // Its last news must not reach the next room.
         let waiting: Vec<_> = std::iter::from_fn(|| self.inbox.try_recv().ok()).collect();
         waiting
@@ -322,7 +330,7 @@ impl App {
             .filter(|event| !matches!(event, Event::News(_)))
             .for_each(|event| self.tell(event));
         let was_demo = self.stage.take().is_some();
-        Ok(desk?.filter(|_| !was_demo))
+        Ok(handle?.filter(|_| !was_demo))
     }
 
     fn survey(&self) {
@@ -347,7 +355,7 @@ impl App {
         let _ = self.events.send(event);
     }
 
-    fn reporter(&self) -> impl Fn(flow::News) + Send + use<> {
+    fn reporter(&self) -> impl Fn(app::News) + Send + use<> {
         let events = self.events.clone();
         move |news| drop(events.send(Event::News(news)))
     }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use super::reader::Reader;
-use crate::base::Error;
+use crate::app::{Exported, Snapshot};
 use crate::cookoff::record::{Event, Exam, Item, Split};
-use crate::cookoff::rules::{Board, Decision};
+use crate::cookoff::rules::{Assessment, Decision};
 use crate::cookoff::run::Draft;
 use crate::cookoff::{Id, Mode, Seat};
-use crate::flow::{Exported, Snapshot};
 use crate::spec::{Line, insert};
+use crate::sys::Error;
 use crate::tickets::{Plan, Ticket};
 
 /// For this long after a card appears or changes by itself, it takes no key that would settle it.
@@ -36,7 +36,7 @@ pub enum Pane {
 #[derive(Debug, Clone)]
 pub struct Room {
     pub snapshot: Snapshot,
-    pub board: Board,
+    pub assessment: Assessment,
     pub drafts: Vec<Draft>,
     pub notices: Vec<String>,
     pub failure: Option<Error>,
@@ -84,7 +84,7 @@ impl Room {
         let mut room = Self {
             spec: Reader::new(Arc::clone(&snapshot.cookoff.spec)),
             snapshot,
-            board: Board::default(),
+            assessment: Assessment::default(),
             drafts: Vec::new(),
             notices: Vec::new(),
             failure: None,
@@ -128,8 +128,8 @@ impl Room {
 
     /// The decision with this id, or the twin that stands for it.
     pub fn decision(&self, id: Id) -> Option<&Decision> {
-        let mut ids = std::iter::successors(Some(id), |id| self.board.twins.get(id).copied());
-        ids.find_map(|id| self.board.decisions.get(*self.places.get(&id)?))
+        let mut ids = std::iter::successors(Some(id), |id| self.assessment.twins.get(id).copied());
+        ids.find_map(|id| self.assessment.decisions.get(*self.places.get(&id)?))
     }
 
     pub fn card(&self) -> Option<&Decision> {
@@ -138,23 +138,23 @@ impl Room {
 
     /// The open cards in the order that they come up: by rank, and last those put off.
     pub fn queue(&self) -> Vec<Id> {
-        let mut queue: Vec<_> = self.board.open().iter().map(|card| card.id).collect();
+        let mut queue: Vec<_> = self.assessment.open().iter().map(|card| card.id).collect();
         queue.sort_by_key(|id| self.deferred.iter().position(|deferred| deferred == id));
         queue
     }
 
     /// What the agents settled, while that is all that is left to look at.
     pub fn to_review(&self) -> Vec<&Decision> {
-        let is_done = self.board.finished && self.board.open().is_empty();
-        if is_done { self.board.settled_by_agents() } else { Vec::new() }
+        let is_done = self.assessment.finished && self.assessment.open().is_empty();
+        if is_done { self.assessment.settled_by_agents() } else { Vec::new() }
     }
 
     /// Whether the list of what the agents settled stands in the card's place.
     pub fn is_reviewing(&self) -> bool {
         (self.tab, self.focus) == (Tab::Cookoff, Pane::Card)
             && self.card().is_some_and(|card| card.is_closed() && card.is_agents_own)
-            && self.board.finished
-            && self.board.open().is_empty()
+            && self.assessment.finished
+            && self.assessment.open().is_empty()
     }
 
     /// What the card's pane steps through: the open cards, and after the last what the agents settled.
@@ -189,14 +189,14 @@ impl Room {
 
     /// Whether the gauges rest on more than the first look of the built-in checks.
     pub fn is_scored(&self) -> bool {
-        self.board.finished
+        self.assessment.finished
             || self.exam().is_some_and(|exam| exam.calls.values().any(Option::is_some))
     }
 
     pub fn can_resume(&self) -> bool {
         let Snapshot { live, outdated, cookoff, .. } = &self.snapshot;
         !live
-            && (!self.board.finished
+            && (!self.assessment.finished
                 || *outdated
                 || self.failure.is_some()
                 || !cookoff.waiting_follow_ups().is_empty())
@@ -230,7 +230,7 @@ impl Room {
         match tab {
             Tab::Cookoff if !self.card().is_some_and(Decision::is_open) => self.select_first(),
             Tab::Decisions if self.card().is_none() => {
-                self.select(self.board.decisions.first().map(|first| first.id))
+                self.select(self.assessment.decisions.first().map(|first| first.id))
             }
             _ => {}
         }
@@ -264,7 +264,7 @@ impl Room {
         let before = self.rebuild();
         let before: HashMap<_, _> =
             before.decisions.iter().map(|decision| (decision.id, decision)).collect();
-        for decision in self.board.decisions.iter() {
+        for decision in self.assessment.decisions.iter() {
             if before
                 .get(&decision.id)
                 .is_none_or(|old| old.tag != decision.tag || !old.has_options_of(decision))
@@ -279,7 +279,7 @@ impl Room {
         let was_settled_elsewhere = shown.as_ref().is_some_and(Decision::is_open)
             && self.card().is_some_and(Decision::is_closed);
         // The list of what the agents settled gives way to a card, such as a clash just found.
-        let has_new_card = was_reviewing && !self.board.open().is_empty();
+        let has_new_card = was_reviewing && !self.assessment.open().is_empty();
         if self.card().is_none()
             || !self.has_had_a_key
             || has_new_card
@@ -293,21 +293,21 @@ impl Room {
             self.guarded.insert(card, now);
         }
         ended
-            || (!self.board.open().is_empty()
+            || (!self.assessment.open().is_empty()
                 && !before.values().any(|decision| decision.is_open()))
     }
 
-    /// Returns the board that it replaces.
-    fn rebuild(&mut self) -> Board {
-        let board = Board::of(&self.snapshot.cookoff, self.snapshot.live);
-        self.places = board
+    /// Returns the assessment that it replaces.
+    fn rebuild(&mut self) -> Assessment {
+        let assessment = Assessment::of(&self.snapshot.cookoff, self.snapshot.live);
+        self.places = assessment
             .decisions
             .iter()
             .enumerate()
             .map(|(place, decision)| (decision.id, place))
             .collect();
         self.notes.clear();
-        for decision in board.decisions.iter() {
+        for decision in assessment.decisions.iter() {
             let line = insert::anchor(&self.spec.text, decision.question.lines.first().copied());
             self.notes.entry(line).or_default().push(decision.id);
         }
@@ -319,10 +319,10 @@ impl Room {
             cookoff.ticketing.fixed.clone(),
         );
         self.plan = match self.split_from.replace(source.clone()) == Some(source) {
-            true => Plan::with(Arc::clone(&self.plan.split), cookoff, &board),
-            false => Plan::of(cookoff, &board),
+            true => Plan::with(Arc::clone(&self.plan.split), cookoff, &assessment),
+            false => Plan::of(cookoff, &assessment),
         };
         self.ticket = self.ticket.min(self.plan.tickets.len().saturating_sub(1));
-        std::mem::replace(&mut self.board, board)
+        std::mem::replace(&mut self.assessment, assessment)
     }
 }

@@ -14,17 +14,17 @@ use super::keys::Scope;
 use super::reader::Reader;
 use super::room::{Room, Tab};
 use super::theme::Theme;
-use crate::base::Error;
-use crate::config::Settings;
+use crate::app::doctor::Finding;
+use crate::app::line;
+use crate::app::survey::Entry;
+use crate::app::{News, Snapshot};
 use crate::cookoff::Id;
 use crate::cookoff::record::{self, TicketId};
-use crate::flow::doctor::Finding;
-use crate::flow::line;
-use crate::flow::survey::Entry;
-use crate::flow::{News, Snapshot};
-use crate::ledger::TaskId;
 use crate::spec::{self, Spec};
-use crate::voice::Voice;
+use crate::sys::Error;
+use crate::tasks::TaskId;
+use crate::workspace::settings::Settings;
+use crate::workspace::voice::Voice;
 
 pub struct State {
     /// The start screen, if jeff began there. It shows while there is no room.

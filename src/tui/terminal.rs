@@ -19,8 +19,8 @@ use ratatui::{Frame, Terminal};
 use rustix::process::{Signal, kill_current_process_group};
 use tokio_util::sync::CancellationToken;
 
-use crate::base::{Context, Error, Result};
-use crate::config::variable;
+use crate::sys::env::variable;
+use crate::sys::{Context, Error, Result};
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -134,7 +134,7 @@ fn on_terminal<T>(result: io::Result<T>) -> Result<T> {
 pub fn edit(file: &Path) -> Result<()> {
     let editor = variable("VISUAL").or_else(|| variable("EDITOR")).unwrap_or_else(|| "vi".into());
     let failed = |why: String| {
-        Error::new(format!("the editor `{editor}` {why}")).next("Set $VISUAL or $EDITOR.")
+        Error::new(format!("the editor `{editor}` {why}")).with_hint("Set $VISUAL or $EDITOR.")
     };
     let words = shell_words::split(&editor).unwrap_or_default();
     let (program, arguments) =

@@ -6,10 +6,10 @@ use std::str::FromStr;
 use ratatui::style::{Color, Modifier, Style};
 use serde::{Deserialize, Deserializer};
 
-use crate::base::text::list;
-use crate::base::{Error, Result, files};
-use crate::config::variable;
 use crate::cookoff::Seat;
+use crate::sys::env::variable;
+use crate::sys::text::list;
+use crate::sys::{Error, Result, files};
 
 const BUILT_IN: [(&str, &str); 4] = [
     ("terminal", include_str!("../../themes/terminal.toml")),
@@ -116,7 +116,7 @@ impl Theme {
                     files::shown(&folder.join(format!("{name}.toml"))),
                     error.to_string().trim_end()
                 );
-                Error::new(cause).next("Correct the theme, or move it away.")
+                Error::new(cause).with_hint("Correct the theme, or move it away.")
             })
         };
         sources.into_iter().map(parse).collect()
@@ -126,7 +126,7 @@ impl Theme {
         themes.iter().position(|theme| theme.title == name).ok_or_else(|| {
             let known = list(themes.iter().map(|theme| &theme.title));
             Error::usage(format!("there is no theme called `{name}`"))
-                .next(format!("Choose from {known}, or auto."))
+                .with_hint(format!("Choose from {known}, or auto."))
         })
     }
 

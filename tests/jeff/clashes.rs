@@ -72,7 +72,7 @@ fn typed_answers_are_checked_by_one_call_and_a_clash_stays_until_both_are_kept()
         Script { clashes: vec![["All is public.", "All is private."]], ..Script::of(two_cards()) };
     let (project, agents, result) = examined(script);
     type_both(&project, &result);
-    project.run(&["decide", "spec.md"]).prints("checks your own answers");
+    project.run(&["decide", "spec.md"]).prints("typed 2 answers that no agent has checked");
     project.run(&["tickets", "spec.md", "--offline"]).ok();
     assert!(agents.calls().is_empty());
 
@@ -123,13 +123,14 @@ fn a_question_about_an_unchanged_line_is_kept_after_an_edit() {
 
 #[test]
 fn words_that_lean_on_an_option_become_a_sentence_that_stands_alone() {
-    let review = json!({"sentence": "Keep 300 notes.", "overrules": [{"line": 22, "words": "goes to the bin"}]});
-    let script =
-        Script { reviews: vec![("Keep 500 notes, but 300", review)], ..Script::of(two_cards()) };
+    let review = json!({"sentence": "Keep 300 notes.", "unclear": false, "overrules": [{"line": 22, "words": "goes to the bin"}]});
+    let script = Script { reviews: vec![("a, but 300", review)], ..Script::of(two_cards()) };
     let (project, _agents, result) = examined(script);
     for (typed, stored) in [
         ("B.", "Keep none."),
         ("A note is kept for a day.", "A note is kept for a day."),
+        ("A and B both keep it", "A and B both keep it"),
+        ("a, b and c are wrong", "a, b and c are wrong"),
         ("option b: and say so", "Keep none, and say so"),
         ("a, but 300", "Keep 500 notes, but 300"),
     ] {
@@ -140,6 +141,53 @@ fn words_that_lean_on_an_option_become_a_sentence_that_stands_alone() {
     project.json(&COOKOFF);
     let ticket = project.run(&["tickets", "spec.md", "--offline", "--show", "1"]).ok();
     ticket
-        .prints("**→** Keep 300 notes. (The owner wrote “Keep 500 notes, but 300”.)")
+        .prints("**→** Keep 300 notes. (The owner wrote: “a, but 300”)")
         .prints("~~goes to the bin~~");
+}
+
+#[test]
+fn an_answer_that_cannot_be_understood_comes_back_once() {
+    let unclear = json!({"sentence": null, "unclear": true, "overrules": []});
+    let (project, agents, result) =
+        examined(Script { reviews: vec![("Some.", unclear)], ..Script::of(two_cards()) });
+    project.run(&["decide", "spec.md", &id(&result, "Who"), "--answer", "Some."]).ok();
+    assert_eq!(project.json(&COOKOFF)["ready"], false);
+    project.run(&["decide", "spec.md", &id(&result, "Who"), "d"]).ok().prints("[DECIDED] Some.");
+    assert_eq!((&project.json(&COOKOFF)["ready"], agents.calls().len()), (&json!(true), 1));
+}
+
+#[test]
+fn keeping_every_answer_ends_two_clashes_on_one_decision() {
+    let topics = ["One.", "Two.", "Three."]
+        .map(|both| Topic::new('a', "by link", &format!("{both}?")).agreed(both));
+    let (project, _agents, mut result) = examined(Script {
+        clashes: vec![["One.", "Two."], ["One.", "Three."]],
+        ..Script::of(topics)
+    });
+    for _ in 0..4 {
+        result =
+            project.json(&["decide", "spec.md", &result["decisions"][0]["id"].to_string(), "a"]);
+    }
+    assert_eq!(result["ready"], true);
+}
+
+#[test]
+fn no_earlier_ruling_hides_a_contradiction_that_an_edit_brings() {
+    let project = Project::with_spec(SPEC);
+    let agents = Script::of(two_cards()).serve(&project);
+    let result = project.json(&["cookoff", "relay", "spec.md"]);
+    project.run(&["decide", "spec.md", &id(&result, "Who"), "a"]).ok();
+    drop(agents);
+
+    let again =
+        Topic { kind: "contradiction", ..Topic::new('a', "is private", "Who reads?").disputed() };
+    let agents = Script { before: 0.0, ..Script::of([again]) }.serve(&project);
+    project.edit("spec.md", "Edits never get lost.", "Each note is private.");
+    assert_eq!(project.json(&["cookoff", "spec.md"])["ready"], false);
+    drop(agents);
+
+    let _agents =
+        Script { before: 0.0, moot: Some("Who reads?"), ..Script::of([]) }.serve(&project);
+    project.edit("spec.md", "1 MB", "2 MB");
+    assert_eq!(project.json(&["cookoff", "spec.md"])["ready"], false);
 }

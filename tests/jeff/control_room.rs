@@ -142,6 +142,16 @@ fn asking_back_goes_to_both_agents_and_the_card_stays_open() {
     assert!(calls.len() == 2 && calls.iter().all(|call| call.prompt.contains("Links are public.")));
     screen.shows("· finished").read_card().press("\r").shows("Sending it.").press("q").exits(0);
     assert!(project.read("spec.grilled.md").contains("[DECIDED] As the owner says."));
+
+    // On a card that is settled, it opens the card with that answer among the options.
+    let mut screen = project.screen(&["tui", "spec.md"]);
+    screen.press("2").shows("1 in all, 0 open").press("rWhy?\r").shows("1 in all, 1 open");
+    screen
+        .shows("both agents agree")
+        .shows("the owner's earlier answer")
+        .shows("· finished")
+        .press("q")
+        .exits(0);
 }
 
 #[test]
@@ -182,11 +192,11 @@ fn a_signal_or_ctrl_c_restores_the_terminal_ends_the_agents_and_keeps_decisions(
 fn a_panic_restores_the_terminal_and_leaves_no_child() {
     const NAME: &str = "control_room::a_panic_restores_the_terminal_and_leaves_no_child";
     if std::env::var_os("IS_THE_PANICKING_COPY").is_some() {
-        let _ = jeff::process::block_on::<()>(async {
-            let mut sleeper = jeff::process::Command::new("sh");
+        let _ = jeff::sys::process::block_on::<()>(async {
+            let mut sleeper = jeff::sys::process::Command::new("sh");
             sleeper.args(["-c", "echo $$ > child; echo; exec sleep 600"]);
             let mut child =
-                jeff::process::Child::run(sleeper, String::new(), std::time::Duration::MAX)
+                jeff::sys::process::Child::run(sleeper, String::new(), std::time::Duration::MAX)
                     .unwrap();
             child.line().await.unwrap();
             // Neither is dropped, as when another thread panics.

@@ -304,8 +304,7 @@ fn the_flavor_and_the_root_follow_their_settings() {
     project.edit(".jeff/config.json", "\"active\"", "\"flavor\": \"true\", \"active\"");
     assert_eq!(with_variable("JEFF_FLAVOR", "plain", "flavor"), "kitchen\n");
     assert!(
-        with_variable("COOK_ROOT", "../home", "doctor")
-            .contains("/home\nmode: full\nactive: false")
+        with_variable("COOK_ROOT", "../home", "doctor").contains("/home\nmode: off\nactive: false")
     );
 }
 

@@ -1,7 +1,7 @@
 //! Journals that still parse after a line was deleted or a number was changed.
 
 use jeff::cookoff::record::Replay;
-use jeff::cookoff::rules::{Board, grilled, plan};
+use jeff::cookoff::rules::{Assessment, grilled, plan};
 use jeff::tickets::Plan;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -21,7 +21,7 @@ fn read_and_use(lines: impl Iterator<Item = impl AsRef<str>>) {
     }
     let cookoff = replay.state;
     let Some(exam) = cookoff.exam() else { return };
-    let board = Board::of(&cookoff, false);
+    let board = Assessment::of(&cookoff, false);
     let grilled = grilled::render(&cookoff, &exam.setup, &board, "spec.md");
     assert_eq!(jeff::spec::insert::strip(&grilled), *cookoff.saved);
     plan::revision(&cookoff, "# Edited\n");

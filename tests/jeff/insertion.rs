@@ -136,7 +136,7 @@ proptest! {
     #[test]
     fn foreign_text_renders_as_its_own_words(words in words().prop_filter("no code", |words| !words.contains('`'))) {
         let sentence = format!("x {words} x");
-        prop_assert_eq!(plain(&literal(&sentence)), jeff::base::text::one_line(&sentence));
+        prop_assert_eq!(plain(&literal(&sentence)), jeff::sys::text::one_line(&sentence));
     }
 
     #[test]

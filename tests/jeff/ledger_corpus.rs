@@ -134,7 +134,7 @@ fn every_valid_task_survives_a_rewrite() {
             .iter()
             .filter(|(name, task)| name.ends_with("task.json") && task.is_object());
         for (_, original) in tasks {
-            let task: jeff::ledger::Task = serde_json::from_value(original.clone())
+            let task: jeff::tasks::Task = serde_json::from_value(original.clone())
                 .unwrap_or_else(|error| panic!("{}: {error}", store["name"]));
             assert!(holds(&json!(task), original), "{}", store["name"]);
         }

@@ -184,6 +184,20 @@ fn twins_that_were_settled_in_two_ways_lose_neither_answer() {
 }
 
 #[test]
+fn settling_a_card_leaves_a_twin_whose_answer_also_holds() {
+    let project = Project::with_spec(SPEC);
+    let card = Topic { twin: Some("Logged?"), ..topic("Stored?").on("goals", "high") };
+    let other =
+        Topic { asker: 'b', twin: Some("Stored?"), ..topic("Logged?").agreed("Log it too.") };
+    let _agents = Script::of([card, other]).serve(&project);
+    let card = decision(&project.json(&COOKOFF), "Stored?")["id"].to_string();
+    assert_eq!(
+        decision(&project.json(&["decide", "spec.md", &card, "a"]), "Logged?")["tag"],
+        "CONSENSUS"
+    );
+}
+
+#[test]
 fn each_asker_has_its_own_lens_and_a_picker_sees_no_pick_and_no_price() {
     let project = Project::with_spec(SPEC);
     let agents = Script::of((0..12).map(|n| topic(&format!("Point {n}?")))).serve(&project);

@@ -1,8 +1,8 @@
 //! Builds through the binary, with scripted specialists.
 
-use jeff::ledger::validate::Summary;
-use jeff::ledger::{Origin, Priority, Stage, Status, TaskId};
-use jeff::pipeline::rules;
+use jeff::build::rules;
+use jeff::tasks::validate::Summary;
+use jeff::tasks::{Origin, Priority, Stage, Status, TaskId};
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -459,7 +459,8 @@ fn the_gate_sees_what_setup_installs_and_no_other_file_that_would_not_land() {
     );
     project.write(
         ".jeff/config.json",
-        json!({"testCommand": SUITE, "setupCommand": "echo > package.lib"}).to_string(),
+        json!({"active": true, "testCommand": SUITE, "setupCommand": "echo > package.lib"})
+            .to_string(),
     );
     project.commit("ignore libraries");
     let _agents = project.staff(|call, earlier| {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::agents::Job;
 use crate::support::script::Script;
 use crate::support::{EXAMPLE, Project, decisions};
 
@@ -46,7 +47,8 @@ fn a_journal_of_version_1_opens_whole_and_takes_further_moves() {
         let agents = Script::of([]).serve(&project);
 
         let then: Value = serde_json::from_str(&fixture(mode, "decide.json")).unwrap();
-        let now = project.json(&["cookoff", "spec.md"]);
+        let now = project.json(&["decide", "spec.md"]);
+        assert_eq!(essentials(&project.json(&["cookoff", "spec.md"])), essentials(&then));
         assert_eq!(essentials(&now), essentials(&then));
         assert_eq!(
             (&now["report"]["aggregate"], &now["exam_usage"]),
@@ -55,10 +57,9 @@ fn a_journal_of_version_1_opens_whole_and_takes_further_moves() {
 
         project.run(&["decide", "spec.md", "2", "b"]).ok().prints("Q2 [DECIDED]");
         project.run(&["decide", "spec.md", "1", "--undo"]).ok().prints("Q1 [CONFLICT]");
-        assert!(
-            agents.calls().is_empty()
-                && project.read(JOURNAL).starts_with(&fixture(mode, "journal.jsonl"))
-        );
+        // Its one typed answer has never been checked.
+        assert_eq!(agents.calls().iter().map(|call| call.job).collect::<Vec<_>>(), [Job::Review]);
+        assert!(project.read(JOURNAL).starts_with(&fixture(mode, "journal.jsonl")));
     }
 }
 

@@ -1,6 +1,6 @@
 //! `cook scan`.
 
-use jeff::ledger::scan;
+use jeff::tasks::scan;
 
 use crate::support::Project;
 

@@ -6,18 +6,18 @@ use std::sync::Arc;
 use crossterm::event::{
     Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
-use jeff::base::Error;
-use jeff::config::Settings;
+use jeff::app::doctor::Finding;
+use jeff::app::survey::{Entry, Standing};
+use jeff::app::{News, Snapshot, SpecPaths};
 use jeff::cookoff::record::{self, Call, Cookoff, Job, Journal, Stop};
 use jeff::cookoff::run::Draft;
 use jeff::cookoff::{Dimension, Id, Seat};
-use jeff::flow::doctor::Finding;
-use jeff::flow::survey::{Entry, Standing};
-use jeff::flow::{News, Place, Snapshot};
 use jeff::spec::Spec;
+use jeff::sys::Error;
 use jeff::tui::state::{Effect, Event, Start};
 use jeff::tui::theme::{Depth, Theme};
 use jeff::tui::{State, highlight, keys, update, view};
+use jeff::workspace::settings::Settings;
 use jiff::SignedDuration;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -51,8 +51,9 @@ fn fold(journal: &str) -> Cookoff {
 
 fn failed() -> Cookoff {
     let mut cookoff = before("replied", 2);
-    let next_step =
-        Some("The limit resets at 06:21 UTC on 1 January; then run the same command again.".into());
+    let next_step = Some(jeff::sys::Hint::retry_after(
+        "The limit resets at 06:21 UTC on 1 January. Wait for that",
+    ));
     let reason = Stop::Failed { cause: "codex has reached its usage limit".into(), next_step };
     cookoff.apply(cookoff.exam().unwrap().active, record::Event::Stopped { reason });
     cookoff
@@ -79,9 +80,12 @@ fn in_japanese() -> Cookoff {
 }
 
 fn snapshot(cookoff: Cookoff, live: bool) -> Box<Snapshot> {
-    let place = Place { root: "/shop".into(), spec: "/shop/team-exports.md".into() };
+    let place = SpecPaths {
+        workspace: jeff::workspace::Workspace { root: "/shop".into() },
+        spec: "/shop/team-exports.md".into(),
+    };
     Box::new(Snapshot {
-        place,
+        paths: place,
         cookoff,
         live,
         ours: live,
@@ -127,7 +131,7 @@ fn diagnosis(ok: bool) -> Event {
         ok,
         required: true,
         detail: if ok { "1.0, on your subscription".into() } else { format!("{name} is missing") },
-        fix: (!ok).then(|| format!("Install it with `npm install -g {name}`.")),
+        fix: (!ok).then(|| format!("Install it with `npm install -g {name}`.").into()),
     };
     Event::Diagnosed(["claude", "codex"].map(finding).into())
 }
@@ -228,7 +232,7 @@ const SCENES: &[(&str, Scene)] = &[
     ("start_empty", |s| s.start().send(Event::Surveyed(vec![])).send(diagnosis(false))),
     ("start_failed", |s| {
         s.start().send(survey()).send(Event::Failed(
-            Error::new("plans/new idea.md is empty").next("Write the spec first."),
+            Error::new("plans/new idea.md is empty").with_hint("Write the spec first."),
         ))
     }),
     ("start_paste", |s| {

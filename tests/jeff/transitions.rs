@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use jeff::ledger::returns::Return;
-use jeff::ledger::transitions::{Change, World, advance, awaits_council};
-use jeff::ledger::validate::{self, Examined, Mode, Surroundings};
-use jeff::ledger::{Stage, Status, Task};
+use jeff::tasks::returns::Return;
+use jeff::tasks::transitions::{Change, CheckoutState, advance, awaits_council};
+use jeff::tasks::validate::{self, Examined, Mode, StoreContext};
+use jeff::tasks::{Stage, Status, Task};
 use jiff::Timestamp;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -129,8 +129,11 @@ impl Kitchen {
     }
 
     fn try_change(&mut self, change: Change, is_clean: bool) -> Result<(), String> {
-        let world =
-            World { now: Timestamp::UNIX_EPOCH, head: Some(self.commit.to_string()), is_clean };
+        let world = CheckoutState {
+            now: Timestamp::UNIX_EPOCH,
+            head: Some(self.commit.to_string()),
+            is_clean,
+        };
         self.task = advance(&self.task, change.clone(), &world)
             .map_err(|refusal| format!("{refusal}: {change:?}"))?;
         match change {
@@ -153,7 +156,7 @@ impl Kitchen {
         assert_eq!(
             validate::verdict(
                 &tasks,
-                &Surroundings { mode: Mode::Lite, config_problem: None, profile: None }
+                &StoreContext { mode: Mode::Lite, config_problem: None, profile: None }
             ),
             []
         );

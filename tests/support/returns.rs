@@ -44,7 +44,7 @@ pub fn audit(agent: &str, cycle: usize, findings: &[Value]) -> Value {
     audit["stage"] = "audit".into();
     audit["scan"] =
         json!({"command": "cook scan", "recommendation": "PASS", "reportPath": "scan.txt"});
-    audit["coverage"] = jeff::ledger::returns::categories()
+    audit["coverage"] = jeff::tasks::returns::categories()
         .map(|name| json!({"category": name, "status": "covered_no_hits"}))
         .collect();
     audit

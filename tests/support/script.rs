@@ -1,6 +1,6 @@
 //! What scripted agents say: a table of topics, each with what both agents pick.
 
-use jeff::base::text::one_line;
+use jeff::sys::text::one_line;
 use serde_json::{Value, json};
 
 use super::Project;
@@ -219,7 +219,7 @@ impl Script {
         };
         let review = |shown: Value| {
             let scripted = self.reviews.iter().find(|(words, _)| shown["answer"] == *words);
-            let blank = json!({"sentence": null, "overrules": []});
+            let blank = json!({"sentence": null, "unclear": false, "overrules": []});
             with(scripted.map_or(blank, |(_, review)| review.clone()), "id", shown["id"].clone())
         };
         let clash = |pair: &[&str; 2]| {

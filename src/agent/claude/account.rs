@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use serde_json::Value;
 use shell_words::quote;
 
-use crate::agent::shell::{is_login, logins_in_environment};
-use crate::base::files;
-use crate::config;
+use crate::sys::env;
+use crate::sys::files;
+use crate::sys::sandbox::{is_login, logins_in_environment};
 
 const KEPT: [&str; 5] =
     ["model", "modelOverrides", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport"];
@@ -27,8 +27,8 @@ pub struct Account {
 impl Account {
     /// Claude Code itself goes on without a file that it cannot read.
     pub fn read() -> Self {
-        let folder = config::variable("CLAUDE_CONFIG_DIR")
-            .map_or_else(|| config::home().join(".claude"), PathBuf::from);
+        let folder = env::variable("CLAUDE_CONFIG_DIR")
+            .map_or_else(|| env::home().join(".claude"), PathBuf::from);
         let text = files::read_optional_text(&folder.join("settings.json")).ok().flatten();
         let file: Value = text.and_then(|text| text.parse().ok()).unwrap_or_default();
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
@@ -49,7 +49,7 @@ impl Account {
     ///
     /// `CLAUDE_CODE_SUBPROCESS_ENV_SCRUB` would hide them too, but leaves files in the worktree.
     pub fn prelude_without_logins(&self) -> String {
-        let own = self.env.get(PRELUDE).cloned().or_else(|| config::variable(PRELUDE));
+        let own = self.env.get(PRELUDE).cloned().or_else(|| env::variable(PRELUDE));
         let own = own.map(|path| format!(". {}\n", quote(&path)));
         let unset =
             self.logins().filter(|name| can_unset(name)).map(|name| format!("unset {name}\n"));

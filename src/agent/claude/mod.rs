@@ -11,17 +11,22 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 use super::{Agent, Failure, Launch, Reply, Request, Shell, Signal, Thread};
-use crate::base::{Error, Result};
-use crate::process::Command;
+use crate::sys::process::Command;
+use crate::sys::{Error, Hint, Result};
 use account::{Account, PRELUDE, can_unset};
 use stream::Stream;
 
-pub const INSTALL: &str = "Install it with `npm install -g @anthropic-ai/claude-code`, or use \
-    --agents codex,codex or --offline.";
 const LOGGED_OUT: Failure = Failure::LoggedOut { command: "claude auth login" };
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 /// A repository's own settings can name programs to run, even in safe mode.
 const OWN_SETTINGS_ONLY: &str = "--setting-sources=user";
+
+pub fn install() -> Hint {
+    Hint::Install {
+        how: "`npm install -g @anthropic-ai/claude-code`".into(),
+        flags: "--agents codex,codex or --offline".into(),
+    }
+}
 
 pub struct Claude(Launch);
 
@@ -105,7 +110,7 @@ impl Agent for Claude {
             ["bwrap", "socat"].into_iter().find(|tool| confined && which::which(tool).is_err())?;
         Some(
             Error::new(format!("its sandbox needs `{missing}`"))
-                .next("Install bubblewrap and socat."),
+                .with_hint("Install bubblewrap and socat."),
         )
     }
 

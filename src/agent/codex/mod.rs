@@ -8,15 +8,20 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::{Agent, Failure, Launch, Reply, Request, Shell, Signal, Thread};
-use crate::base::Error;
+use crate::sys::{Error, Hint};
 use server::Server;
 use turn::Turn;
 
-pub const INSTALL: &str = "Install it with `npm install -g @openai/codex`, or use \
-    --agents claude,claude or --offline.";
 /// The server takes 2^20 characters, and jeff's own words need some of them.
 pub const LONGEST_TEXT: usize = 1_000_000;
 const LOGGED_OUT: Failure = Failure::LoggedOut { command: "codex login" };
+
+pub fn install() -> Hint {
+    Hint::Install {
+        how: "`npm install -g @openai/codex`".into(),
+        flags: "--agents claude,claude or --offline".into(),
+    }
+}
 
 pub struct Codex {
     launch: Launch,
@@ -79,7 +84,7 @@ impl Agent for Codex {
             Err(failure) => failure.to_string(),
         };
         let fix = "It cannot read your repository without one. On Linux, install bubblewrap and allow user namespaces.";
-        Some(Error::new(format!("its sandbox {problem}")).next(fix))
+        Some(Error::new(format!("its sandbox {problem}")).with_hint(fix))
     }
 
     async fn build_fault(&self, confined: bool) -> Option<Error> {
@@ -155,7 +160,7 @@ fn thread_config(request: &Request, user_config: &Value) -> Value {
         config["project_doc_max_bytes"] = 0.into();
     }
     // Emptied and not excluded, which would replace the user's own list.
-    for name in super::shell::logins_in_environment() {
+    for name in crate::sys::sandbox::logins_in_environment() {
         config[format!("shell_environment_policy.set.{name}")] = "".into();
     }
     for feature in

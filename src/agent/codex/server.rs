@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::agent::{Failure, Launch};
-use crate::process::{Child, Command, Input};
+use crate::sys::process::{Child, Command, Input};
 
 /// Ends the commands that a thread has left running, such as a watcher that would go on editing.
 const CLEAN: &str = "thread/backgroundTerminals/clean";

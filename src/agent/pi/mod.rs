@@ -12,16 +12,18 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Agent, Failure, Launch, Reply, Request, Signal, Thread};
-use crate::base::{Error, Result};
-use crate::process::Command;
+use crate::sys::process::Command;
+use crate::sys::{Error, Hint, Result};
 use stream::Stream;
 
-pub const INSTALL: &str =
-    "Install it with `npm install -g @earendil-works/pi-coding-agent`; it needs Node.js 22.";
 const LOGGED_OUT: Failure = Failure::LoggedOut { command: "pi auth login PROVIDER" };
 const EFFORTS: [&str; 7] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 const ANSWER_TOOL: &str = "StructuredOutput";
 const EXTENSION: &str = "extension.ts";
+
+pub fn install() -> Hint {
+    "Install it with `npm install -g @earendil-works/pi-coding-agent`; it needs Node.js 22.".into()
+}
 
 pub struct Pi {
     launch: Launch,

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::cli::args::{Build, Shared, assignment, tokens};
-use crate::ledger::Priority;
+use crate::cli::args::{Build, GlobalArgs, assignment, tokens};
+use crate::tasks::Priority;
 
 /// jeff's task method: a ledger of tasks, and the gates that they pass
 #[derive(Debug, Parser)]
@@ -14,7 +14,7 @@ pub struct Cli {
     #[command(flatten)]
     pub cook: Cook,
     #[command(flatten)]
-    pub shared: Shared,
+    pub global: GlobalArgs,
 }
 
 #[derive(Debug, Args)]
@@ -160,7 +160,7 @@ pub struct Named {
     #[command(flatten)]
     pub building: Building,
     #[command(flatten)]
-    pub shared: Shared,
+    pub global: GlobalArgs,
 }
 
 #[derive(Debug, Args)]

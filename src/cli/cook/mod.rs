@@ -10,10 +10,11 @@ use std::ffi::OsString;
 use clap::{CommandFactory, Parser};
 use serde_json::Value;
 
-use super::args::Shared;
-use super::output;
-use crate::base::Result;
-use crate::ledger::store::Store;
+use super::args::GlobalArgs;
+use super::{errors, output};
+use crate::sys::Result;
+use crate::tasks::store::Store;
+use crate::workspace::Workspace;
 use args::{Baseline, Cli, Named, Profile, Verb};
 
 /// What a verb has to say, in both forms.
@@ -27,7 +28,7 @@ struct Said {
 
 /// `arguments` start with the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let Cli { cook, shared } = match Cli::try_parse_from(arguments) {
+    let Cli { cook, global } = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -35,17 +36,19 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let said = match cook.verb {
-        Some(verb) => Store::here().and_then(|store| run(verb, &store, shared)),
+        Some(verb) => {
+            Workspace::here().and_then(|workspace| run(verb, &Store::of(&workspace), global))
+        }
         None => Ok(Said::new(Cli::command().render_help().to_string(), Value::Null)),
     };
-    said.and_then(|said| said.print(shared.json)).unwrap_or_else(|error| {
-        output::note(&format!("cook: {error}"));
+    said.and_then(|said| said.print(global.json)).unwrap_or_else(|error| {
+        output::note(&format!("cook: {}", errors::in_full(&error)));
         1
     })
 }
 
-fn run(verb: Verb, store: &Store, shared: Shared) -> Result<Said> {
-    use crate::ledger::validate::Mode;
+fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<Said> {
+    use crate::tasks::validate::Mode;
     match verb {
         Verb::Init => verbs::set_up(store, Mode::Full),
         Verb::Lite => verbs::set_up(store, Mode::Lite),
@@ -62,7 +65,7 @@ fn run(verb: Verb, store: &Store, shared: Shared) -> Result<Said> {
         Verb::Abandon { id, reason } => verbs::abandon(store, &id, &reason.join(" ")),
         Verb::Prune { id } => verbs::prune(store, id),
         Verb::Record { stage, id, rest } => verbs::record(store, &stage, &id, &rest),
-        Verb::Verify { task } => verbs::verify(store, task.as_deref(), shared.json),
+        Verb::Verify { task } => verbs::verify(store, task.as_deref(), global.json),
         Verb::Baseline(Baseline::Check { hash }) => reports::baseline(store, hash.as_deref()),
         Verb::Scan { base, task } => reports::scan(store, base.as_deref(), task.as_deref()),
         Verb::On { reference } => verbs::on(store, &reference),
@@ -70,10 +73,10 @@ fn run(verb: Verb, store: &Store, shared: Shared) -> Result<Said> {
         Verb::Indiff { base, pre } => reports::indiff(store, &base, &pre),
         Verb::Profile { verb: None } => reports::profile(store),
         Verb::Profile { verb: Some(Profile::Init) } => verbs::write_profile(store),
-        Verb::Flavor => Ok(reports::flavor(store, shared)),
+        Verb::Flavor => Ok(reports::flavor(store, global)),
         Verb::Answer { id, text } => verbs::answer(store, &id, &text.join(" ")),
-        Verb::Next(building) => verbs::build(store, &["next".into()], building, shared),
-        Verb::All(building) => verbs::build(store, &["all".into()], building, shared),
+        Verb::Next(building) => verbs::build(store, &["next".into()], building, global),
+        Verb::All(building) => verbs::build(store, &["all".into()], building, global),
         Verb::Tasks(words) => {
             let named = match Named::try_parse_from(words) {
                 Ok(named) => named,
@@ -82,11 +85,11 @@ fn run(verb: Verb, store: &Store, shared: Shared) -> Result<Said> {
                         .failing(u8::from(error.use_stderr())));
                 }
             };
-            let shared = Shared {
-                json: shared.json || named.shared.json,
-                flavor: named.shared.flavor.or(shared.flavor),
+            let global = GlobalArgs {
+                json: global.json || named.global.json,
+                flavor: named.global.flavor.or(global.flavor),
             };
-            verbs::build(store, &named.ids, named.building, shared)
+            verbs::build(store, &named.ids, named.building, global)
         }
     }
 }

@@ -3,28 +3,30 @@
 use serde_json::json;
 
 use super::Said;
-use crate::base::text::{count, one_line};
-use crate::base::{Error, Result};
-use crate::cli::args::Shared;
-use crate::config;
-use crate::flow::tasks;
-use crate::ledger::store::{self, PROFILE, Store};
-use crate::ledger::{Status, profile, scan};
+use crate::app::tasks;
+use crate::cli::args::GlobalArgs;
+use crate::cli::errors;
+use crate::sys::text::{count, one_line};
+use crate::sys::{Error, Result};
+use crate::tasks::store::{self, Store};
+use crate::tasks::{Status, profile, scan};
+use crate::workspace::paths::PROFILE;
+use crate::workspace::{paths, settings};
 
 const CROWDED_BACKLOG: usize = 8;
 
 pub fn doctor(store: &Store) -> Said {
-    let config = store.config();
+    let config = store.workspace.config();
     let problem = config.problem.clone().or_else(|| config.unknown_mode());
-    let facts = json!({"root": store.root.to_string_lossy(), "mode": config.mode(), "active": config.is_active(), "problem": problem});
+    let facts = json!({"root": store.root().to_string_lossy(), "mode": config.mode(), "active": config.is_active(), "problem": problem});
     let mode = facts["mode"].as_str().unwrap_or_default();
     let problem = problem
-        .map(|problem| format!("\nproblem: {}: {problem}", config::REPO_FILE))
+        .map(|problem| format!("\nproblem: {}: {problem}", paths::CONFIG))
         .unwrap_or_default();
     Said::new(
         format!(
             "root: {}\nmode: {mode}\nactive: {}{problem}",
-            store.root.display(),
+            store.root().display(),
             config.is_active()
         ),
         facts,
@@ -32,9 +34,9 @@ pub fn doctor(store: &Store) -> Said {
 }
 
 pub fn validate(store: &Store) -> Result<Said> {
-    let (tasks, faults) = store
-        .validate()
-        .map_err(|error| Error::new(format!("{error}\ncook: validation FAILED")))?;
+    let (tasks, faults) = store.validate().map_err(|error| {
+        Error::new(format!("{}\ncook: validation FAILED", errors::in_full(&error)))
+    })?;
     let json = json!({"ok": faults.is_empty(), "tasks": tasks, "faults": faults});
     if faults.is_empty() {
         return Ok(Said::new(format!("cook: validation OK ({tasks} task(s))"), json));
@@ -113,7 +115,7 @@ pub fn scan(store: &Store, base: Option<&str>, task: Option<&str>) -> Result<Sai
 
 pub fn indiff(store: &Store, base: &str, pre: &str) -> Result<Said> {
     tasks::require_lite(store, "`cook indiff`")?;
-    let outside: Vec<_> = tasks::outside_diff(&store.root, base, pre)?
+    let outside: Vec<_> = tasks::outside_diff(store.root(), base, pre)?
         .iter()
         .map(|file| file.display().to_string())
         .collect();
@@ -128,15 +130,15 @@ pub fn indiff(store: &Store, base: &str, pre: &str) -> Result<Said> {
 
 pub fn profile(store: &Store) -> Result<Said> {
     let bytes = store.profile()?.ok_or_else(|| {
-        Error::new(format!("there is no {PROFILE}")).next("`cook profile init` writes one.")
+        Error::new(format!("there is no {PROFILE}")).with_hint("`cook profile init` writes one.")
     })?;
     profile::check(&bytes).map_err(|why| Error::new(format!("{PROFILE}: {why} [profile]")))?;
     let text = String::from_utf8_lossy(&bytes);
     Ok(Said::new(&*text, json!({"profile": text, "test_command": profile::test_command(&text)})))
 }
 
-pub fn flavor(store: &Store, shared: Shared) -> Said {
-    let voice = config::voice(shared.flavor, store.config().keys.get("flavor"));
+pub fn flavor(store: &Store, global: GlobalArgs) -> Said {
+    let voice = settings::voice(global.flavor, store.workspace.config().keys.get("flavor"));
     Said::new(voice.name(), json!({"flavor": voice}))
 }
 

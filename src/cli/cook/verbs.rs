@@ -6,26 +6,27 @@ use serde_json::{Value, json};
 
 use super::args::{Building, Plan};
 use super::{Said, reports};
-use crate::base::text::{count, list};
-use crate::base::{Error, Result, files};
-use crate::cli::args::Shared;
+use crate::app;
+use crate::app::build::Locked;
+use crate::app::tasks::{self, PlanTarget};
+use crate::build::Report;
+use crate::cli::args::GlobalArgs;
 use crate::cli::build;
 use crate::cli::output;
-use crate::config::{Layer, Settings};
-use crate::flow;
-use crate::flow::build::Locked;
-use crate::flow::tasks::{self, PlanTarget};
-use crate::ledger::store::{PROFILE, Store};
-use crate::ledger::transitions::verdict_line;
-use crate::ledger::validate::Mode;
-use crate::ledger::{Priority, Stage, Task, plan, profile};
-use crate::pipeline::Report;
-use crate::process::{self, StopSignals};
 use crate::spec;
+use crate::sys::process::{self, StopSignals};
+use crate::sys::text::{count, list};
+use crate::sys::{Error, Result, files};
+use crate::tasks::store::Store;
+use crate::tasks::transitions::verdict_line;
+use crate::tasks::validate::Mode;
+use crate::tasks::{Priority, Stage, Task, plan, profile};
+use crate::workspace::paths::PROFILE;
+use crate::workspace::settings::{Layer, Settings};
 
 pub fn set_up(store: &Store, mode: Mode) -> Result<Said> {
     store.set_up(mode)?;
-    let how = match store.config().mode() {
+    let how = match store.rules() {
         Mode::Full => "full mode; commit .jeff with your code",
         Mode::Lite if mode == Mode::Full => {
             "still lite mode; for full mode, delete `mode` from .jeff/config.json and `.jeff/` from .git/info/exclude"
@@ -33,14 +34,14 @@ pub fn set_up(store: &Store, mode: Mode) -> Result<Said> {
         Mode::Lite => "lite mode; .jeff stays out of git",
     };
     Ok(Said::new(
-        format!("cook: active in {} ({how})", store.root.display()),
+        format!("cook: active in {} ({how})", store.root().display()),
         reports::doctor(store).json,
     ))
 }
 
 pub fn deinit(store: &Store) -> Result<Said> {
     if store.is_set_up() {
-        store.configure([("active", false.into())])?;
+        store.workspace.configure([("active", false.into())])?;
     }
     Ok(Said::new("cook: inactive; the tasks are kept", reports::doctor(store).json))
 }
@@ -58,8 +59,8 @@ pub fn add(
     Ok(about(&task, format!("cook: added task {}: {}", task.id, task.title)))
 }
 
-pub fn build(store: &Store, words: &[String], flags: Building, shared: Shared) -> Result<Said> {
-    let tasks = flow::build::chosen(store, words)?;
+pub fn build(store: &Store, words: &[String], flags: Building, global: GlobalArgs) -> Result<Said> {
+    let tasks = app::build::chosen(store, words)?;
     if tasks.is_empty() {
         return Ok(Said::new("cook: no task is open", json!(Report::default())));
     }
@@ -69,20 +70,20 @@ pub fn build(store: &Store, words: &[String], flags: Building, shared: Shared) -
         models: flags.model.into_iter().collect(),
         efforts: flags.effort.into_iter().collect(),
         budget: flags.budget,
-        ..shared.layer()
+        ..global.layer()
     };
-    let settings = Settings::load(&store.root, layer)?;
+    let settings = Settings::load(&store.workspace, layer)?;
     let report = process::block_on(async {
         let setup = build::prepare(store.clone(), &settings, &flags.build).await?;
         let builder = &setup.crew.identity.name;
         if let Some(stranger) = named.iter().find(|agent| *agent != builder) {
             return Err(Error::new(format!("`{stranger}` is not this build's agent"))
-                .next(format!("That is {builder}; --builder chooses another.")));
+                .with_hint(format!("That is {builder}; --builder chooses another.")));
         }
         let enough = StopSignals::listen()?.into_token();
         build::run(&setup, tasks, settings.voice, &enough).await
     })?;
-    let text = if shared.json {
+    let text = if global.json {
         format!("{:#}", json!(report))
     } else {
         build::summary(&report, settings.voice)
@@ -91,7 +92,7 @@ pub fn build(store: &Store, words: &[String], flags: Building, shared: Shared) -
 }
 
 pub fn answer(store: &Store, id: &str, text: &str) -> Result<Said> {
-    let (task, page) = flow::build::answer(store, id, text)?;
+    let (task, page) = app::build::answer(store, id, text)?;
     let text = if task.stage == Stage::Capture {
         let page = files::shown(&page);
         format!("cook: added to {page}. If that is now what you want built, `cook lock {id}`")
@@ -103,7 +104,7 @@ pub fn answer(store: &Store, id: &str, text: &str) -> Result<Said> {
 
 pub fn lock(store: &Store, id: &str) -> Result<Said> {
     if id == "all" {
-        let Locked { now, still_blocked } = flow::build::lock_all(store)?;
+        let Locked { now, still_blocked } = app::build::lock_all(store)?;
         let mut text = format!("cook: locked {}; `cook all` builds", count(now.len(), "task"));
         if !still_blocked.is_empty() {
             text += "\nStill waiting for `cook answer ID TEXT` or `cook lock ID`: ";
@@ -111,13 +112,13 @@ pub fn lock(store: &Store, id: &str) -> Result<Said> {
         }
         return Ok(Said::new(text, json!({"locked": now})));
     }
-    let task = flow::build::lock(store, id)?;
+    let task = app::build::lock(store, id)?;
     Ok(about(&task, format!("cook: task {id} is locked, and goes on at {}", task.stage)))
 }
 
 pub fn abandon(store: &Store, id: &str, reason: &str) -> Result<Said> {
     let task = tasks::abandon(store, id, reason)?;
-    let text = if store.config().mode() == Mode::Full {
+    let text = if store.rules() == Mode::Full {
         pruned(&task)
     } else {
         format!("cook: abandoned task {id}")
@@ -174,7 +175,7 @@ pub fn plan(store: &Store, verb: &Plan) -> Result<Said> {
     let old = target.read()?;
     let no_section = |anchor: &str| {
         Error::new(format!("no heading in {name} has the anchor {anchor}"))
-            .next("An anchor is the heading in lower case, with hyphens for spaces.")
+            .with_hint("An anchor is the heading in lower case, with hyphens for spaces.")
     };
     let new = match verb {
         Plan::Section { anchor, .. } => {
@@ -197,12 +198,11 @@ pub fn plan(store: &Store, verb: &Plan) -> Result<Said> {
 
 pub fn write_profile(store: &Store) -> Result<Said> {
     if store.profile()?.is_some() {
-        return Err(
-            Error::new(format!("{PROFILE} exists already")).next("Edit it, or delete it first.")
-        );
+        return Err(Error::new(format!("{PROFILE} exists already"))
+            .with_hint("Edit it, or delete it first."));
     }
-    files::create_folder(&store.root, ".jeff")?;
-    files::replace(&store.root.join(PROFILE), profile::TEMPLATE)?;
+    files::create_folder(store.root(), ".jeff")?;
+    files::replace(&store.root().join(PROFILE), profile::TEMPLATE)?;
     Ok(Said::new(format!("cook: wrote {PROFILE}"), Value::Null))
 }
 

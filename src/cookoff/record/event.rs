@@ -6,13 +6,14 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Amendment, Export, Proposal, Split, TicketId, TrackerKind};
+use super::{Amendment, Export, Proposal, Split, TicketId};
 use crate::agent::{Identity, Usage};
-use crate::base::Error;
 use crate::cookoff::{
     Answer, Clash, Erratum, Id, Mode, Pick, Question, Review, Ruling, Scores, Seat, Side,
 };
 use crate::spec::{Line, Lines, Moves};
+use crate::sys::{Error, Hint};
+use crate::workspace::settings::TrackerKind;
 
 pub const VERSION: u32 = 2;
 
@@ -94,6 +95,9 @@ pub enum Event {
     AskedBack {
         id: Id,
         text: String,
+        /// Whether it opens the Chef's ruling on that card. In journal 1 it did not.
+        #[serde(default)]
+        reopens: bool,
     },
     /// Gives the tickets their ids, before anything refers to them.
     Fixed {
@@ -277,18 +281,18 @@ pub struct Offer {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Stop {
     Enough,
-    Failed { cause: String, next_step: Option<String> },
+    Failed { cause: String, next_step: Option<Hint> },
 }
 
 impl Stop {
     pub fn error(&self) -> Option<Error> {
         let Self::Failed { cause, next_step } = self.clone() else { return None };
-        Some(Error { next_step, ..Error::new(cause) })
+        Some(Error { hint: next_step, ..Error::new(cause) })
     }
 }
 
 impl From<Error> for Stop {
-    fn from(Error { cause, next_step, .. }: Error) -> Self {
-        Self::Failed { cause, next_step }
+    fn from(Error { cause, hint, .. }: Error) -> Self {
+        Self::Failed { cause, next_step: hint }
     }
 }

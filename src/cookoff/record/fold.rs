@@ -57,11 +57,12 @@ impl Cookoff {
                 }
             }
             Event::Undone { ids } => self.each(&ids, |item| drop(item.rulings.pop())),
-            Event::AskedBack { id, text } => {
+            Event::AskedBack { id, text, reopens } => {
                 let Some(item) = self.items.get_mut(&id) else { return };
                 item.adopted = true;
                 let exchange = Exchange::new(item.next_turn, text, Seat::A);
-                item.follow_up(Exchange { by_chef: true, ..exchange });
+                let doubts = item.rulings.last().filter(|_| reopens).map(|ruled| ruled.order);
+                item.follow_up(Exchange { by_chef: true, doubts, ..exchange });
             }
             Event::Fixed { split } => self.ticketing.fix(*split, &self.spec),
             Event::Amended { id, amendment } => {
@@ -135,6 +136,9 @@ impl Cookoff {
         item.is_follow_up = round > 1;
         item.follow_up(exchange);
         self.items.insert(slot.id, item);
+        // A clash from journal 1 names no answer, so it ends with the answers that it was about.
+        let is_about_it = |side: &Side| side.id == slot.id && side.decision.is_none();
+        self.clashes.retain(|clash| !clash.sides.iter().any(is_about_it));
     }
 
     fn file(&mut self, seat: Seat, mut findings: Findings) {
@@ -152,7 +156,7 @@ impl Cookoff {
         self.clashes.append(&mut findings.clashes);
         for (id, reviewed, found) in findings.reviews {
             for ruled in self.items.get_mut(&id).into_iter().flat_map(|item| &mut item.rulings) {
-                if let Ruling::Typed { text, review } = &mut ruled.ruling
+                if let Ruling::Typed { text, review, .. } = &mut ruled.ruling
                     && *text == reviewed
                 {
                     *review = Some(found.clone());
@@ -203,7 +207,7 @@ impl Cookoff {
             self.items.entry(id).or_insert_with(|| Item::new(id, None, None, question.clone()));
         // Its lines are those of the file's text, which is the text now.
         item.question = question;
-        let same = item.rulings.pop_if(|last| last.ruling == ruling);
+        let same = item.rulings.pop_if(|last| last.ruling.is_same(&ruling));
         self.rule(id, ruling, doubted, same.and_then(|same| same.despite));
     }
 
@@ -278,6 +282,7 @@ impl Exchange {
             turn,
             text,
             by_chef: false,
+            doubts: None,
             offered_by,
             options: None,
             reply: String::new(),

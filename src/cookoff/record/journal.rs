@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::replay::Entry;
 use super::{Cookoff, Event, Replay, VERSION};
-use crate::base::{Context, Error, Result, files};
+use crate::sys::{Context, Error, Result, files};
 
 const JOURNAL: &str = "journal.jsonl";
 const RUN_LOCK: &str = "run.lock";
@@ -78,7 +78,7 @@ impl Journal {
             self.replay.read(line).map_err(|error| self.damaged(&error))?;
             if self.replay.version > VERSION {
                 let cause = format!("{} was written by a newer jeff", files::shown(&self.path));
-                return Err(Error::new(cause).next("Upgrade jeff."));
+                return Err(Error::new(cause).with_hint("Upgrade jeff."));
             }
             self.count(line);
         }
@@ -92,7 +92,7 @@ impl Journal {
 
     fn damaged(&self, error: &serde_json::Error) -> Error {
         let (path, line) = (files::shown(&self.path), self.lines_read + 1);
-        Error::new(format!("line {line} of {path} cannot be read: {error}")).next(
+        Error::new(format!("line {line} of {path} cannot be read: {error}")).with_hint(
             "If a newer jeff wrote it, upgrade. Otherwise delete that line, or move the folder \
              away to start again.",
         )

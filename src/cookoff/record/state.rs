@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use super::event::*;
 use super::{Proposal, Ticketing};
 use crate::agent::Usage;
-use crate::base::Error;
 use crate::cookoff::{
     Answer, Clash, Erratum, Id, Mode, Pick, Question, Ruling, Scores, Seat, Side,
 };
 use crate::spec::Spec;
+use crate::sys::Error;
 
 #[derive(Debug, Clone, Default)]
 pub struct Cookoff {
@@ -105,9 +105,11 @@ pub struct Exchange {
     pub turn: u32,
     pub text: String,
     pub by_chef: bool,
+    /// The order of the ruling that the Chef put in doubt by asking back.
+    pub doubts: Option<usize>,
     /// The seat that offers the options. The other picks blind.
     pub offered_by: Seat,
-    /// `None` until they are offered. Shared with each board that is worked out from them.
+    /// `None` until they are offered. Shared with each assessment that is worked out from them.
     pub options: Option<Vec<Arc<Answer>>>,
     pub reply: String,
     pub picks: [Option<Pick>; 2],
@@ -191,7 +193,7 @@ impl Cookoff {
     /// The Chef's typed answers that no agent has read against the other decisions.
     pub fn unreviewed(&self) -> impl Iterator<Item = (Id, &str)> {
         self.standing().filter_map(|item| match item.rulings.last()? {
-            Ruled { ruling: Ruling::Typed { text, review: None }, doubted: false, .. } => {
+            Ruled { ruling: Ruling::Typed { text, review: None, .. }, doubted: false, .. } => {
                 Some((item.id, text.as_str()))
             }
             _ => None,

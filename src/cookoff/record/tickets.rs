@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cookoff::Id;
 use crate::spec::{Lines, Moves, Spec};
+use crate::workspace::settings::TrackerKind;
 
 /// Given once, and never to another ticket.
 pub type TicketId = u32;
@@ -18,16 +19,6 @@ pub enum Priority {
     #[default]
     Medium,
     Low,
-}
-
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum TrackerKind {
-    Local,
-    Dahso,
-    Github,
 }
 
 /// An agent's proposal, as it came. None of its numbers is trusted.
@@ -141,12 +132,10 @@ impl Ticketing {
 
 impl fmt::Display for Priority {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["High", "Medium", "Low"][*self as usize])
-    }
-}
-
-impl fmt::Display for TrackerKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["the local ledger", "Dahso", "GitHub"][*self as usize])
+        f.pad(match self {
+            Self::High => "High",
+            Self::Medium => "Medium",
+            Self::Low => "Low",
+        })
     }
 }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::agent::Usage;
 use crate::cookoff::{
-    Answer, Clash, Id, Mode, Need, Pick, Question, Review, Ruling, Scores, Seat, Side, Stakes, Twin,
+    Answer, Clash, Id, Mode, Need, Pick, Question, Scores, Seat, Side, Stakes, Twin,
 };
 
 #[derive(Deserialize)]
@@ -32,9 +32,6 @@ enum OldEvent {
         questions: Vec<OldPosed>,
     },
     Replied(Box<OldReplied>),
-    Ruled {
-        rulings: Vec<(Id, Ruling)>,
-    },
     #[serde(other)]
     Unchanged,
 }
@@ -123,15 +120,6 @@ impl Migration {
         match event {
             OldEvent::Asked { seat, round, questions } => asked(state, at, seat, round, questions),
             OldEvent::Replied(replied) => self.replied(state, at, *replied),
-            OldEvent::Ruled { mut rulings } => {
-                // An upgrade alone is no reason for a call.
-                for (_, ruling) in &mut rulings {
-                    if let Ruling::Typed { review, .. } = ruling {
-                        *review = Some(Review::default());
-                    }
-                }
-                state.apply(at, Event::Ruled { rulings, despite: None });
-            }
             OldEvent::Unchanged => return Ok(false),
         }
         Ok(true)

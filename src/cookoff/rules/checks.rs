@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::base::text::{clip, one_line, pattern};
 use crate::cookoff::{ByDimension, Dimension, Kind, Level, Question, Score, Scores, Stakes};
 use crate::spec::topic::{self, Topic};
 use crate::spec::{Block, BlockKind, Line, Spec, markdown};
+use crate::sys::text::{clip, one_line, pattern};
 
 /// Below this size, in bytes of prose, a text without acceptance criteria is only an idea.
 const SHORTEST_SPEC: usize = 400;

@@ -32,6 +32,11 @@ pub fn apply(decisions: &mut Decisions, twins: &BTreeMap<Id, Id>, cookoff: &Cook
         }
     }
 
+    for (id, reason) in cards {
+        if let Some(card) = decisions.get_mut(&id) {
+            card.reopen(reason);
+        }
+    }
     for (Side { id, decision }, with) in warnings {
         let choices = decisions.get_mut(&id).into_iter().flat_map(|card| &mut card.choices);
         for choice in
@@ -40,11 +45,6 @@ pub fn apply(decisions: &mut Decisions, twins: &BTreeMap<Id, Id>, cookoff: &Cook
             if !choice.clashes_with.contains(&with) {
                 choice.clashes_with.push(with);
             }
-        }
-    }
-    for (id, reason) in cards {
-        if let Some(card) = decisions.get_mut(&id) {
-            card.reopen(reason);
         }
     }
 }
@@ -67,16 +67,24 @@ fn holds(decision: &Decision, side: &Side) -> bool {
 ///
 /// If the Chef keeps that one, the other becomes the card. Keeping both ends the matter.
 fn gives_way(cookoff: &Cookoff, own: (&Decision, &Side), other: (&Decision, &Side)) -> bool {
-    let ruled = |decision: &Decision| -> Option<&Ruled> {
-        cookoff.items.get(&decision.id)?.rulings.last().filter(|_| decision.ruling.is_some())
+    // The Chef's latest rulings on it, for as long as they give the same answer.
+    let rulings = |decision: &Decision| -> Vec<&Ruled> {
+        let all = cookoff.items[&decision.id].rulings.iter().rev();
+        all.take_while(|ruled| {
+            decision.ruling.as_ref().is_some_and(|last| ruled.ruling.is_same(last))
+        })
+        .collect()
     };
-    match (ruled(own.0), ruled(other.0)) {
+    let (ours, theirs) = (rulings(own.0), rulings(other.0));
+    let was_kept = |all: &[&Ruled], against: &Side| {
+        all.iter().any(|ruled| ruled.despite.as_ref() == Some(against))
+    };
+    match (ours.last(), theirs.last()) {
         (None, _) => true,
         (Some(_), None) => false,
         (Some(_), Some(_)) if own.1.decision.is_none() => false,
-        (Some(ours), Some(theirs)) => {
-            let was_kept = |ruled: &Ruled, against: &Side| ruled.despite.as_ref() == Some(against);
-            !was_kept(ours, other.1) && (was_kept(theirs, own.1) || ours.order < theirs.order)
+        (Some(first), Some(second)) => {
+            !was_kept(&ours, other.1) && (was_kept(&theirs, own.1) || first.order < second.order)
         }
     }
 }

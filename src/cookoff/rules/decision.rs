@@ -30,6 +30,8 @@ pub struct Decision {
     pub is_agents_own: bool,
     /// One agent's pick is still sealed, because the other has not picked.
     pub is_sealed: bool,
+    /// An agent gave no answer, and none has come since.
+    pub is_unanswered: bool,
     pub follow_up: Option<FollowUp>,
     easier_to_reverse: Option<Seat>,
 }
@@ -74,6 +76,7 @@ impl Decision {
             ruling: None,
             is_agents_own: false,
             is_sealed: shown.is_some_and(Exchange::is_waiting),
+            is_unanswered: shown.is_some_and(outcome::is_unanswered),
             follow_up: follow_up.map(|exchange| FollowUp {
                 text: exchange.text.clone(),
                 reply: exchange.reply.clone(),
@@ -94,7 +97,13 @@ impl Decision {
             };
         }
         if let Some(ruled) = item.rulings.last() {
+            let agents_reason = decision.reason.clone();
             decision.take_ruling(ruled, mode);
+            if latest.is_some_and(|latest| latest.doubts == Some(ruled.order)) {
+                decision.reopen(agents_reason);
+            } else if ruled.ruling.is_unclear() && decision.is_closed() {
+                decision.reopen(Reason::Unclear);
+            }
         }
         decision
     }
@@ -113,7 +122,8 @@ impl Decision {
         self.is_open()
             && (self.question.stakes == Stakes::High
                 || self.question.kind == Kind::Contradiction
-                || matches!(self.reason, Reason::Silent | Reason::Clash { .. }))
+                || self.is_unanswered
+                || matches!(self.reason, Reason::Unclear | Reason::Clash { .. }))
     }
 
     pub fn choice(&self, key: char) -> Option<&Choice> {
@@ -133,7 +143,9 @@ impl Decision {
     pub fn to_confirm(&self) -> Option<&Choice> {
         match self.reason {
             Reason::TextChanged => self.choices.iter().find(|choice| choice.is_earlier),
-            Reason::Clash { .. } | Reason::TwinsDiffer | Reason::AskedBack => None,
+            Reason::Clash { .. } | Reason::TwinsDiffer | Reason::AskedBack | Reason::Unclear => {
+                None
+            }
             _ => self.agreed().filter(|_| self.is_open()),
         }
     }
@@ -165,7 +177,7 @@ impl Decision {
     pub fn why(&self) -> String {
         let reason = self.reason.to_string();
         match self.need().map(Need::to_string) {
-            Some(need) if self.is_open() && !reason.starts_with("Only the owner") => {
+            Some(need) if self.is_open() && !self.reason.answers_need() => {
                 format!("{reason} {need}")
             }
             _ => reason,
@@ -196,8 +208,10 @@ impl Decision {
                 (2, "only it has a quote behind it")
             } else if self.easier_to_reverse.is_some_and(|seat| choice.has_key(seat.key())) {
                 (3, "it is easier to reverse")
+            } else if is_firm(choice) && self.need().is_some() {
+                (4, "its agent did not need the owner's word")
             } else if is_firm(choice) {
-                (4, "one agent picked it, and nothing favours another")
+                (4, "it is the first agent's pick, and nothing favours another")
             } else if !choice.picked_by.is_empty() {
                 (5, "one agent thought it the safest until the owner says")
             } else {
@@ -211,8 +225,10 @@ impl Decision {
 
     /// The Chef's own words, where the settled sentence is an agent's wording of them.
     pub fn typed_words(&self) -> Option<&str> {
-        let Some(Ruling::Typed { text, .. }) = &self.ruling else { return None };
-        self.settled.as_ref().filter(|settled| settled.decision != *text).map(|_| text.as_str())
+        let Some(Ruling::Typed { text, review, .. }) = &self.ruling else { return None };
+        let is_reworded =
+            review.as_ref()?.sentence.as_ref().is_some_and(|sentence| sentence != text);
+        (is_reworded && self.settled.is_some()).then_some(text)
     }
 
     /// What a settled decision rests on, in words.

@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Board, Choice, Decision, Tag, rubric};
-use crate::base::text::{count, list};
+use super::{Assessment, Choice, Decision, Tag, rubric};
 use crate::cookoff::record::{Carried, Cookoff, Setup};
 use crate::cookoff::{Erratum, Mode};
 use crate::spec::insert::{self, Note};
 use crate::spec::markdown::{literal, plain};
 use crate::spec::{Line, Passage, Spec};
+use crate::sys::text::{count, list};
 
 const STAMP_VERSION: u32 = 2;
 
@@ -49,11 +49,17 @@ impl Stamp {
 }
 
 /// `spec_path` leads from the grilled file's folder to the spec.
-pub fn render(cookoff: &Cookoff, setup: &Setup, board: &Board, spec_path: &str) -> String {
-    let mut decisions: Vec<_> = board.decisions.iter().filter(|d| d.tag != Tag::Pending).collect();
+pub fn render(
+    cookoff: &Cookoff,
+    setup: &Setup,
+    assessment: &Assessment,
+    spec_path: &str,
+) -> String {
+    let mut decisions: Vec<_> =
+        assessment.decisions.iter().filter(|d| d.tag != Tag::Pending).collect();
     decisions.sort_by_key(|decision| decision.id);
     let notes = decisions.iter().flat_map(|decision| notes(decision, cookoff));
-    let notes: Vec<_> = notes.chain(board.errata.iter().map(erratum_note)).collect();
+    let notes: Vec<_> = notes.chain(assessment.errata.iter().map(erratum_note)).collect();
     let stamp = |grilled: &str| {
         let stamp = Stamp {
             version: STAMP_VERSION,
@@ -61,18 +67,18 @@ pub fn render(cookoff: &Cookoff, setup: &Setup, board: &Board, spec_path: &str) 
             hash: cookoff.spec.digest().to_owned(),
             mode: setup.mode,
             agents: setup.names().into_iter().map(str::to_owned).collect(),
-            finished: board.finished,
-            score: rubric::rounded(board.report.aggregate),
-            threshold: board.report.threshold,
-            open: board.open().len(),
-            open_high: board.open_high(),
-            open_unsound: board.holding_gate() - board.open_high(),
+            finished: assessment.finished,
+            score: rubric::rounded(assessment.report.aggregate),
+            threshold: assessment.report.threshold,
+            open: assessment.open().len(),
+            open_high: assessment.open_high(),
+            open_unsound: assessment.holding_gate() - assessment.open_high(),
             decided: decisions.iter().filter(|decision| decision.ruling.is_some()).count(),
             body: body_digest(grilled),
         };
         json!(stamp).to_string()
     };
-    insert::insert(&cookoff.saved, &cookoff.spec, &notes, footer(setup, board), stamp)
+    insert::insert(&cookoff.saved, &cookoff.spec, &notes, footer(setup, assessment), stamp)
 }
 
 /// The Chef's decisions in a grilled text.
@@ -99,15 +105,15 @@ pub fn examiners(setup: &Setup) -> String {
     }
 }
 
-fn footer(setup: &Setup, board: &Board) -> String {
-    let report = &board.report;
+fn footer(setup: &Setup, assessment: &Assessment) -> String {
+    let report = &assessment.report;
     let gauges = report
         .gauges
         .iter()
         .map(|(dimension, gauge)| format!("{} {:.2}", dimension.name(), gauge.value));
     format!(
         "**{}** {}. Projected ambiguity {:.2} against a threshold of {} ({}). {}.",
-        match (board.is_ready(), board.finished) {
+        match (assessment.is_ready(), assessment.finished) {
             (true, _) => "Ready.",
             (_, true) => "Not ready.",
             _ => "Not finished.",
@@ -116,7 +122,7 @@ fn footer(setup: &Setup, board: &Board) -> String {
         report.aggregate,
         report.threshold,
         list(gauges),
-        count(board.open().len(), "open card"),
+        count(assessment.open().len(), "open card"),
     )
 }
 

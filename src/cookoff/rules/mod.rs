@@ -1,21 +1,21 @@
 //! What a cookoff's record means. Nothing here reads a file, a clock or a process.
 
-mod board;
+mod assessment;
 pub mod checks;
 pub mod chef;
 mod choices;
 mod clashes;
 mod decision;
 pub mod grilled;
-pub mod intake;
 mod outcome;
 mod overruled;
 pub mod plan;
+pub mod questions;
 mod reason;
 pub mod rubric;
 mod twins;
 
-pub use board::Board;
+pub use assessment::Assessment;
 pub use choices::{Choice, OTHER_KEYS};
 pub use decision::{Decision, FollowUp};
 pub use overruled::Overruled;

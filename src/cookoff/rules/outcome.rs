@@ -2,7 +2,7 @@
 
 use super::Reason;
 use crate::cookoff::record::{Exchange, Inherited, Item};
-use crate::cookoff::{Kind, Seat, Stakes};
+use crate::cookoff::{Kind, Pick, Seat, Stakes};
 
 /// The higher of the two agents' views.
 pub fn stakes(item: &Item) -> Stakes {
@@ -25,8 +25,10 @@ pub fn of(item: &Item, exchange: &Exchange) -> Reason {
     let [Some(a), Some(b)] = &exchange.picks else { return Reason::Waiting };
     let need = a.need.as_ref().or(b.need.as_ref());
     let [Some(first), Some(second)] = Seat::BOTH.map(|seat| exchange.picked(seat)) else {
-        let is_silent = [a, b].iter().any(|pick| pick.answer.is_none() && pick.need.is_none());
-        return need.filter(|_| !is_silent).cloned().map_or(Reason::Silent, Reason::OwnerOnly);
+        return need
+            .filter(|_| !is_unanswered(exchange))
+            .cloned()
+            .map_or(Reason::Silent, Reason::OwnerOnly);
     };
 
     if exchange.options.is_none() {
@@ -47,6 +49,11 @@ pub fn of(item: &Item, exchange: &Exchange) -> Reason {
     } else {
         Reason::Same
     }
+}
+
+pub fn is_unanswered(exchange: &Exchange) -> bool {
+    let is_silent = |pick: &Pick| pick.answer.is_none() && pick.need.is_none();
+    exchange.inherited.is_none() && exchange.picks.iter().flatten().any(is_silent)
 }
 
 fn inherited_reason(inherited: &Inherited) -> Reason {

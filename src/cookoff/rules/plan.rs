@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Choice, checks, choices, intake, rubric};
+use super::{Assessment, Choice, Decision, checks, choices, questions, rubric};
 use crate::cookoff::record::{Cookoff, Event, Exam, Item, Scope, Setup, Status};
 use crate::cookoff::{Answer, Basis, Mode, Question, Ruling};
 use crate::spec::{Line, Moves, Spec};
@@ -86,13 +86,16 @@ pub fn closing(cookoff: &Cookoff, exam: &Exam) -> Event {
     } else {
         weak_cards(cookoff, exam)
     };
+    // The agents' word that the text settles a question is as little proof as a quote.
+    let assessment = Assessment::of(cookoff, false);
     let is_moot = |item: &&Item| {
         !cookoff.is_new(item)
             && item.rulings.is_empty()
+            && !assessment.get(item.id).is_some_and(Decision::holds_gate)
             && exam.moot.iter().all(|moot| moot.contains(&item.id))
     };
     let retired = cookoff.standing().filter(is_moot).map(|item| item.id).collect();
-    Event::Finished { raised: intake::raise(cookoff, questions), retired }
+    Event::Finished { raised: questions::raise(cookoff, questions), retired }
 }
 
 /// The Chef's word on a weak dimension holds until an exam finds that dimension worse.

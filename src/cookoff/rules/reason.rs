@@ -47,6 +47,8 @@ pub enum Reason {
     Dismissed,
     Defaulted,
     Reopened,
+    /// The check of the Chef's typed answer could not tell what it means.
+    Unclear,
     /// The Chef settled it, and then its text changed.
     TextChanged,
     /// The agents' picks, if any, were about an earlier text.
@@ -76,6 +78,11 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// Whether it says what an agent needs already, or the owner has just replied to that.
+    pub(super) fn answers_need(&self) -> bool {
+        matches!(self, Self::OwnerOnly(_) | Self::JudgedOpen(_) | Self::AskedBack)
+    }
+
     pub(super) fn tag(&self, mode: Mode) -> Tag {
         match self {
             Self::Chose | Self::Typed | Self::Dismissed => Tag::Decided,
@@ -85,6 +92,7 @@ impl Reason {
             Self::Same => Tag::Consensus,
             Self::Waiting => Tag::Pending,
             Self::Reopened
+            | Self::Unclear
             | Self::TextChanged
             | Self::Outdated
             | Self::AskedBack
@@ -110,6 +118,7 @@ impl fmt::Display for Reason {
             Self::Dismissed => "Dismissed: it needs no decision.",
             Self::Defaulted => "Accepted in bulk as a default.",
             Self::Reopened => "Reopened by the owner.",
+            Self::Unclear => "An agent could not tell what to build from the owner's answer. Reword it, or keep it.",
             Self::TextChanged => {
                 "Its text was changed or removed after this was decided. \
                  Confirm it or decide again."

@@ -51,7 +51,7 @@ fn pairings(cookoff: &Cookoff) -> BTreeMap<[Id; 2], Pairing<'_>> {
     let mut pairings: BTreeMap<_, Pairing<'_>> = BTreeMap::new();
     let mut first_asked = HashMap::new();
     for item in cookoff.standing() {
-        let first = *first_asked.entry(&item.question.text).or_insert(item.id);
+        let first = *first_asked.entry((item.exam, &item.question.text)).or_insert(item.id);
         if first != item.id {
             pairings.entry([first, item.id]).or_default().named_by.extend(Seat::BOTH);
         }
@@ -91,21 +91,22 @@ fn combined(kept: &Decision, hidden: &Decision, pairing: &Pairing<'_>) -> Option
             .find(|choice| equals.iter().any(|other| choice.says(other)));
         match equal {
             Some(choice) => choice.other_wordings.push(wording.clone()),
+            // Asking back has brought new options, and the twin's are from before that.
+            None if kept.follow_up.is_some() => {}
             None => _ = choices::add(&mut both.choices, &option.answer)?,
         }
     }
     if let (Some(ours), Some(theirs)) = (both.agreed(), hidden.agreed())
         && !ours.says(&theirs.answer.decision)
-        && kept.ruling.is_none()
-        && kept.follow_up.is_none()
     {
         let shared = &both.choices[..kept.choices.len()];
         let excludes = !ours.other_wordings.is_empty()
             || shared.iter().any(|choice| choice.says(&theirs.answer.decision));
-        if excludes {
-            both.reopen(Reason::TwinsDiffer);
-        } else if hidden.is_closed() {
+        let is_taken_up = kept.ruling.is_some() || kept.follow_up.is_some();
+        if !excludes && hidden.is_closed() {
             return None;
+        } else if excludes && !is_taken_up {
+            both.reopen(Reason::TwinsDiffer);
         }
     }
 

@@ -9,9 +9,9 @@ use super::draft::Stream;
 use super::prompts::{Prompt, ROLE};
 use super::{Halted, Progress, Run};
 use crate::agent::{self, Request, Signal, Thread, Usage, schema};
-use crate::base::Error;
 use crate::cookoff::Mode;
 use crate::cookoff::record::{Call, Event, Findings, Job, Replied};
+use crate::sys::Error;
 
 /// Tokens that a call is expected to use beyond its prompt, for the CLI's own text and the reply.
 const OVERHEAD: u64 = 3_000;
@@ -71,7 +71,8 @@ impl<'run> Run<'run> {
         };
         show();
         let answered = agent::ask::<T>(&*self.agents[call.seat], request, &listen).await;
-        let answered = answered.map_err(|failure| self.fail(failure.of(&self.name(call.seat))))?;
+        let answered =
+            answered.map_err(|failure| self.fail(failure.into_error(&self.name(call.seat))))?;
 
         let findings = read(answered.value)?;
         let replied = Replied { call, model: answered.model, usage: meter.usage.get(), findings };
@@ -95,8 +96,9 @@ impl<'run> Run<'run> {
                 "the budget of {budget} tokens does not cover the next call: about {committed} are \
                  spent or under way, and it needs about {expected}"
             );
-            return Err(self
-                .halt(Error::new(cause).next("To resume, run it again with a higher --budget.")));
+            return Err(self.halt(
+                Error::new(cause).with_hint("To resume, run it again with a higher --budget."),
+            ));
         }
         self.reserved.update(|reserved| reserved + expected);
         Ok(Meter {

@@ -5,9 +5,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::base::text::{clip, one_line};
 use crate::cookoff::Dimension;
 use crate::cookoff::record::Call;
+use crate::sys::text::{clip, one_line};
 
 /// A longer reply is no longer shown as it grows: each showing reads all of it.
 const LONGEST_SHOWN: usize = 256 << 10;

@@ -4,10 +4,10 @@ use std::io::Read;
 use std::path::Path;
 
 use super::replies::Citation;
-use crate::base::text::{clip, one_line};
 use crate::cookoff::Basis;
-use crate::git;
 use crate::spec::{self, Line, Spec, insert};
+use crate::sys::git;
+use crate::sys::text::{clip, one_line};
 
 /// In bytes. A shorter quote would match nearly anything.
 const SHORTEST_QUOTE: usize = 6;

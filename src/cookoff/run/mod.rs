@@ -24,7 +24,7 @@ pub use draft::{Draft, Stream};
 use super::Seat;
 use super::record::{Call, Cookoff, Event, Exam, Journal, Round, Stop};
 use crate::agent::{Agent, Usage};
-use crate::base::{Error, Result};
+use crate::sys::{Error, Result};
 
 /// How often the journal is read for what other processes appended.
 const POLL: Duration = Duration::from_millis(100);

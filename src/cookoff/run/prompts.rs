@@ -7,10 +7,10 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use crate::base::text::spans;
 use crate::cookoff::record::{Call, Cookoff, Exam, Job, Round, Scope, Slot};
-use crate::cookoff::rules::{Board, Choice, Decision, checks, rubric};
+use crate::cookoff::rules::{Assessment, Choice, Decision, checks, rubric};
 use crate::cookoff::{Id, Mode, Seat};
+use crate::sys::text::spans;
 
 pub const ROLE: &str = include_str!("../../../agents/cookoff-role.md");
 const LENSES: [&str; 2] = [
@@ -37,14 +37,20 @@ pub struct Prompt {
     pub turn: String,
 }
 
-pub fn ask(cookoff: &Cookoff, board: &Board, seat: Seat, round: Round, to_pick: &[Slot]) -> Prompt {
+pub fn ask(
+    cookoff: &Cookoff,
+    assessment: &Assessment,
+    seat: Seat,
+    round: Round,
+    to_pick: &[Slot],
+) -> Prompt {
     let exam = &cookoff.exams[cookoff.current];
-    let mut briefing = vec![material(cookoff, board), focus(cookoff, exam, seat)];
+    let mut briefing = vec![material(cookoff, assessment), focus(cookoff, exam, seat)];
     briefing.extend([LENSES[seat], ASK, FINDINGS].map(String::from));
     let mut turn = Vec::new();
     if exam.setup.mode == Mode::Relay {
         briefing.extend([RELAY, PICK].map(String::from));
-        turn.push(picking(cookoff, board, to_pick));
+        turn.push(picking(cookoff, assessment, to_pick));
     }
     briefing.extend([TERMS, SCORES].map(String::from));
     turn.push(match exam.asked.get(&(round, seat)) {
@@ -72,35 +78,38 @@ pub fn ask(cookoff: &Cookoff, board: &Board, seat: Seat, round: Round, to_pick: 
     Prompt { briefing: joined(briefing), turn: joined(turn) }
 }
 
-pub fn pick(cookoff: &Cookoff, board: &Board, call: Call, slots: &[Slot]) -> Prompt {
+pub fn pick(cookoff: &Cookoff, assessment: &Assessment, call: Call, slots: &[Slot]) -> Prompt {
     let note = match call.job {
-        Job::PickAgain(_) => "Take what `owner_says` as fact. Pick on each of them.",
+        Job::PickAgain(_) => "Pick on each of them, in the light of what `owner_says`.",
         _ => "Pick on each of them.",
     };
     Prompt {
-        briefing: joined([material(cookoff, board), PICK.into(), TERMS.into()]),
-        turn: joined([picking(cookoff, board, slots), note.into()]),
+        briefing: joined([material(cookoff, assessment), PICK.into(), TERMS.into()]),
+        turn: joined([picking(cookoff, assessment, slots), note.into()]),
     }
 }
 
-pub fn offer(cookoff: &Cookoff, board: &Board, slots: &[Slot]) -> Prompt {
+pub fn offer(cookoff: &Cookoff, assessment: &Assessment, slots: &[Slot]) -> Prompt {
     let questions = slots.iter().map(|slot| {
         let mut shown = question(cookoff, slot.id);
-        shown["so_far"] = so_far(board, slot.id);
+        shown["so_far"] = so_far(assessment, slot.id);
         with_owners_words(shown, cookoff, slot.id)
     });
     Prompt {
-        briefing: joined([material(cookoff, board), OFFER.into(), TERMS.into()]),
-        turn: listing("Questions that need options", questions),
+        briefing: joined([material(cookoff, assessment), OFFER.into(), TERMS.into()]),
+        turn: joined([
+            also_raised(cookoff, assessment, slots),
+            listing("Questions that need options", questions),
+        ]),
     }
 }
 
-pub fn review(cookoff: &Cookoff, board: &Board, typed: &[(Id, String)]) -> Prompt {
+pub fn review(cookoff: &Cookoff, assessment: &Assessment, typed: &[(Id, String)]) -> Prompt {
     let is_typed = |decision: &&Decision| typed.iter().any(|(id, _)| *id == decision.id);
-    let others = board.decisions.iter().filter(|decision| !is_typed(decision));
+    let others = assessment.decisions.iter().filter(|decision| !is_typed(decision));
     let answers = typed.iter().map(|(id, text)| {
         let mut shown = question(cookoff, *id);
-        shown["on_the_card"] = so_far(board, *id);
+        shown["on_the_card"] = so_far(assessment, *id);
         shown["answer"] = text.as_str().into();
         shown
     });
@@ -114,10 +123,13 @@ pub fn review(cookoff: &Cookoff, board: &Board, typed: &[(Id, String)]) -> Promp
 }
 
 /// Beside an exam it starts at once, and so lists only the questions from before that.
-pub fn tickets(cookoff: &Cookoff, board: &Board) -> Prompt {
-    let questions = board.decisions.iter().map(|decision| question(cookoff, decision.id));
+pub fn tickets(cookoff: &Cookoff, assessment: &Assessment) -> Prompt {
+    let questions = assessment.decisions.iter().map(|decision| question(cookoff, decision.id));
     Prompt {
-        briefing: joined([material(cookoff, board), listing("Questions being settled", questions)]),
+        briefing: joined([
+            material(cookoff, assessment),
+            listing("Questions being settled", questions),
+        ]),
         turn: TICKETS.into(),
     }
 }
@@ -134,11 +146,11 @@ fn spec(cookoff: &Cookoff) -> String {
 }
 
 /// The spec, and what is known about it from before this exam or from the Chef.
-fn material(cookoff: &Cookoff, board: &Board) -> String {
+fn material(cookoff: &Cookoff, assessment: &Assessment) -> String {
     let is_earlier = |decision: &&Decision| {
         decision.ruling.is_some() || !cookoff.is_new(&cookoff.items[&decision.id])
     };
-    let earlier = board.decisions.iter().filter(is_earlier);
+    let earlier = assessment.decisions.iter().filter(is_earlier);
     joined([
         spec(cookoff),
         listing(
@@ -167,10 +179,10 @@ fn standing(cookoff: &Cookoff, decision: &Decision) -> Value {
     shown
 }
 
-/// The questions to pick on, and beside them the exam's others, for twins and clashes.
-fn picking(cookoff: &Cookoff, board: &Board, slots: &[Slot]) -> String {
+/// The exam's questions beside `slots`, for twins and clashes.
+fn also_raised(cookoff: &Cookoff, assessment: &Assessment, slots: &[Slot]) -> String {
     let is_put = |id: Id| slots.iter().any(|slot| slot.id == id);
-    let others = board.decisions.iter().filter(|decision| {
+    let others = assessment.decisions.iter().filter(|decision| {
         !is_put(decision.id)
             && decision.ruling.is_none()
             && cookoff.is_new(&cookoff.items[&decision.id])
@@ -181,20 +193,23 @@ fn picking(cookoff: &Cookoff, board: &Board, slots: &[Slot]) -> String {
         let mut shown = json!({"id": decision.id, "question": decision.question.text});
         shown["options"] = numbered(cookoff, decision.id);
         // In parallel the two pickers run at once, and neither is to lean on the other.
-        if let Some(agreed) = decision.agreed().filter(|_| decision.only.is_none()) {
+        if let Some(agreed) =
+            decision.agreed().filter(|_| decision.only.is_none() || assessment.finished)
+        {
             shown["agreed"] = agreed.answer.decision.as_str().into();
         }
         shown
     };
+    listing("Also raised", others.into_iter().map(other))
+}
+
+fn picking(cookoff: &Cookoff, assessment: &Assessment, slots: &[Slot]) -> String {
     let put = slots.iter().map(|slot| {
         let mut shown = question(cookoff, slot.id);
         shown["options"] = numbered(cookoff, slot.id);
         with_owners_words(shown, cookoff, slot.id)
     });
-    joined([
-        listing("Also raised", others.into_iter().map(other)),
-        listing("Questions to pick on", put),
-    ])
+    joined([also_raised(cookoff, assessment, slots), listing("Questions to pick on", put)])
 }
 
 fn question(cookoff: &Cookoff, id: Id) -> Value {
@@ -210,10 +225,9 @@ fn numbered(cookoff: &Cookoff, id: Id) -> Value {
 }
 
 /// The card as the Chef saw it, whose words may name its keys.
-fn so_far(board: &Board, id: Id) -> Value {
-    let choice =
-        |choice: &Choice| json!({"key": choice.keys(), "decision": choice.answer.decision});
-    board.get(id).into_iter().flat_map(|card| &card.choices).map(choice).collect()
+fn so_far(assessment: &Assessment, id: Id) -> Value {
+    let choice = |choice: &Choice| json!({"key": choice.keys(), "decision": choice.answer.decision, "price": choice.answer.price, "overrules": choice.answer.overrules});
+    assessment.get(id).into_iter().flat_map(|card| &card.choices).map(choice).collect()
 }
 
 fn with_owners_words(mut shown: Value, cookoff: &Cookoff, id: Id) -> Value {

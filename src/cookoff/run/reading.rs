@@ -8,14 +8,14 @@ use super::evidence::QuoteChecker;
 use super::replies::{
     Asked, Citation, RawClash, RawOffer, RawOption, RawPick, RawSide, RawTwin, Reviews, Sealed,
 };
-use crate::base::text::one_line;
 use crate::cookoff::record::{Cookoff, Findings, Offer, Posed, Slot};
-use crate::cookoff::rules::{Board, intake};
+use crate::cookoff::rules::{Assessment, questions};
 use crate::cookoff::{
     Answer, ByDimension, Clash, Erratum, Id, Need, Pick, Question, Review, Score, Scores, Side,
     Twin,
 };
 use crate::spec::Passage;
+use crate::sys::text::one_line;
 
 pub struct ReplyReader<'a> {
     pub cookoff: &'a Cookoff,
@@ -66,12 +66,17 @@ impl ReplyReader<'_> {
     }
 
     pub fn offer(&self, slot: Slot, given: &[RawOffer]) -> (Offer, Pick) {
-        let Some(raw) = only(given, |raw| raw.id == slot.id) else { return Default::default() };
+        let offered = only(given, |raw| raw.id == slot.id).filter(|raw| !raw.options.is_empty());
+        let Some(raw) = offered else {
+            let options =
+                self.options_of(slot.id).iter().map(|option| (**option).clone()).collect();
+            return (Offer { options, reply: String::new() }, Pick::default());
+        };
         let listed: Vec<_> = raw.options.iter().map(|option| self.option(option)).collect();
         let wordings: Vec<_> = listed.iter().map(|option| option.decision.clone()).collect();
         let in_full = |decision: String| listed.iter().find(|option| option.decision == decision);
         let options =
-            intake::shuffled(&slot.id.to_string(), &wordings).into_iter().filter_map(in_full);
+            questions::shuffled(&slot.id.to_string(), &wordings).into_iter().filter_map(in_full);
         let picked = nth(&wordings, raw.option).filter(|option| !option.is_empty());
         (
             Offer { options: options.cloned().collect(), reply: one_line(&raw.reply) },
@@ -79,28 +84,34 @@ impl ReplyReader<'_> {
         )
     }
 
-    /// `typed` are the answers that the call was given, and `board` the state that it saw.
-    pub fn reviews(&self, typed: &[(Id, String)], reply: &Reviews, board: &Board) -> Findings {
+    /// `typed` are the answers that the call was given, and `assessment` the state that it saw.
+    pub fn reviews(
+        &self,
+        typed: &[(Id, String)],
+        reply: &Reviews,
+        assessment: &Assessment,
+    ) -> Findings {
         let mut findings = Findings::default();
         let mut answers = Vec::new();
         for (id, text) in typed {
             let review = only(&reply.answers, |raw| raw.id == *id).map(|raw| Review {
                 sentence: raw.sentence.as_deref().map(one_line).filter(|text| !text.is_empty()),
+                unclear: raw.unclear,
                 overrules: self.passages(&raw.overrules),
             });
             let review = review.unwrap_or_default();
-            answers.push((*id, review.sentence.as_ref().unwrap_or(text).clone()));
+            answers.extend(review.sentence.clone().map(|sentence| (*id, sentence)));
             findings.reviews.push((*id, text.clone(), review));
         }
-        Findings { clashes: self.clashes(&reply.clashes, &answers, board), ..findings }
+        Findings { clashes: self.clashes(&reply.clashes, &answers, assessment), ..findings }
     }
 
-    /// A side with no option is that question's answer: one of `answers`, or else the board's.
+    /// A side with no option is that question's answer: one of `answers`, or else the assessment's.
     pub fn clashes(
         &self,
         given: &[RawClash],
         answers: &[(Id, String)],
-        board: &Board,
+        assessment: &Assessment,
     ) -> Vec<Clash> {
         let side = |RawSide { id, option }: &RawSide| {
             let offered = option.and_then(|number| nth(self.options_of(*id), number));
@@ -108,7 +119,7 @@ impl ReplyReader<'_> {
             let decision = offered
                 .map(|option| option.decision.clone())
                 .or(in_reply.map(|(_, text)| text.clone()))
-                .or_else(|| Some(board.get(*id)?.standing_answer()?.decision))?;
+                .or_else(|| Some(assessment.get(*id)?.standing_answer()?.decision))?;
             Some(Side { id: *id, decision: Some(decision) })
         };
         let clash = |raw: &RawClash| {
@@ -155,6 +166,8 @@ impl ReplyReader<'_> {
     }
 
     fn twin(&self, options: &[Arc<Answer>], RawTwin { id, same }: &RawTwin) -> Option<Twin> {
+        // An earlier ruling must not stand in for a question that the Chef has not seen.
+        self.cookoff.items.get(id).filter(|item| self.cookoff.is_new(item))?;
         let theirs = Some(self.options_of(*id)).filter(|options| !options.is_empty())?;
         let pair = |(ours, number): (&Arc<Answer>, &Option<usize>)| {
             Some([ours.decision.clone(), nth(theirs, (*number)?)?.decision.clone()])

@@ -118,6 +118,7 @@ pub struct RawOffer {
 pub struct RawReview {
     pub id: Id,
     pub sentence: Option<String>,
+    pub unclear: bool,
     pub overrules: Vec<Passage>,
 }
 

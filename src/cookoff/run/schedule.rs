@@ -1,6 +1,8 @@
 //! The two schedules. Waiting on models is the whole cost, so whatever can overlap does.
 
-use futures_util::future::{join, join3};
+use std::cell::Cell;
+
+use futures_util::future::join;
 
 use super::{Halted, Run, Work};
 use crate::cookoff::record::{Call, Exchange, Job, Round, Slot, Status};
@@ -16,7 +18,7 @@ impl Run<'_> {
     pub(super) async fn everything(&self, work: Work) {
         let examines = work.exam && self.exam().needs_agents();
         let drafts = work.tickets && self.exam().lacks_proposal();
-        let is_busy = std::cell::Cell::new(true);
+        let is_busy = Cell::new(true);
         let main = async {
             let exam = async { if examines { self.examine().await } else { Ok(()) } };
             let draft = async { if drafts { self.draft().await } else { Ok(()) } };
@@ -24,31 +26,26 @@ impl Run<'_> {
             is_busy.set(false);
             self.changed.notify_waiters();
         };
+        let _ = join(main, self.serve_chef(examines, &is_busy)).await;
+    }
+
+    /// Serves what the Chef asks back or types, until nothing is left and the main work is done.
+    async fn serve_chef(&self, examines: bool, is_busy: &Cell<bool>) -> Result<(), Halted> {
         let has_follow_ups = || !self.state().waiting_follow_ups().is_empty();
         // A typed answer is read against all decisions, so that waits until there are no more.
         let has_answers = || {
-            self.state().unreviewed().next().is_some()
-                && !(examines && self.exam().status == Status::Running)
+            let has_all = !examines || self.exam().status != Status::Running;
+            has_all && self.state().unreviewed().next().is_some()
         };
-        let is_done = || !is_busy.get() && !has_follow_ups() && !has_answers();
-        let follow_ups = self.serve(has_follow_ups, is_done, async || self.follow_up().await);
-        let reviews = self.serve(has_answers, is_done, async || self.review().await);
-        let _ = join3(main, follow_ups, reviews).await;
-    }
-
-    /// Takes `step` each time that it is due, until all work is done.
-    async fn serve(
-        &self,
-        is_due: impl Fn() -> bool,
-        is_done: impl Fn() -> bool,
-        step: impl AsyncFn() -> Result<(), Halted>,
-    ) -> Result<(), Halted> {
         loop {
-            self.until(|| is_due() || is_done()).await?;
-            if !is_due() {
+            self.until(|| has_follow_ups() || has_answers() || !is_busy.get()).await?;
+            if has_follow_ups() {
+                self.follow_up().await?;
+            } else if has_answers() {
+                self.review().await?;
+            } else {
                 return Ok(());
             }
-            step().await?;
         }
     }
 

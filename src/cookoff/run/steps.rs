@@ -8,7 +8,7 @@ use super::reading::{self, ReplyReader};
 use super::replies::{Asked, Offers, Opening, Picks, Reviews, Turn};
 use super::{Halted, Run, prompts};
 use crate::cookoff::record::{Call, Event, Findings, Job, Round, Slot};
-use crate::cookoff::rules::{Board, intake};
+use crate::cookoff::rules::{Assessment, questions};
 use crate::cookoff::{Mode, Seat};
 
 /// An asker's call while it runs.
@@ -39,11 +39,11 @@ impl Run<'_> {
             is_pinned: self.has_asked(round, seat),
             posed: RefCell::new(None),
         };
-        let board = self.board();
-        let prompt = prompts::ask(&self.state(), &board, seat, round, &asking.to_pick);
+        let assessment = self.assessment();
+        let prompt = prompts::ask(&self.state(), &assessment, seat, round, &asking.to_pick);
         // A failure to record has halted the run by itself.
         let watch = |stream: Option<&Stream>| drop(asking.follow(stream));
-        let read = |turn: Turn| asking.conclude(turn, &board);
+        let read = |turn: Turn| asking.conclude(turn, &assessment);
         if is_relay {
             self.call(call, prompt, &watch, read).await
         } else {
@@ -61,12 +61,13 @@ impl Run<'_> {
         if slots.is_empty() {
             return Ok(());
         }
-        let board = self.board();
-        let prompt = prompts::pick(&self.state(), &board, call, slots);
+        let assessment = self.assessment();
+        let prompt = prompts::pick(&self.state(), &assessment, call, slots);
         let read = |reply: Picks| {
             Ok(self.read(|reader| {
                 let picks = reader.picks(slots, &reply.picks);
-                let clashes = reader.clashes(&reply.clashes, &reading::answers_of(&picks), &board);
+                let clashes =
+                    reader.clashes(&reply.clashes, &reading::answers_of(&picks), &assessment);
                 Findings { picks, clashes, ..Findings::default() }
             }))
         };
@@ -76,7 +77,7 @@ impl Run<'_> {
     /// A gives options to questions that have none, and seals its picks.
     pub(super) async fn offer(&self, slots: &[Slot]) -> Result<(), Halted> {
         let Some(first) = slots.first() else { return Ok(()) };
-        let prompt = prompts::offer(&self.state(), &self.board(), slots);
+        let prompt = prompts::offer(&self.state(), &self.assessment(), slots);
         let read = |reply: Offers| {
             let mut findings = Findings::default();
             for slot in slots {
@@ -93,20 +94,21 @@ impl Run<'_> {
     pub(super) async fn review(&self) -> Result<(), Halted> {
         let typed: Vec<_> =
             self.state().unreviewed().map(|(id, text)| (id, text.to_owned())).collect();
-        let board = self.board();
-        let prompt = prompts::review(&self.state(), &board, &typed);
-        let read = |reply: Reviews| Ok(self.read(|reader| reader.reviews(&typed, &reply, &board)));
+        let assessment = self.assessment();
+        let prompt = prompts::review(&self.state(), &assessment, &typed);
+        let read =
+            |reply: Reviews| Ok(self.read(|reader| reader.reviews(&typed, &reply, &assessment)));
         self.call(Call { seat: Seat::A, job: Job::Review }, prompt, &|_| (), read).await
     }
 
     pub(super) async fn draft(&self) -> Result<(), Halted> {
-        let prompt = prompts::tickets(&self.state(), &self.board());
+        let prompt = prompts::tickets(&self.state(), &self.assessment());
         let read = |proposal| Ok(Findings { proposal: Some(proposal), ..Findings::default() });
         self.call(Call { seat: Seat::A, job: Job::Draft }, prompt, &|_| (), read).await
     }
 
-    fn board(&self) -> Board {
-        Board::of(&self.state(), true)
+    fn assessment(&self) -> Assessment {
+        Assessment::of(&self.state(), true)
     }
 
     fn read<T>(&self, work: impl FnOnce(&ReplyReader<'_>) -> T) -> T {
@@ -125,17 +127,18 @@ impl Asking<'_, '_> {
         if self.posed.borrow().is_some() || self.is_pinned {
             return Ok(());
         }
-        // An empty list may be a placeholder, and nobody is waiting for it.
-        let Some(questions) = stream.whole::<Vec<Asked>>("questions").filter(|all| !all.is_empty())
-        else {
+        let Some(whole) = stream.whole::<Vec<Asked>>("questions") else { return Ok(()) };
+        // Asking nothing new ends a relay, so only the finished reply may say that.
+        let asked = whole.iter().map(reading::question).collect();
+        if questions::pose(&self.run.state(), self.seat, asked).is_empty() {
             return Ok(());
-        };
+        }
         if let Some(given) = stream.whole::<Vec<_>>("picks") {
             let mut picks = self.run.read(|reader| reader.picks(&self.to_pick, &given));
             picks.retain(|(_, pick)| pick.answer.is_some());
             self.run.record(|_| Event::Picked { seat: self.seat, picks })?;
         }
-        self.pose(Some(questions))
+        self.pose(Some(whole))
     }
 
     fn pose(&self, questions: Option<Vec<Asked>>) -> Result<(), Halted> {
@@ -151,17 +154,17 @@ impl Asking<'_, '_> {
         run.record(|state| Event::Asked {
             seat,
             round,
-            questions: intake::pose(state, seat, asked),
+            questions: questions::pose(state, seat, asked),
         })
     }
 
-    fn conclude(&self, turn: Turn, board: &Board) -> Result<Findings, Halted> {
+    fn conclude(&self, turn: Turn, assessment: &Assessment) -> Result<Findings, Halted> {
         self.pose(Some(turn.questions.clone()))?;
         let exam = self.run.exam();
         Ok(self.run.read(|reader| {
             let picks = reader.picks(&self.to_pick, &turn.picks);
             let mut findings = Findings {
-                clashes: reader.clashes(&turn.clashes, &reading::answers_of(&picks), board),
+                clashes: reader.clashes(&turn.clashes, &reading::answers_of(&picks), assessment),
                 picks,
                 errata: reader.errata(&turn.errata),
                 moot: turn.moot,

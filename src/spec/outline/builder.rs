@@ -5,8 +5,8 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Tag, TagEnd};
 
 use super::{Block, BlockKind, Heading, Outline};
-use crate::base::text;
 use crate::spec::{Spec, markdown};
+use crate::sys::text;
 
 impl Outline {
     pub(in crate::spec) fn of(spec: &Spec) -> Self {

@@ -5,7 +5,7 @@ mod builder;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{Line, Lines, Spec};
-use crate::base::text;
+use crate::sys::text;
 
 #[derive(Debug, Clone, Default)]
 pub struct Outline {

@@ -26,21 +26,22 @@ pub fn allows(state: &State, action: Action) -> bool {
         }
         Action::Defaults | Action::Undo if !view::fits(state.area) => false,
         Action::Sideways(_) => {
-            in_room(|room| room.board.open().iter().any(|open| Some(open.id) != room.selected))
+            in_room(|room| room.assessment.open().iter().any(|open| Some(open.id) != room.selected))
         }
         Action::Pick(key) => card.is_some_and(|card| card.choice(key).is_some()),
         Action::Confirm => card.is_some_and(|card| card.to_confirm().is_some()),
         Action::NextOption => typing::next_option(state).is_some(),
         Action::Answer | Action::Dismiss | Action::ShowLines => card.is_some(),
-        Action::AskBack => card.is_some() && !in_room(|room| room.board.offline),
+        Action::AskBack => card.is_some() && !in_room(|room| room.assessment.offline),
         Action::Later => {
-            card.is_some_and(|card| card.is_open()) && in_room(|room| room.board.open().len() > 1)
+            card.is_some_and(|card| card.is_open())
+                && in_room(|room| room.assessment.open().len() > 1)
         }
         Action::Reopen => card.is_some_and(|card| card.is_closed()),
         Action::ShowCode => card.is_some_and(|card| cards::citations(card).next().is_some()),
         Action::ShowCard => card.is_some(),
         Action::Undo => room.and_then(cards::undoable).is_some(),
-        Action::Defaults => in_room(|room| !chef::defaultable(&room.board).is_empty()),
+        Action::Defaults => in_room(|room| !chef::defaultable(&room.assessment).is_empty()),
         Action::Enough => in_room(|room| room.snapshot.live),
         Action::Resume => in_room(Room::can_resume),
         Action::Note(_) => in_room(|room| !room.notes.is_empty()),
@@ -48,12 +49,12 @@ pub fn allows(state: &State, action: Action) -> bool {
             in_room(|room| room.ticket().is_some() && !room.is_exporting)
         }
         Action::Draft => in_room(|room| {
-            room.board.finished
+            room.assessment.finished
                 && !room.snapshot.live
                 && room.exam().is_some_and(|exam| exam.lacks_proposal())
         }),
         Action::Export => in_room(|room| {
-            room.board.finished
+            room.assessment.finished
                 && !room.snapshot.live
                 && !room.snapshot.outdated
                 && !room.is_exporting

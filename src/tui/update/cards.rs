@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::moving;
-use crate::base::text::{count, list};
 use crate::cookoff::record::Event;
 use crate::cookoff::rules::chef::{self, Move};
 use crate::cookoff::rules::{Decision, grilled};
 use crate::cookoff::{Basis, Id};
 use crate::spec::Line;
+use crate::sys::text::{count, list};
 use crate::tui::cycle;
 use crate::tui::keys::Action;
 use crate::tui::room::{Pane, Room, Tab};
 use crate::tui::state::{Effect, Purpose, State};
-use crate::voice::Phrase;
+use crate::workspace::voice::Phrase;
 
 pub fn act(state: &mut State, action: Action) -> Option<Effect> {
     let room = state.room.as_mut()?;
@@ -40,7 +40,7 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::Dismiss => _ = play(state, Move::Dismiss(id?)),
         Action::Reopen => _ = play(state, Move::Reopen(id?)),
         Action::Defaults => {
-            let mut ids = chef::defaultable(&room.board);
+            let mut ids = chef::defaultable(&room.assessment);
             ids.retain(|id| !room.has_just_appeared(*id, state.now));
             play(state, Move::Defaults(Some(ids).filter(|ids| !ids.is_empty())?));
         }
@@ -105,7 +105,7 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
 /// Shows the move's result in this very frame, and queues it for the journal. `None` if it is refused.
 pub fn play(state: &mut State, chosen: Move) -> Option<()> {
     let room = state.room.as_mut()?;
-    let event = match chef::event(&room.snapshot.cookoff, &room.board, chosen.clone()) {
+    let event = match chef::event(&room.snapshot.cookoff, &room.assessment, chosen.clone()) {
         Ok(event) => event,
         Err(error) => {
             state.say(error.cause);
@@ -121,7 +121,7 @@ pub fn play(state: &mut State, chosen: Move) -> Option<()> {
     if !matches!(event, Event::Undone { .. }) {
         room.moves.push(moved.clone());
     }
-    let before = room.board.clone();
+    let before = room.assessment.clone();
     room.apply(event.clone(), state.now);
 
     let heard = state.voice.say(Phrase::Recorded);
@@ -140,7 +140,7 @@ pub fn play(state: &mut State, chosen: Move) -> Option<()> {
             format!("Undone: {}.", list(ids.iter().take(8)))
         }
     };
-    let clash = chef::new_clashes(&before, &room.board).first().map(|card| card.id);
+    let clash = chef::new_clashes(&before, &room.assessment).first().map(|card| card.id);
     let clash = clash.filter(|_| matches!(event, Event::Ruled { .. }));
     if let Some(card) = clash {
         room.select(Some(card));
@@ -151,7 +151,7 @@ pub fn play(state: &mut State, chosen: Move) -> Option<()> {
         && !room.card().is_some_and(Decision::is_open)
     {
         room.focus = Pane::Card;
-        if room.tab == Tab::Cookoff || !room.board.open().is_empty() {
+        if room.tab == Tab::Cookoff || !room.assessment.open().is_empty() {
             room.select_first();
         }
         // One key too many must not change what the agents settled.
@@ -220,7 +220,7 @@ fn copied(room: &Room) -> Option<String> {
             Some(grilled::render(
                 cookoff,
                 &room.exam()?.setup,
-                &room.board,
+                &room.assessment,
                 &cookoff.spec_path.to_string_lossy(),
             ))
         }

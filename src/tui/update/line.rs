@@ -1,6 +1,6 @@
 //! The Chef's moves on the line.
 
-use crate::flow::line::{Command, News};
+use crate::app::line::{Command, News};
 use crate::tui::keys::{Action, Step};
 use crate::tui::state::{Effect, Line, Page, Purpose, State};
 

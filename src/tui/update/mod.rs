@@ -15,7 +15,7 @@ use super::keys::{self, Action, Step};
 use super::reader::Reader;
 use super::room::{Pane, Room, Tab};
 use super::state::{Effect, Event, Overlay, Purpose, State};
-use crate::flow::News;
+use crate::app::News;
 
 pub use allowed::allows;
 

@@ -94,7 +94,7 @@ pub fn among_notes(room: &mut Room, direction: isize) {
 }
 
 fn listed(room: &Room) -> Vec<Id> {
-    room.board.decisions.iter().map(|decision| decision.id).collect()
+    room.assessment.decisions.iter().map(|decision| decision.id).collect()
 }
 
 fn among(room: &mut Room, ids: &[Id], step: Step, page: usize) {

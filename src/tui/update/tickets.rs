@@ -1,8 +1,8 @@
 //! The Chef's moves on tickets.
 
-use crate::base::text::count;
+use crate::app::{ExportStatus, Exported};
 use crate::cookoff::record::{Amendment, Event, Priority, TicketId};
-use crate::flow::{Exported, Fate};
+use crate::sys::text::count;
 use crate::tui::keys::Action;
 use crate::tui::room::Tab;
 use crate::tui::state::{Effect, Purpose, State};
@@ -40,17 +40,19 @@ pub fn export(state: &mut State) -> Option<Effect> {
 }
 
 pub fn arrived(state: &mut State, exported: Exported) {
-    let tally = |wanted| exported.tickets.iter().filter(|(.., fate)| *fate == wanted).count();
-    let others =
-        [(Fate::Rewritten, "rewritten"), (Fate::Stale, "changed here but left alone there")]
-            .into_iter();
+    let tally = |wanted| exported.tickets.iter().filter(|(.., status)| *status == wanted).count();
+    let others = [
+        (ExportStatus::Rewritten, "rewritten"),
+        (ExportStatus::Stale, "changed here but left alone there"),
+    ]
+    .into_iter();
     let others: String = others
-        .filter(|(fate, _)| tally(*fate) > 0)
-        .map(|(fate, words)| format!("; {} {words}", tally(fate)))
+        .filter(|(status, _)| tally(*status) > 0)
+        .map(|(status, words)| format!("; {} {words}", tally(status)))
         .collect();
     state.say(format!(
         "{} created in {}{others}.",
-        count(tally(Fate::Created), "ticket"),
+        count(tally(ExportStatus::Created), "ticket"),
         exported.kind
     ));
     if let Some(room) = &mut state.room {

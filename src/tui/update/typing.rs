@@ -4,9 +4,9 @@ use crossterm::event::KeyEvent;
 use tui_textarea::TextArea;
 
 use super::{cards, moving, tickets};
-use crate::base::text::{one_line, printable};
+use crate::app::line::Command;
 use crate::cookoff::rules::chef::Move;
-use crate::flow::line::Command;
+use crate::sys::text::{one_line, printable};
 use crate::tui::keys::Action;
 use crate::tui::reader::search_pattern;
 use crate::tui::state::{Effect, Overlay, Purpose, State};

@@ -6,13 +6,13 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::draw::{Spans, fit, keycap, plain, span, spinner, spread};
-use crate::base::text::compact;
 use crate::cookoff::record::{Job, Status, Stop};
+use crate::sys::text::compact;
 use crate::tui::keys::{self, Action};
 use crate::tui::room::{Room, Tab};
 use crate::tui::state::{Purpose, State};
 use crate::tui::update::allows;
-use crate::voice::Phrase;
+use crate::workspace::voice::Phrase;
 
 const METER_CELLS: usize = 20;
 
@@ -87,7 +87,8 @@ fn label(state: &State, number: usize, name: &'static str, is_shown: bool) -> Sp
 
 /// Elapsed time and tokens.
 fn meter(state: &State, room: &Room) -> String {
-    let Some(exam) = room.exam().filter(|_| !room.board.offline && state.area.width >= 70) else {
+    let Some(exam) = room.exam().filter(|_| !room.assessment.offline && state.area.width >= 70)
+    else {
         return " ".into();
     };
     let is_running = room.snapshot.live && exam.status == Status::Running;
@@ -107,7 +108,7 @@ fn activity(state: &State, room: &Room) -> String {
     let furthest =
         room.drafts.iter().map(|draft| draft.call.job).min_by_key(|job| !matches!(job, Job::Pick));
     let doing = match (furthest, room.exam().map(|exam| &exam.status)) {
-        _ if room.board.offline => return "offline · not examined by models".into(),
+        _ if room.assessment.offline => return "offline · not examined by models".into(),
         (job, _) if room.snapshot.live => {
             let elsewhere = if room.snapshot.ours { "" } else { " (attached)" };
             format!("{} {}{elsewhere}", spinner(state), job.map_or("starting", Job::doing))
@@ -165,7 +166,7 @@ pub fn footer(state: &State, frame: &mut Frame, area: Rect) {
                 Action::Resume | Action::Pick(_) | Action::Confirm => 4,
                 Action::Export
                     if state.room.as_ref().is_some_and(|room| {
-                        room.tab == Tab::Tickets || room.board.open().is_empty()
+                        room.tab == Tab::Tickets || room.assessment.open().is_empty()
                     }) =>
                 {
                     4
@@ -190,11 +191,11 @@ pub fn footer(state: &State, frame: &mut Frame, area: Rect) {
 }
 
 pub fn phrase(room: &Room) -> Phrase {
-    match room.board.open() {
+    match room.assessment.open() {
         [_, ..] => Phrase::YourTurn,
-        [] if room.snapshot.live && !room.board.finished => Phrase::Working,
-        [] if !room.board.finished => Phrase::Stopped,
-        [] if room.board.is_ready() => Phrase::Ready,
+        [] if room.snapshot.live && !room.assessment.finished => Phrase::Working,
+        [] if !room.assessment.finished => Phrase::Stopped,
+        [] if room.assessment.is_ready() => Phrase::Ready,
         [] => Phrase::NotReady,
     }
 }

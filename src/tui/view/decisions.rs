@@ -14,7 +14,7 @@ const WORDY: usize = 96;
 
 pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
     let (theme, decisions, (width, height)) =
-        (state.theme(), &room.board.decisions, draw::inside(area));
+        (state.theme(), &room.assessment.decisions, draw::inside(area));
     let cursor =
         decisions.iter().position(|decision| Some(decision.id) == room.card().map(|card| card.id));
     let entry = |index: usize| {
@@ -40,7 +40,7 @@ pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
     rows.extend(
         decisions.is_empty().then(|| span("No question has been raised.", theme.muted).into()),
     );
-    let tally = format!("  {} in all, {} open", decisions.len(), room.board.open().len());
+    let tally = format!("  {} in all, {} open", decisions.len(), room.assessment.open().len());
     let title = vec![span("Decisions", Style::new().bold()), span(tally, theme.muted)];
     draw::pane(frame, draw::frame(title, true, area, theme), rows, area);
     if !is_whole {

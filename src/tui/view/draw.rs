@@ -9,8 +9,8 @@ use ratatui::widgets::{
 };
 use textwrap::{Options, WordSplitter};
 
-use crate::base::text::clip;
 use crate::cookoff::rules::{Choice, Tag};
+use crate::sys::text::clip;
 use crate::tui::state::State;
 use crate::tui::theme::Theme;
 

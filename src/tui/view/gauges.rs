@@ -15,7 +15,7 @@ pub const HEIGHT: u16 = 10;
 const NAME_CELLS: usize = 13;
 
 pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
-    let (theme, report) = (state.theme(), &room.board.report);
+    let (theme, report) = (state.theme(), &room.assessment.report);
     if area.height < HEIGHT {
         return frame.render_widget(strip(room, area.width.into(), theme), area);
     }
@@ -47,7 +47,7 @@ pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
         span(marker, theme.muted).into(),
     ]);
 
-    let source = match room.is_scored() && !room.board.offline {
+    let source = match room.is_scored() && !room.assessment.offline {
         true => format!("projected, from {:.2}", report.start),
         false => "by built-in checks".to_owned(),
     };
@@ -61,12 +61,12 @@ pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
 }
 
 fn verdict(room: &Room) -> Grade {
-    if room.board.report.passes() { Grade::Clear } else { Grade::Failing }
+    if room.assessment.report.passes() { Grade::Clear } else { Grade::Failing }
 }
 
 /// The same on one row.
 fn strip(room: &Room, width: usize, theme: &Theme) -> Row {
-    let report = &room.board.report;
+    let report = &room.assessment.report;
     let gauge = |(dimension, gauge): (crate::cookoff::Dimension, &Gauge)| {
         let name = if width >= 104 {
             dimension.name()

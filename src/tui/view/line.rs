@@ -7,11 +7,11 @@ use ratatui::style::Style;
 
 use super::draw::{self, Row, fit, label, plain, span, spread, wrap};
 use super::{overlays, tickets};
-use crate::flow::line::{self, Details};
-use crate::ledger::{Class, Status};
+use crate::app::line::{self, Details};
+use crate::tasks::{Class, Status};
 use crate::tui::state::{Line, Page, State};
 use crate::tui::theme::Theme;
-use crate::voice::Phrase;
+use crate::workspace::voice::Phrase;
 
 const SIDE_BY_SIDE: u16 = 100;
 

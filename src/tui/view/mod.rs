@@ -25,7 +25,7 @@ pub use text::scrolled;
 
 use super::room::{Pane, Room, Tab};
 use super::state::State;
-use crate::base::text::printable;
+use crate::sys::text::printable;
 
 const SMALLEST: (u16, u16) = (40, 10);
 

@@ -7,14 +7,14 @@ use ratatui::text::Line;
 
 use super::draw::{self, Row, keycap, plain, prose, span, wrap};
 use super::{Layout, text};
-use crate::base::Error;
-use crate::base::text::count;
 use crate::cookoff::rules::Tag;
+use crate::sys::text::count;
+use crate::sys::{Error, Hint};
 use crate::tui::keys::{self, Binding};
 use crate::tui::room::Room;
 use crate::tui::state::{Overlay, Purpose, State};
 use crate::tui::theme::Theme;
-use crate::voice::Phrase;
+use crate::workspace::voice::Phrase;
 
 const HELP_WIDTH: u16 = 88;
 const LEGEND: [(Tag, &str); 5] = [
@@ -51,7 +51,7 @@ pub fn draw(state: &State, frame: &mut Frame, body: Rect) {
             }
             Overlay::Exporting(place) => {
                 let Some(room) = &state.room else { continue };
-                let open = match room.board.open().len() {
+                let open = match room.assessment.open().len() {
                     0 => String::new(),
                     open => format!(
                         " With {} still open, they take flagged defaults.",
@@ -193,13 +193,21 @@ pub fn failure(error: &Error, hint: &str, frame: &mut Frame, area: Rect, theme: 
 }
 
 pub fn error_rows(error: &Error, width: usize, theme: &Theme) -> Vec<Row> {
-    // On this screen a key does what the message asks of a command.
-    let step = error.next_step.iter().map(|step| {
-        step.replace("run the same command again", "press R")
-            .replace("Run the same command again to go on", "Press X to go on")
-    });
+    let step = error.hint.iter().map(next_step);
     let parts = [(error.cause.clone(), Style::new().bold())]
         .into_iter()
         .chain(step.map(|step| (step, Style::new())));
     parts.flat_map(|(text, style)| wrap(vec![], prose(&text, style, theme), width)).collect()
+}
+
+pub fn next_step(hint: &Hint) -> String {
+    match hint {
+        Hint::Retry(first) if first.is_empty() => "Press R to go on.".into(),
+        Hint::Retry(first) => format!("{first}, then press R."),
+        Hint::Examine(_) => "Press R to examine it first.".into(),
+        Hint::Decide(_) => "Settle its cards first.".into(),
+        Hint::NameTestCommand(_) => "Start the build again, and type the command.".into(),
+        Hint::Install { how, .. } => format!("Install it with {how}."),
+        Hint::Advice(advice) => advice.clone(),
+    }
 }

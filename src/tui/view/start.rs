@@ -8,9 +8,9 @@ use ratatui::text::Line;
 
 use super::draw::{self, Row, keycap, plain, prose, span, spread, wrap};
 use super::overlays;
-use crate::base::text::count;
-use crate::flow::doctor::Finding;
-use crate::flow::survey::{Entry, Standing};
+use crate::app::doctor::Finding;
+use crate::app::survey::{Entry, Standing};
+use crate::sys::text::count;
 use crate::tui::state::{Start, State};
 use crate::tui::theme::Theme;
 
@@ -101,7 +101,7 @@ fn setup(start: &Start, width: usize, is_airy: bool, theme: &Theme) -> Vec<Row> 
         false => {
             let mut words = prose(&format!("{detail}. "), Style::new(), theme);
             words.extend(prose(
-                fix.as_deref().and_then(|fix| fix.split(", or use").next()).unwrap_or_default(),
+                &fix.as_ref().map(overlays::next_step).unwrap_or_default(),
                 theme.muted,
                 theme,
             ));

@@ -72,7 +72,7 @@ fn title(state: &State, room: &Room, seat: Seat) -> Spans {
 fn empty(room: &Room, seat: Seat) -> &'static str {
     match (room.mode(), seat) {
         (Mode::Offline, _) => "The built-in checks found nothing.",
-        _ if room.board.finished => "No questions.",
+        _ if room.assessment.finished => "No questions.",
         _ if !room.snapshot.live => "Nothing was asked before the run stopped.",
         (Mode::Relay, Seat::B) => "Waiting for its turn.",
         _ => "Reading the spec.",

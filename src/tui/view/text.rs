@@ -54,7 +54,7 @@ impl<'a> Page<'a> {
     }
 
     fn of_spec(state: &'a State, room: &'a Room, area: Rect) -> Self {
-        let decisions = room.board.decisions.iter();
+        let decisions = room.assessment.decisions.iter();
         let settled =
             decisions.filter_map(|decision| Some((decision.id, decision.settled.as_ref()?)));
         Self {
@@ -103,7 +103,7 @@ impl<'a> Page<'a> {
         );
 
         if let Some(room) = self.room {
-            for erratum in room.board.errata.iter().filter(|erratum| erratum.line == line) {
+            for erratum in room.assessment.errata.iter().filter(|erratum| erratum.line == line) {
                 let bar = [margin[0].clone(), span("▎ ", theme.muted)];
                 let words = prose(&format!("Erratum: {erratum}"), theme.muted, theme);
                 rows.extend(wrap_behind(bar.to_vec(), &bar, words, width));

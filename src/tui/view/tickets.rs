@@ -10,10 +10,10 @@ use ratatui::text::Line;
 use regex::Regex;
 
 use super::draw::{self, Row, Spans, label, plain, prose, span, spinner, spread, wrap};
-use crate::base::text::{clip, list, pattern};
 use crate::cookoff::record::{Job, Priority};
 use crate::cookoff::rules::Decision;
 use crate::spec::markdown;
+use crate::sys::text::{clip, list, pattern};
 use crate::tickets::Ticket;
 use crate::tui::room::{Pane, Room};
 use crate::tui::state::State;

@@ -11,9 +11,9 @@ use ratatui::text::Line;
 
 use super::draw::{self, Row, Spans, label, look, plain, span};
 use super::{Layout, tickets};
-use crate::base::text::count;
 use crate::cookoff::Stakes;
 use crate::cookoff::rules::Decision;
+use crate::sys::text::count;
 use crate::tui::room::{Pane, Room, Tab};
 use crate::tui::state::{Purpose, State};
 use crate::tui::theme::Theme;
@@ -143,7 +143,7 @@ fn place(room: &Room, card: &Decision, theme: &Theme) -> Spans {
 /// A dot for each card that the Chef has settled, and a ring for each one left.
 fn progress(room: &Room, theme: &Theme) -> Spans {
     let settled = room
-        .board
+        .assessment
         .decisions
         .iter()
         .filter(|decision| decision.is_closed() && decision.ruling.is_some())
@@ -167,7 +167,7 @@ fn progress(room: &Room, theme: &Theme) -> Spans {
             .is_some_and(|card| card.is_open() && other.question.stakes > card.question.stakes)
     };
     if let graver @ 1.. = room
-        .board
+        .assessment
         .open()
         .iter()
         .filter(is_graver)

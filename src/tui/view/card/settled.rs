@@ -6,8 +6,8 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::options;
-use crate::base::text::count;
 use crate::cookoff::rules::Decision;
+use crate::sys::text::count;
 use crate::tui::room::Room;
 use crate::tui::state::State;
 use crate::tui::view::bars::phrase;
@@ -41,14 +41,21 @@ pub fn draw(state: &State, room: &Room, frame: &mut Frame, area: Rect) {
 }
 
 fn verdict(state: &State, room: &Room, width: usize) -> Vec<Row> {
-    let (theme, board) = (state.theme(), &room.board);
-    let (mark, style, gate) =
-        if board.is_ready() { ("✓", theme.good, "passes") } else { ("✗", theme.bad, "misses") };
-    let mut words =
-        format!(" No card is open, and the spec {gate} the gate at {:.2}.", board.report.aggregate);
-    if !board.errata.is_empty() {
-        words +=
-            &format!(" The spec (3) shows {} to fix.", count(board.errata.len(), "plain mistake"));
+    let (theme, assessment) = (state.theme(), &room.assessment);
+    let (mark, style, gate) = if assessment.is_ready() {
+        ("✓", theme.good, "passes")
+    } else {
+        ("✗", theme.bad, "misses")
+    };
+    let mut words = format!(
+        " No card is open, and the spec {gate} the gate at {:.2}.",
+        assessment.report.aggregate
+    );
+    if !assessment.errata.is_empty() {
+        words += &format!(
+            " Press 3 to see {} in the spec.",
+            count(assessment.errata.len(), "plain mistake")
+        );
     }
     let headline = span(format!("{mark} {}", state.voice.say(phrase(room))), style.bold());
     let mut rows = wrap(vec![], vec![headline, span(words, Style::new())], width);

@@ -3,9 +3,9 @@
 use ratatui::style::Style;
 
 use super::options;
-use crate::base::text::{clip, count, list};
+use crate::app::demo;
 use crate::cookoff::rules::{Decision, Tag};
-use crate::flow::demo;
+use crate::sys::text::{clip, count, list};
 use crate::tui::room::Room;
 use crate::tui::state::State;
 use crate::tui::view::bars::phrase;
@@ -121,7 +121,7 @@ fn why(state: &State, room: &Room, card: &Decision, width: usize) -> Vec<Row> {
 }
 
 pub fn no_card(state: &State, room: &Room, width: usize) -> Vec<Vec<Row>> {
-    let (theme, board) = (state.theme(), &room.board);
+    let (theme, assessment) = (state.theme(), &room.assessment);
     let say = |text: &str, style| wrap(vec![], vec![span(text, style)], width);
     let headline = state.voice.say(phrase(room));
     let demo_label = room
@@ -129,9 +129,9 @@ pub fn no_card(state: &State, room: &Room, width: usize) -> Vec<Vec<Row>> {
         .demo
         .then(|| say(&format!("This is {}, and nothing is saved.", demo::LABEL), theme.warn));
     let tally = |tags: &[Tag]| {
-        board.decisions.iter().filter(|decision| tags.contains(&decision.tag)).count()
+        assessment.decisions.iter().filter(|decision| tags.contains(&decision.tag)).count()
     };
-    let mut groups = if room.snapshot.live && !board.finished {
+    let mut groups = if room.snapshot.live && !assessment.finished {
         vec![
             say(&format!("{} {headline}", spinner(state)), theme.accent.bold()),
             say(
@@ -140,8 +140,8 @@ pub fn no_card(state: &State, room: &Room, width: usize) -> Vec<Vec<Row>> {
             ),
             room.notices.iter().flat_map(|notice| say(notice, theme.muted)).collect(),
         ]
-    } else if board.finished {
-        let (mark, style, gate) = if board.is_ready() {
+    } else if assessment.finished {
+        let (mark, style, gate) = if assessment.is_ready() {
             ("✓", theme.good, "passes")
         } else {
             ("✗", theme.bad, "misses")
@@ -162,13 +162,13 @@ pub fn no_card(state: &State, room: &Room, width: usize) -> Vec<Vec<Row>> {
             say(
                 &format!(
                     "No card is open. {grilled} {gate} the gate at {:.2}.",
-                    board.report.aggregate
+                    assessment.report.aggregate
                 ),
                 Style::new(),
             ),
             say(
                 &counts.map_or("No question was raised.".into(), |counts| {
-                    format!("{}: {counts}.", count(board.decisions.len(), "decision"))
+                    format!("{}: {counts}.", count(assessment.decisions.len(), "decision"))
                 }),
                 theme.muted,
             ),

@@ -1,0 +1,229 @@
+//! Checks that a build can work, and chooses its tasks.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use super::tasks::clock;
+use super::{CookoffHandle, Destination, ExportStatus, Exported};
+use crate::agent::{self, Identity};
+use crate::build::rules;
+use crate::build::{Crew, Land, Progress, Setup};
+use crate::spec::markdown::literal;
+use crate::sys::git::{self, Git};
+use crate::sys::sandbox::Confinement;
+use crate::sys::text::one_line;
+use crate::sys::{Error, Hint, Result};
+use crate::tasks::store::{Store, Writer};
+use crate::tasks::transitions::Change;
+use crate::tasks::{Stage, Status, Task, TaskId};
+use crate::workspace::settings::Settings;
+use crate::workspace::settings::TrackerKind;
+
+const USUAL_JOBS: usize = 3;
+
+#[derive(Debug, Clone, Default)]
+pub struct BuildOptions {
+    pub builder: Option<String>,
+    pub jobs: Option<NonZeroUsize>,
+    pub land: Option<Land>,
+    pub test_command: Option<String>,
+    pub unsandboxed: bool,
+}
+
+/// Everything that can be refused is refused here, before the first call.
+///
+/// `agrees` asks the user whether a proposed test command is the right one.
+pub async fn prepare(
+    store: Store,
+    settings: &Settings,
+    options: BuildOptions,
+    agrees: &dyn Fn(&str) -> bool,
+) -> Result<Setup> {
+    let (root, git) = (store.root(), Git(store.root()));
+    let refuse = |cause: &str, step: &str| Error::new(cause).with_hint(step);
+    if git::top_level(root) != Some(root) || git.commit("HEAD").is_none() {
+        return Err(refuse(
+            "a build needs a git repository with a commit",
+            "Run `git init`, and commit.",
+        ));
+    }
+    let trunk = git.run(["branch", "--show-current"]).ok().filter(|name| !name.is_empty());
+    let trunk = trunk
+        .ok_or_else(|| refuse("no branch is checked out", "Switch to the branch to build on."))?;
+    git.run(["var", "GIT_COMMITTER_IDENT"]).map_err(|_| {
+        refuse("git does not know who commits", "Set user.name and user.email with `git config`.")
+    })?;
+    if let Some(name) = ["jeff", "jeff-task"]
+        .into_iter()
+        .find(|name| git.commit(&format!("refs/heads/{name}")).is_some())
+    {
+        return Err(refuse(
+            &format!("git cannot make jeff's branches `{name}/…` beside your branch `{name}`"),
+            &format!("Rename it with `git branch -m {name} NAME`."),
+        ));
+    }
+    store.check()?;
+
+    let usual = rules::usual_test_command(|manifest| root.join(manifest).exists());
+    let set = store.test_command()?;
+    let named = options.test_command.filter(|command| !command.trim().is_empty());
+    let test_command = named
+        .or(set.clone())
+        .or(store.unproven_test_command()?)
+        .or_else(|| usual.filter(|command| agrees(command)).map(str::to_owned))
+        .ok_or_else(|| {
+            Error::new("no test command is set")
+                .with_hint(Hint::NameTestCommand(usual.unwrap_or("make test").into()))
+        })?;
+    let builder = builder(&store, settings, options.builder.as_deref())?;
+    // First, since in a host's sandbox bubblewrap fails too, and would be blamed.
+    agent::find(&builder, settings)?;
+    let confinement = Confinement::prepare(root, options.unsandboxed, settings.idle).await?;
+    let crew = Crew::prepare(builder, settings, options.unsandboxed).await?;
+    if set.is_none() {
+        store.keep_unproven_test_command(&test_command)?;
+    }
+    Ok(Setup {
+        store,
+        crew,
+        confinement,
+        trunk,
+        land: options.land,
+        test_command,
+        jobs: options.jobs.map_or(USUAL_JOBS, usize::from),
+        budget: settings.budget,
+    })
+}
+
+/// The one that is named; else the one that has begun a task here, with its model; else the first.
+fn builder(store: &Store, settings: &Settings, named: Option<&str>) -> Result<Identity> {
+    let begun = store
+        .list()?
+        .into_iter()
+        .filter(|task| rules::is_open(task) && task.stage > Stage::Capture);
+    let earlier = begun
+        .filter_map(|task| Progress::of(&store.read(&task.file).ok()?).agent)
+        .find(|agent| named.is_none_or(|name| name == agent.name));
+    let name = named.or(earlier.as_ref().map(|agent| &*agent.name)).unwrap_or(&settings.agents[0]);
+    let Identity { name, model, effort } = Identity::of(name, settings);
+    let (earlier_model, earlier_effort) =
+        earlier.map(|agent| (agent.model, agent.effort)).unwrap_or_default();
+    Ok(Identity { name, model: model.or(earlier_model), effort: effort.or(earlier_effort) })
+}
+
+/// The tasks that `words` name: `next`, `all`, or ids.
+pub fn chosen(store: &Store, words: &[String]) -> Result<Vec<TaskId>> {
+    let tasks = store.list()?;
+    let open: Vec<_> =
+        tasks.iter().filter(|task| rules::is_open(task)).map(|task| task.id.clone()).collect();
+    let named = |word: &String| match tasks.iter().find(|task| task.id.to_string() == *word) {
+        Some(task) if rules::is_open(task) => Ok(task.id.clone()),
+        Some(task) => Err(Error::new(format!("task {word} is {}", task.status))),
+        None => Err(Error::new(format!("`{word}` is neither a verb nor a task"))
+            .with_hint("`cook help` lists the verbs, and `cook ls` the tasks.")),
+    };
+    match words {
+        [word] if word == "all" => Ok(open),
+        [word] if word == "next" => {
+            Ok(Vec::from_iter(rules::startable(&tasks, &open, &[]).map(|task| task.id.clone())))
+        }
+        ids => ids.iter().map(named).collect(),
+    }
+}
+
+/// Makes exported tickets locked tasks. They keep off the trunk, since they may rest on guesses.
+pub async fn adopt(
+    setup: &Setup,
+    settings: &Settings,
+    handle: &mut CookoffHandle,
+    exported: &Exported,
+) -> Result<Vec<TaskId>> {
+    if exported.kind == TrackerKind::Local {
+        return lock_exported(setup, exported);
+    }
+    let mut ledger =
+        Destination::prepare(Some(TrackerKind::Local), settings, &setup.store.workspace).await?;
+    lock_exported(setup, &ledger.export(handle, &|_, _, _| ()).await?)
+}
+
+fn lock_exported(setup: &Setup, exported: &Exported) -> Result<Vec<TaskId>> {
+    let is_ours = |id: &TaskId| {
+        exported.tickets.iter().any(|(_, reference, status)| {
+            *status != ExportStatus::Retired && *reference == id.to_string()
+        })
+    };
+    let tasks = setup.store.list()?.into_iter();
+    let tasks = tasks.filter(|task| rules::is_open(task) && is_ours(&task.id));
+    let ids: Vec<_> = tasks.map(|task| task.id).collect();
+    if setup.land.is_none() {
+        crate::build::keep_off_trunk(&setup.store, &ids)?;
+    }
+    lock_pending(&mut setup.store.lock()?, |id| ids.contains(id))?;
+    Ok(ids)
+}
+
+/// Lets a task go on. One that is under way already stays as it is.
+pub fn lock(store: &Store, id: &str) -> Result<Task> {
+    let mut writer = store.lock()?;
+    let (_, task) = writer.get(id)?;
+    if rules::is_under_way(task.status, task.stage) {
+        return Ok(task);
+    }
+    writer.change(id, [Change::Lock], &clock())
+}
+
+pub struct Locked {
+    pub now: Vec<TaskId>,
+    pub still_blocked: Vec<TaskId>,
+}
+
+/// Locks every pending task, and none that waits for an answer.
+pub fn lock_all(store: &Store) -> Result<Locked> {
+    let mut writer = store.lock()?;
+    let still_blocked = writer.ids_where(|task| task.status == Status::Blocked);
+    Ok(Locked { now: lock_pending(&mut writer, |_| true)?, still_blocked })
+}
+
+fn lock_pending(writer: &mut Writer, is_wanted: impl Fn(&TaskId) -> bool) -> Result<Vec<TaskId>> {
+    let ids = writer.ids_where(|task| {
+        task.status == Status::Pending && task.stage == Stage::Capture && is_wanted(&task.id)
+    });
+    for id in &ids {
+        writer.change(&id.to_string(), [Change::Lock], &clock())?;
+    }
+    Ok(ids)
+}
+
+/// Adds the Chef's answer to the task's text. It then goes on, unless it has yet to be locked.
+///
+/// Returns the task, and the path of that text.
+pub fn answer(store: &Store, id: &str, answer: &str) -> Result<(Task, PathBuf)> {
+    let mut writer = store.lock()?;
+    let (file, task) = writer.get(id)?;
+    let question = rules::question(&task).ok_or_else(|| {
+        Error::new(format!("task {id} has asked nothing"))
+            .with_hint("To change it, edit its task.md.")
+    })?;
+    if answer.trim().is_empty() {
+        return Err(Error::new("the answer is empty")
+            .with_hint(format!("`cook lock {id}` goes on without one.")));
+    }
+    let text = store.text_beside(&file, "task.md")?;
+    let asked = literal(&one_line(&question));
+    writer.put_beside(
+        &file,
+        "task.md",
+        &format!(
+            "{}\n\n## The owner has answered\n\n> {asked}\n\n{}\n",
+            text.trim_end(),
+            answer.trim()
+        ),
+    )?;
+    let task = if rules::is_unconfirmed(&task) {
+        let task = Task { status: Status::Pending, blocked_reason: None, ..task };
+        writer.put(&file, &task).map(|()| task)?
+    } else {
+        writer.change(id, [Change::Lock], &clock())?
+    };
+    Ok((task, store.beside(&file, "task.md")))
+}

@@ -1,0 +1,173 @@
+//! Takes a spec through its cookoff. Whatever can be refused is refused before the first call.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures_util::future::try_join_all;
+use tokio_util::sync::CancellationToken;
+
+use super::CookoffOptions;
+use super::opening::open_exam;
+use crate::agent::{Agent, Identity};
+use crate::cookoff::record::{Cookoff, Event, Journal, RunLock, Stop};
+use crate::cookoff::rules::grilled::Stamp;
+use crate::cookoff::run::{Progress, Runner, Work};
+use crate::cookoff::store::CookoffHandle;
+use crate::cookoff::store::live::LiveFile;
+use crate::spec;
+use crate::sys::{Error, Result, files};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Update {
+    /// Something to tell the user once, such as how an agent is billed.
+    Notice(String),
+    Progress(Progress),
+}
+
+pub enum Start {
+    Here(Box<Examination>),
+    /// Another process is running this cookoff.
+    Elsewhere,
+}
+
+/// A cookoff that this process has taken up.
+pub struct Examination {
+    /// Why this mode, and how much there is to do.
+    pub plan: String,
+    options: CookoffOptions,
+    journal: Journal,
+    only_follow_ups: bool,
+    /// Kept only if there is a call to make, since it is what shows a cookoff as running.
+    lock: Option<RunLock>,
+}
+
+impl Examination {
+    /// Records the spec's text and opens the exam that `options` calls for. Starts no process.
+    pub fn start(options: CookoffOptions) -> Result<Start> {
+        let saved = spec::read_file(&options.paths.spec)?;
+        if let Some(stamp) = Stamp::read(&saved).filter(|stamp| stamp.seals(&saved)) {
+            let cause = format!("{} is a grilled file", files::shown(&options.paths.spec));
+            return Err(
+                Error::new(cause).with_hint(format!("Examine its spec, {}, instead.", stamp.spec))
+            );
+        }
+        let folder = options.paths.create_folder()?;
+        let Some(lock) = RunLock::take(&folder)? else { return Ok(Start::Elsewhere) };
+        let mut journal = Journal::open(&folder)?;
+        let plan = journal.locked(|journal| open_exam(&options, &saved, journal))?;
+        Ok(Self::here(plan, options, journal, false, lock))
+    }
+
+    /// Takes up a saved cookoff only to put the Chef's follow-ups and typed answers to its agents.
+    pub fn for_follow_ups(options: CookoffOptions) -> Result<Start> {
+        let paths = &options.paths;
+        let Some(lock) = RunLock::take(&paths.folder())? else { return Ok(Start::Elsewhere) };
+        let journal = Journal::open(&paths.folder())?;
+        Ok(Self::here(String::new(), options, journal, true, lock))
+    }
+
+    fn here(
+        plan: String,
+        options: CookoffOptions,
+        journal: Journal,
+        only_follow_ups: bool,
+        lock: RunLock,
+    ) -> Start {
+        let lock = options.needed_agents(journal.state()).map(|_| lock);
+        Start::Here(Box::new(Self { plan, options, journal, only_follow_ups, lock }))
+    }
+
+    pub fn cookoff(&self) -> &Cookoff {
+        self.journal.state()
+    }
+
+    pub fn needs_agents(&self) -> bool {
+        self.lock.is_some()
+    }
+
+    /// Makes the calls that are missing. Returns the cookoff, and why it stopped if it did.
+    pub async fn run(
+        mut self,
+        watcher: &dyn Fn(Update),
+        enough: &CancellationToken,
+    ) -> Result<(CookoffHandle, Option<Stop>)> {
+        let stop = self.call_agents(watcher, enough).await;
+        Ok((CookoffHandle::new(self.options.paths, self.journal), stop?))
+    }
+
+    async fn call_agents(
+        &mut self,
+        watcher: &dyn Fn(Update),
+        enough: &CancellationToken,
+    ) -> Result<Option<Stop>> {
+        let cookoff = self.journal.state();
+        let Some(identities) = self.options.needed_agents(cookoff) else {
+            return Ok(None);
+        };
+        let prepared =
+            enough.run_until_cancelled(prepare(&identities, &self.options, watcher)).await;
+        let agents = match prepared {
+            Some(Ok(agents)) => agents,
+            Some(Err(error)) => return self.stop(error.into(), watcher),
+            None => return self.stop(Stop::Enough, watcher),
+        };
+
+        let live = RefCell::new(LiveFile::new(&self.options.paths.folder()));
+        let runner = Runner {
+            journal: &mut self.journal,
+            agents,
+            root: self.options.paths.root(),
+            hidden: &self.options.paths.cookoffs(),
+            budget: self.options.settings.budget,
+            work: Work {
+                exam: !self.only_follow_ups,
+                tickets: self.options.drafts_tickets && !self.only_follow_ups,
+            },
+            watcher: &|progress| {
+                live.borrow_mut().note(&progress);
+                watcher(Update::Progress(progress));
+            },
+        };
+        match runner.run(enough).await {
+            Some(stop) => self.stop(stop, watcher),
+            None => Ok(None),
+        }
+    }
+
+    fn stop(&mut self, reason: Stop, watcher: &dyn Fn(Update)) -> Result<Option<Stop>> {
+        // Typed answers stand whether or not they are checked, so the rest of the work goes on.
+        if let Some(error) = reason.error().filter(|_| !self.options.needs_a_call(self.cookoff())) {
+            let cause = error.cause.trim_end_matches('.');
+            watcher(Update::Notice(format!(
+                "Your own answers are not checked for clashes yet: {cause}."
+            )));
+            return Ok(None);
+        }
+        let recorded = self.journal.append(Event::Stopped { reason: reason.clone() });
+        // A failure to record a failure would only hide it.
+        if reason == Stop::Enough {
+            recorded?;
+        }
+        Ok(Some(reason))
+    }
+}
+
+/// Finds both agents, checks their logins and says how each is billed.
+async fn prepare(
+    [a, b]: &[Identity; 2],
+    options: &CookoffOptions,
+    watcher: &dyn Fn(Update),
+) -> Result<[Rc<dyn Agent>; 2]> {
+    let first = options.agent(a)?;
+    let second = if a == b { Rc::clone(&first) } else { options.agent(b)? };
+    let distinct = [(a, &first), (b, &second)].into_iter().take(if a == b { 1 } else { 2 });
+    let billing = distinct.map(async |(Identity { name, .. }, agent)| {
+        agent
+            .prepare()
+            .await
+            .map(|how| format!("{name}: {how}."))
+            .map_err(|failure| failure.into_error(name))
+    });
+    try_join_all(billing).await?.into_iter().map(Update::Notice).for_each(watcher);
+    Ok([first, second])
+}

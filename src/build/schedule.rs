@@ -1,0 +1,111 @@
+//! Starts each task once it can start, and collects how they end.
+
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use super::target::LANDS_ON;
+use super::{Land, News, Outcome, Report, Run, Setup, TaskOutcome, job, rules};
+use crate::sys::git::Git;
+use crate::sys::text::list;
+use crate::sys::{Error, Result, files};
+use crate::tasks::TaskId;
+use crate::tasks::store::Store;
+use crate::tasks::validate::Summary;
+
+const LOCK: &str = ".lock";
+const LOOK_AGAIN: Duration = Duration::from_secs(2);
+
+/// Works the `wanted` tasks until each has landed or can go no further.
+pub async fn build(
+    setup: &Setup,
+    mut wanted: Vec<TaskId>,
+    listener: &dyn Fn(&TaskId, News),
+    enough: &CancellationToken,
+) -> Result<Report> {
+    let _lock = files::try_lock(&setup.store.workspace.local("builds")?.join(LOCK))?
+        .ok_or_else(|| Error::new("another process is building here").with_hint("Wait for it."))?;
+    if setup.land == Some(Land::Branch) {
+        keep_off_trunk(&setup.store, &wanted)?;
+    }
+    let run = Run {
+        setup,
+        listener,
+        usage: Default::default(),
+        halt: Default::default(),
+        red_baselines: Default::default(),
+        landing: Default::default(),
+    };
+    let (mut jobs, mut running, mut tasks) = (FuturesUnordered::new(), Vec::new(), Vec::new());
+    let store = loop {
+        let store = setup.store.list()?;
+        // A task that the Chef has answered meanwhile goes on in this build.
+        let is_answered = |outcome: &mut Outcome| {
+            let is_free = |task: &Summary| rules::is_under_way(task.status, task.stage);
+            matches!(outcome.fate, TaskOutcome::Asks { .. })
+                && store.iter().any(|task| task.id == outcome.id && is_free(task))
+        };
+        wanted.extend(tasks.extract_if(.., is_answered).map(|outcome| outcome.id));
+        while let Some(task) = rules::startable(&store, &wanted, &running)
+            .filter(|_| running.len() < setup.jobs && run.halt.borrow().is_none())
+        {
+            let (id, title, run) = (task.id.clone(), task.title.clone(), &run);
+            let text = setup.store.beside(&task.file, "task.md");
+            wanted.retain(|other| *other != id);
+            running.push(id.clone());
+            jobs.push(async move { Outcome { fate: job::work(run, &id, &text).await, id, title } });
+        }
+        let outcome = match enough.run_until_cancelled(timeout(LOOK_AGAIN, jobs.next())).await {
+            Some(Ok(Some(outcome))) => outcome,
+            Some(Err(_)) => continue,
+            Some(Ok(None)) | None => break store,
+        };
+        running.retain(|id| *id != outcome.id);
+        tasks.push(outcome);
+    };
+
+    let is_left = |id| wanted.contains(id) || running.contains(id);
+    for task in store.iter().filter(|task| rules::is_open(task) && is_left(&task.id)) {
+        let why = match list(rules::awaited(task, &store)) {
+            none if none.is_empty() => "the build was stopped".to_owned(),
+            ids => format!("it comes after {ids}"),
+        };
+        tasks.push(Outcome {
+            id: task.id.clone(),
+            title: task.title.clone(),
+            fate: TaskOutcome::Waits { why },
+        });
+    }
+    let unmerged = Git(setup.store.root()).run([
+        "for-each-ref",
+        "--format=%(refname:short)",
+        &format!("--no-merged=refs/heads/{}", setup.trunk),
+        "refs/heads/jeff/",
+    ])?;
+    Ok(Report {
+        trunk: setup.trunk.clone(),
+        unmerged: unmerged.lines().map(str::to_owned).collect(),
+        tasks,
+        usage: run.usage.get(),
+        interrupted: enough.is_cancelled(),
+    })
+}
+
+/// So that a build which is resumed with no flag keeps off the trunk too.
+pub fn keep_off_trunk(store: &Store, wanted: &[TaskId]) -> Result<()> {
+    let mut writer = store.lock()?;
+    for id in wanted {
+        let (file, mut task) = writer.get(&id.to_string())?;
+        if task.other.insert(LANDS_ON.into(), "branch".into()).is_none() {
+            writer.put(&file, &task)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn is_building(store: &Store) -> bool {
+    files::is_locked(&store.workspace.local_path("builds").join(LOCK))
+}

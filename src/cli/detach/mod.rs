@@ -1,0 +1,72 @@
+//! `jeff detach` and `jeff wait`.
+
+mod run;
+
+use std::ffi::OsString;
+use std::time::{Duration, Instant};
+
+use super::args::WaitArgs;
+use super::{Exit, output};
+use crate::sys::{Error, Result};
+pub use run::live_as;
+use run::{POLL, Run, State};
+
+/// The hidden command that a detached run is started with.
+pub const VERB: &str = "detached";
+
+pub fn start(words: &[OsString], waiting: WaitArgs) -> Result<u8> {
+    follow(&Run::start(VERB, words)?, waiting)
+}
+
+pub fn wait(number: Option<u32>, waiting: WaitArgs, stop: bool) -> Result<u8> {
+    let run = Run::find(number)?;
+    if stop {
+        run.ask_to_stop()?;
+    }
+    follow(&run, waiting)
+}
+
+fn follow(run: &Run, WaitArgs { seconds }: WaitArgs) -> Result<u8> {
+    let (began, number) = (Instant::now(), run.number);
+    let state = loop {
+        match run.state()? {
+            State::Running | State::Stopping if began.elapsed() < Duration::from_secs(seconds) => {
+                std::thread::sleep(POLL);
+            }
+            state => break state,
+        }
+    };
+    let progress = run.take_progress()?;
+    progress.lines().for_each(output::note);
+    for other in run.others() {
+        output::note(&format!(
+            "This is run {number}. Run {other} is still going; see `jeff wait {other}`."
+        ));
+    }
+    match state {
+        State::Ended { code, result } => {
+            if code != 0 && progress.is_empty() {
+                output::note(&format!("Run {number} has ended with exit code {code}."));
+            }
+            output::exact(&result).map(|()| code)
+        }
+        State::Running => {
+            output::note(&format!(
+                "Run {number} goes on. `jeff wait {number}` waits again; add --stop to end it."
+            ));
+            Ok(Exit::StillRunning as u8)
+        }
+        State::Stopping => {
+            output::note(&format!("Run {number} is stopping. `jeff wait {number}` waits for it."));
+            Ok(Exit::StillRunning as u8)
+        }
+        State::Stopped => {
+            output::note(&format!("Run {number} was stopped. The same command resumes."));
+            Ok(Exit::Interrupted as u8)
+        }
+        State::Killed => Err(Error::new(format!("run {number} was killed")).with_hint(
+            "A sandbox does that when its shell call ends. Start the same command outside it; \
+             no finished call is repeated.",
+        )),
+    }
+}

@@ -1,0 +1,29 @@
+//! Errors as the command line words them.
+
+use crate::sys::{Error, Hint, files};
+
+pub fn in_full(error: &Error) -> String {
+    worded(&error.cause, error.hint.as_ref())
+}
+
+pub fn worded(cause: &str, hint: Option<&Hint>) -> String {
+    hint.map_or_else(|| cause.to_owned(), |hint| format!("{cause}\n{}", next_step(hint)))
+}
+
+pub fn next_step(hint: &Hint) -> String {
+    match hint {
+        Hint::Retry(first) if first.is_empty() => "Run the same command again to go on.".into(),
+        Hint::Retry(first) => format!("{first}, then run the same command again."),
+        Hint::Examine(spec) => format!("Run `jeff cookoff {}` first.", files::as_argument(spec)),
+        Hint::Decide(spec) => {
+            format!("Settle cards with `jeff decide {}`.", files::as_argument(spec))
+        }
+        Hint::NameTestCommand(guess) => {
+            format!(
+                "Name the whole suite's once: add `--test-command '{guess}'` to `cook all` or to `--go`."
+            )
+        }
+        Hint::Install { how, flags } => format!("Install it with {how}, or use {flags}."),
+        Hint::Advice(advice) => advice.clone(),
+    }
+}

@@ -1,0 +1,81 @@
+//! `BACKLOG.md`: prose that people edit too, so only its own lines are ever touched.
+
+use std::ops::Range;
+
+use super::TaskId;
+use crate::spec::markdown::literal;
+use crate::sys::text::one_line;
+
+const NEXT: &str = "Next free id";
+const EMPTY: &str = "# Backlog\n";
+
+/// The id that the file says is the next free one.
+pub fn next_id(backlog: &str) -> Option<u64> {
+    backlog[next_id_span(backlog)?].parse().ok()
+}
+
+/// `backlog` with the task listed under TODO.
+pub fn with_task(backlog: &str, id: u64, title: &str) -> String {
+    let backlog = with_next_id(backlog, id + 1);
+    let entry = format!("- {id}: {}", literal(&one_line(title)));
+    let eol = line_ending(&backlog);
+    let backlog = backlog.trim_end();
+    match super::plan::append(backlog, "todo", &entry) {
+        Some(listed) if !backlog.ends_with("# TODO") => listed + eol,
+        Some(_) => format!("{backlog}{eol}{eol}{entry}{eol}"),
+        None => format!("{backlog}{eol}{eol}## TODO{eol}{eol}{entry}{eol}"),
+    }
+}
+
+/// `backlog` without the task's entry. Its id stays taken.
+pub fn without_task(backlog: &str, id: &TaskId) -> String {
+    let Some(id) = id.number() else { return backlog.to_owned() };
+    let is_entry = |line: &str| {
+        let Some(item) = ["- ", "* "].iter().find_map(|bullet| line.strip_prefix(bullet)) else {
+            return false;
+        };
+        let item = item.trim_start_matches("[ ] ");
+        let name = item.trim_start_matches(['*', '`', '#']);
+        let (digits, rest) =
+            name.split_at(name.find(|c: char| !c.is_ascii_digit()).unwrap_or(name.len()));
+        // "- 3 users asked" and "- 3-way merge" are no entries for task 3.
+        let is_set_off = rest.starts_with([':', '*', '`'])
+            || [" · ", " — ", " - "].iter().any(|mark| rest.starts_with(mark));
+        let is_marked = is_set_off
+            || (rest.starts_with(' ') && (item.starts_with('#') || digits.starts_with('0')));
+        is_marked && digits.parse() == Ok(id)
+    };
+    with_next_id(
+        &backlog.split_inclusive('\n').filter(|line| !is_entry(line)).collect::<String>(),
+        id + 1,
+    )
+}
+
+fn with_next_id(backlog: &str, at_least: u64) -> String {
+    let backlog = if backlog.trim().is_empty() { EMPTY } else { backlog };
+    let next = next_id(backlog).unwrap_or(0).max(at_least);
+    match next_id_span(backlog) {
+        Some(span) => format!(
+            "{}{next:0width$}{}",
+            &backlog[..span.start],
+            &backlog[span.end..],
+            width = span.len()
+        ),
+        None => {
+            let (title, rest) = backlog.split_once('\n').unwrap_or((backlog, ""));
+            format!("{title}\n{eol}{NEXT}: {next}{eol}{rest}", eol = line_ending(backlog))
+        }
+    }
+}
+
+fn next_id_span(backlog: &str) -> Option<Range<usize>> {
+    let label = backlog.to_ascii_lowercase().find(&NEXT.to_ascii_lowercase())?;
+    let line = backlog[label..].lines().next()?;
+    let start = line.find(|c: char| c.is_ascii_digit())?;
+    let length = line[start..].find(|c: char| !c.is_ascii_digit()).unwrap_or(line.len() - start);
+    Some(label + start..label + start + length)
+}
+
+pub(super) fn line_ending(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}

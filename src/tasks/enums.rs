@@ -1,0 +1,54 @@
+//! The fixed words of the ledger.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+macro_rules! words {
+    ($(#[$note:meta])* $name:ident { $($variant:ident = $word:literal),* }) => {
+        $(#[$note])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        pub enum $name { $(#[serde(rename = $word)] $variant),* }
+
+        impl $name {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $word),* }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.name())
+            }
+        }
+    };
+}
+
+words!(Status { Pending = "pending", InProgress = "in_progress", Blocked = "blocked", Done = "done", Abandoned = "abandoned" });
+words!(
+    /// In the order of the work. `Test` is only read, and resumes as `Plan`.
+    Stage { Capture = "capture", Plan = "plan", Test = "test", Implement = "implement", Refactor = "refactor", Review = "review", Audit = "audit", Done = "done" }
+);
+words!(#[derive(clap::ValueEnum)] Priority { P0 = "p0", P1 = "p1", P2 = "p2", P3 = "p3", P4 = "p4" });
+words!(Complexity { Simple = "simple", Complex = "complex" });
+words!(Verdict { Pass = "pass", NeedsWork = "needs-work", Na = "na" });
+words!(Source { Review = "review", Review2 = "review2", Audit = "audit" });
+words!(Severity { Critical = "critical", High = "high", Medium = "medium", Low = "low" });
+words!(Class { Blocking = "blocking", FollowUp = "follow-up" });
+words!(RefuteVerdict { Survives = "survives", Refuted = "refuted" });
+words!(Lens { Integrity = "integrity", Security = "security", Pragmatist = "pragmatist" });
+words!(Ruling { Ship = "ship", Block = "block" });
+words!(Outcome { Shipped = "shipped", ScopedFixShipped = "scoped-fix-shipped", BlockedToOperator = "blocked-to-operator" });
+
+impl Status {
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Done | Self::Abandoned)
+    }
+}
+
+impl Source {
+    pub fn stage(self) -> Stage {
+        if self == Self::Audit { Stage::Audit } else { Stage::Review }
+    }
+}

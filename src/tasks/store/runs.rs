@@ -1,0 +1,44 @@
+//! The log of the suite's runs, which carries a green baseline from one day to the next.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use super::Store;
+use crate::sys::git::Git;
+use crate::sys::{Context, Error, Result, files};
+use crate::tasks::time;
+use crate::tasks::transitions::CheckoutState;
+use crate::workspace::paths::{STATE, TEST_RUNS};
+
+impl Store {
+    /// Does nothing before the first commit.
+    pub fn log_run(&self, command: &str, is_green: bool, world: &CheckoutState) -> Result<()> {
+        let Some(hash) = &world.head else { return Ok(()) };
+        let result = if is_green { "green" } else { "red" };
+        let line = json!({"hash": hash, "dirty": !world.is_clean, "result": result, "suite": command, "at": time(world.now)});
+        files::create_folder(self.root(), STATE)?;
+        Git(self.root()).exclude(TEST_RUNS)?;
+        let path = self.root().join(TEST_RUNS);
+        files::open_for_append(&path)?
+            .write_all(format!("{line}\n").as_bytes())
+            .cannot("write", &path)
+    }
+
+    /// Whether a suite has passed on a clean tree at this commit; with `command`, that very suite.
+    pub fn was_green(&self, hash: &str, command: Option<&str>) -> Result<bool> {
+        let log = files::read_optional_text(&self.root().join(TEST_RUNS))?.unwrap_or_default();
+        let mut found = false;
+        for (number, line) in (1..).zip(log.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+            let run: Value = serde_json::from_str(line).map_err(|_| {
+                Error::new(format!("line {number} of {TEST_RUNS} is not JSON"))
+                    .with_hint("Delete that line, or the file, and run `cook verify`.")
+            })?;
+            found |= run["hash"] == hash
+                && run["dirty"] == false
+                && run["result"] == "green"
+                && command.is_none_or(|command| run["suite"] == command);
+        }
+        Ok(found)
+    }
+}

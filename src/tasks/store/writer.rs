@@ -1,0 +1,250 @@
+//! Changes to the store. Each is made under the lock, and only if the store stays valid.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::lock::Lock;
+use super::{Store, find, pretty};
+use crate::sys::text::{one_line, slug};
+use crate::sys::{Context, Error, Result, files};
+use crate::tasks::transitions::{Change, CheckoutState, Refusal, advance};
+use crate::tasks::validate::{self, Examined, Fault, Mode, Phase, StoreContext, Summary};
+use crate::tasks::{Priority, Status, Task, TaskId, Unknown, backlog};
+use crate::workspace::paths::{BACKLOG, STATE, TASKS};
+
+/// The store, locked and read.
+pub struct Writer {
+    store: Store,
+    lock: Lock,
+    context: StoreContext,
+    tasks: Vec<Examined>,
+}
+
+#[derive(Debug, Clone)]
+pub struct NewTask {
+    pub title: String,
+    /// The text of `task.md`.
+    pub text: String,
+    pub priority: Priority,
+    pub deps: Vec<TaskId>,
+    /// Why it cannot start yet.
+    pub blocker: Option<String>,
+    pub other: Unknown,
+}
+
+impl Store {
+    fn backlog(&self) -> Result<String> {
+        Ok(files::read_optional_text(&self.root().join(BACKLOG))?.unwrap_or_default())
+    }
+
+    pub fn lock(&self) -> Result<Writer> {
+        if !self.root().join(STATE).exists() {
+            return Err(Error::new("there is no task store here")
+                .with_hint("Run `cook init`, or `cook lite` to keep it out of git."));
+        }
+        let lock = Lock::take(&files::create_folder(self.root(), STATE)?)?;
+        let context = self.context()?;
+        Ok(Writer { store: self.clone(), lock, tasks: self.examine(context.mode)?, context })
+    }
+}
+
+impl Writer {
+    pub fn mode(&self) -> Mode {
+        self.context.mode
+    }
+
+    pub fn summaries(&self) -> impl Iterator<Item = &Summary> {
+        self.tasks.iter().filter_map(|task| task.summary.as_ref())
+    }
+
+    /// In order.
+    pub fn ids_where(&self, test: impl Fn(&Summary) -> bool) -> Vec<TaskId> {
+        let chosen = self.summaries().filter(|task| test(task));
+        let mut ids: Vec<_> = chosen.map(|task| task.id.clone()).collect();
+        ids.sort();
+        ids
+    }
+
+    /// Whether the id was given out, and its task has left both the store and the backlog.
+    pub fn was_pruned(&self, id: u64) -> Result<bool> {
+        let backlog = self.store.backlog()?;
+        let is_struck = backlog::without_task(&backlog, &id.into()) == backlog;
+        Ok(is_struck && self.get(&id.to_string()).is_err())
+    }
+
+    /// The task whose id reads `id`, and its file.
+    pub fn get(&self, id: &str) -> Result<(String, Task)> {
+        let file = find(&self.tasks, id)?;
+        Ok((file.to_owned(), self.store.read(file)?))
+    }
+
+    /// Fails on any fault in the rules, as jeff 3.6.2 does before it records.
+    pub fn require_valid(&self) -> Result<()> {
+        let faults = validate::all_faults(&self.tasks, &self.context).into_iter();
+        let is_held = |fault: &Fault| {
+            self.summaries()
+                .any(|task| task.file == fault.file && self.check_prunable(&task.id).is_err())
+        };
+        let blocking = faults.filter(|fault| {
+            matches!(fault.phase(), Phase::Parse | Phase::Schema | Phase::Rules)
+                && !(fault.marker == "prune" && is_held(fault))
+        });
+        blocking.min_by_key(Fault::phase).map_or(Ok(()), |fault| Err(Error::new(fault.to_string())))
+    }
+
+    /// Applies all of `changes` or none.
+    pub fn change(
+        &mut self,
+        id: &str,
+        changes: impl IntoIterator<Item = Change>,
+        world: &CheckoutState,
+    ) -> Result<Task> {
+        let (file, task) = self.get(id)?;
+        let task =
+            changes.into_iter().try_fold(task, |task, change| advance(&task, change, world))?;
+        self.put(&file, &task)?;
+        Ok(task)
+    }
+
+    /// Writes a task that was changed in what no rule of the method is about.
+    pub fn put(&mut self, file: &str, task: &Task) -> Result<()> {
+        self.admit(file, Some(task))?;
+        self.lock.write(&self.store.root().join(file), &pretty(task))
+    }
+
+    pub fn put_beside(&self, file: &str, name: &str, text: &str) -> Result<()> {
+        self.lock.write(&self.store.beside(file, name), text)
+    }
+
+    /// Files a pending task under the next free id.
+    pub fn add(
+        &mut self,
+        NewTask { title, text, priority, deps, blocker, other }: NewTask,
+    ) -> Result<Task> {
+        if let Some(unread) = self.tasks.iter().find(|task| task.summary.is_none()) {
+            return Err(Error::new(format!("{} is invalid, so its id is not known", unread.file))
+                .with_hint("`cook validate` says why."));
+        }
+        let highest =
+            self.summaries().filter_map(|task| task.id.to_string().parse::<u64>().ok()).max();
+        let backlog = self.store.backlog()?;
+        let id = (highest.unwrap_or(0) + 1).max(backlog::next_id(&backlog).unwrap_or(0));
+        let slug =
+            Some(slug(&title)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "task".into());
+        let status = if blocker.is_some() { Status::Blocked } else { Status::Pending };
+        let task = Task {
+            priority,
+            deps,
+            other,
+            status,
+            blocked_reason: blocker,
+            ..Task::new(id.into(), slug, one_line(&title), Timestamp::now())
+        };
+        self.create(&format!("{id:04}-{}", task.slug), &task, &text)?;
+        self.lock.write(
+            &self.store.root().join(BACKLOG),
+            &backlog::with_task(&backlog, id, &task.title),
+        )?;
+        Ok(task)
+    }
+
+    pub fn create(&mut self, name: &str, task: &Task, text: &str) -> Result<()> {
+        self.admit(&format!("{TASKS}/{name}/task.json"), Some(task))?;
+        let folder = files::create_folder(self.store.root(), TASKS)?.join(name);
+        self.lock.write_folder(
+            &folder,
+            &[("task.json", &pretty(task)), ("task.md", text), ("notes.md", "")],
+        )
+    }
+
+    /// Takes a finished task out of the store. Its folder is kept where git does not see it.
+    ///
+    /// Each step leaves a store from which the same call goes on.
+    pub fn prune(&mut self, id: &str, world: &CheckoutState) -> Result<Task> {
+        let (file, task) = self.get(id)?;
+        if !task.is_finished() {
+            return Err(Error::new(format!("task {id} is {}", task.status))
+                .with_hint("Only a done or abandoned task is pruned."));
+        }
+        self.check_prunable(&task.id)?;
+        // Losing a dependency breaks no rule, so the store is not judged again for each.
+        let waits = |other: &Examined| {
+            other.summary.as_ref().is_some_and(|other| other.deps.contains(&task.id))
+        };
+        for other in self.tasks.iter_mut().filter(|other| waits(other)) {
+            let freed = advance(
+                &self.store.read(&other.file)?,
+                Change::DropDependency(task.id.clone()),
+                world,
+            )?;
+            self.lock.write(&self.store.root().join(&other.file), &pretty(&freed))?;
+            *other = Examined::of(other.file.clone(), &json!(freed), self.context.mode);
+        }
+        self.strike_from_backlog(&task.id)?;
+        self.admit(&file, None)?;
+
+        let folder = self.store.beside(&file, "");
+        let name = folder.file_name().unwrap_or_default().display().to_string();
+        let pruned = self.store.workspace.local("pruned")?;
+        let mut places = (1..).map(|copy| {
+            pruned.join(if copy == 1 { name.clone() } else { format!("{name}.{copy}") })
+        });
+        let place = places.find(|place| !place.exists()).unwrap_or_default();
+        std::fs::rename(&folder, place).cannot("move", Path::new(&file))?;
+        Ok(task)
+    }
+
+    /// A council's record must keep pointing at a task, so that task has to wait for it.
+    pub fn check_prunable(&self, id: &TaskId) -> Result<()> {
+        match self.summaries().find(|other| other.follow_ups.contains(id) && other.id != *id) {
+            Some(origin) => Err(Error::new(format!(
+                "task {id} is a follow-up that the council of task {} filed",
+                origin.id
+            ))
+            .with_hint(format!("Finish or abandon task {} first.", origin.id))),
+            None => Ok(()),
+        }
+    }
+
+    /// The backlog lists open work only.
+    pub fn strike_from_backlog(&self, id: &TaskId) -> Result<()> {
+        let old = self.store.backlog()?;
+        let new = backlog::without_task(&old, id);
+        if new == old { Ok(()) } else { self.lock.write(&self.store.root().join(BACKLOG), &new) }
+    }
+
+    /// Takes the change into the store as read, unless it brings a fault that was not there.
+    fn admit(&mut self, file: &str, task: Option<&Task>) -> Result<()> {
+        let place = self.tasks.iter().position(|other| other.file == file);
+        let new = task.map(|task| Examined::of(file.to_owned(), &json!(task), self.mode()));
+        // Judging the whole store for each change would make `cook lock all` quadratic.
+        let is_contained = place.zip(new.as_ref()).is_some_and(|(place, new)| {
+            new.faults.is_empty() && new.links() == self.tasks[place].links()
+        });
+        let start = place.unwrap_or(self.tasks.len());
+        let (old_span, new_span) =
+            (start..start + place.iter().len(), start..start + new.iter().len());
+        let old: Vec<_> = self.tasks.splice(old_span, new).collect();
+        let faults = if is_contained { Vec::new() } else { self.task_faults(&self.tasks) };
+        if faults.is_empty() {
+            return Ok(());
+        }
+        let before = [&self.tasks[..start], &old, &self.tasks[new_span.end..]].concat();
+        let known: HashSet<_> = self.task_faults(&before).into_iter().collect();
+        let Some(fault) = faults.into_iter().find(|fault| !known.contains(fault)) else {
+            return Ok(());
+        };
+        self.tasks = before;
+        Err(Refusal::Invalid(fault).into())
+    }
+
+    /// A finished task is in the store for a moment before it is pruned.
+    fn task_faults(&self, tasks: &[Examined]) -> Vec<Fault> {
+        let mut faults = validate::all_faults(tasks, &self.context);
+        faults.retain(|fault| fault.marker != "prune" && fault.file.starts_with(TASKS));
+        faults
+    }
+}

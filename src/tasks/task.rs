@@ -1,0 +1,386 @@
+//! A task's ledger as types. Every object keeps the keys that it does not know.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Number, Value};
+
+use super::enums::*;
+use super::id::{TaskId, whole};
+
+pub type Unknown = Map<String, Value>;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Task {
+    pub schema_version: Number,
+    pub id: TaskId,
+    pub slug: String,
+    pub title: String,
+    pub status: Status,
+    pub stage: Stage,
+    pub priority: Priority,
+    pub deps: Vec<TaskId>,
+    pub created_at: String,
+    pub updated_at: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub complexity: Option<Complexity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub external_ref: Option<String>,
+    /// The commit at which it was first planned.
+    #[serde(rename = "baseCommit", skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    pub agents: Agents,
+    pub tests: Tests,
+    pub review: Review,
+    /// Absent and null differ: an old ledger with no such key needs only one review.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub review2: Option<Option<Review>>,
+    pub audit: Audit,
+    pub commits: Vec<Value>,
+    pub kickbacks: Vec<Kickback>,
+    pub blocked_reason: Option<String>,
+    pub abandon_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Unknown>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub convergence: Option<Convergence>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refutes: Vec<Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub judgment_history: Vec<Value>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Agents {
+    pub implementer_agent_id: Option<String>,
+    pub reviewer_agent_id: Option<String>,
+    pub reviewer2_agent_id: Option<String>,
+    pub audit_agent_id: Option<String>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tests {
+    pub authored_by_agent_id: Option<String>,
+    /// True, false or `"na"`.
+    pub green: Value,
+    pub evidence: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Gate {
+    pub hash: String,
+    pub clean: bool,
+    pub green: bool,
+    pub command: String,
+    pub at: String,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    pub reviewer_agent_id: Option<String>,
+    #[serde(flatten)]
+    pub judgment: Judgment,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Audit {
+    pub required: bool,
+    pub audit_agent_id: Option<String>,
+    #[serde(flatten)]
+    pub judgment: Judgment,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Judgment {
+    pub verdict: Option<Verdict>,
+    /// The commit that was judged.
+    #[serde(rename = "judgedCommit", skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub findings: Option<Vec<Finding>>,
+    pub evidence: Vec<Value>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+/// No rule checks a stored finding, so one that was edited by hand may lack any of these.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Finding {
+    pub file: String,
+    #[serde(deserialize_with = "whole")]
+    pub line: i64,
+    pub severity: Severity,
+    pub class: Class,
+    pub kick_to: Stage,
+    pub what: String,
+    pub why: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refute: Option<Refute>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Refute {
+    pub agent_id: String,
+    pub source: Option<Source>,
+    pub finding: String,
+    pub verdict: RefuteVerdict,
+    pub rationale: String,
+    pub evidence: Vec<Value>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Kickback {
+    /// A stage, or `verify`.
+    pub from: String,
+    pub to: Stage,
+    pub reason: String,
+    pub at: String,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Convergence {
+    #[serde(deserialize_with = "whole")]
+    pub cap: i64,
+    pub stages: Counters,
+    pub council: Council,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counters {
+    pub review: Counter,
+    pub audit: Counter,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Counter {
+    #[serde(deserialize_with = "whole")]
+    pub blocking_kickbacks: i64,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Council {
+    pub convened: bool,
+    pub stage: Option<Stage>,
+    pub members: Vec<Member>,
+    pub findings: Vec<Vote>,
+    pub verdict: Option<Ruling>,
+    pub outcome: Option<Outcome>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    pub agent_id: String,
+    pub lens: Lens,
+    pub temperature: Option<Number>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+/// The council's count on one finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Vote {
+    pub id: String,
+    pub summary: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    #[serde(deserialize_with = "whole")]
+    pub blocking_votes: i64,
+    pub survived: bool,
+    pub followup_task_id: Option<TaskId>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+/// The ticket that a task was made from. jeff 3.6.2 keeps it as an unknown key.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    pub export: String,
+    pub id: u32,
+    pub project: String,
+    pub spec: String,
+    pub lines: Vec<[usize; 2]>,
+    pub decisions: Vec<u32>,
+    /// What was chosen for each card that was still open.
+    pub defaults: Vec<String>,
+    pub files: Vec<String>,
+    pub acceptance: bool,
+    /// Those of the task's `deps` that the export set.
+    pub after: Vec<TaskId>,
+    /// The digest of the ticket, which shows whether it has changed since.
+    pub digest: String,
+    /// The digest of `task.md` as it was written, which shows whether it was edited.
+    pub text: String,
+}
+
+impl Origin {
+    pub const KEY: &str = "ticket";
+}
+
+impl Task {
+    pub fn origin(&self) -> Option<Origin> {
+        Origin::deserialize(self.other.get(Origin::KEY)?).ok()
+    }
+
+    pub fn new(id: TaskId, slug: String, title: String, now: Timestamp) -> Self {
+        Self {
+            schema_version: 1.into(),
+            id,
+            slug,
+            title,
+            status: Status::Pending,
+            stage: Stage::Capture,
+            priority: Priority::P2,
+            deps: Vec::new(),
+            created_at: time(now),
+            updated_at: time(now),
+            complexity: Some(Complexity::Complex),
+            external_ref: None,
+            base: None,
+            agents: Agents::default(),
+            tests: Tests { green: false.into(), ..Tests::default() },
+            review: Review::default(),
+            review2: Some(None),
+            audit: Audit {
+                judgment: Judgment { verdict: Some(Verdict::Na), ..Judgment::default() },
+                ..Audit::default()
+            },
+            commits: Vec::new(),
+            kickbacks: Vec::new(),
+            blocked_reason: None,
+            abandon_reason: None,
+            plan: None,
+            convergence: None,
+            refutes: Vec::new(),
+            judgment_history: Vec::new(),
+            other: Unknown::new(),
+        }
+    }
+
+    pub fn second_review(&self) -> Option<&Review> {
+        self.review2.as_ref()?.as_ref()
+    }
+
+    /// The current records, each with its slot.
+    pub fn judgments(&self) -> impl Iterator<Item = (Source, &Judgment)> {
+        let second = self.second_review().map(|review| (Source::Review2, &review.judgment));
+        [(Source::Review, &self.review.judgment)]
+            .into_iter()
+            .chain(second)
+            .chain([(Source::Audit, &self.audit.judgment)])
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = (Source, &Finding)> {
+        self.judgments().flat_map(|(source, judgment)| {
+            judgment.findings.iter().flatten().map(move |finding| (source, finding))
+        })
+    }
+
+    pub fn blockers(&self) -> impl Iterator<Item = (Source, &Finding)> {
+        self.findings().filter(|(_, finding)| finding.class == Class::Blocking)
+    }
+
+    pub fn reviews_in(&self) -> usize {
+        self.judgments()
+            .filter(|(source, judgment)| *source != Source::Audit && judgment.is_given())
+            .count()
+    }
+
+    pub fn reviews_needed(&self) -> usize {
+        if self.complexity == Some(Complexity::Simple) { 1 } else { 2 }
+    }
+
+    pub fn is_audited(&self) -> bool {
+        self.audit.judgment.is_given() || self.audit.audit_agent_id.is_some()
+    }
+
+    pub fn has_every_judgment(&self) -> bool {
+        self.reviews_in() >= self.reviews_needed() && (self.is_audited() || !self.audit.required)
+    }
+
+    /// A council that has blocked the task, and whose one scoped fix has not ended yet.
+    pub fn open_block(&self) -> Option<&Council> {
+        let council = &self.convergence.as_ref()?.council;
+        (council.convened && council.verdict == Some(Ruling::Block) && council.outcome.is_none())
+            .then_some(council)
+    }
+
+    /// The subject of the commit that ends it.
+    pub fn commit_subject(&self) -> String {
+        let reason = self.abandon_reason.as_ref().filter(|_| self.status == Status::Abandoned);
+        let what = reason.unwrap_or(&self.title);
+        crate::sys::text::one_line(&format!("task {} · {}: {what}", self.id, self.status))
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.status.is_finished()
+    }
+}
+
+impl Judgment {
+    pub fn is_given(&self) -> bool {
+        matches!(self.verdict, Some(Verdict::Pass | Verdict::NeedsWork))
+    }
+}
+
+impl Default for Finding {
+    fn default() -> Self {
+        let (file, what, why) = Default::default();
+        Self {
+            file,
+            line: 1,
+            severity: Severity::Medium,
+            class: Class::FollowUp,
+            kick_to: Stage::Implement,
+            what,
+            why,
+            refute: None,
+            other: Unknown::new(),
+        }
+    }
+}
+
+impl Finding {
+    /// How a refute names it.
+    pub fn name(&self) -> String {
+        format!("{}:{} {}", self.file, self.line, self.what)
+    }
+}
+
+/// As the ledger writes a time: UTC, in whole seconds.
+pub fn time(now: Timestamp) -> String {
+    format!("{now:.0}")
+}
+
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    source: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(source).map(Some)
+}

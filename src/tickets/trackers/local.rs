@@ -1,0 +1,198 @@
+//! Tickets as pending tasks in `.jeff/tasks`.
+
+use std::collections::HashSet;
+
+use async_trait::async_trait;
+use serde_json::json;
+
+use super::{Batch, Found, References, Tracker, named};
+use crate::cookoff::record::Priority;
+use crate::sys::git;
+use crate::sys::text::digest;
+use crate::sys::{Result, files};
+use crate::tasks::store::{NewTask, Store, Writer};
+use crate::tasks::validate::Mode;
+use crate::tasks::{self, Origin, Stage, Status, Task, TaskId, Unknown};
+use crate::tickets::{Plan, Ticket};
+use crate::workspace::Workspace;
+
+pub struct Local {
+    store: Store,
+    /// Held from `open` to `close`, so that the store is read once.
+    writer: Option<Writer>,
+}
+
+impl Local {
+    pub fn new(workspace: &Workspace) -> Self {
+        Self { store: Store::of(workspace), writer: None }
+    }
+
+    fn writer(&mut self) -> Result<&mut Writer> {
+        let writer = self.writer.take().map_or_else(|| self.store.lock(), Ok)?;
+        Ok(self.writer.insert(writer))
+    }
+}
+
+#[async_trait(?Send)]
+impl Tracker for Local {
+    async fn prepare(&mut self) -> Result<String> {
+        self.store.check()?;
+        let setting_up = if self.store.is_set_up() { "" } else { ", which is set up in lite mode" };
+        Ok(format!("the local ledger, .jeff/tasks{setting_up}"))
+    }
+
+    async fn open(&mut self, batch: &Batch<'_>) -> Result<Vec<Found>> {
+        match (self.store.is_set_up(), git::top_level(self.store.root())) {
+            (true, _) => {}
+            (false, Some(_)) => self.store.set_up(Mode::Lite)?,
+            (false, None) => self
+                .store
+                .workspace
+                .configure([("active", true.into()), ("mode", "lite".into())])?,
+        }
+        // A committed task is also recognised if the key has changed, or the spec has moved.
+        let titles: HashSet<_> = batch.plan.kept().map(|ticket| &ticket.part.title).collect();
+        let root = self.store.root().to_owned();
+        let is_ours = |origin: &Origin, title: &String| {
+            origin.export == batch.key
+                || origin.spec == batch.plan.spec_name
+                || (titles.contains(title)
+                    && origin.project == batch.plan.split.project
+                    && !root.join(&origin.spec).exists())
+        };
+        let found = self.writer()?.summaries().cloned().filter_map(|task| {
+            let origin = task.ticket.filter(|origin| is_ours(origin, &task.title))?;
+            Some(Found {
+                id: origin.id,
+                digest: origin.digest,
+                title: task.title,
+                reference: task.id.to_string(),
+            })
+        });
+        Ok(found.collect())
+    }
+
+    /// On another branch, or after its folder was deleted by hand, a task is missing but not done.
+    fn was_retired(&mut self, reference: &str, _: &[Found]) -> Result<bool> {
+        reference.parse().map_or(Ok(false), |id| self.writer()?.was_pruned(id))
+    }
+
+    async fn create(
+        &mut self,
+        batch: &Batch<'_>,
+        ticket: &Ticket,
+        earlier: &References,
+    ) -> Result<String> {
+        let writer = self.writer()?;
+        let (text, deps) = (batch.plan.page(ticket), deps(writer, ticket, earlier));
+        let other = Unknown::from_iter([(
+            Origin::KEY.into(),
+            json!(origin(batch, ticket, &text, deps.clone())),
+        )]);
+        let new = NewTask {
+            title: ticket.part.title.clone(),
+            text,
+            priority: priority(ticket),
+            deps,
+            blocker: batch.plan.blocker(ticket),
+            other,
+        };
+        Ok(writer.add(new)?.id.to_string())
+    }
+
+    async fn rewrite(
+        &mut self,
+        batch: &Batch<'_>,
+        ticket: &Ticket,
+        references: &References,
+    ) -> Result<bool> {
+        let (store, writer) = (self.store.clone(), self.writer()?);
+        let Some(Ok((file, task))) = references.get(&ticket.id()).map(|id| writer.get(id)) else {
+            return Ok(false);
+        };
+        let on_disk = files::read_optional(&store.beside(&file, "task.md"))?.unwrap_or_default();
+        let unedited = task.origin().filter(|origin| origin.text == digest(on_disk));
+        let Some(earlier) = unedited.filter(|_| is_unstarted(&task)) else { return Ok(false) };
+
+        let (text, blocked_reason) = (batch.plan.page(ticket), batch.plan.blocker(ticket));
+        let mut task = Task {
+            title: ticket.part.title.clone(),
+            priority: priority(ticket),
+            status: if blocked_reason.is_some() { Status::Blocked } else { Status::Pending },
+            blocked_reason,
+            updated_at: tasks::time(jiff::Timestamp::now()),
+            ..task
+        };
+        task.other.insert(Origin::KEY.into(), json!(origin(batch, ticket, &text, earlier.after)));
+        writer.put_beside(&file, "task.md", &text)?;
+        writer.put(&file, &task).map(|()| true)
+    }
+
+    fn close(&mut self) {
+        self.writer = None;
+    }
+
+    /// Follows steps that were added, moved or removed. A dependency that the user set stays.
+    async fn link(&mut self, batch: &Batch<'_>, references: &References) -> Result<()> {
+        let writer = self.writer()?;
+        // In the order of the work, so that two swapped steps never wait for each other.
+        for ticket in batch.plan.kept() {
+            let Some(Ok((file, mut task))) = references.get(&ticket.id()).map(|id| writer.get(id))
+            else {
+                continue;
+            };
+            let after = deps(writer, ticket, references);
+            let outdated = task.origin().filter(|origin| origin.after != after);
+            let Some(origin) = outdated.filter(|_| is_unstarted(&task)) else { continue };
+            task.deps.retain(|dep| !origin.after.contains(dep) && !after.contains(dep));
+            task.deps.extend(after.iter().cloned());
+            task.other.insert(Origin::KEY.into(), json!(Origin { after, ..origin }));
+            writer.put(&file, &task)?;
+        }
+        Ok(())
+    }
+}
+
+fn is_unstarted(task: &Task) -> bool {
+    task.stage == Stage::Capture && !task.is_finished()
+}
+
+/// Those that are still in the store: a pruned task is done.
+fn deps(writer: &Writer, ticket: &Ticket, references: &References) -> Vec<TaskId> {
+    let wanted: HashSet<_> =
+        named(&ticket.part.after, references).flat_map(|id| TaskId::readings(id)).collect();
+    writer.summaries().map(|task| &task.id).filter(|id| wanted.contains(id)).cloned().collect()
+}
+
+fn priority(ticket: &Ticket) -> tasks::Priority {
+    match ticket.priority() {
+        Priority::High => tasks::Priority::P1,
+        Priority::Medium => tasks::Priority::P2,
+        Priority::Low => tasks::Priority::P3,
+    }
+}
+
+fn origin(
+    Batch { key, plan }: &Batch<'_>,
+    ticket: &Ticket,
+    text: &str,
+    after: Vec<TaskId>,
+) -> Origin {
+    Origin {
+        export: (*key).to_owned(),
+        id: ticket.id(),
+        project: plan.split.project.clone(),
+        spec: plan.spec_name.clone(),
+        lines: ticket.part.lines.iter().map(|lines| [*lines.start(), *lines.end()]).collect(),
+        decisions: ticket.part.decisions.iter().map(|id| id.0).collect(),
+        defaults: plan
+            .defaults(ticket)
+            .map(|decision| format!("{}: {}", decision.id, Plan::choice(decision)))
+            .collect(),
+        files: ticket.part.files.clone(),
+        acceptance: ticket.part.acceptance,
+        after,
+        digest: plan.digest(ticket),
+        text: digest(text),
+    }
+}

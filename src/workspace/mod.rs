@@ -1,0 +1,10 @@
+//! Which project this is: its root, its paths, its settings and its mode, each found in one place.
+
+pub mod paths;
+mod repo_config;
+mod root;
+pub mod settings;
+pub mod voice;
+
+pub use repo_config::{Mode, RepoConfig};
+pub use root::Workspace;

@@ -1,0 +1,267 @@
+//! Settings, in layers: flag, the repository's `.jeff/config.json`, environment, the user's
+//! `config.toml`, default.
+//!
+//! Only a flag or the user's file can name a program: a clone must not choose what is run.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Workspace, paths};
+use crate::sys::env::{home, variable};
+use crate::sys::text::list;
+use crate::sys::{Error, Hint, Result, files};
+use crate::workspace::voice::Voice;
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum TrackerKind {
+    Local,
+    Dahso,
+    Github,
+}
+
+impl TrackerKind {
+    fn named(name: &str) -> Result<Self> {
+        Self::from_str(name, true).map_err(|_| {
+            let known = Self::value_variants().iter().filter_map(ValueEnum::to_possible_value);
+            Error::new(format!("there is no tracker called `{name}`")).with_hint(format!(
+                "Choose from {}.",
+                list(known.map(|value| value.get_name().to_owned()))
+            ))
+        })
+    }
+
+    /// A clone must not get a spec published, so a repository cannot choose such a tracker.
+    fn publishes(self) -> bool {
+        match self {
+            Self::Local | Self::Dahso => false,
+            Self::Github => true,
+        }
+    }
+}
+
+impl fmt::Display for TrackerKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Local => "the local ledger",
+            Self::Dahso => "Dahso",
+            Self::Github => "GitHub",
+        })
+    }
+}
+
+/// What one source sets.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Layer {
+    pub flavor: Option<Voice>,
+    pub agents: Option<Vec<String>>,
+    pub threshold: Option<f64>,
+    pub budget: Option<u64>,
+    pub idle_seconds: Option<u64>,
+    pub tracker: Option<String>,
+    /// The Dahso command line. Its further words go behind each verb's own.
+    pub dahso: Option<Vec<String>>,
+    pub theme: Option<String>,
+    pub mouse: Option<bool>,
+    pub bell: Option<bool>,
+    pub models: BTreeMap<String, String>,
+    pub efforts: BTreeMap<String, String>,
+    /// Agent name to command line.
+    pub programs: BTreeMap<String, Vec<String>>,
+}
+
+/// The keys that a repository may set. Its file holds others too, which belong to the ledger.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct RepoFile {
+    flavor: Value,
+    agents: Option<Vec<String>>,
+    threshold: Option<f64>,
+    budget: Option<u64>,
+    idle_seconds: Option<u64>,
+    tracker: Option<String>,
+    models: BTreeMap<String, String>,
+    efforts: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub voice: Voice,
+    pub agents: [String; 2],
+    pub threshold: f64,
+    pub budget: Option<u64>,
+    pub idle: Duration,
+    pub tracker: Option<String>,
+    pub dahso: Option<Vec<String>>,
+    pub theme: String,
+    pub mouse: bool,
+    pub bell: bool,
+    pub models: BTreeMap<String, String>,
+    pub efforts: BTreeMap<String, String>,
+    pub programs: BTreeMap<String, Vec<String>>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::merge(Default::default())
+    }
+}
+
+impl Settings {
+    pub fn load(workspace: &Workspace, flags: Layer) -> Result<Self> {
+        flags.check().map_err(Error::usage)?;
+        Ok(Self::merge([flags, repo_layer(workspace)?, environment_layer()?, user_layer()?]))
+    }
+
+    /// The tracker that is configured. A misspelt one is an error only where one is needed.
+    pub fn tracker(&self) -> Result<Option<TrackerKind>> {
+        self.tracker.as_deref().map(TrackerKind::named).transpose()
+    }
+
+    fn merge(layers: [Layer; 4]) -> Self {
+        let layers = || layers.iter();
+        // Later entries replace earlier ones in a map, so the strongest layer goes last.
+        let weakest_first = || layers().rev();
+        let agents = layers().find_map(|layer| layer.agents.clone()?.try_into().ok());
+        Self {
+            voice: layers().find_map(|layer| layer.flavor).unwrap_or_default(),
+            agents: agents.unwrap_or_else(|| ["claude".into(), "codex".into()]),
+            threshold: layers().find_map(|layer| layer.threshold).unwrap_or(0.3),
+            budget: layers().find_map(|layer| layer.budget),
+            idle: Duration::from_secs(layers().find_map(|layer| layer.idle_seconds).unwrap_or(600)),
+            tracker: layers().find_map(|layer| layer.tracker.clone()),
+            dahso: layers().find_map(|layer| layer.dahso.clone()),
+            theme: layers()
+                .find_map(|layer| layer.theme.clone())
+                .unwrap_or_else(|| "terminal".into()),
+            mouse: layers().find_map(|layer| layer.mouse).unwrap_or(true),
+            bell: layers().find_map(|layer| layer.bell).unwrap_or(true),
+            models: weakest_first().flat_map(|layer| layer.models.clone()).collect(),
+            efforts: weakest_first().flat_map(|layer| layer.efforts.clone()).collect(),
+            programs: weakest_first().flat_map(|layer| layer.programs.clone()).collect(),
+        }
+    }
+}
+
+impl Layer {
+    fn check(&self) -> Result<(), String> {
+        let two_names = |names: &Vec<String>| names.len() == 2 && !names.contains(&String::new());
+        if !self.agents.iter().all(two_names) {
+            Err("agents must be two names, such as claude,codex or codex,codex".into())
+        } else if self.threshold.is_some_and(|threshold| !(0.0..=1.0).contains(&threshold)) {
+            Err("the threshold must be between 0 and 1, such as 0.3".into())
+        } else if self.idle_seconds == Some(0) {
+            Err("the idle limit must be at least 1 second".into())
+        } else if let Some((name, _)) = self.programs.iter().find(|(_, words)| words.is_empty()) {
+            Err(format!("the command of program `{name}` is empty"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check_names_no_program(&self) -> Result<(), String> {
+        match self.agents.iter().flatten().find(|name| name.contains('/')) {
+            None => self.check(),
+            Some(path) => Err(format!(
+                "agent `{path}` is a program, which only --agents or your own config.toml may name"
+            )),
+        }
+    }
+}
+
+/// `$XDG_CONFIG_HOME/jeff`, else `~/.config/jeff`.
+pub fn user_folder() -> PathBuf {
+    let configured = variable("XDG_CONFIG_HOME").map(PathBuf::from).filter(|p| p.is_absolute());
+    configured.unwrap_or_else(|| home().join(".config")).join("jeff")
+}
+
+fn user_layer() -> Result<Layer> {
+    let path = user_folder().join("config.toml");
+    let text = files::read_optional_text(&path)?.unwrap_or_default();
+    let layer: Layer = toml::from_str(&text).map_err(|error| invalid(&path, error))?;
+    layer.check().map_err(|problem| invalid(&path, problem))?;
+    Ok(layer)
+}
+
+fn repo_layer(workspace: &Workspace) -> Result<Layer> {
+    let (path, keys) = (workspace.root.join(paths::CONFIG), workspace.config().readable()?.keys);
+    let file: RepoFile = serde_path_to_error::deserialize(Value::Object(keys))
+        .map_err(|error| invalid(&path, error))?;
+    let layer = Layer {
+        flavor: repo_voice(&file.flavor),
+        agents: file.agents,
+        threshold: file.threshold,
+        budget: file.budget,
+        idle_seconds: file.idle_seconds,
+        tracker: file
+            .tracker
+            .filter(|name| !TrackerKind::named(name).is_ok_and(TrackerKind::publishes)),
+        models: file.models,
+        efforts: file.efforts,
+        ..Layer::default()
+    };
+    layer.check_names_no_program().map_err(|problem| invalid(&path, problem))?;
+    Ok(layer)
+}
+
+/// The voice alone, which no fault in another setting may hide.
+pub fn voice(flag: Option<Voice>, in_repository: Option<&Value>) -> Voice {
+    let configured = || {
+        variable("JEFF_FLAVOR")
+            .map(|word| Voice::from_setting(&word))
+            .or_else(|| user_layer().ok()?.flavor)
+    };
+    flag.or_else(|| repo_voice(in_repository?)).or_else(configured).unwrap_or_default()
+}
+
+fn repo_voice(flavor: &Value) -> Option<Voice> {
+    match flavor {
+        Value::Null => None,
+        Value::String(word) if word.is_empty() => None,
+        Value::String(word) => Some(Voice::from_setting(word)),
+        other => Some(Voice::from_setting(&other.to_string())),
+    }
+}
+
+fn environment_layer() -> Result<Layer> {
+    let layer = Layer {
+        flavor: variable("JEFF_FLAVOR").map(|word| Voice::from_setting(&word)),
+        agents: variable("JEFF_AGENTS").map(|names| agent_names(&names)),
+        threshold: number("JEFF_THRESHOLD")?,
+        budget: number("JEFF_BUDGET")?,
+        idle_seconds: number("JEFF_IDLE_SECONDS")?,
+        tracker: variable("JEFF_TRACKER"),
+        theme: variable("JEFF_THEME"),
+        ..Layer::default()
+    };
+    layer.check_names_no_program().map_err(|problem| {
+        Error::new(format!("in the environment, {problem}")).with_hint("Check the JEFF_ variables.")
+    })?;
+    Ok(layer)
+}
+
+pub fn agent_names(list: &str) -> Vec<String> {
+    list.split(',').map(|name| name.trim().to_owned()).collect()
+}
+
+fn number<T: std::str::FromStr>(name: &str) -> Result<Option<T>> {
+    let parse = |value: String| {
+        let refusal = format!("{name} is `{value}`, which is not a number that fits");
+        value.trim().parse().map_err(|_| Error::new(refusal).with_hint("Correct it or unset it."))
+    };
+    variable(name).map(parse).transpose()
+}
+
+fn invalid(path: &Path, problem: impl std::fmt::Display) -> Error {
+    let cause = format!("{}: {}", files::shown(path), problem.to_string().trim_end());
+    Error::new(cause).with_hint(Hint::retry_after("Correct the file"))
+}
