@@ -1,21 +1,17 @@
 //! Checks that a build can work, and chooses its tasks.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 
-use super::tasks::clock;
+use super::tasks::lock_pending;
 use super::{CookoffHandle, Destination, ExportStatus, Exported};
 use crate::agent::{self, Identity};
 use crate::build::rules;
 use crate::build::{Crew, Land, Progress, Setup};
-use crate::spec::markdown::literal;
 use crate::sys::git::{self, Git};
 use crate::sys::sandbox::Confinement;
-use crate::sys::text::one_line;
 use crate::sys::{Error, Hint, Result};
-use crate::tasks::store::{Store, Writer};
-use crate::tasks::transitions::Change;
-use crate::tasks::{Stage, Status, Task, TaskId};
+use crate::tasks::store::Store;
+use crate::tasks::{Stage, TaskId};
 use crate::workspace::settings::Settings;
 use crate::workspace::settings::TrackerKind;
 
@@ -160,70 +156,4 @@ fn lock_exported(setup: &Setup, exported: &Exported) -> Result<Vec<TaskId>> {
     }
     lock_pending(&mut setup.store.lock()?, |id| ids.contains(id))?;
     Ok(ids)
-}
-
-/// Lets a task go on. One that is under way already stays as it is.
-pub fn lock(store: &Store, id: &str) -> Result<Task> {
-    let mut writer = store.lock()?;
-    let (_, task) = writer.get(id)?;
-    if rules::is_under_way(task.status, task.stage) {
-        return Ok(task);
-    }
-    writer.change(id, [Change::Lock], &clock())
-}
-
-pub struct Locked {
-    pub now: Vec<TaskId>,
-    pub still_blocked: Vec<TaskId>,
-}
-
-/// Locks every pending task, and none that waits for an answer.
-pub fn lock_all(store: &Store) -> Result<Locked> {
-    let mut writer = store.lock()?;
-    let still_blocked = writer.ids_where(|task| task.status == Status::Blocked);
-    Ok(Locked { now: lock_pending(&mut writer, |_| true)?, still_blocked })
-}
-
-fn lock_pending(writer: &mut Writer, is_wanted: impl Fn(&TaskId) -> bool) -> Result<Vec<TaskId>> {
-    let ids = writer.ids_where(|task| {
-        task.status == Status::Pending && task.stage == Stage::Capture && is_wanted(&task.id)
-    });
-    for id in &ids {
-        writer.change(&id.to_string(), [Change::Lock], &clock())?;
-    }
-    Ok(ids)
-}
-
-/// Adds the Chef's answer to the task's text. It then goes on, unless it has yet to be locked.
-///
-/// Returns the task, and the path of that text.
-pub fn answer(store: &Store, id: &str, answer: &str) -> Result<(Task, PathBuf)> {
-    let mut writer = store.lock()?;
-    let (file, task) = writer.get(id)?;
-    let question = rules::question(&task).ok_or_else(|| {
-        Error::new(format!("task {id} has asked nothing"))
-            .with_hint("To change it, edit its task.md.")
-    })?;
-    if answer.trim().is_empty() {
-        return Err(Error::new("the answer is empty")
-            .with_hint(format!("`cook lock {id}` goes on without one.")));
-    }
-    let text = store.text_beside(&file, "task.md")?;
-    let asked = literal(&one_line(&question));
-    writer.put_beside(
-        &file,
-        "task.md",
-        &format!(
-            "{}\n\n## The owner has answered\n\n> {asked}\n\n{}\n",
-            text.trim_end(),
-            answer.trim()
-        ),
-    )?;
-    let task = if rules::is_unconfirmed(&task) {
-        let task = Task { status: Status::Pending, blocked_reason: None, ..task };
-        writer.put(&file, &task).map(|()| task)?
-    } else {
-        writer.change(id, [Change::Lock], &clock())?
-    };
-    Ok((task, store.beside(&file, "task.md")))
 }

@@ -62,7 +62,7 @@ pub struct Start {
 #[derive(Debug, Clone, Default)]
 pub struct Line {
     pub is_shown: bool,
-    pub tasks: line::Tasks,
+    pub tasks: line::Overview,
     pub chosen: Option<TaskId>,
     pub page: Page,
     pub scroll: usize,

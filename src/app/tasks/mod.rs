@@ -1,13 +1,16 @@
 //! The verbs of the task method that need git, a shell or GitHub beside the store.
 
 mod adopt;
+mod confirming;
 mod gate;
+pub mod overview;
 
 use std::path::Path;
 
 use jiff::Timestamp;
 
 pub use adopt::{PlanTarget, adopt, require_lite};
+pub use confirming::{Locked, answer, lock, lock_all, lock_pending};
 pub use gate::{baseline, outside_diff, scan, verify};
 
 use crate::sys::git::Git;

@@ -2,6 +2,7 @@
 //! failure is 1, a usage error too.
 
 pub mod args;
+mod building;
 mod reports;
 mod verbs;
 
@@ -75,8 +76,8 @@ fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<Said> {
         Verb::Profile { verb: Some(Profile::Init) } => verbs::write_profile(store),
         Verb::Flavor => Ok(reports::flavor(store, global)),
         Verb::Answer { id, text } => verbs::answer(store, &id, &text.join(" ")),
-        Verb::Next(building) => verbs::build(store, &["next".into()], building, global),
-        Verb::All(building) => verbs::build(store, &["all".into()], building, global),
+        Verb::Next(building) => building::build(store, &["next".into()], building, global),
+        Verb::All(building) => building::build(store, &["all".into()], building, global),
         Verb::Tasks(words) => {
             let named = match Named::try_parse_from(words) {
                 Ok(named) => named,
@@ -89,7 +90,7 @@ fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<Said> {
                 json: global.json || named.global.json,
                 flavor: named.global.flavor.or(global.flavor),
             };
-            verbs::build(store, &named.ids, named.building, global)
+            building::build(store, &named.ids, named.building, global)
         }
     }
 }

@@ -4,17 +4,12 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::args::{Building, Plan};
+use super::args::Plan;
 use super::{Said, reports};
-use crate::app;
-use crate::app::build::Locked;
+use crate::app::tasks::Locked;
 use crate::app::tasks::{self, PlanTarget};
-use crate::build::Report;
-use crate::cli::args::GlobalArgs;
-use crate::cli::build;
 use crate::cli::output;
 use crate::spec;
-use crate::sys::process::{self, StopSignals};
 use crate::sys::text::{count, list};
 use crate::sys::{Error, Result, files};
 use crate::tasks::store::Store;
@@ -22,7 +17,6 @@ use crate::tasks::transitions::verdict_line;
 use crate::tasks::validate::Mode;
 use crate::tasks::{Priority, Stage, Task, plan, profile};
 use crate::workspace::paths::PROFILE;
-use crate::workspace::settings::{Layer, Settings};
 
 pub fn set_up(store: &Store, mode: Mode) -> Result<Said> {
     store.set_up(mode)?;
@@ -59,40 +53,8 @@ pub fn add(
     Ok(about(&task, format!("cook: added task {}: {}", task.id, task.title)))
 }
 
-pub fn build(store: &Store, words: &[String], flags: Building, global: GlobalArgs) -> Result<Said> {
-    let tasks = app::build::chosen(store, words)?;
-    if tasks.is_empty() {
-        return Ok(Said::new("cook: no task is open", json!(Report::default())));
-    }
-    let named: Vec<_> =
-        flags.model.iter().chain(&flags.effort).map(|(agent, _)| agent.clone()).collect();
-    let layer = Layer {
-        models: flags.model.into_iter().collect(),
-        efforts: flags.effort.into_iter().collect(),
-        budget: flags.budget,
-        ..global.layer()
-    };
-    let settings = Settings::load(&store.workspace, layer)?;
-    let report = process::block_on(async {
-        let setup = build::prepare(store.clone(), &settings, &flags.build).await?;
-        let builder = &setup.crew.identity.name;
-        if let Some(stranger) = named.iter().find(|agent| *agent != builder) {
-            return Err(Error::new(format!("`{stranger}` is not this build's agent"))
-                .with_hint(format!("That is {builder}; --builder chooses another.")));
-        }
-        let enough = StopSignals::listen()?.into_token();
-        build::run(&setup, tasks, settings.voice, &enough).await
-    })?;
-    let text = if global.json {
-        format!("{:#}", json!(report))
-    } else {
-        build::summary(&report, settings.voice)
-    };
-    Ok(Said { code: build::exit(&report) as u8, ..Said::new(text, json!(report)) })
-}
-
 pub fn answer(store: &Store, id: &str, text: &str) -> Result<Said> {
-    let (task, page) = app::build::answer(store, id, text)?;
+    let (task, page) = tasks::answer(store, id, text)?;
     let text = if task.stage == Stage::Capture {
         let page = files::shown(&page);
         format!("cook: added to {page}. If that is now what you want built, `cook lock {id}`")
@@ -104,7 +66,7 @@ pub fn answer(store: &Store, id: &str, text: &str) -> Result<Said> {
 
 pub fn lock(store: &Store, id: &str) -> Result<Said> {
     if id == "all" {
-        let Locked { now, still_blocked } = app::build::lock_all(store)?;
+        let Locked { now, still_blocked } = tasks::lock_all(store)?;
         let mut text = format!("cook: locked {}; `cook all` builds", count(now.len(), "task"));
         if !still_blocked.is_empty() {
             text += "\nStill waiting for `cook answer ID TEXT` or `cook lock ID`: ";
@@ -112,7 +74,7 @@ pub fn lock(store: &Store, id: &str) -> Result<Said> {
         }
         return Ok(Said::new(text, json!({"locked": now})));
     }
-    let task = app::build::lock(store, id)?;
+    let task = tasks::lock(store, id)?;
     Ok(about(&task, format!("cook: task {id} is locked, and goes on at {}", task.stage)))
 }
 
