@@ -6,7 +6,7 @@ use super::tasks::lock_pending;
 use super::{CookoffHandle, Destination, ExportStatus, Exported};
 use crate::agent::{self, Identity};
 use crate::build::rules;
-use crate::build::{Crew, Land, Progress, Setup};
+use crate::build::{BuildSetup, Crew, Land, Progress};
 use crate::sys::git::{self, Git};
 use crate::sys::sandbox::Confinement;
 use crate::sys::{Error, Hint, Result};
@@ -27,14 +27,11 @@ pub struct BuildOptions {
 }
 
 /// Everything that can be refused is refused here, before the first call.
-///
-/// `agrees` asks the user whether a proposed test command is the right one.
 pub async fn prepare(
     store: Store,
     settings: &Settings,
     options: BuildOptions,
-    agrees: &dyn Fn(&str) -> bool,
-) -> Result<Setup> {
+) -> Result<BuildSetup> {
     let (root, git) = (store.root(), Git(store.root()));
     let refuse = |cause: &str, step: &str| Error::new(cause).with_hint(step);
     if git::top_level(root) != Some(root) || git.commit("HEAD").is_none() {
@@ -63,13 +60,10 @@ pub async fn prepare(
     let usual = rules::usual_test_command(|manifest| root.join(manifest).exists());
     let set = store.test_command()?;
     let named = options.test_command.filter(|command| !command.trim().is_empty());
-    let test_command = named
-        .or(set.clone())
-        .or(store.unproven_test_command()?)
-        .or_else(|| usual.filter(|command| agrees(command)).map(str::to_owned))
-        .ok_or_else(|| {
+    let test_command =
+        named.or(set.clone()).or(store.unproven_test_command()?).ok_or_else(|| {
             Error::new("no test command is set")
-                .with_hint(Hint::NameTestCommand(usual.unwrap_or("make test").into()))
+                .with_hint(Hint::NameTestCommand(usual.map(str::to_owned)))
         })?;
     let builder = builder(&store, settings, options.builder.as_deref())?;
     // First, since in a host's sandbox bubblewrap fails too, and would be blamed.
@@ -79,7 +73,7 @@ pub async fn prepare(
     if set.is_none() {
         store.keep_unproven_test_command(&test_command)?;
     }
-    Ok(Setup {
+    Ok(BuildSetup {
         store,
         crew,
         confinement,
@@ -129,7 +123,7 @@ pub fn chosen(store: &Store, words: &[String]) -> Result<Vec<TaskId>> {
 
 /// Makes exported tickets locked tasks. They keep off the trunk, since they may rest on guesses.
 pub async fn adopt(
-    setup: &Setup,
+    setup: &BuildSetup,
     settings: &Settings,
     handle: &mut CookoffHandle,
     exported: &Exported,
@@ -142,7 +136,7 @@ pub async fn adopt(
     lock_exported(setup, &ledger.export(handle, &|_, _, _| ()).await?)
 }
 
-fn lock_exported(setup: &Setup, exported: &Exported) -> Result<Vec<TaskId>> {
+fn lock_exported(setup: &BuildSetup, exported: &Exported) -> Result<Vec<TaskId>> {
     let is_ours = |id: &TaskId| {
         exported.tickets.iter().any(|(_, reference, status)| {
             *status != ExportStatus::Retired && *reference == id.to_string()

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::build::{self, BuildOptions};
 use super::tasks::overview;
 pub use super::tasks::overview::{Details, Overview, Row};
-use crate::build::Report;
+use crate::build::BuildReport;
 use crate::sys::process;
 use crate::sys::{Error, Result};
 use crate::tasks::TaskId;
@@ -41,7 +41,7 @@ pub enum News {
 
 pub struct Line {
     commands: mpsc::UnboundedSender<Command>,
-    worker: JoinHandle<Result<Option<Report>>>,
+    worker: JoinHandle<Result<Option<BuildReport>>>,
 }
 
 impl Line {
@@ -57,7 +57,7 @@ impl Line {
     }
 
     /// Stops any build, and returns the report of the last one.
-    pub fn close(self) -> Result<Option<Report>> {
+    pub fn close(self) -> Result<Option<BuildReport>> {
         drop(self.commands);
         self.worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
@@ -68,10 +68,10 @@ async fn serve(
     settings: &Settings,
     mut inbox: mpsc::UnboundedReceiver<Command>,
     tell: &dyn Fn(News),
-) -> Result<Option<Report>> {
+) -> Result<Option<BuildReport>> {
     let (mut told, mut chosen, mut report) = (None::<Overview>, None, None);
     let (mut building, mut enough) =
-        (None::<LocalBoxFuture<'_, Result<Report>>>, CancellationToken::new());
+        (None::<LocalBoxFuture<'_, Result<BuildReport>>>, CancellationToken::new());
     let mut last_failure = None;
     loop {
         let began = Instant::now();
@@ -123,9 +123,8 @@ async fn run(
     settings: &Settings,
     word: String,
     enough: CancellationToken,
-) -> Result<Report> {
+) -> Result<BuildReport> {
     let tasks = build::chosen(store, &[word])?;
-    let setup =
-        build::prepare(store.clone(), settings, BuildOptions::default(), &|_| false).await?;
+    let setup = build::prepare(store.clone(), settings, BuildOptions::default()).await?;
     crate::build::build(&setup, tasks, &|_, _| (), &enough).await
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::briefs::Role;
 use super::job::Job;
 use super::replies::{Captured, Grounded, Implemented, Planned, Proof, Refactored, filled, given};
-use super::{News, Stop, rules};
+use super::{BuildProgress, Stop, rules};
 use crate::spec::markdown::literal;
 use crate::sys::git::Git;
 use crate::sys::sandbox::Ran;
@@ -168,7 +168,7 @@ impl Job<'_> {
 
     /// The whole suite and the scan, once for each checkpoint.
     pub async fn gate(&self) -> Steps {
-        self.tell(News::Began("the suite"));
+        self.tell(BuildProgress::Began("the suite"));
         let Ran { code, output } = self.suite(&self.progress.checkpoint).await?;
         let added = self.additions()?;
         if code != 0 {

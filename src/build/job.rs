@@ -11,7 +11,7 @@ use super::rules::{self, Step};
 use super::running::SET_UP;
 use super::target::{Need, Target, is_ancestor, needs};
 use super::worktree::{Worktree, git};
-use super::{News, Run, Stop, TaskOutcome};
+use super::{BuildProgress, Run, Stop, TaskOutcome};
 use crate::agent::Identity;
 use crate::sys::git::Git;
 use crate::sys::text::{one_line, slug};
@@ -79,8 +79,8 @@ pub async fn work(run: &Run<'_>, id: &TaskId, text: &Path) -> TaskOutcome {
             .list()
             .is_ok_and(|tasks| !tasks.iter().any(|task| task.id == *id && rules::is_open(task)))
     };
-    let fate = match worked.await {
-        Ok(fate) => fate,
+    let outcome = match worked.await {
+        Ok(outcome) => outcome,
         Err(Stop::Asks(question)) => TaskOutcome::Asks { question, file: files::shown(text) },
         Err(Stop::Waits(why)) => TaskOutcome::Waits { why },
         Err(Stop::Failed(_)) if has_left() => TaskOutcome::Waits {
@@ -90,10 +90,13 @@ pub async fn work(run: &Run<'_>, id: &TaskId, text: &Path) -> TaskOutcome {
         },
         Err(Stop::Failed(error)) => TaskOutcome::Failed { why: error.cause, hint: error.hint },
     };
-    if let TaskOutcome::Waits { why } | TaskOutcome::Failed { why, .. } = &fate {
-        run.tell(id, News::Note(format!("stopped: {}", why.lines().next().unwrap_or_default())));
+    if let TaskOutcome::Waits { why } | TaskOutcome::Failed { why, .. } = &outcome {
+        run.tell(
+            id,
+            BuildProgress::Note(format!("stopped: {}", why.lines().next().unwrap_or_default())),
+        );
     }
-    fate
+    outcome
 }
 
 /// Removes the worktree and caches of a task that was given up. Its branch stays.
@@ -139,7 +142,9 @@ impl<'a> Job<'a> {
         for kept in worktree.open(&progress.checkpoint)? {
             run.tell(
                 id,
-                News::Note(format!("changes that are no part of its build are kept as {kept}")),
+                BuildProgress::Note(format!(
+                    "changes that are no part of its build are kept as {kept}"
+                )),
             );
         }
         Ok(Self {
@@ -240,7 +245,7 @@ impl<'a> Job<'a> {
         );
         writer.put(&self.file, &task)?;
         for kickback in task.kickbacks.iter().skip(self.task.kickbacks.len()) {
-            self.tell(News::Note(format!(
+            self.tell(BuildProgress::Note(format!(
                 "back to {}: {}",
                 kickback.to,
                 one_line(&kickback.reason)
@@ -288,8 +293,8 @@ impl<'a> Job<'a> {
         writer.put_beside(&self.file, name, format!("{}\n\n{more}\n", text.trim_end()).trim_start())
     }
 
-    pub fn tell(&self, news: News) {
-        self.run.tell(&self.task.id, news);
+    pub fn tell(&self, progress: BuildProgress) {
+        self.run.tell(&self.task.id, progress);
     }
 }
 

@@ -8,7 +8,7 @@ use super::building::{Steps, recorded};
 use super::job::Job;
 use super::replies::{Audited, Evidence, Fixer, Found, Refuted, Reviewed, Voted};
 use super::target::LANDS_ON;
-use super::{News, Stop};
+use super::{BuildProgress, Stop};
 use crate::spec::markdown::literal;
 use crate::sys::Result;
 use crate::sys::text::{clip, digest, one_line};
@@ -36,7 +36,11 @@ impl Job<'_> {
             let material = format!("{}\n{}", finding.name(), finding.why);
             let check = |reply: &Refuted| evidence(&reply.evidence).map(drop);
             let refuted = self.consult(Role::Refute, seat, &material, &check).await?;
-            self.tell(News::Note(format!("{}: {}", refuted.reply.verdict, finding.name())));
+            self.tell(BuildProgress::Note(format!(
+                "{}: {}",
+                refuted.reply.verdict,
+                finding.name()
+            )));
             Ok(recorded(&json!({
                 "stage": "refute",
                 "agent_id": refuted.agent_id,
@@ -81,7 +85,7 @@ impl Job<'_> {
                     self.file_follow_up(&finding.file, finding.line, &finding.what, &finding.why)
                 })
                 .transpose()?;
-            self.tell(News::Note(format!("{votes} of 3 block on {}", finding.name())));
+            self.tell(BuildProgress::Note(format!("{votes} of 3 block on {}", finding.name())));
             findings.push(json!({"id": id, "summary": finding.what, "source": source, "blockingVotes": votes, "survived": votes >= 2, "followupTaskId": follow_up}));
         }
         let ships = findings.iter().all(|finding| finding["survived"] == false);
@@ -183,7 +187,7 @@ impl Job<'_> {
         for Found { file, line, severity, class, fixed_by, what, why } in found {
             let (file, line, what, why) =
                 (or_none(file), i64::from(*line).max(1), or_none(what), or_none(why));
-            self.tell(News::Note(format!(
+            self.tell(BuildProgress::Note(format!(
                 "{} finds, as {class}: {file}:{line} {what}",
                 role.name()
             )));
@@ -243,7 +247,7 @@ impl Job<'_> {
             blocker: None,
             other: [("finding".to_owned(), mark)].into_iter().chain(landing).collect(),
         })?;
-        self.tell(News::Note(format!("filed as task {}", task.id)));
+        self.tell(BuildProgress::Note(format!("filed as task {}", task.id)));
         Ok(task.id)
     }
 }

@@ -9,7 +9,7 @@ use super::building::{names, rejected};
 use super::job::{Job, world_at};
 use super::target::{Need, add_need, is_ancestor};
 use super::worktree::git;
-use super::{News, Stop, TaskOutcome, rules};
+use super::{BuildProgress, Stop, TaskOutcome, rules};
 use crate::sys::git::{self, Git};
 use crate::sys::sandbox::Ran;
 use crate::sys::text::list;
@@ -39,7 +39,7 @@ impl Job<'_> {
     pub async fn land(&mut self, done: Task) -> Result<Landing, Stop> {
         let (run, root) = (self.run, self.store.root());
         let _turn = run.landing.lock().await;
-        self.tell(News::Began("landing"));
+        self.tell(BuildProgress::Began("landing"));
         let judged = self.additions()?;
         for _ in 0..TRIES {
             let tip = self.target.tip(run.setup)?;
@@ -152,7 +152,7 @@ impl Job<'_> {
             writer.prune(&task.id.to_string(), &world)?;
             match self.add_bookkeeping(&commit, &task) {
                 Ok(amended) => commit = amended.unwrap_or(commit),
-                Err(error) => self.tell(News::Note(format!(
+                Err(error) => self.tell(BuildProgress::Note(format!(
                     "its bookkeeping is not in the commit. Commit .jeff yourself. {}",
                     error.cause
                 ))),
@@ -162,7 +162,7 @@ impl Job<'_> {
         self.store.log_run(&self.run.setup.test_command, true, &world_at(&commit))?;
         self.worktree.remove();
         let _ = std::fs::remove_dir_all(&self.folder);
-        self.tell(News::Note(format!("landed on {} as {}", self.target.0, &commit[..8])));
+        self.tell(BuildProgress::Note(format!("landed on {} as {}", self.target.0, &commit[..8])));
         Ok(TaskOutcome::Landed { commit, branch: self.target.0.clone(), defaults: defaults(&task) })
     }
 

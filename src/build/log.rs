@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::News;
+use super::BuildProgress;
 use crate::sys::text::{one_line, slug};
 use crate::sys::{Result, files};
 use crate::tasks::TaskId;
@@ -12,10 +12,10 @@ use crate::tasks::store::Store;
 const LOGS: &str = "logs";
 
 /// A line that is lost costs nothing but the view, so failures are ignored.
-pub(super) fn append(store: &Store, id: &TaskId, news: &News) {
-    let line = match news {
-        News::Began(step) => format!("{step}\n"),
-        News::Note(text) => format!("  {}\n", one_line(text)),
+pub(super) fn append(store: &Store, id: &TaskId, progress: &BuildProgress) {
+    let line = match progress {
+        BuildProgress::Began(step) => format!("{step}\n"),
+        BuildProgress::Note(text) => format!("  {}\n", one_line(text)),
     };
     let file = store.workspace.local(LOGS).and_then(|_| files::open_for_append(&path(store, id)));
     let _ = file.map(|mut file| file.write_all(line.as_bytes()));

@@ -41,7 +41,7 @@ pub enum Land {
 }
 
 /// All that a build needs, checked before its first call.
-pub struct Setup {
+pub struct BuildSetup {
     pub store: Store,
     pub crew: Crew,
     pub confinement: Confinement,
@@ -54,7 +54,7 @@ pub struct Setup {
 }
 
 #[derive(Debug, Clone)]
-pub enum News {
+pub enum BuildProgress {
     Began(&'static str),
     /// What happens within a step, such as `reading src/lib.rs`, or its result.
     Note(String),
@@ -87,17 +87,17 @@ pub enum TaskOutcome {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Outcome {
+pub struct TaskReport {
     pub id: TaskId,
     pub title: String,
     #[serde(flatten)]
-    pub fate: TaskOutcome,
+    pub outcome: TaskOutcome,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Report {
+pub struct BuildReport {
     pub trunk: String,
-    pub tasks: Vec<Outcome>,
+    pub tasks: Vec<TaskReport>,
     /// jeff's branches that hold work which the trunk lacks.
     pub unmerged: Vec<String>,
     pub usage: Usage,
@@ -106,8 +106,8 @@ pub struct Report {
 
 /// What the jobs of one build share.
 struct Run<'a> {
-    setup: &'a Setup,
-    listener: &'a dyn Fn(&TaskId, News),
+    setup: &'a BuildSetup,
+    listener: &'a dyn Fn(&TaskId, BuildProgress),
     usage: Cell<Usage>,
     /// Why no further call may start.
     halt: RefCell<Option<Error>>,
@@ -117,9 +117,9 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn tell(&self, id: &TaskId, news: News) {
-        log::append(&self.setup.store, id, &news);
-        (self.listener)(id, news);
+    fn tell(&self, id: &TaskId, progress: BuildProgress) {
+        log::append(&self.setup.store, id, &progress);
+        (self.listener)(id, progress);
     }
 }
 

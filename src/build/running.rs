@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::job::{Job, world_at};
-use super::{News, Stop};
+use super::{BuildProgress, Stop};
 use crate::sys::git::Git;
 use crate::sys::sandbox::Ran;
 use crate::sys::text::list;
@@ -28,7 +28,7 @@ impl Job<'_> {
         let Some(command) = config.text("setupCommand").filter(|_| last.base != base) else {
             return Ok(());
         };
-        self.tell(News::Began("setup"));
+        self.tell(BuildProgress::Began("setup"));
         self.worktree.remove_ignored(&last.installed)?;
         let Ran { code, output } = self.shell(command, commit).await?;
         if code != 0 {
@@ -79,7 +79,7 @@ impl Job<'_> {
         let (command, mut known) =
             (&self.run.setup.test_command, self.run.red_baselines.lock().await);
         if !known.contains_key(commit) && !self.store.was_green(commit, Some(command))? {
-            self.tell(News::Began("the baseline"));
+            self.tell(BuildProgress::Began("the baseline"));
             let Ran { code, output } = self.suite(commit).await?;
             let files =
                 self.worktree.git(&["ls-tree", "-r", "--name-only", commit])?.to_lowercase();

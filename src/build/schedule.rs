@@ -8,7 +8,9 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::target::LANDS_ON;
-use super::{Land, News, Outcome, Report, Run, Setup, TaskOutcome, job, rules};
+use super::{
+    BuildProgress, BuildReport, BuildSetup, Land, Run, TaskOutcome, TaskReport, job, rules,
+};
 use crate::sys::git::Git;
 use crate::sys::text::list;
 use crate::sys::{Error, Result, files};
@@ -21,11 +23,11 @@ const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
 /// Works the `wanted` tasks until each has landed or can go no further.
 pub async fn build(
-    setup: &Setup,
+    setup: &BuildSetup,
     mut wanted: Vec<TaskId>,
-    listener: &dyn Fn(&TaskId, News),
+    listener: &dyn Fn(&TaskId, BuildProgress),
     enough: &CancellationToken,
-) -> Result<Report> {
+) -> Result<BuildReport> {
     let _lock = files::try_lock(&setup.store.workspace.local("builds")?.join(LOCK))?
         .ok_or_else(|| Error::new("another process is building here").with_hint("Wait for it."))?;
     if setup.land == Some(Land::Branch) {
@@ -43,12 +45,12 @@ pub async fn build(
     let store = loop {
         let store = setup.store.list()?;
         // A task that the Chef has answered meanwhile goes on in this build.
-        let is_answered = |outcome: &mut Outcome| {
+        let is_answered = |report: &mut TaskReport| {
             let is_free = |task: &Summary| rules::is_under_way(task.status, task.stage);
-            matches!(outcome.fate, TaskOutcome::Asks { .. })
-                && store.iter().any(|task| task.id == outcome.id && is_free(task))
+            matches!(report.outcome, TaskOutcome::Asks { .. })
+                && store.iter().any(|task| task.id == report.id && is_free(task))
         };
-        wanted.extend(tasks.extract_if(.., is_answered).map(|outcome| outcome.id));
+        wanted.extend(tasks.extract_if(.., is_answered).map(|report| report.id));
         while let Some(task) = rules::startable(&store, &wanted, &running)
             .filter(|_| running.len() < setup.jobs && run.halt.borrow().is_none())
         {
@@ -56,15 +58,17 @@ pub async fn build(
             let text = setup.store.beside(&task.file, "task.md");
             wanted.retain(|other| *other != id);
             running.push(id.clone());
-            jobs.push(async move { Outcome { fate: job::work(run, &id, &text).await, id, title } });
+            jobs.push(async move {
+                TaskReport { outcome: job::work(run, &id, &text).await, id, title }
+            });
         }
-        let outcome = match enough.run_until_cancelled(timeout(LOOK_AGAIN, jobs.next())).await {
-            Some(Ok(Some(outcome))) => outcome,
+        let report = match enough.run_until_cancelled(timeout(LOOK_AGAIN, jobs.next())).await {
+            Some(Ok(Some(report))) => report,
             Some(Err(_)) => continue,
             Some(Ok(None)) | None => break store,
         };
-        running.retain(|id| *id != outcome.id);
-        tasks.push(outcome);
+        running.retain(|id| *id != report.id);
+        tasks.push(report);
     };
 
     let is_left = |id| wanted.contains(id) || running.contains(id);
@@ -73,10 +77,10 @@ pub async fn build(
             none if none.is_empty() => "the build was stopped".to_owned(),
             ids => format!("it comes after {ids}"),
         };
-        tasks.push(Outcome {
+        tasks.push(TaskReport {
             id: task.id.clone(),
             title: task.title.clone(),
-            fate: TaskOutcome::Waits { why },
+            outcome: TaskOutcome::Waits { why },
         });
     }
     let unmerged = Git(setup.store.root()).run([
@@ -85,7 +89,7 @@ pub async fn build(
         &format!("--no-merged=refs/heads/{}", setup.trunk),
         "refs/heads/jeff/",
     ])?;
-    Ok(Report {
+    Ok(BuildReport {
         trunk: setup.trunk.clone(),
         unmerged: unmerged.lines().map(str::to_owned).collect(),
         tasks,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::briefs::{ROLE, Role};
 use super::job::Job;
-use super::{News, Stop};
+use super::{BuildProgress, Stop};
 use crate::agent::{self, Agent, Failure, Identity, Request, Signal, Thread, Usage, schema};
 use crate::sys::git::Git;
 use crate::sys::text::digest;
@@ -117,7 +117,7 @@ impl Job<'_> {
                 }
                 Err(why) => cause = why,
             }
-            self.tell(News::Note(format!("{} is void: {cause}", role.name())));
+            self.tell(BuildProgress::Note(format!("{} is void: {cause}", role.name())));
         }
         Err(Stop::Asks(format!(
             "Its {} was void {TRIES} times. The last time: {cause}.",
@@ -141,7 +141,7 @@ impl Job<'_> {
         if let Some(halt) = run.halt.borrow().clone() {
             return Err(halt.into());
         }
-        self.tell(News::Began(role.name()));
+        self.tell(BuildProgress::Began(role.name()));
         let (identity, agent) = &run.setup.crew.seats[usize::from(role != Role::Implement)];
         let request = Request {
             role: ROLE,
@@ -163,7 +163,7 @@ impl Job<'_> {
                 [&usage, &run.usage].iter().for_each(|total| total.update(|total| total + more))
             }
             Signal::Activity(activity) => {
-                self.tell(News::Note(format!("{}: {activity}", role.name())))
+                self.tell(BuildProgress::Note(format!("{}: {activity}", role.name())))
             }
             Signal::Text(_) | Signal::Restart => {}
         };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::worktree::git;
-use super::{Land, Progress, Setup};
+use super::{BuildSetup, Land, Progress};
 use crate::sys::Result;
 use crate::sys::git::Git;
 use crate::sys::text::slug;
@@ -30,7 +30,7 @@ pub struct Need {
 
 impl Target {
     /// The flag decides; else where it was begun; else where the work before it is; else the mode.
-    pub fn of(setup: &Setup, task: &Task) -> Self {
+    pub fn of(setup: &BuildSetup, task: &Task) -> Self {
         let root = setup.store.root();
         let is_unmerged = |need: &Need| !is_ancestor(root, &need.commit, &reference(&setup.trunk));
         let before = needs(task).into_iter().find(is_unmerged).map(|need| Self(need.branch));
@@ -54,7 +54,7 @@ impl Target {
     }
 
     /// What to build on. A branch of jeff's that is new, or wholly merged, starts from the trunk.
-    pub fn tip(&self, setup: &Setup) -> Result<String> {
+    pub fn tip(&self, setup: &BuildSetup) -> Result<String> {
         let root = setup.store.root();
         if !self.is_ours() {
             return Git(root).require_commit(&self.reference());

@@ -6,33 +6,28 @@ use super::args::Build;
 use super::output::{self, hanging};
 use super::{Exit, errors, report};
 use crate::app::build::{self, BuildOptions};
-use crate::build::{News, Outcome, Report, Setup, TaskOutcome};
+use crate::build::{BuildProgress, BuildReport, BuildSetup, TaskOutcome, TaskReport};
 use crate::sys::Result;
 use crate::sys::text::{clip, compact, count, one_line};
 use crate::tasks::TaskId;
 use crate::tasks::store::Store;
 use crate::tasks::validate::Mode;
-use crate::tui::terminal;
 use crate::workspace::paths::{self, PROFILE};
 use crate::workspace::settings::Settings;
 use crate::workspace::voice::{Phrase, Voice};
 
-pub async fn prepare(store: Store, settings: &Settings, flags: &Build) -> Result<Setup> {
+pub async fn prepare(store: Store, settings: &Settings, flags: &Build) -> Result<BuildSetup> {
     let Build { builder, jobs, land, test_command, unsandboxed } = flags.clone();
     let options = BuildOptions { builder, jobs, land, test_command, unsandboxed };
-    let agrees = |command: &str| {
-        terminal::is_available()
-            && output::confirm(&format!("No test command is set. Use `{command}`?"))
-    };
-    build::prepare(store, settings, options, &agrees).await
+    build::prepare(store, settings, options).await
 }
 
 pub async fn run(
-    setup: &Setup,
+    setup: &BuildSetup,
     tasks: Vec<TaskId>,
     voice: Voice,
     enough: &CancellationToken,
-) -> Result<Report> {
+) -> Result<BuildReport> {
     output::note(&format!(
         "Building {} with {}. The suite is `{}`.{}",
         count(tasks.len(), "task"),
@@ -47,10 +42,10 @@ pub async fn run(
         };
         output::note(&format!("That holds for this build only: {file} still says `{set}`."));
     }
-    let say = |id: &TaskId, news| {
-        let line = match news {
-            News::Began(step) => format!("{} {step}.", voice.say(Phrase::Starting)),
-            News::Note(text) => {
+    let say = |id: &TaskId, progress| {
+        let line = match progress {
+            BuildProgress::Began(step) => format!("{} {step}.", voice.say(Phrase::Starting)),
+            BuildProgress::Note(text) => {
                 format!("  {}", clip(&one_line(&text), 200))
             }
         };
@@ -60,16 +55,19 @@ pub async fn run(
 }
 
 /// A task that asks or waits is no failure.
-pub fn exit(report: &Report) -> Exit {
+pub fn exit(report: &BuildReport) -> Exit {
     let has_failed =
-        report.tasks.iter().any(|task| matches!(task.fate, TaskOutcome::Failed { .. }));
+        report.tasks.iter().any(|task| matches!(task.outcome, TaskOutcome::Failed { .. }));
     if report.interrupted { Exit::Interrupted } else { Exit::passed(!has_failed) }
 }
 
-pub fn summary(Report { trunk, tasks, unmerged, usage, .. }: &Report, voice: Voice) -> String {
+pub fn summary(
+    BuildReport { trunk, tasks, unmerged, usage, .. }: &BuildReport,
+    voice: Voice,
+) -> String {
     let mut groups = <[Vec<String>; 4]>::default();
-    for Outcome { id, title, fate } in tasks {
-        let (group, details) = match fate {
+    for TaskReport { id, title, outcome } in tasks {
+        let (group, details) = match outcome {
             TaskOutcome::Landed { commit, branch, defaults } => {
                 let defaults: String =
                     defaults.iter().map(|default| format!("\nIt rests on {default}.")).collect();

@@ -10,7 +10,7 @@ use super::args::{Build, Cookoff, GlobalArgs};
 use super::progress::Commentary;
 use super::{Exit, build, json, output, report, screen, tickets};
 use crate::app::{self, CookoffOptions, Destination, Examination, ExportStatus, SpecPaths, Start};
-use crate::build::Setup;
+use crate::build::BuildSetup;
 use crate::cookoff::Mode;
 use crate::cookoff::record::{Stop, TicketId};
 use crate::spec;
@@ -150,7 +150,7 @@ fn as_file(path: &Path) -> Result<PathBuf> {
 async fn finish(
     examination: Examination,
     destination: Option<Destination>,
-    builder: Option<Setup>,
+    builder: Option<BuildSetup>,
     ending: &Ending,
     settings: &Settings,
     enough: &CancellationToken,

@@ -18,7 +18,8 @@ pub fn next_step(hint: &Hint) -> String {
         Hint::Decide(spec) => {
             format!("Settle cards with `jeff decide {}`.", files::as_argument(spec))
         }
-        Hint::NameTestCommand(guess) => {
+        Hint::NameTestCommand(usual) => {
+            let guess = usual.as_deref().unwrap_or("make test");
             format!(
                 "Name the whole suite's once: add `--test-command '{guess}'` to `cook all` or to `--go`."
             )

@@ -31,8 +31,8 @@ pub enum Hint {
     Examine(PathBuf),
     /// Settle this spec's cards.
     Decide(PathBuf),
-    /// Name the test command, of which this is a guess.
-    NameTestCommand(String),
+    /// Name the test command, which may be the usual one for such a project.
+    NameTestCommand(Option<String>),
     /// Install a program in this way. The flags would do without it.
     Install { how: String, flags: String },
     /// Sentences that hold whichever way jeff is used.

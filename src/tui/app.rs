@@ -18,7 +18,7 @@ use crate::app::demo::{self, DemoProject};
 use crate::app::line::Line;
 use crate::app::survey::{Entry, Standing, survey};
 use crate::app::{self, CookoffHandle, CookoffOptions, Session, Snapshot, SpecPaths, doctor};
-use crate::build::Report;
+use crate::build::BuildReport;
 use crate::cookoff::Mode;
 use crate::spec::{self, Spec};
 use crate::sys::process::{self, StopSignals};
@@ -53,7 +53,7 @@ pub struct Ending {
     pub handle: Option<CookoffHandle>,
     pub voice: Voice,
     pub exported: Option<app::Exported>,
-    pub built: Option<Report>,
+    pub built: Option<BuildReport>,
     pub interrupted: bool,
 }
 

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Said;
 use super::args::Building;
 use crate::app;
-use crate::build::Report;
+use crate::build::BuildReport;
 use crate::cli::args::GlobalArgs;
 use crate::cli::build;
 use crate::sys::process::{self, StopSignals};
@@ -16,7 +16,7 @@ use crate::workspace::settings::{Layer, Settings};
 pub fn build(store: &Store, words: &[String], flags: Building, global: GlobalArgs) -> Result<Said> {
     let tasks = app::build::chosen(store, words)?;
     if tasks.is_empty() {
-        return Ok(Said::new("cook: no task is open", json!(Report::default())));
+        return Ok(Said::new("cook: no task is open", json!(BuildReport::default())));
     }
     let named: Vec<_> =
         flags.model.iter().chain(&flags.effort).map(|(agent, _)| agent.clone()).collect();
