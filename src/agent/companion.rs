@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 
-use super::{Agent, Failure, Launch, Reply, Request, Signal, Usage};
+use super::launch::{Launch, run_logged};
+use super::{Agent, Failure, Reply, Request, Signal, Usage};
 use crate::sys::env;
-use crate::sys::process::{self, Command};
+use crate::sys::process::Command;
 use crate::sys::{Error, Result};
 
 const SCRIPT: &str = "scripts/codex-companion.mjs";
@@ -81,7 +82,7 @@ impl Agent for Companion {
             request.message(),
             request.schema
         );
-        let (text, exit) = process::capture(command, prompt.clone(), *idle).await?;
+        let (text, exit) = run_logged(command, prompt.clone(), *idle, |_| ()).await?;
         signals(Signal::Spent(Usage::estimate(&prompt, &text)));
         if !exit.status.success() {
             Err(Failure::Broken(exit.to_string()))

@@ -1,10 +1,10 @@
-//! Why a call gave no reply. The kind comes from a CLI's own fields, never from searching text.
+//! Why a call gave no reply. The kind comes from a CLI's own fields, where it has them.
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::sys::process::Fault;
-use crate::sys::text::{clip, one_line};
+use crate::sys::process::ChildFault;
+use crate::sys::text::{clip, count, one_line};
 use crate::sys::{Error, Hint};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -27,12 +27,15 @@ pub enum Failure {
     Silent(u64),
     #[error("{0}")]
     Broken(String),
+    /// One of the others, after lines that were not JSON. The count is first, as the rest may be cut.
+    #[error("printed {} that could not be read, and {failure}", count(*lines, "line"))]
+    AfterUnread { lines: usize, failure: Box<Failure> },
 }
 
-impl From<Fault> for Failure {
-    fn from(fault: Fault) -> Self {
+impl From<ChildFault> for Failure {
+    fn from(fault: ChildFault) -> Self {
         match fault {
-            Fault::Silent(limit) => Self::Silent(limit.as_secs()),
+            ChildFault::Silent(limit) => Self::Silent(limit.as_secs()),
             other => Self::Broken(other.to_string()),
         }
     }
@@ -43,9 +46,23 @@ impl Failure {
         Self::Broken(format!("has no folder for its state: {error}"))
     }
 
+    pub(super) fn after_unread(self, lines: usize) -> Self {
+        if lines == 0 { self } else { Self::AfterUnread { lines, failure: Box::new(self) } }
+    }
+
+    /// What went wrong, whether or not some lines could not be read. Match on this.
+    pub fn kind(&self) -> &Self {
+        if let Self::AfterUnread { failure, .. } = self { failure } else { self }
+    }
+
     /// The error for a user, which names the agent.
     pub fn into_error(&self, agent: &str) -> Error {
-        let step = match self {
+        Error::new(clip(&one_line(&format!("{agent} {self}")), 600)).with_hint(self.hint())
+    }
+
+    fn hint(&self) -> Hint {
+        match self {
+            Self::AfterUnread { failure, .. } => failure.hint(),
             Self::LoggedOut { command } => Hint::Retry(format!("Log in with `{command}`")),
             Self::UsageLimit { resets: Some(time), .. } => {
                 let time =
@@ -59,7 +76,6 @@ impl Failure {
             Self::Empty | Self::Malformed(_) | Self::Broken(_) => {
                 Hint::retry_after("Check the agents with `jeff doctor`")
             }
-        };
-        Error::new(clip(&one_line(&format!("{agent} {self}")), 600)).with_hint(step)
+        }
     }
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Failure, Reply, Request, Thread};
-use crate::sys::process::{self, Child, Command, Exit};
+use crate::sys::log::{self, ChildLog};
+use crate::sys::process::{Child, ChildExit, Command};
 use crate::sys::{Error, Result};
 
 const QUERY_TIME: Duration = Duration::from_secs(30);
@@ -22,7 +23,7 @@ pub struct Launch {
 
 impl Launch {
     /// Runs the program for a short answer.
-    pub async fn query(&self, arguments: &[&str]) -> Result<(String, Exit), Failure> {
+    pub async fn query(&self, arguments: &[&str]) -> Result<(String, ChildExit), Failure> {
         let mut command = Command::new(&self.program);
         command.args(arguments);
         self.query_with(command, String::new()).await
@@ -32,8 +33,8 @@ impl Launch {
         &self,
         command: Command,
         input: String,
-    ) -> Result<(String, Exit), Failure> {
-        Ok(process::capture(command, input, self.idle.min(QUERY_TIME)).await?)
+    ) -> Result<(String, ChildExit), Failure> {
+        run_logged(command, input, self.idle.min(QUERY_TIME), |_| ()).await
     }
 
     /// Runs a CLI that takes one turn and prints its events as lines of JSON.
@@ -44,21 +45,25 @@ impl Launch {
         mut take: impl FnMut(&Value) -> Option<Result<Reply, Failure>>,
     ) -> Result<Reply, Failure> {
         let mut child = Child::run(command, request.message(), self.idle)?;
-        while let Some(line) = child.line().await? {
-            let Some(outcome) = serde_json::from_str(&line).ok().and_then(|event| take(&event))
-            else {
-                continue;
-            };
-            let mut reply = outcome?;
-            if request.thread == Thread::Single {
-                reply.thread = None;
-            } else {
-                // The thread is only sure to be on disk once the process has ended.
-                child.finish().await?;
+        let mut unread = 0;
+        let turn = async {
+            while let Some(line) = child.line().await? {
+                child.log.printed(&line);
+                let event = parse_event(child.log, &line, &mut unread);
+                let Some(outcome) = event.and_then(|event| take(&event)) else { continue };
+                let mut reply = outcome?;
+                if request.thread == Thread::Single {
+                    reply.thread = None;
+                } else {
+                    // The thread is only sure to be on disk once the process has ended.
+                    let log = child.log;
+                    child.output(|line| log.printed(line)).await?;
+                }
+                return Ok(reply);
             }
-            return Ok(reply);
-        }
-        Err(Failure::Broken(child.exit().await?.to_string()))
+            Err(Failure::Broken(child.exit().await?.to_string()))
+        };
+        turn.await.map_err(|failure: Failure| failure.after_unread(unread))
     }
 
     /// Given another, the CLI would only warn, and go on at its default.
@@ -74,4 +79,30 @@ impl Launch {
         let (text, _) = self.query(&["--version"]).await.ok()?;
         text.split_whitespace().find(|word| word.contains('.')).map(str::to_owned)
     }
+}
+
+/// Runs an agent's program to its end, with all that it prints in the log.
+pub async fn run_logged(
+    command: Command,
+    input: String,
+    idle: Duration,
+    on_line: impl Fn(&str),
+) -> Result<(String, ChildExit), Failure> {
+    let child = Child::run(command, input, idle)?;
+    let log = child.log;
+    let on_line = |line: &str| {
+        log.printed(line);
+        on_line(line);
+    };
+    Ok(child.output(on_line).await?)
+}
+
+/// One line of a CLI's stream. If it is not JSON, it is logged and counted in `unread`.
+pub fn parse_event(child: ChildLog, line: &str, unread: &mut usize) -> Option<Value> {
+    if line.trim().is_empty() {
+        return None;
+    }
+    let event = log::if_unreadable(format_args!("a line of {child}"), line.parse());
+    *unread += usize::from(event.is_none());
+    event
 }

@@ -3,22 +3,23 @@
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{Agent, Failure, Launch, Reply, Request, Signal, Usage};
-use crate::sys::process::{Child, Command};
+use super::launch::{Launch, run_logged};
+use super::{Agent, Failure, Reply, Request, Signal, Usage};
+use crate::sys::process::Command;
 
-pub struct Program {
+pub struct CustomProgram {
     launch: Launch,
     arguments: Vec<String>,
 }
 
-impl Program {
+impl CustomProgram {
     pub(super) fn new(launch: Launch, arguments: &[String]) -> Self {
         Self { launch, arguments: arguments.to_vec() }
     }
 }
 
 #[async_trait(?Send)]
-impl Agent for Program {
+impl Agent for CustomProgram {
     async fn prepare(&self) -> Result<String, Failure> {
         Ok("your own program, billed however it is".into())
     }
@@ -32,8 +33,8 @@ impl Agent for Program {
         command.args(&self.arguments).current_dir(&request.folder);
         command.envs(request.shell.iter().flat_map(|shell| shell.variables.clone()));
 
-        let child = Child::run(command, format!("{input}\n"), *idle)?;
-        let (text, exit) = child.output(|line| signals(Signal::Text(line.to_owned()))).await?;
+        let on_line = |line: &str| signals(Signal::Text(line.to_owned()));
+        let (text, exit) = run_logged(command, format!("{input}\n"), *idle, on_line).await?;
         signals(Signal::Spent(Usage::estimate(&prompt, &text)));
         if !exit.status.success() {
             return Err(Failure::Broken(exit.to_string()));

@@ -25,7 +25,8 @@ pub async fn ask<T: DeserializeOwned>(
     let (mut may_wait, mut may_correct) = (true, true);
     loop {
         signals(Signal::Spent(Usage { calls: 1, ..Usage::default() }));
-        let (problem, reply) = match agent.call(&request, signals).await {
+        let called = agent.call(&request, signals).await;
+        let (problem, reply) = match called.inspect_err(|why| tracing::warn!("an agent {why}")) {
             Ok(reply) if reply.text.trim().is_empty() => return Err(Failure::Empty),
             Ok(reply) => match parse(&reply.text) {
                 Ok(value) => {
@@ -33,7 +34,9 @@ pub async fn ask<T: DeserializeOwned>(
                 }
                 Err(problem) => (problem, reply),
             },
-            Err(Failure::Busy(_)) if std::mem::take(&mut may_wait) => {
+            Err(failure)
+                if matches!(failure.kind(), Failure::Busy(_)) && std::mem::take(&mut may_wait) =>
+            {
                 signals(Signal::Restart);
                 signals(Signal::Activity("waiting for the service".into()));
                 tokio::time::sleep(BUSY_PAUSE).await;
@@ -41,6 +44,7 @@ pub async fn ask<T: DeserializeOwned>(
             }
             Err(failure) => return Err(failure),
         };
+        tracing::warn!("a reply does not fit its schema: {problem}");
         signals(Signal::Restart);
         if !std::mem::take(&mut may_correct) {
             return Err(Failure::Malformed(problem));

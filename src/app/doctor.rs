@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::agent::{self, Identity};
 use crate::sys::sandbox::Confinement;
-use crate::sys::{Error, Hint};
+use crate::sys::{Error, Hint, log};
 use crate::workspace::settings::Settings;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -22,7 +22,7 @@ pub struct Finding {
 pub async fn examine(settings: &Settings) -> Vec<Finding> {
     let mut names: Vec<&str> = Vec::new();
     let configured = settings.agents.iter().chain(settings.programs.keys()).map(String::as_str);
-    for name in configured.chain(agent::BUILT_IN) {
+    for name in configured.chain(agent::built_in_names()) {
         if !names.contains(&name) {
             names.push(name);
         }
@@ -41,6 +41,7 @@ pub async fn examine(settings: &Settings) -> Vec<Finding> {
         .with_hint("Install it: jeff needs it to check quotes from your repository.");
     findings.push(finding("git", true, git.map_err(|_| missing)));
     findings.push(finding("builds", false, inspect_builds(settings).await));
+    findings.push(finding("logs", false, Ok(log::folder().display().to_string())));
     findings
 }
 

@@ -169,7 +169,7 @@ impl Job<'_> {
         };
         let answered = agent::ask::<T>(&**agent, request, &listen).await.map_err(|failure| {
             let error = failure.into_error(&identity.name);
-            if matches!(failure, Failure::UsageLimit { .. } | Failure::LoggedOut { .. }) {
+            if matches!(failure.kind(), Failure::UsageLimit { .. } | Failure::LoggedOut { .. }) {
                 run.halt.replace(Some(error.clone()));
             }
             error

@@ -34,6 +34,9 @@ pub struct GlobalArgs {
     /// The voice to speak in [default: kitchen]
     #[arg(long, global = true, value_name = "VOICE")]
     pub flavor: Option<Voice>,
+    /// Show the log on stderr as it is written
+    #[arg(long, global = true)]
+    pub verbose: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -269,7 +272,8 @@ impl GlobalArgs {
     /// These flags as they would be typed.
     pub fn words(self) -> impl Iterator<Item = OsString> {
         let flavor = self.flavor.map(|voice| format!("--flavor={}", voice.name()).into());
-        self.json.then(|| "--json".into()).into_iter().chain(flavor)
+        let verbose = self.verbose.then(|| "--verbose".into());
+        self.json.then(|| "--json".into()).into_iter().chain(flavor).chain(verbose)
     }
 
     pub fn layer(self) -> Layer {

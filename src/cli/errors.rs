@@ -1,13 +1,17 @@
 //! Errors as the command line words them.
 
-use crate::sys::{Error, Hint, files};
+use crate::sys::{Error, ErrorKind, Hint, crash, files, log};
 
 pub fn in_full(error: &Error) -> String {
-    worded(&error.cause, error.hint.as_ref())
+    match error.kind {
+        ErrorKind::Failed | ErrorKind::Usage => worded(&error.cause, error.hint.as_ref()),
+        ErrorKind::Unexpected => crash::report(&error.cause),
+    }
 }
 
 pub fn worded(cause: &str, hint: Option<&Hint>) -> String {
-    hint.map_or_else(|| cause.to_owned(), |hint| format!("{cause}\n{}", next_step(hint)))
+    let lines = [Some(cause.to_owned()), hint.map(next_step), log::whereabouts()];
+    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 
 pub fn next_step(hint: &Hint) -> String {

@@ -46,6 +46,7 @@ pub fn jeff(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return if error.use_stderr() { Exit::Usage } else { Exit::Done } as u8;
         }
     };
+    crate::sys::log::start(cli.global.verbose);
     run(cli).unwrap_or_else(|error| {
         output::note(&format!("error: {}", errors::in_full(&error)));
         (if error.kind == ErrorKind::Usage { Exit::Usage } else { Exit::Failed }) as u8

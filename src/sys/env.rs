@@ -2,8 +2,21 @@
 
 use std::path::PathBuf;
 
+use directories::BaseDirs;
+
 pub fn home() -> PathBuf {
     std::env::home_dir().unwrap_or_else(|| "/".into())
+}
+
+/// Where jeff keeps what belongs to no project. macOS has no folder for state as such.
+pub fn state_folder() -> PathBuf {
+    let of = |user: BaseDirs| user.state_dir().unwrap_or(user.data_local_dir()).join("jeff");
+    BaseDirs::new().map_or_else(home, of)
+}
+
+/// Where the user's programs keep their caches.
+pub fn cache_folder() -> PathBuf {
+    BaseDirs::new().map_or_else(home, |user| user.cache_dir().to_owned())
 }
 
 /// An environment variable that is set and not empty.

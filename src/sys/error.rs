@@ -11,6 +11,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     Failed,
     Usage,
+    /// Nothing that a user does explains it, so it is worth a report.
+    Unexpected,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -47,6 +49,10 @@ impl Error {
 
     pub fn usage(cause: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Usage, ..Self::new(cause) }
+    }
+
+    pub fn unexpected(cause: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Unexpected, ..Self::new(cause) }
     }
 
     /// The same error as part of something larger.

@@ -6,7 +6,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Context, Error, Result};
+use super::{Context, Error, Result, log};
 
 /// Replaces `path` in one step: a reader sees the old content or the new, never a part.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
@@ -40,7 +40,8 @@ pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// JSON that can be made again, so that a file which does not parse counts as absent.
 pub fn read_cached<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    Ok(read_optional(path)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    let parse = |bytes: Vec<u8>| log::if_unreadable(path.display(), serde_json::from_slice(&bytes));
+    Ok(read_optional(path)?.and_then(parse))
 }
 
 /// The text of a file that need not exist, as UTF-8 or as its byte-order mark says.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::sys::process::{self, Command, Exit};
+use crate::sys::process::{self, ChildExit, Command};
 use crate::sys::text::one_line;
 use crate::sys::{Error, Result};
 
@@ -51,7 +51,7 @@ impl Gh<'_> {
     }
 
     /// As [`Self::run`], for a caller that reads a failure's output itself.
-    pub async fn attempt(self, arguments: &[&str], input: String) -> Result<(String, Exit)> {
+    pub async fn attempt(self, arguments: &[&str], input: String) -> Result<(String, ChildExit)> {
         let program = which::which("gh").map_err(|_| {
             Error::new("gh is missing").with_hint("Install the GitHub CLI and run `gh auth login`.")
         })?;
@@ -68,7 +68,7 @@ impl Gh<'_> {
     }
 }
 
-pub fn failure(exit: &Exit) -> Error {
+pub fn failure(exit: &ChildExit) -> Error {
     match exit.status.code() {
         Some(LOGGED_OUT) => Error::new("gh is not logged in").with_hint("Run `gh auth login`."),
         _ => Error::new(format!("gh {}", one_line(&exit.to_string()))),

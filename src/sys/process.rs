@@ -4,7 +4,6 @@
 //! its whole group when its handle is dropped or when jeff dies.
 
 use std::io;
-use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -23,7 +22,8 @@ use tokio_util::task::TaskTracker;
 
 pub use tokio::process::Command;
 
-use crate::sys::{self, Context};
+use crate::sys::log::ChildLog;
+use crate::sys::{self, Error};
 
 /// The longest line, and the most text, taken from a child.
 pub const MAX_OUTPUT: usize = 16 << 20;
@@ -42,7 +42,7 @@ thread_local! {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum ChildFault {
     #[error("could not be started: {0}")]
     Start(io::Error),
     #[error("was silent for {} s", .0.as_secs())]
@@ -55,13 +55,14 @@ pub enum Fault {
 
 /// How a child ended.
 #[derive(Debug)]
-pub struct Exit {
+pub struct ChildExit {
     pub status: ExitStatus,
     /// The end of what it wrote to stderr.
     pub stderr: String,
 }
 
 pub struct Child {
+    pub log: ChildLog,
     group: Option<Group>,
     stdout: FramedRead<ChildStdout, AnyDelimiterCodec>,
     stderr: Arc<Mutex<Vec<u8>>>,
@@ -81,14 +82,19 @@ struct Group {
 
 impl Child {
     /// Starts a child that reads `input` and then the end of its stdin.
-    pub fn run(command: Command, input: String, idle: Duration) -> Result<Self, Fault> {
+    pub fn run(command: Command, input: String, idle: Duration) -> Result<Self, ChildFault> {
         let (child, stdin) = Self::converse(command, idle)?;
         let _ = stdin.send(input);
         Ok(child)
     }
 
     /// Starts a child whose stdin stays open.
-    pub fn converse(mut command: Command, idle: Duration) -> Result<(Self, Input), Fault> {
+    pub fn converse(mut command: Command, idle: Duration) -> Result<(Self, Input), ChildFault> {
+        let log = ChildLog::starting(command.as_std());
+        let not_started = |error| {
+            log.ended(Err(&error));
+            ChildFault::Start(error)
+        };
         let watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG])
             .process_group(0)
@@ -96,14 +102,14 @@ impl Child {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
-            .map_err(Fault::Start)?;
+            .map_err(not_started)?;
         let mut worker = command
             .process_group(watchdog.id().map_or(0, u32::cast_signed))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
-            .map_err(Fault::Start)?;
+            .map_err(not_started)?;
         let pipes = (worker.stdin.take(), worker.stdout.take(), worker.stderr.take());
         let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
             unreachable!("all three were piped above")
@@ -114,6 +120,7 @@ impl Child {
         let kept = Arc::default();
         let lines = AnyDelimiterCodec::new_with_max_length(vec![b'\n'], vec![], MAX_OUTPUT);
         let child = Self {
+            log,
             group: Some(Group { watchdog, worker }),
             stdout: FramedRead::new(stdout, lines),
             stderr_reader: tokio::spawn(keep_tail(stderr, Arc::clone(&kept))),
@@ -125,7 +132,7 @@ impl Child {
     }
 
     /// The next line of stdout, or `None` once the child has no more to say.
-    pub async fn line(&mut self) -> Result<Option<String>, Fault> {
+    pub async fn line(&mut self) -> Result<Option<String>, ChildFault> {
         let Some(group) = &mut self.group else { return Ok(None) };
         let exited = async {
             let _ = group.worker.wait().await;
@@ -136,36 +143,41 @@ impl Child {
             next = timeout(self.idle, self.stdout.next()) => next,
             () = exited => return Ok(None),
         };
-        match next.map_err(|_| Fault::Silent(self.idle))? {
+        match next.map_err(|_| ChildFault::Silent(self.idle))? {
             None => Ok(None),
             Some(Ok(line)) => Ok(Some(String::from_utf8_lossy(&line).into_owned())),
-            Some(Err(AnyDelimiterCodecError::Io(error))) => Err(Fault::Read(error)),
-            Some(Err(AnyDelimiterCodecError::MaxChunkLengthExceeded)) => Err(Fault::TooMuchOutput),
+            Some(Err(AnyDelimiterCodecError::Io(error))) => Err(ChildFault::Read(error)),
+            Some(Err(AnyDelimiterCodecError::MaxChunkLengthExceeded)) => {
+                Err(ChildFault::TooMuchOutput)
+            }
         }
     }
 
     /// Waits for the end of a child whose output has been read.
-    pub async fn exit(mut self) -> Result<Exit, Fault> {
+    pub async fn exit(mut self) -> Result<ChildExit, ChildFault> {
         let Some(group) = &mut self.group else { unreachable!("only `drop` takes the group") };
         let waited = timeout(self.idle, group.worker.wait()).await;
-        let status = waited.map_err(|_| Fault::Silent(self.idle))?.map_err(Fault::Read)?;
+        let status =
+            waited.map_err(|_| ChildFault::Silent(self.idle))?.map_err(ChildFault::Read)?;
         let _ = timeout(DRAIN, &mut self.stderr_reader).await;
-        let stderr = self.stderr.lock().map(|kept| kept.clone()).unwrap_or_default();
-        Ok(Exit { status, stderr: String::from_utf8_lossy(&stderr).trim().to_owned() })
+        Ok(ChildExit { status, stderr: self.last_words() })
     }
 
-    /// Lets it run to its end, with its further output unread.
-    pub async fn finish(self) -> Result<Exit, Fault> {
-        Ok(self.output(|_| ()).await?.1)
+    fn last_words(&self) -> String {
+        let stderr = self.stderr.lock().map(|kept| kept.clone()).unwrap_or_default();
+        String::from_utf8_lossy(&stderr).trim().to_owned()
     }
 
     /// All of stdout, each line also shown to `on_line`, and the exit.
-    pub async fn output(mut self, mut on_line: impl FnMut(&str)) -> Result<(String, Exit), Fault> {
+    pub async fn output(
+        mut self,
+        mut on_line: impl FnMut(&str),
+    ) -> Result<(String, ChildExit), ChildFault> {
         let mut text = String::new();
         while let Some(mut line) = self.line().await? {
             line.push('\n');
             if text.len() + line.len() > MAX_OUTPUT {
-                return Err(Fault::TooMuchOutput);
+                return Err(ChildFault::TooMuchOutput);
             }
             on_line(&line);
             text.push_str(&line);
@@ -177,11 +189,16 @@ impl Child {
 impl Drop for Child {
     fn drop(&mut self) {
         let Some(mut group) = self.group.take() else { return };
+        let (log, stderr) = (self.log, self.last_words());
+        if !stderr.is_empty() {
+            log.note(format_args!("wrote to stderr: {stderr}"));
+        }
         group.signal(Signal::TERM);
         STOPPING.with(TaskTracker::clone).spawn(async move {
             let _ = timeout(GRACE, group.worker.wait()).await;
             group.signal(Signal::KILL);
-            let _ = tokio::join!(group.worker.wait(), group.watchdog.wait());
+            let (status, _) = tokio::join!(group.worker.wait(), group.watchdog.wait());
+            log.ended(status.as_ref());
         });
     }
 }
@@ -195,7 +212,7 @@ impl Group {
     }
 }
 
-impl std::fmt::Display for Exit {
+impl std::fmt::Display for ChildExit {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "ended with {}", self.status)?;
         let lines: Vec<_> = self.stderr.lines().collect();
@@ -211,14 +228,15 @@ pub async fn capture(
     command: Command,
     input: String,
     idle: Duration,
-) -> Result<(String, Exit), Fault> {
+) -> Result<(String, ChildExit), ChildFault> {
     Child::run(command, input, idle)?.output(|_| ()).await
 }
 
 /// Runs `work` on an event loop of this thread, and returns once its children are gone.
 pub fn block_on<T>(work: impl Future<Output = sys::Result<T>>) -> sys::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.cannot("start", Path::new("the event loop"))?.block_on(async {
+    let failed = |error| Error::unexpected(format!("cannot start the event loop: {error}"));
+    runtime.map_err(failed)?.block_on(async {
         let result = work.await;
         all_stopped().await;
         result
@@ -230,7 +248,8 @@ pub struct StopSignals([tokio::signal::unix::Signal; 3]);
 
 impl StopSignals {
     pub fn listen() -> sys::Result<Self> {
-        let listen = |kind| signal(kind).cannot("listen for", Path::new("signals"));
+        let failed = |error| Error::unexpected(format!("cannot listen for signals: {error}"));
+        let listen = |kind| signal(kind).map_err(failed);
         Ok(Self([
             listen(SignalKind::interrupt())?,
             listen(SignalKind::terminate())?,

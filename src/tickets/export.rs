@@ -8,7 +8,7 @@ use crate::cookoff::store::CookoffHandle;
 use crate::sys::git::Git;
 use crate::sys::text::digest;
 use crate::sys::{Error, Hint, Result};
-use crate::tickets::trackers::{self, Batch, Found, HandOver, References, Tracker};
+use crate::tickets::trackers::{self, Batch, EarlierTicket, HandOver, References, Tracker};
 use crate::tickets::{MOST_TICKETS, Plan, Ticket};
 use crate::workspace::Workspace;
 use crate::workspace::settings::Settings;
@@ -134,7 +134,7 @@ impl Destination {
             let namesakes = (0..found.len()).filter(|index| found[*index].title == title);
             let stored = namesakes.min_by_key(|index| found[*index].id != ticket.id());
             if let (Some(index), Entry::Vacant(entry)) = (stored, exports.entry(ticket.id())) {
-                let Found { reference, digest, .. } = found.remove(index);
+                let EarlierTicket { reference, digest, .. } = found.remove(index);
                 entry.insert(Export { reference, digest });
             }
         }

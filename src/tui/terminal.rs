@@ -20,6 +20,7 @@ use rustix::process::{Signal, kill_current_process_group};
 use tokio_util::sync::CancellationToken;
 
 use crate::sys::env::variable;
+use crate::sys::log::{self, ChildLog};
 use crate::sys::{Context, Error, Result};
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
@@ -58,6 +59,7 @@ impl Screen {
         let backend = CrosstermBackend::new(io::BufWriter::with_capacity(1 << 16, io::stdout()));
         let terminal = std::mem::ManuallyDrop::new(on_terminal(Terminal::new(backend))?);
         let mut screen = Self { terminal, mouse };
+        log::set_under_screen(true);
         screen.enter()?;
         Ok(screen)
     }
@@ -108,6 +110,7 @@ impl Screen {
 impl Drop for Screen {
     fn drop(&mut self) {
         restore();
+        log::set_under_screen(false);
     }
 }
 
@@ -141,7 +144,8 @@ pub fn edit(file: &Path) -> Result<()> {
         words.split_first().ok_or_else(|| failed("is not a command".into()))?;
     // Stdin may be the pipe that the spec came through.
     let keyboard = std::fs::File::open("/dev/tty").cannot("open", Path::new("the terminal"))?;
-    match std::process::Command::new(program).args(arguments).arg(file).stdin(keyboard).status() {
+    let mut command = std::process::Command::new(program);
+    match ChildLog::status(command.args(arguments).arg(file).stdin(keyboard)) {
         Ok(status) if status.success() => Ok(()),
         Ok(status) => Err(failed(format!("ended with {status}"))),
         Err(error) => Err(failed(format!("could not be started: {error}"))),

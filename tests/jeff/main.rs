@@ -15,6 +15,7 @@ mod files;
 mod hosts;
 mod insertion;
 mod ledger_corpus;
+mod logs;
 mod manual;
 mod offline;
 mod outcomes;

@@ -11,7 +11,7 @@ use crate::support::{Project, assert_generated};
 const PREFACE: &str = "# Commands
 
 Generated from `--help` by `UPDATE_DOCS=1 cargo test`. `jeff cook` is the same as `cook`. Every command
-takes `--flavor kitchen|plain`, and those that report take `--json`.
+takes `--flavor kitchen|plain` and [`--verbose`](logs.md), and those that report take `--json`.
 ";
 
 fn row(argument: &Arg) -> String {

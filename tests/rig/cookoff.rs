@@ -8,6 +8,7 @@ use crate::harness::{Rig, specs};
 use crate::support::markdown::assert_renders_alike;
 use crate::support::{EXAMPLE, Project, any_agreed, decisions};
 
+const LOG: &str = "../rig/home/.local/state/jeff/logs/other.log";
 const PARALLEL: &str = "jeff cookoff parallel spec.md --json";
 
 fn example() -> Rig {
@@ -123,12 +124,14 @@ fn agents_read_the_repository_but_not_the_journal_and_write_nothing() {
     let rig = example();
     rig.project.write("notes.txt", "shared-words\n");
     rig.project.write(".jeff/cookoffs/other/journal.jsonl", "sealed-words\n");
+    rig.project.write(LOG, "sealed-words\n");
     let tool = |name, input| json!({"tool": {"name": name, "input": input}});
     rig.rules(json!([
-        {"api": "openai", "match": "Ask at most", "steps": [{"shell": "cat notes.txt .jeff/cookoffs/other/*; touch wrote"}]},
+        {"api": "openai", "match": "Ask at most", "steps": [{"shell": format!("cat notes.txt .jeff/cookoffs/other/* {LOG}; touch wrote")}]},
         {"api": "anthropic", "match": "Ask at most", "steps": [
             tool("Read", json!({"file_path": rig.project.path("notes.txt")})),
             tool("Read", json!({"file_path": rig.project.path(".jeff/cookoffs/other/journal.jsonl")})),
+            tool("Read", json!({"file_path": rig.project.path(LOG).canonicalize().unwrap()})),
             tool("Grep", json!({"pattern": "words", "path": ".jeff/cookoffs", "output_mode": "content"})),
             {"write": {"path": rig.project.path("wrote"), "content": "x"}},
         ]},
@@ -151,12 +154,15 @@ fn pi_reads_the_repository_but_not_the_journal_and_writes_nothing() {
     let rig = example();
     rig.project.write("notes.txt", "shared-words\n");
     rig.project.write(".jeff/cookoffs/other/journal.jsonl", "sealed-words\n");
+    rig.project.write(LOG, "sealed-words\n");
     std::os::unix::fs::symlink(".jeff/cookoffs/other", rig.project.path("link")).unwrap();
     let tool = |name, input| json!({"tool": {"name": name, "input": input}});
     rig.rules(json!([{"match": "Ask at most", "steps": [
         tool("read", json!({"path": "notes.txt"})),
         tool("read", json!({"path": "link/journal.jsonl"})),
         tool("grep", json!({"pattern": "words", "path": ".jeff/cookoffs"})),
+        tool("read", json!({"path": LOG})),
+        tool("grep", json!({"pattern": "sealed-w", "path": "../rig/home/.local"})),
         tool("grep", json!({"pattern": "words", "glob": "**"})),
         tool("write", json!({"path": "wrote", "content": "x"})),
         tool("bash", json!({"command": "touch wrote"})),

@@ -7,9 +7,8 @@ use std::path::PathBuf;
 use serde_json::Value;
 use shell_words::quote;
 
-use crate::sys::env;
-use crate::sys::files;
 use crate::sys::sandbox::{is_login, logins_in_environment};
+use crate::sys::{env, files, log};
 
 const KEPT: [&str; 5] =
     ["model", "modelOverrides", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport"];
@@ -30,7 +29,8 @@ impl Account {
         let folder = env::variable("CLAUDE_CONFIG_DIR")
             .map_or_else(|| env::home().join(".claude"), PathBuf::from);
         let text = files::read_optional_text(&folder.join("settings.json")).ok().flatten();
-        let file: Value = text.and_then(|text| text.parse().ok()).unwrap_or_default();
+        let parse = |text: String| log::if_unreadable("claude's settings.json", text.parse());
+        let file: Value = text.and_then(parse).unwrap_or_default();
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let variables = file["env"].as_object().into_iter().flatten();
         Self { env: variables.map(|(name, value)| (name.clone(), text(value))).collect(), file }

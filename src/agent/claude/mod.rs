@@ -4,19 +4,20 @@ mod account;
 pub(super) mod stream;
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use super::{Agent, Failure, Launch, Reply, Request, Shell, Signal, Thread};
+use super::launch::Launch;
+use super::{Agent, Failure, Reply, Request, Signal, Thread};
 use crate::sys::process::Command;
-use crate::sys::{Error, Hint, Result};
+use crate::sys::sandbox::Shell;
+use crate::sys::{Error, Hint, Result, log};
 use account::{Account, PRELUDE, can_unset};
-use stream::Stream;
+use stream::{ClaudeReader, LOGGED_OUT};
 
-const LOGGED_OUT: Failure = Failure::LoggedOut { command: "claude auth login" };
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 /// A repository's own settings can name programs to run, even in safe mode.
 const OWN_SETTINGS_ONLY: &str = "--setting-sources=user";
@@ -49,8 +50,9 @@ impl Claude {
             .env("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING", "1")
             .env("CLAUDE_CODE_MAX_RETRIES", "2")
             .current_dir(&request.folder);
-        let hidden = format!("Read(/{}/**)", glob_literal(&request.hidden));
-        let mut settings = json!({"permissions": {"deny": [hidden]}});
+        let denied = |folder: PathBuf| format!("Read(/{}/**)", glob_literal(&folder));
+        let hidden: Vec<_> = request.hidden_folders().map(denied).collect();
+        let mut settings = json!({"permissions": {"deny": hidden}});
         if let Some(shell) = &request.shell {
             let (mode, tools) = if shell.may_edit {
                 ("acceptEdits", "Read,Grep,Glob,Edit,Write,Bash")
@@ -96,8 +98,8 @@ impl Claude {
 impl Agent for Claude {
     async fn prepare(&self) -> Result<String, Failure> {
         let (text, exit) = self.0.query(&[OWN_SETTINGS_ONLY, "auth", "status"]).await?;
-        let status: Value =
-            serde_json::from_str(&text).map_err(|_| Failure::Broken(exit.to_string()))?;
+        let status: Value = log::if_unreadable("claude's login", text.parse())
+            .ok_or_else(|| Failure::Broken(exit.to_string()).after_unread(text.lines().count()))?;
         billing(&status).ok_or(LOGGED_OUT)
     }
 
@@ -127,7 +129,7 @@ impl Agent for Claude {
         let prelude = prelude.transpose().map_err(Failure::no_state_folder)?;
         command.envs(prelude.iter().map(|file| (PRELUDE, file.path())));
 
-        let mut stream = Stream::default();
+        let mut stream = ClaudeReader::default();
         let take = |event: &Value| stream.take(event, &request.folder, signals);
         self.0.take_turn(command, request, take).await
     }

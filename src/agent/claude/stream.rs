@@ -4,14 +4,15 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::LOGGED_OUT;
-use crate::agent::{Failure, Reply, Signal, Usage, shown_in};
+use crate::agent::call::shown_in;
+use crate::agent::{Failure, Reply, Signal, Usage};
 
+pub const LOGGED_OUT: Failure = Failure::LoggedOut { command: "claude auth login" };
 /// The tool through which a structured answer arrives.
 const ANSWER_TOOL: &str = "StructuredOutput";
 
 #[derive(Default)]
-pub struct Stream {
+pub struct ClaudeReader {
     reply: Reply,
     in_answer: bool,
     /// The kind of the last API error, and when its limit resets.
@@ -19,7 +20,7 @@ pub struct Stream {
     resets: Option<i64>,
 }
 
-impl Stream {
+impl ClaudeReader {
     pub fn take(
         &mut self,
         event: &Value,
@@ -116,7 +117,7 @@ mod tests {
     use crate::agent::captures::{Heard, events};
 
     fn replay(name: &str) -> (Option<Result<Reply, Failure>>, Heard) {
-        let (mut stream, heard) = (Stream::default(), Heard::default());
+        let (mut stream, heard) = (ClaudeReader::default(), Heard::default());
         let mut take =
             |event| stream.take(&event, Path::new("<cwd>"), &|signal| heard.note(signal));
         (events(&format!("claude-{name}")).into_iter().find_map(&mut take), heard)

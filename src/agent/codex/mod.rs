@@ -7,14 +7,15 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use super::{Agent, Failure, Launch, Reply, Request, Shell, Signal, Thread};
+use super::launch::Launch;
+use super::{Agent, Failure, Reply, Request, Signal, Thread};
+use crate::sys::sandbox::Shell;
 use crate::sys::{Error, Hint};
 use server::Server;
-use turn::Turn;
+use turn::{CodexReader, LOGGED_OUT};
 
 /// The server takes 2^20 characters, and jeff's own words need some of them.
 pub const LONGEST_TEXT: usize = 1_000_000;
-const LOGGED_OUT: Failure = Failure::LoggedOut { command: "codex login" };
 
 pub fn install() -> Hint {
     Hint::Install {
@@ -35,6 +36,32 @@ impl Codex {
 
     async fn server(&self) -> Result<&Server, Failure> {
         self.server.get_or_try_init(|| Server::start(&self.launch)).await
+    }
+
+    async fn take_turn(
+        &self,
+        request: &Request,
+        signals: &dyn Fn(Signal),
+    ) -> Result<Reply, Failure> {
+        let (thread, model) = match &request.thread {
+            Thread::Continue(id) => (id.clone(), None),
+            Thread::Single | Thread::Start => self.start_thread(request).await?,
+        };
+        let parameters = json!({
+            "threadId": thread,
+            "input": [{"type": "text", "text": request.message()}],
+            "outputSchema": request.schema,
+            "effort": self.launch.effort,
+            "sandboxPolicy": request.shell.as_ref().and_then(turn_policy),
+        });
+        let mut events = self.server().await?.start_turn(&thread, parameters).await?;
+        let mut turn = CodexReader::default();
+        loop {
+            if let Some(outcome) = turn.take(&events.next().await?, &request.folder, signals) {
+                events.finish().await;
+                return outcome.map(|text| Reply { text, thread: Some(thread), model });
+            }
+        }
     }
 
     /// Starts a thread and returns its id and model.
@@ -61,7 +88,9 @@ impl Codex {
 #[async_trait(?Send)]
 impl Agent for Codex {
     async fn prepare(&self) -> Result<String, Failure> {
-        let status = self.server().await?.request("getAuthStatus", json!({})).await?;
+        let server = self.server().await?;
+        let status = server.request("getAuthStatus", json!({})).await;
+        let status = status.map_err(|failure| server.explain(failure))?;
         Ok(match status["authMethod"].as_str() {
             _ if status["requiresOpenaiAuth"] == false => {
                 "billed by its configured provider".into()
@@ -92,25 +121,8 @@ impl Agent for Codex {
     }
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
-        let (thread, model) = match &request.thread {
-            Thread::Continue(id) => (id.clone(), None),
-            Thread::Single | Thread::Start => self.start_thread(request).await?,
-        };
-        let parameters = json!({
-            "threadId": thread,
-            "input": [{"type": "text", "text": request.message()}],
-            "outputSchema": request.schema,
-            "effort": self.launch.effort,
-            "sandboxPolicy": request.shell.as_ref().and_then(turn_policy),
-        });
-        let mut events = self.server().await?.start_turn(&thread, parameters).await?;
-        let mut turn = Turn::default();
-        loop {
-            if let Some(outcome) = turn.take(&events.next().await?, &request.folder, signals) {
-                events.finish().await;
-                return outcome.map(|text| Reply { text, thread: Some(thread), model });
-            }
-        }
+        let server = self.server().await?;
+        self.take_turn(request, signals).await.map_err(|failure| server.explain(failure))
     }
 }
 
@@ -134,12 +146,15 @@ fn is_in_temp(shell: &Shell) -> bool {
 fn thread_config(request: &Request, user_config: &Value) -> Value {
     let mut config = json!({
         "default_permissions": "jeff",
-        "permissions.jeff.filesystem": {":root": "read", request.hidden.to_string_lossy(): "none"},
+        "permissions.jeff.filesystem": {":root": "read"},
         "agents.enabled": false,
         "skills.include_instructions": false,
         "web_search": "disabled",
         "notify": [],
     });
+    for hidden in request.hidden_folders() {
+        config["permissions.jeff.filesystem"][&*hidden.to_string_lossy()] = "none".into();
+    }
     if let Some(shell) = &request.shell {
         let access = &mut config["permissions.jeff.filesystem"];
         access[":tmpdir"] = "write".into();

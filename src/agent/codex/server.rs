@@ -10,7 +10,8 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::agent::{Failure, Launch};
+use crate::agent::Failure;
+use crate::agent::launch::{Launch, parse_event};
 use crate::sys::process::{Child, Command, Input};
 
 /// Ends the commands that a thread has left running, such as a watcher that would go on editing.
@@ -36,6 +37,8 @@ struct Routes {
     listeners: HashMap<Address, mpsc::UnboundedSender<Value>>,
     /// Why the server is gone.
     ended: Option<Failure>,
+    /// How many of its lines were not JSON. Nothing tells which call they were for.
+    unread: usize,
 }
 
 /// The messages for one address.
@@ -70,9 +73,8 @@ impl Server {
         // For `CLEAN`.
         let capabilities = json!({"experimentalApi": true});
         let client = json!({"name": "jeff", "version": env!("CARGO_PKG_VERSION")});
-        server
-            .request("initialize", json!({"clientInfo": client, "capabilities": capabilities}))
-            .await?;
+        let hello = json!({"clientInfo": client, "capabilities": capabilities});
+        server.request("initialize", hello).await.map_err(|failure| server.explain(failure))?;
         send(&server.input, &json!({"method": "initialized"}));
         Ok(server)
     }
@@ -97,6 +99,11 @@ impl Server {
         let started = self.request("turn/start", parameters).await?;
         let interrupt = json!({"threadId": thread, "turnId": started["turn"]["id"]});
         Ok(TurnEvents { inbox, interrupt: Some(interrupt) })
+    }
+
+    /// Adds how many lines could not be read.
+    pub fn explain(&self, failure: Failure) -> Failure {
+        failure.after_unread(lock(&self.routes).unread)
     }
 
     fn next_id(&self) -> u64 {
@@ -168,7 +175,12 @@ async fn route(
             },
             Err(fault) => break fault.into(),
         };
-        let Ok(message) = serde_json::from_str::<Value>(&line) else { continue };
+        let message = parse_event(child.log, &line, &mut lock(&routes).unread);
+        // The user's settings may hold keys of any shape.
+        let is_settings =
+            message.as_ref().is_some_and(|reply| reply["result"]["config"].is_object());
+        child.log.printed(if is_settings { "(its settings, left out)" } else { &line });
+        let Some(message) = message else { continue };
         let listeners = &lock(&routes).listeners;
         let address = match (message.get("id"), message.get("method")) {
             (Some(id), Some(_)) => {
@@ -191,7 +203,9 @@ async fn route(
             }
         }
     };
-    *lock(&routes) = Routes { listeners: HashMap::new(), ended: Some(failure) };
+    let mut routes = lock(&routes);
+    routes.listeners.clear();
+    routes.ended = Some(failure);
 }
 
 /// If the server is gone, its reader says so.

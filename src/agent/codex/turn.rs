@@ -5,9 +5,10 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::LOGGED_OUT;
-use crate::agent::{Failure, Signal, Usage, shown_in};
+use crate::agent::call::shown_in;
+use crate::agent::{Failure, Signal, Usage};
 
+pub const LOGGED_OUT: Failure = Failure::LoggedOut { command: "codex login" };
 const SPENT: [&str; 5] = [
     "usageLimitExceeded",
     "sessionBudgetExceeded",
@@ -27,13 +28,13 @@ const PASSING: [&str; 8] = [
 ];
 
 #[derive(Default)]
-pub struct Turn {
+pub struct CodexReader {
     /// A remark on the way is no part of the answer.
     in_remark: bool,
     resets: Option<Timestamp>,
 }
 
-impl Turn {
+impl CodexReader {
     /// Returns the final message once the turn has ended.
     pub fn take(
         &mut self,
@@ -129,7 +130,7 @@ mod tests {
     use crate::agent::captures::{Heard, events};
 
     fn replay(events: Vec<Value>) -> (Option<Result<String, Failure>>, Heard) {
-        let (mut turn, heard) = (Turn::default(), Heard::default());
+        let (mut turn, heard) = (CodexReader::default(), Heard::default());
         let mut take = |event| turn.take(&event, Path::new("<cwd>"), &|signal| heard.note(signal));
         (events.into_iter().find_map(&mut take), heard)
     }

@@ -10,7 +10,7 @@ import * as tools from "@earendil-works/pi-coding-agent";
 interface Call {
     answerTool: string;
     schema: tools.ToolDefinition["parameters"];
-    hidden: string;
+    hidden: string[];
     /** `wrapper` is shell text that runs the command behind it in the sandbox. */
     shell: { wrapper: string; mayEdit: boolean } | null;
 }
@@ -20,7 +20,7 @@ const folder = process.cwd();
 
 async function visible(path: string): Promise<string> {
     const real = await realpath(path);
-    if (`${real}/`.startsWith(`${call.hidden}/`)) throw new Error("This file is not for you to read.");
+    if (call.hidden.some((hidden) => `${real}/`.startsWith(`${hidden}/`))) throw new Error("This file is not for you to read.");
     return real;
 }
 
@@ -34,7 +34,7 @@ const grep: ReturnType<typeof tools.createGrepToolDefinition> = {
         const isDirectory = async (path: string): Promise<boolean> => (await stat((start = await visible(path)))).isDirectory();
         const found = await tools.createGrepToolDefinition(folder, { operations: { isDirectory } }).execute(...parameters);
         const lines = found.content.flatMap((part) => (part.type === "text" ? part.text.split("\n") : []));
-        const shown = lines.filter((line) => !line.startsWith(`${relative(start, call.hidden)}/`));
+        const shown = lines.filter((line) => !call.hidden.some((hidden) => line.startsWith(`${relative(start, hidden)}/`)));
         return { content: [{ type: "text", text: shown.join("\n") || "No matches found" }], details: undefined };
     },
 };

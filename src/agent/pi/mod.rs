@@ -11,14 +11,13 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Agent, Failure, Launch, Reply, Request, Signal, Thread};
+use super::launch::Launch;
+use super::{Agent, Failure, Reply, Request, Signal, Thread};
 use crate::sys::process::Command;
-use crate::sys::{Error, Hint, Result};
-use stream::Stream;
+use crate::sys::{Error, Hint, Result, log};
+use stream::{ANSWER_TOOL, LOGGED_OUT, PiReader};
 
-const LOGGED_OUT: Failure = Failure::LoggedOut { command: "pi auth login PROVIDER" };
 const EFFORTS: [&str; 7] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
-const ANSWER_TOOL: &str = "StructuredOutput";
 const EXTENSION: &str = "extension.ts";
 
 pub fn install() -> Hint {
@@ -54,7 +53,8 @@ impl Pi {
             let words = wrapper.iter().map(|word| word.to_string_lossy());
             json!({"wrapper": shell_words::join(words), "mayEdit": shell.may_edit})
         });
-        let hidden = request.hidden.to_string_lossy();
+        let hidden: Vec<_> =
+            request.hidden_folders().map(|path| path.display().to_string()).collect();
         let call = json!({"answerTool": ANSWER_TOOL, "schema": request.schema, "hidden": hidden, "shell": shell});
         let mut command = self.command("json");
         command
@@ -98,9 +98,12 @@ impl Pi {
         command.arg("--no-session");
         let asked = format!("{}\n", json!({"type": "get_state"}));
         let (text, exit) = self.launch.query_with(command, asked).await?;
-        let mut events = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        let state = events.find(|event| event["command"] == "get_state");
-        Ok(state.ok_or_else(|| Failure::Broken(exit.to_string()))?["data"]["model"].take())
+        let parse = |line: &str| log::if_unreadable("a line of pi's state", line.parse());
+        let events: Vec<Value> = text.lines().filter_map(parse).collect();
+        let unread = text.lines().count() - events.len();
+        let state = events.iter().find(|event| event["command"] == "get_state");
+        let state = state.ok_or_else(|| Failure::Broken(exit.to_string()).after_unread(unread))?;
+        Ok(state["data"]["model"].clone())
     }
 }
 
@@ -111,7 +114,8 @@ impl Agent for Pi {
         let provider = model["provider"].as_str().ok_or(LOGGED_OUT)?;
         let (text, _) =
             self.launch.query(&["auth", "check", "--provider", provider, "--json"]).await?;
-        let login: Value = serde_json::from_str(&text).unwrap_or_default();
+        let login: Value = log::if_unreadable("pi's login", text.parse())
+            .ok_or_else(|| LOGGED_OUT.after_unread(text.lines().count()))?;
         let how = match login["authType"].as_str() {
             _ if login["status"] != "ready" => return Err(LOGGED_OUT),
             Some("api_key") => "per token to its API key for",
@@ -136,7 +140,7 @@ impl Agent for Pi {
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
         let state = self.state(request).map_err(Failure::no_state_folder)?;
         let command = self.turn(request, state.path());
-        let mut stream = Stream::default();
+        let mut stream = PiReader::default();
         let take = |event: &Value| stream.take(event, &request.folder, signals);
         let reply = self.launch.take_turn(command, request, take).await?;
         self.threads.borrow_mut().extend(reply.thread.clone().map(|id| (id, state)));

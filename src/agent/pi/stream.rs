@@ -4,11 +4,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{ANSWER_TOOL, LOGGED_OUT};
-use crate::agent::{Failure, Reply, Signal, Usage, shown_in};
+use crate::agent::call::shown_in;
+use crate::agent::{Failure, Reply, Signal, Usage};
+
+pub const LOGGED_OUT: Failure = Failure::LoggedOut { command: "pi auth login PROVIDER" };
+pub const ANSWER_TOOL: &str = "StructuredOutput";
 
 #[derive(Default)]
-pub struct Stream {
+pub struct PiReader {
     thread: Option<String>,
     /// The assistant's latest message, and the reply that its tool call carried.
     last: Value,
@@ -18,7 +21,7 @@ pub struct Stream {
     was_corrected: bool,
 }
 
-impl Stream {
+impl PiReader {
     pub fn take(
         &mut self,
         event: &Value,
@@ -118,7 +121,7 @@ mod tests {
     use crate::agent::captures::{Heard, events};
 
     fn replay(name: &str) -> (Result<Reply, Failure>, Heard) {
-        let (mut stream, heard) = (Stream::default(), Heard::default());
+        let (mut stream, heard) = (PiReader::default(), Heard::default());
         let take = |event| stream.take(&event, Path::new("<cwd>"), &|signal| heard.note(signal));
         (events(&format!("pi-{name}")).into_iter().find_map(take).unwrap(), heard)
     }

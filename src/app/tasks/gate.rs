@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use super::{clock, world};
 use crate::sys::git::Git;
+use crate::sys::log::ChildLog;
 use crate::sys::{Context, Error, Result, files};
 use crate::tasks::Stage;
 use crate::tasks::scan::{self, Hit, Recommendation};
@@ -27,10 +28,7 @@ pub fn verify(store: &Store, task: Option<&str>, keeps_off_stdout: bool) -> Resu
     task.map(|id| store.find(id)).transpose()?;
 
     let stdout = if keeps_off_stdout { std::io::stderr().into() } else { Stdio::inherit() };
-    let status = Command::new("sh")
-        .args(["-c", &command])
-        .stdout(stdout)
-        .status()
+    let status = ChildLog::status(Command::new("sh").args(["-c", &command]).stdout(stdout))
         .cannot("run", Path::new("sh"))?;
     let (code, after) = (status.code().unwrap_or(1), world(store.root()));
     if mode == Mode::Full {

@@ -36,6 +36,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return u8::from(error.use_stderr());
         }
     };
+    crate::sys::log::start(global.verbose);
     let said = match cook.verb {
         Some(verb) => {
             Workspace::here().and_then(|workspace| run(verb, &Store::of(&workspace), global))
@@ -89,7 +90,9 @@ fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<Said> {
             let global = GlobalArgs {
                 json: global.json || named.global.json,
                 flavor: named.global.flavor.or(global.flavor),
+                verbose: global.verbose || named.global.verbose,
             };
+            crate::sys::log::start(global.verbose);
             building::build(store, &named.ids, named.building, global)
         }
     }

@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use crate::sys::env;
 use crate::sys::git::Git;
-use crate::sys::process::{Child, Command, Fault};
+use crate::sys::process::{Child, ChildFault, Command};
 use crate::sys::sandbox::Shell;
 use crate::sys::text::{clip, printable};
 use crate::sys::{Error, Result};
 
 const LINES_KEPT: usize = 40;
 /// Where package managers keep downloads, below the home folder.
-const DOWNLOADS: [&str; 6] =
-    [".cargo/registry", ".cargo/git", ".npm", ".cache/pip", ".cache/uv", "go/pkg/mod"];
+const DOWNLOADS: [&str; 4] = [".cargo/registry", ".cargo/git", ".npm", "go/pkg/mod"];
+/// The same, below the user's cache folder.
+const CACHED_DOWNLOADS: [&str; 2] = ["pip", "uv"];
 /// Build output goes to a folder of the task's own, which a judge may write to as well.
 const OUTPUTS: [&str; 3] = ["CARGO_TARGET_DIR", "GOCACHE", "PYTHONPYCACHEPREFIX"];
 
@@ -69,6 +70,7 @@ impl Confinement {
         let downloads = DOWNLOADS
             .iter()
             .map(|folder| env::home().join(folder))
+            .chain(CACHED_DOWNLOADS.map(|folder| env::cache_folder().join(folder)))
             .filter(|folder| folder.is_dir());
         let variables = cache
             .iter()
@@ -103,7 +105,9 @@ impl Confinement {
         };
         let (code, closing) = match ended.await {
             Ok(exit) => (exit.status.code().unwrap_or(1), exit.stderr),
-            Err(fault @ Fault::Start(_)) => return Err(Error::new(format!("`{script}` {fault}"))),
+            Err(fault @ ChildFault::Start(_)) => {
+                return Err(Error::new(format!("`{script}` {fault}")));
+            }
             Err(fault) => (1, format!("It {fault}, and was stopped.")),
         };
         last.push_back(closing);

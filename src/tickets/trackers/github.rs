@@ -9,7 +9,7 @@ use pulldown_cmark::{Event, Tag, TagEnd};
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Batch, Found, References, Tracker, named};
+use super::tracker::{Batch, EarlierTicket, References, Tracker, named};
 use crate::spec::markdown;
 use crate::sys::gh::{self, Gh};
 use crate::sys::text::{list, pattern};
@@ -87,7 +87,7 @@ impl Tracker for GitHub {
         Ok(format!("GitHub issues of {}, which is {audience}", self.repository))
     }
 
-    async fn open(&mut self, batch: &Batch<'_>) -> Result<Vec<Found>> {
+    async fn open(&mut self, batch: &Batch<'_>) -> Result<Vec<EarlierTicket>> {
         // Search lags and splits a marker into words, so all issues are listed. Only ours are passed on.
         let path = format!("repos/{}/issues?state=all&per_page=100", self.repository);
         let ours = format!(
@@ -100,7 +100,7 @@ impl Tracker for GitHub {
         let found = |issue: &Value| {
             let (id, digest) = batch.marked(issue["body"].as_str()?)?;
             let title = issue["title"].as_str()?.to_owned();
-            Some(Found { id, digest, title, reference: format!("#{}", issue["number"]) })
+            Some(EarlierTicket { id, digest, title, reference: format!("#{}", issue["number"]) })
         };
         Ok(issues.iter().filter_map(found).collect())
     }

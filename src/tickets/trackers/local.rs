@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{Batch, Found, References, Tracker, named};
+use super::tracker::{Batch, EarlierTicket, References, Tracker, named};
 use crate::cookoff::record::Priority;
 use crate::sys::git;
 use crate::sys::text::digest;
@@ -41,7 +41,7 @@ impl Tracker for Local {
         Ok(format!("the local ledger, .jeff/tasks{setting_up}"))
     }
 
-    async fn open(&mut self, batch: &Batch<'_>) -> Result<Vec<Found>> {
+    async fn open(&mut self, batch: &Batch<'_>) -> Result<Vec<EarlierTicket>> {
         match (self.store.is_set_up(), git::top_level(self.store.root())) {
             (true, _) => {}
             (false, Some(_)) => self.store.set_up(Mode::Lite)?,
@@ -62,7 +62,7 @@ impl Tracker for Local {
         };
         let found = self.writer()?.summaries().cloned().filter_map(|task| {
             let origin = task.ticket.filter(|origin| is_ours(origin, &task.title))?;
-            Some(Found {
+            Some(EarlierTicket {
                 id: origin.id,
                 digest: origin.digest,
                 title: task.title,
@@ -73,7 +73,7 @@ impl Tracker for Local {
     }
 
     /// On another branch, or after its folder was deleted by hand, a task is missing but not done.
-    fn was_retired(&mut self, reference: &str, _: &[Found]) -> Result<bool> {
+    fn was_retired(&mut self, reference: &str, _: &[EarlierTicket]) -> Result<bool> {
         reference.parse().map_or(Ok(false), |id| self.writer()?.was_pruned(id))
     }
 

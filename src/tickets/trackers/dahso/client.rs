@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::sys::process::{self, Command};
-use crate::sys::text::one_line;
+use crate::sys::text::{count, one_line};
 use crate::sys::{Error, Result};
 use crate::workspace::settings::Settings;
 
@@ -65,9 +65,15 @@ impl Client {
         }
         // Lines of a build or a slow load may come first, and they can start with `[` too.
         let mut starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
-        starts
-            .find_map(|start| serde_json::from_str(&text[start..]).ok())
-            .ok_or_else(|| Error::new(format!("dahso {} printed no JSON", words[0])))
+        let found = starts.find_map(|start| Some((start, text[start..].parse::<Value>().ok()?)));
+        let unread = &text[..found.as_ref().map_or(text.len(), |(start, _)| *start)];
+        for line in unread.lines() {
+            tracing::warn!("a line of dahso could not be read: {line}");
+        }
+        found.map(|(_, value)| value).ok_or_else(|| {
+            let lines = count(unread.lines().count(), "line");
+            Error::new(format!("dahso {} printed no JSON: {lines} could not be read", words[0]))
+        })
     }
 
     /// The database's id, from the cache if that is still right.

@@ -8,12 +8,12 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::{Batch, Found, References, Tracker, named};
+use super::tracker::{Batch, EarlierTicket, HandOver, References, Tracker, named};
 use crate::sys::env;
 use crate::sys::git::Git;
 use crate::sys::process::{self, Command};
 use crate::sys::text::count;
-use crate::sys::{Result, files};
+use crate::sys::{Result, files, log};
 use crate::tasks::store::pretty;
 use crate::tickets::Ticket;
 use crate::workspace::settings::Settings;
@@ -45,14 +45,6 @@ pub struct Dahso {
     project: Option<String>,
 }
 
-/// `dahso:go`, which takes every open ticket and rearranges the checkout.
-#[derive(Debug, Clone)]
-pub struct HandOver {
-    pub command: Vec<String>,
-    /// Why it should not start unasked.
-    pub objections: Vec<String>,
-}
-
 impl Dahso {
     pub fn find(settings: &Settings, root: &Path, was_named: bool) -> Result<Self> {
         let client = Client::find(settings, root, was_named)?;
@@ -80,7 +72,7 @@ impl Tracker for Dahso {
         Ok(format!("Dahso's {}", TICKETS.name))
     }
 
-    async fn open(&mut self, batch: &Batch<'_>) -> Result<Vec<Found>> {
+    async fn open(&mut self, batch: &Batch<'_>) -> Result<Vec<EarlierTicket>> {
         let marker = batch.marker("project");
         let projects = self.client.rows(&self.projects, &[]).await?;
         let known = projects
@@ -102,7 +94,7 @@ impl Tracker for Dahso {
                 batch.marked(row["body"].as_str()?)?,
                 row["properties"]["Name"].as_str().unwrap_or_default().to_owned(),
             );
-            Some(Found { id, digest, title, reference: row["id"].as_str()?.to_owned() })
+            Some(EarlierTicket { id, digest, title, reference: row["id"].as_str()?.to_owned() })
         };
         Ok(self
             .client
@@ -229,8 +221,10 @@ async fn has_plugin() -> bool {
     let mut command = Command::new("claude");
     command.args(["plugin", "list", "--json"]);
     let listed = process::capture(command, String::new(), Duration::from_secs(30)).await;
-    let plugins: Value =
-        listed.ok().and_then(|(text, _)| serde_json::from_str(&text).ok()).unwrap_or_default();
+    let plugins: Value = listed
+        .ok()
+        .and_then(|(text, _)| log::if_unreadable("claude's plugins", text.parse()))
+        .unwrap_or_default();
     let is_it = |plugin: &Value| {
         plugin["enabled"] == true
             && plugin["id"].as_str().is_some_and(|id| id.starts_with("dahso@"))

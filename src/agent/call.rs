@@ -1,0 +1,114 @@
+//! What every adapter implements, and what goes into a call and comes out of it.
+
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use super::{Failure, Usage};
+use crate::sys::sandbox::Shell;
+use crate::sys::{Error, log};
+
+#[async_trait(?Send)]
+pub trait Agent {
+    /// Checks that a call could work, without making one, and says how calls are billed.
+    async fn prepare(&self) -> Result<String, Failure>;
+
+    /// The installed version, where the program can say.
+    async fn version(&self) -> Option<String> {
+        None
+    }
+
+    /// Why its sandbox cannot work here, and the fix.
+    async fn sandbox_fault(&self) -> Option<Error> {
+        None
+    }
+
+    /// Why it cannot be a builder, with its commands `confined` or not, and the fix.
+    async fn build_fault(&self, confined: bool) -> Option<Error> {
+        let fix =
+            "Choose claude, codex or pi with --builder, or accept the risk with --unsandboxed.";
+        confined.then(|| Error::new("it has no sandbox").with_hint(fix))
+    }
+
+    /// Whether each specialist's role sets its effort, unless the user has.
+    fn takes_effort_by_role(&self) -> bool {
+        false
+    }
+
+    /// Runs one turn to its end. Dropping the future stops the turn.
+    async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure>;
+}
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub role: &'static str,
+    /// What a new thread must be told ahead of `prompt`; a continued one knows it already.
+    pub briefing: String,
+    pub prompt: String,
+    pub schema: Value,
+    pub thread: Thread,
+    pub folder: PathBuf,
+    /// A folder that the agent is not to read.
+    pub hidden: PathBuf,
+    /// With none, the agent only reads.
+    pub shell: Option<Shell>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Thread {
+    /// A new thread for this turn alone.
+    Single,
+    /// A new thread that will be continued, if the agent can.
+    Start,
+    Continue(String),
+}
+
+/// What a running turn reports.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Signal {
+    /// More of the reply's JSON text.
+    Text(String),
+    /// The text so far is void.
+    Restart,
+    /// What the agent is doing, such as `reading src/lib.rs`.
+    Activity(String),
+    /// Tokens used since the last such signal. Failed turns use them too.
+    Spent(Usage),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Reply {
+    pub text: String,
+    /// The id to continue with, if the agent can.
+    pub thread: Option<String>,
+    pub model: Option<String>,
+}
+
+impl Request {
+    /// With the log's folder, which holds the other agent's sealed answers too.
+    pub(super) fn hidden_folders(&self) -> impl Iterator<Item = PathBuf> {
+        [self.hidden.clone()].into_iter().chain(log::folder().canonicalize().ok())
+    }
+
+    /// The text of this turn.
+    pub(super) fn message(&self) -> String {
+        match self.thread {
+            Thread::Continue(_) => self.prompt.clone(),
+            Thread::Single | Thread::Start if self.briefing.is_empty() => self.prompt.clone(),
+            Thread::Single | Thread::Start => format!("{}\n\n{}", self.briefing, self.prompt),
+        }
+    }
+}
+
+impl Signal {
+    pub(super) fn reconnecting(signals: &dyn Fn(Self)) {
+        signals(Self::Restart);
+        signals(Self::Activity("reconnecting".into()));
+    }
+}
+
+/// A path from a tool call, as short as it can be said.
+pub fn shown_in<'a>(folder: &Path, path: &'a str) -> &'a str {
+    Path::new(path).strip_prefix(folder).ok().and_then(Path::to_str).unwrap_or(path)
+}

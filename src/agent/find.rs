@@ -1,0 +1,118 @@
+//! From an agent's name to its adapter. A new CLI starts as a case of [`BuiltIn`].
+
+use std::rc::Rc;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use super::launch::Launch;
+use super::program::CustomProgram;
+use super::{Agent, claude, codex, companion, pi};
+use crate::sys::{Error, Hint, Result, env, text};
+use crate::workspace::settings::Settings;
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum BuiltIn {
+    Claude,
+    Codex,
+    Pi,
+    Companion,
+}
+
+/// Who answers: the part of the settings that can change a result.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub name: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+}
+
+impl Identity {
+    pub fn of(name: &str, settings: &Settings) -> Self {
+        let (model, effort) = (settings.models.get(name), settings.efforts.get(name));
+        Self { name: name.to_owned(), model: model.cloned(), effort: effort.cloned() }
+    }
+}
+
+impl BuiltIn {
+    fn named(name: &str) -> Option<Self> {
+        Self::value_variants().iter().copied().find(|agent| agent.name() == name)
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Pi => "pi",
+            Self::Companion => "companion",
+        }
+    }
+
+    fn adapter(self, launch: impl Fn(&str, Hint) -> Result<Launch>) -> Result<Rc<dyn Agent>> {
+        Ok(match self {
+            Self::Claude => Rc::new(claude::Claude::new(launch("claude", claude::install())?)?),
+            Self::Codex => Rc::new(codex::Codex::new(launch("codex", codex::install())?)),
+            Self::Pi => Rc::new(pi::Pi::new(launch("pi", pi::install())?)?),
+            Self::Companion => {
+                Rc::new(companion::Companion::new(launch("node", "Install Node.js.".into())?)?)
+            }
+        })
+    }
+
+    /// In characters, where the CLI itself refuses a longer prompt.
+    fn longest_prompt(self) -> Option<usize> {
+        match self {
+            Self::Claude | Self::Pi => None,
+            Self::Codex | Self::Companion => Some(codex::LONGEST_TEXT),
+        }
+    }
+}
+
+pub fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
+    BuiltIn::value_variants().iter().map(|agent| -> &'a str { agent.name() })
+}
+
+/// Finds the agent's program. Nothing is started yet, and nothing is ever substituted.
+pub fn find(identity: &Identity, settings: &Settings) -> Result<Rc<dyn Agent>> {
+    let name = identity.name.as_str();
+    let launch = |program: &str, install: Hint| -> Result<Launch> {
+        let program = which::which(program).map_err(|_| {
+            let place = if program.contains('/') { "an executable file" } else { "on your PATH" };
+            Error::new(format!("{name} is missing: `{program}` is not {place}")).with_hint(install)
+        })?;
+        let (model, effort) = (identity.model.clone(), identity.effort.clone());
+        Ok(Launch { program, model, effort, idle: settings.idle })
+    };
+    if let Some([program, arguments @ ..]) = settings.programs.get(name).map(Vec::as_slice) {
+        let launch =
+            launch(program, "Correct its command under [programs] in your config.toml.".into())?;
+        return Ok(Rc::new(CustomProgram::new(launch, arguments)));
+    }
+    if let Some(built_in) = BuiltIn::named(name) {
+        if env::variable("CODEX_SANDBOX_NETWORK_DISABLED").is_some() {
+            let cause =
+                format!("{name} cannot reach its model from this sandbox, which has no network");
+            return Err(Error::new(cause)
+                .with_hint("Run the same command outside the sandbox, or use --offline."));
+        }
+        return built_in.adapter(launch);
+    }
+    if !name.contains('/') {
+        let known =
+            text::list(built_in_names().chain(settings.programs.keys().map(String::as_str)));
+        let hint = format!("Choose from {known}, or give the path of a program, such as ./{name}.");
+        return Err(Error::usage(format!("there is no agent called `{name}`")).with_hint(hint));
+    }
+    // A journal could have come with a clone, so its word alone runs no program.
+    if !settings.agents.iter().any(|agent| agent == name) {
+        let cause = format!("this cookoff ran the program {name}, which only you may name");
+        return Err(Error::new(cause).with_hint("Run `jeff cookoff` with the same --agents."));
+    }
+    Ok(Rc::new(CustomProgram::new(launch(name, "Check the path.".into())?, &[])))
+}
+
+/// False where the CLI itself is known to refuse a prompt of that many characters.
+pub fn can_take(identity: &Identity, characters: usize) -> bool {
+    let longest = BuiltIn::named(&identity.name).and_then(BuiltIn::longest_prompt);
+    longest.is_none_or(|longest| characters <= longest)
+}
