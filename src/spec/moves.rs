@@ -121,3 +121,17 @@ fn wording(spec: &Spec, lines: Lines) -> String {
     });
     unmarked.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_followed_through_a_move_and_a_new_wrapping_but_not_a_new_wording() {
+        let old = Spec::new("## A\n\nOne two\nthree.\n\nGone.\n\n## B\n\nStays.\n");
+        let new = Spec::new("## B\n\nStays.\n\n## A\n\nOne two three.\n\nNew.\n");
+        let moves = Moves::between(&old, &new);
+        assert_eq!([3, 4, 6, 10].map(|line| moves.follow(line)), [Some(7), Some(7), None, Some(3)]);
+        assert!(moves.keeps(&old, &new, 3..=4) && !moves.keeps(&old, &new, 6..=6));
+    }
+}

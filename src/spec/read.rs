@@ -68,3 +68,17 @@ fn decode(bytes: &[u8], name: &str) -> Result<String> {
         _ => Err(refuse("is not UTF-8 text", "Save it as Markdown or plain text, in UTF-8.")),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn utf_16_is_read_and_what_is_not_text_is_refused() {
+        let read = |bytes: &[u8]| read_stream(bytes, "it").map_err(|error| error.cause);
+        assert_eq!(read(b"\xff\xfeH\0i\0").unwrap(), "\u{feff}Hi");
+        assert_eq!(read(b"H\0i\0").unwrap_err(), "it is not UTF-8 text");
+        assert_eq!(read(b"%PDF-1.7").unwrap_err(), "it is a PDF");
+        assert_eq!(read(b"\xef\xbb\xbf \n").unwrap_err(), "it is empty");
+    }
+}

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::support::agents::{Act, Agents, Job};
 use crate::support::kitchen::{SUITE, changed, roles};
 use crate::support::script::{SPEC, Script};
-use crate::support::{JEFF, Project, Ran, is_running, signal, wait_for};
+use crate::support::{JEFF, Project, Ran, signal, wait_for};
 
 const DETACH: [&str; 6] = ["detach", "--seconds", "0", "cookoff", "parallel", "spec.md"];
 
@@ -42,7 +42,7 @@ fn waiting_gives_each_line_of_progress_once_and_then_the_result() {
 fn stopping_prints_the_report_so_far_and_leaves_no_agent() {
     let (project, agents) = detached();
     project.run(&["wait", "--stop"]).exits(130).prints("Ambiguity Report");
-    assert!(agents.calls().iter().all(|call| !is_running(call.pid)));
+    assert!(agents.are_gone());
 }
 
 #[test]

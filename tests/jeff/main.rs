@@ -29,4 +29,5 @@ mod screens;
 mod settings;
 mod splitting;
 mod tickets;
+mod trackers;
 mod transitions;

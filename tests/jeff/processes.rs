@@ -44,7 +44,7 @@ fn a_large_prompt_and_a_child_that_writes_first_do_not_deadlock() {
     let megabyte = "head -c 1000000 /dev/zero | tr '\\0' ' '";
     project.install("agent", &format!("{megabyte}; {megabyte} >&2\n{agent}"));
     project.run(&COOKOFF).ok();
-    assert!(agents.calls().iter().all(|call| call.prompt.len() > 300_000));
+    assert!(agents.calls().iter().map(|call| call.prompt.len()).min() > Some(300_000));
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_silent_agent_fails_at_the_idle_limit_and_is_gone() {
     let agents = Agents::serve(&project, |_| Act::hang());
     Ran::from(project.command(&COOKOFF).env("JEFF_IDLE_SECONDS", "1").output().unwrap())
         .fails("was silent for 1 s");
-    assert!(agents.calls().iter().all(|call| !is_running(call.pid)));
+    assert!(agents.are_gone());
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn a_signal_stops_at_once_reports_saves_decisions_and_leaves_no_child() {
             .prints("Ambiguity Report:")
             .prints("[DECIDED] A week.")
             .prints("to resume");
-        assert!(agents.calls().iter().all(|call| !is_running(call.pid)));
+        assert!(agents.are_gone());
         assert!(!any_agreed(&project.json(&["decide", "spec.md"])));
         project.run(&["check", "spec.md"]).exits(1).prints("not finished");
     }

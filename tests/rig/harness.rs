@@ -84,7 +84,7 @@ impl Rig {
     }
 }
 
-/// The example, and whatever `JEFF_RIG_SPECS` holds.
+/// The example, and whatever `JEFF_RIG_SPECS` holds, with its labels in `expected.json`.
 pub fn specs() -> Vec<PathBuf> {
     let folders =
         [Some(format!("{HERE}/../../assets/examples")), std::env::var("JEFF_RIG_SPECS").ok()];

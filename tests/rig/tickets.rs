@@ -17,13 +17,11 @@ fn five_steps() -> String {
 #[test]
 fn offline_every_labelled_unit_gets_a_ticket_and_no_other_section_does() {
     for path in specs() {
-        let labels = std::fs::read(path.with_file_name("expected.json"))
-            .ok()
-            .map(|bytes| serde_json::from_slice::<Value>(&bytes).unwrap());
-        let Some(labels) =
-            labels.map(|labels| labels[path.file_name().unwrap().to_str().unwrap()].clone())
-        else {
-            continue;
+        let labels = if path.ends_with("team-exports.md") {
+            json!({"work_units": [20, 25, 31, 43, 48, 53], "not_work": [6, 12, 64]})
+        } else {
+            let labels = std::fs::read_to_string(path.with_file_name("expected.json")).unwrap();
+            labels.parse::<Value>().unwrap()[path.file_name().unwrap().to_str().unwrap()].take()
         };
         let result =
             Project::with_spec(std::fs::read(&path).unwrap()).json(&["tickets", "spec.md"]);
@@ -33,6 +31,7 @@ fn offline_every_labelled_unit_gets_a_ticket_and_no_other_section_does() {
             .iter()
             .filter(|ticket| ticket["acceptance"] == false)
             .collect();
+        assert!(!work.is_empty(), "{path:?}");
         let holders = |line: &Value| {
             let holds =
                 |range: &Value| (range[0].as_u64()..=range[1].as_u64()).contains(&line.as_u64());

@@ -158,6 +158,12 @@ impl Agents {
         self.calls.lock().unwrap().clone()
     }
 
+    /// Whether there were calls, and the process of each has ended.
+    pub fn are_gone(&self) -> bool {
+        let calls = self.calls();
+        !calls.is_empty() && calls.iter().all(|call| !super::is_running(call.pid))
+    }
+
     /// The calls since the last time this was asked.
     pub fn take(&self) -> Vec<Call> {
         std::mem::take(&mut self.calls.lock().unwrap())

@@ -275,3 +275,46 @@ impl Decision {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cookoff::Basis;
+    use crate::cookoff::record::Replay;
+
+    /// An open card of low stakes, on which each agent picked an option of its own.
+    fn conflict() -> Decision {
+        let mut replay = Replay::default();
+        for line in include_str!("../../../tests/fixtures/journals/v2.jsonl").lines() {
+            replay.read(line.as_bytes()).unwrap();
+        }
+        let mut card = Decision::of(replay.state.standing().next().unwrap(), &replay.state, false);
+        card.reopen(Reason::Reopened);
+        card.question = Question { stakes: Stakes::Low, kind: Kind::Missing, ..card.question };
+        card.needs = [None, None];
+        let pick = |seat: Seat| Choice {
+            picked_by: vec![seat],
+            ..Choice::new(seat.key(), Arc::new(Answer::saying(seat.name())))
+        };
+        Decision { choices: Seat::BOTH.map(pick).into(), is_unanswered: false, ..card }
+    }
+
+    #[test]
+    fn only_a_grave_card_holds_the_gate() {
+        let mut card = conflict();
+        assert!(card.is_open() && !card.holds_gate());
+        card.question.kind = Kind::Contradiction;
+        assert!(card.holds_gate());
+    }
+
+    #[test]
+    fn the_fallback_is_the_first_pick_unless_a_quote_or_the_owner_favours_another() {
+        let taken = |card: &Decision| card.fallback().unwrap().0.keys();
+        let mut card = conflict();
+        assert_eq!(taken(&card), "a");
+        card.choices[1].quotes.push(Basis::Spec { line: 1, quote: "Export".into() });
+        assert_eq!(taken(&card), "b");
+        card.choices[0].is_earlier = true;
+        assert_eq!(taken(&card), "a");
+    }
+}

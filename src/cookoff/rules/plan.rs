@@ -159,3 +159,39 @@ fn concerned(item: &Item) -> impl Iterator<Item = Line> {
     });
     item.question.lines.iter().copied().chain(named)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cookoff::record::Replay;
+
+    fn finished() -> Cookoff {
+        let mut replay = Replay::default();
+        for line in include_str!("../../../tests/fixtures/journals/v2.jsonl").lines() {
+            replay.read(line.as_bytes()).unwrap();
+        }
+        replay.state
+    }
+
+    #[test]
+    fn a_finished_exam_is_repeated_only_when_asked_to_be_fresh() {
+        let cookoff = finished();
+        let setup = &cookoff.exam().unwrap().setup;
+        assert!(revision(&cookoff, &cookoff.saved).is_none());
+        assert!(opening(&cookoff, setup, false).is_none());
+        let fresh = opening(&cookoff, setup, true);
+        assert!(matches!(fresh, Some(Event::Began { scope: Scope::Fresh, .. })));
+    }
+
+    #[test]
+    fn a_new_section_touches_no_card_and_a_new_text_touches_all() {
+        let cookoff = finished();
+        let touched = |text: &str| match revision(&cookoff, text) {
+            Some(Event::Revised { touched, .. }) => touched.len(),
+            other => panic!("{other:?}"),
+        };
+        assert_eq!(touched(&format!("{}\n## More\n\nWords.\n", cookoff.saved)), 0);
+        assert_eq!(touched("# Other\n"), cookoff.standing().count());
+        assert!(cookoff.standing().count() > 0);
+    }
+}

@@ -157,3 +157,33 @@ fn within(score: f64, threshold: f64) -> bool {
 pub fn rounded(score: f64) -> f64 {
     (score * 100.0).round() / 100.0
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Clear, but for these dimensions.
+    fn scoring(level: Level, weak: &[Dimension]) -> Scores {
+        ByDimension::from_fn(|dimension| {
+            let level = if weak.contains(&dimension) { level } else { Level::CLEAR };
+            Score { before: level, after: level, gap: String::new() }
+        })
+    }
+
+    #[test]
+    fn the_gate_goes_by_the_score_as_it_is_printed() {
+        assert!(within(0.304, 0.3) && !within(0.306, 0.3));
+    }
+
+    #[test]
+    fn weak_dimensions_get_cards_only_if_they_keep_the_spec_from_the_gate() {
+        let weak = [Dimension::Goals, Dimension::Boundaries];
+        let scores = scoring(Level::THREE_QUARTERS, &weak);
+        assert!(report(&scores, &[], 0.3).passes() && weak_cards(&scores, true, 0.3).is_empty());
+
+        let cards = weak_cards(&scores, true, 0.2);
+        let cards: Vec<_> = cards.iter().map(|card| (card.dimension, card.stakes)).collect();
+        assert_eq!(cards, weak.map(|dimension| (dimension, Stakes::High)));
+        assert_eq!(weakest(&scores, 0.2), Some(Dimension::Goals));
+    }
+}

@@ -1,0 +1,129 @@
+//! Exports to GitHub and Dahso, against stand-ins that keep what they are sent beside the project.
+//! The rig has the real `gh` and a fuller Dahso.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, Ran};
+
+const SPEC: &str = "# Orchard
+
+Ask @ann about the fruit.
+
+## 1. Add apples
+
+In `src/apples.rs` and `src/lib.rs`.
+
+## 2. Add pears
+
+In `src/pears.rs`.
+
+## 3. Add plums
+
+In `src/plums.rs` and `src/lib.rs`.
+";
+
+/// `store` numbers a write. The one that `../fails` names is stored, and reported as failed.
+const STORE: &str = r#"store() {
+    n=$(($(cat ../count 2>/dev/null || echo 0) + 1)); echo $n > ../count
+    trap '[ "$(cat ../fails 2>/dev/null)" != $n ] || { echo "it timed out" >&2; exit 1; }' EXIT
+}"#;
+
+const GH: &str = r#"case "$*" in
+    'api repos/{owner}/{repo}') echo '{"full_name": "acme/shop", "private": false}';;
+    'api --paginate repos/acme/shop/issues?'*) cat ../issues;;
+    'api -i -X POST repos/acme/shop/issues --input -')
+        store; issue=$(cat)
+        printf '{"number":%s,%s\n' $n "${issue#?}" >> ../issues
+        printf 'HTTP/2.0 201 Created\r\n\r\n{"number": %s}' $n;;
+    *) exit 64;;
+esac"#;
+
+const DAHSO: &str = r#"echo '[RowStore] loading'
+case "$1 $2" in
+    'db list') echo '[{"id":"projects","name":"Agent Projects"},{"id":"tickets","name":"Agent Tickets"}]';;
+    'db schema') printf '{"id":"%s","properties":%s}' "$3" "$(cat ../properties)";;
+    query*) rows=$(cat "../$2"); printf '{"rows":[%s]}' "${rows#,}";;
+    create*)
+        store; echo "$*" >> ../writes
+        printf ',{"id":"row%s","properties":{"Name":"%s"},"body":"%s"}' \
+            $n "${4#Name=}" "$(tr -d '\n"\\')" >> "../$2"
+        echo "{\"id\":\"row$n\"}";;
+    update*) echo "$*" >> ../writes; echo '{}';;
+    *) exit 64;;
+esac"#;
+
+fn export(project: &Project, tracker: &str) -> Ran {
+    project.run(&["cookoff", "spec.md", "--offline", &format!("--to-tickets={tracker}")])
+}
+
+#[test]
+fn github_gets_each_ticket_once_though_a_write_is_reported_as_failed() {
+    let project = Project::with_spec(SPEC);
+    project.install("gh", &format!("{STORE}\n{GH}"));
+    project.write("../issues", "");
+    project.write("../fails", "2");
+    export(&project, "github").fails("it timed out").notes("acme/shop, which is PUBLIC");
+    export(&project, "github").ok().prints("Created 1 ticket");
+    export(&project, "github").ok().prints("Created 0 tickets");
+
+    let issues: Vec<Value> =
+        project.read("../issues").lines().map(|line| line.parse().unwrap()).collect();
+    let titles: Vec<_> = issues.iter().map(|issue| &issue["title"]).collect();
+    assert_eq!(titles, ["Add apples", "Add pears", "Add plums"]);
+    let body = issues[2]["body"].as_str().unwrap();
+    assert!(body.contains("**Linked:** #1\n") && body.contains("@<!-- -->ann"), "{body}");
+    assert!(!project.path(".jeff/tasks").exists());
+}
+
+#[test]
+fn dahso_gets_one_project_and_each_ticket_once_though_a_write_is_reported_as_failed() {
+    let project = Project::with_spec(SPEC);
+    project.install("dahso", &format!("{STORE}\n{DAHSO}"));
+    let options = ["Active", "To Do", "High", "Medium", "Low"].map(|name| json!({"name": name}));
+    let properties = ["Name", "Status", "Priority", "Project", "Files", "Linked", "Source"]
+        .map(|name| json!({"name": name, "config": {"options": options}}));
+    project.write("../properties", json!(properties).to_string());
+    project.write("../projects", "");
+    project.write("../tickets", "");
+    project.write("../fails", "3");
+    export(&project, "dahso").fails("it timed out");
+    export(&project, "dahso").ok().prints("Created 1 ticket").prints("(row row1)");
+    export(&project, "dahso").ok().prints("Created 0 tickets");
+
+    let writes = project.read("../writes");
+    assert_eq!(writes.matches("create projects --set Name=Orchard").count(), 1, "{writes}");
+    assert_eq!(writes.matches("create tickets").count(), 3, "{writes}");
+    assert!(writes.contains("Name=Add plums --set Status=To Do --set Project=row1"), "{writes}");
+    assert!(writes.contains("update tickets row2 --set Linked=row4"), "{writes}");
+}
+
+#[test]
+fn an_export_goes_where_cook_root_has_cook_look() {
+    let project = Project::with_spec(SPEC);
+    let elsewhere = Project::new();
+    let run = |arguments: &[&str]| {
+        let mut command = project.command(arguments);
+        Ran::from(command.env("COOK_ROOT", &elsewhere.root).output().unwrap()).ok()
+    };
+    run(&["cookoff", "spec.md", "--offline", "--to-tickets=local"]);
+    run(&["cook", "ls"]).prints("Add plums");
+    assert!(elsewhere.path(".jeff/tasks").is_dir() && !project.path(".jeff").exists());
+}
+
+#[test]
+fn a_file_of_settings_alone_is_no_leave_to_land_tickets_on_the_trunk() {
+    let project = Project::with_spec(SPEC);
+    project.git(&["config", "user.name", "Test"]);
+    project.git(&["config", "user.email", "test@example.com"]);
+    project.write(".jeff/config.json", r#"{"threshold": 0.3}"#);
+    export(&project, "local").ok();
+    project.cook(&["doctor"]).prints("mode: lite");
+    project.commit("start");
+
+    let _agents = project.staff(|_, _| None);
+    project.cook(&["lock", "all"]).ok();
+    project.build(&["1", "--test-command", "true"]).ok();
+    assert!(project.landed("main").is_empty());
+    let branch = project.git(&["branch", "--list", "--format=%(refname:short)", "*/orchard"]);
+    assert_eq!(project.landed(&branch).len(), 1);
+}
