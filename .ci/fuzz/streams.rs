@@ -26,5 +26,5 @@ libfuzzer_sys::fuzz_target!(|lines: &str| {
     spent.tokens();
     reply.restart();
     reply.push(lines);
-    reply.whole_questions();
+    reply.whole::<serde_json::Value>("questions");
 });

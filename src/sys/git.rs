@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use crate::sys::log::ChildLog;
 use crate::sys::text::one_line;
 use crate::sys::{Error, Result, files};
 
@@ -22,7 +23,8 @@ pub fn top_level(path: &Path) -> Option<&Path> {
 /// Whether git ignores `file`. In a checkout where git cannot tell, it counts as ignored.
 pub fn ignores(file: &Path) -> bool {
     top_level(file).is_some_and(|top| {
-        let asked = Git(top).command().args(["check-ignore", "--quiet", "--"]).arg(file).output();
+        let asked =
+            ChildLog::output(Git(top).command().args(["check-ignore", "--quiet", "--"]).arg(file));
         !asked.is_ok_and(|asked| asked.status.code() == Some(1))
     })
 }
@@ -154,7 +156,7 @@ impl Git<'_> {
         let (mut command, began) = (self.command(), Instant::now());
         command.args(arguments);
         loop {
-            let output = command.output().map_err(|error| {
+            let output = ChildLog::output(&mut command).map_err(|error| {
                 Error::new(format!("git could not be started: {error}")).with_hint("Install git.")
             })?;
             if output.status.success() {

@@ -5,7 +5,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Output};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -102,6 +102,23 @@ impl ChildLog {
         status
     }
 
+    /// Runs a child to its end, blocking this thread.
+    pub fn output(command: &mut Command) -> io::Result<Output> {
+        let child = Self::starting(command);
+        let output = command.output();
+        if let Ok(Output { stderr, .. }) = &output {
+            child.complained(&String::from_utf8_lossy(stderr));
+        }
+        child.ended(output.as_ref().map(|output| &output.status));
+        output
+    }
+
+    pub fn complained(self, stderr: &str) {
+        if !stderr.is_empty() {
+            self.note(format_args!("wrote to stderr: {stderr}"));
+        }
+    }
+
     pub fn printed(self, line: &str) {
         self.note(format_args!("> {line}"));
     }
@@ -113,7 +130,7 @@ impl ChildLog {
         }
     }
 
-    pub fn note(self, what: impl Display) {
+    fn note(self, what: impl Display) {
         if self.is_routine {
             tracing::debug!("{self} {what}");
         } else {

@@ -189,10 +189,8 @@ impl Child {
 impl Drop for Child {
     fn drop(&mut self) {
         let Some(mut group) = self.group.take() else { return };
-        let (log, stderr) = (self.log, self.last_words());
-        if !stderr.is_empty() {
-            log.note(format_args!("wrote to stderr: {stderr}"));
-        }
+        let log = self.log;
+        log.complained(&self.last_words());
         group.signal(Signal::TERM);
         STOPPING.with(TaskTracker::clone).spawn(async move {
             let _ = timeout(GRACE, group.worker.wait()).await;

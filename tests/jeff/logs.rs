@@ -85,7 +85,8 @@ fn verbose_shows_the_log_on_stderr_but_not_over_the_screen() {
 
     let project = Project::with_tasks(&["fig"]);
     project.run(&["--verbose", "cook", "verify"]).ok().notes("sh -c for test in");
-    project.cook(&["verify", "--verbose"]).ok().notes("sh -c for test in");
+    let ran = project.cook(&["verify", "--verbose"]).ok().notes("sh -c for test in");
+    assert!(ran.err.contains(": git "), "{}", ran.err);
 }
 
 #[test]
