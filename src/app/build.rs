@@ -3,15 +3,16 @@
 use std::num::NonZeroUsize;
 
 use super::tasks::lock_pending;
-use super::{CookoffHandle, Destination, ExportStatus, Exported};
 use crate::agent::{self, Identity};
 use crate::build::rules;
 use crate::build::{BuildSetup, Crew, Land, Progress};
+use crate::cookoff::store::CookoffHandle;
 use crate::sys::git::{self, Git};
 use crate::sys::sandbox::Confinement;
 use crate::sys::{Error, Hint, Result};
 use crate::tasks::store::Store;
 use crate::tasks::{Stage, TaskId};
+use crate::tickets::{Destination, ExportStatus, Exported};
 use crate::workspace::settings::Settings;
 use crate::workspace::settings::TrackerKind;
 

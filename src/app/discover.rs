@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use super::{CookoffHandle, SpecPaths};
 use crate::cookoff::record::Journal;
+use crate::cookoff::store::{CookoffHandle, SpecPaths};
 use crate::sys::git::Git;
 use crate::workspace::Workspace;
 use crate::workspace::paths::{COOKOFFS, PASTED_SPECS};
@@ -26,7 +26,7 @@ const NOT_SPECS: [&str; 12] = [
 ];
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Entry {
+pub struct Listing {
     pub spec: PathBuf,
     /// From the project's root.
     pub name: String,
@@ -42,8 +42,8 @@ pub enum Standing {
     NotExamined,
 }
 
-/// Running cookoffs, then saved ones, then other documents; the latest first.
-pub fn survey(root: &Path) -> Vec<Entry> {
+/// Running cookoffs, then saved ones, then other documents; the latest first. `named` leads.
+pub fn specs(root: &Path, named: Option<PathBuf>) -> Vec<Listing> {
     let folders =
         root.join(COOKOFFS).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut entries: Vec<_> = folders.filter_map(|folder| saved(root, &folder)).collect();
@@ -60,16 +60,22 @@ pub fn survey(root: &Path) -> Vec<Entry> {
     let others = files
         .into_iter()
         .filter(|path| could_be_spec(path) && !is_state(path) && !examined.contains(path));
-    entries.extend(others.map(|spec| Entry::new(root, spec, Standing::NotExamined)));
+    entries.extend(others.map(|spec| Listing::new(root, spec, Standing::NotExamined)));
     entries.sort_by_cached_key(|entry| {
         let modified = entry.spec.metadata().and_then(|file| file.modified()).ok();
         let is_running = matches!(entry.standing, Standing::Running { .. });
         (!is_running, entry.standing == Standing::NotExamined, Reverse(modified))
     });
+    if let Some(named) = named {
+        let place = entries.iter().position(|entry| entry.spec == named);
+        let known = place.map(|place| entries.remove(place));
+        entries
+            .insert(0, known.unwrap_or_else(|| Listing::new(root, named, Standing::NotExamined)));
+    }
     entries
 }
 
-impl Entry {
+impl Listing {
     pub fn new(root: &Path, spec: PathBuf, standing: Standing) -> Self {
         Self {
             name: spec.strip_prefix(root).unwrap_or(&spec).display().to_string(),
@@ -79,7 +85,7 @@ impl Entry {
     }
 }
 
-fn saved(root: &Path, folder: &Path) -> Option<Entry> {
+fn saved(root: &Path, folder: &Path) -> Option<Listing> {
     let journal = Journal::exists_in(folder).then(|| Journal::open(folder))?.ok()?;
     let spec = root.join(&journal.state().spec_path);
     journal.state().exam().filter(|_| spec.is_file())?;
@@ -97,7 +103,7 @@ fn saved(root: &Path, folder: &Path) -> Option<Entry> {
         }
         false => Standing::Stopped { open },
     };
-    Some(Entry::new(root, spec, standing))
+    Some(Listing::new(root, spec, standing))
 }
 
 fn could_be_spec(path: &Path) -> bool {

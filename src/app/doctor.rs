@@ -9,7 +9,7 @@ use crate::sys::{Error, Hint, log};
 use crate::workspace::settings::Settings;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Finding {
+pub struct Check {
     pub subject: String,
     pub ok: bool,
     /// Whether the current settings need it.
@@ -19,7 +19,7 @@ pub struct Finding {
     pub fix: Option<Hint>,
 }
 
-pub async fn examine(settings: &Settings) -> Vec<Finding> {
+pub async fn examine(settings: &Settings) -> Vec<Check> {
     let mut names: Vec<&str> = Vec::new();
     let configured = settings.agents.iter().chain(settings.programs.keys()).map(String::as_str);
     for name in configured.chain(agent::built_in_names()) {
@@ -63,10 +63,10 @@ async fn inspect(name: &str, settings: &Settings) -> Result<String, Error> {
     sandbox.map_or(Ok(format!("{version}{billing}")), Err)
 }
 
-fn finding(subject: &str, required: bool, result: Result<String, Error>) -> Finding {
+fn finding(subject: &str, required: bool, result: Result<String, Error>) -> Check {
     let (ok, detail, fix) = match result {
         Ok(detail) => (true, detail, None),
         Err(Error { cause, hint, .. }) => (false, cause, hint),
     };
-    Finding { subject: subject.to_owned(), ok, required, detail, fix }
+    Check { subject: subject.to_owned(), ok, required, detail, fix }
 }

@@ -1,16 +1,23 @@
 //! The journey from exam to export to build. The command line and the screen both go through this.
+//!
+//! A face starts a [`Worker`], sends it [`AppCommand`]s and hears [`AppEvent`]s. [`preview`],
+//! [`discover`] and [`doctor`] are queries, which write nothing.
 
 pub mod build;
 pub mod demo;
 pub mod discover;
 pub mod doctor;
 mod exam;
-pub mod line;
-mod session;
+mod journey;
+mod messages;
+pub mod preview;
 pub mod tasks;
+mod watch;
+mod worker;
 
-pub use crate::cookoff::store::{CookoffHandle, SpecPaths, gate as check, save_pasted};
-pub use crate::tickets::{Destination, ExportStatus, Exported};
-pub use discover as survey;
-pub use exam::{AgentSource, CookoffOptions, Examination, Start, Update};
-pub use session::{News, Session, Snapshot};
+pub use exam::CookoffOptions;
+pub use messages::{
+    Activity, AppCommand, AppEvent, BuildStart, ExportStep, IfUnexamined, Journey, Snapshot,
+    WorkerOptions, Wrapup,
+};
+pub use worker::Worker;

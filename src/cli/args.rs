@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 
+use crate::app::build::BuildOptions;
 use crate::build::Land;
 use crate::cookoff::Id;
 use crate::cookoff::record::TicketId;
@@ -14,6 +15,9 @@ use crate::tui::theme::When;
 use crate::workspace::settings::TrackerKind;
 use crate::workspace::settings::{self, Layer};
 use crate::workspace::voice::Voice;
+
+/// The hidden command that a detached run is started with.
+pub const DETACHED: &str = "detached";
 
 /// Takes a spec to reviewed commits, and asks you only what needs a person.
 #[derive(Debug, Parser)]
@@ -46,25 +50,27 @@ pub enum Command {
     /// The same command again resumes a stopped run, or examines only what changed. The spec is
     /// never written to: decisions go into NAME.grilled.md beside it.
     #[command(override_usage = "jeff cookoff [relay|parallel] <SPEC> [OPTIONS]")]
-    Cookoff(Box<Cookoff>),
+    Cookoff(Box<CookoffArgs>),
     /// Open the control room: on a spec's cookoff, running or saved, or on the start screen
     Tui {
         /// The spec whose cookoff to open
         spec: Option<PathBuf>,
         #[command(flatten)]
-        look: UiArgs,
+        build: Build,
+        #[command(flatten)]
+        ui: UiArgs,
     },
     /// Replay a scripted cookoff whose cards you can play; needs nothing installed
     Demo {
         #[command(flatten)]
-        look: UiArgs,
+        ui: UiArgs,
     },
     /// List a spec's decisions, or settle one
     Decide(Decide),
     /// Preview a spec's tickets, or export them
     Tickets(Tickets),
     /// Fail unless each spec is examined, unchanged since, and ready (for CI)
-    Check(Check),
+    Check(CheckArgs),
     /// Print a grilled file without jeff's insertions
     Strip {
         /// The grilled file
@@ -103,7 +109,7 @@ pub enum Command {
         #[arg(long)]
         stop: bool,
     },
-    #[command(name = super::detach::VERB, hide = true)]
+    #[command(name = DETACHED, hide = true)]
     Detached { folder: PathBuf, words: Vec<OsString> },
     /// Answer a hook of Claude Code or Codex, whose input is on stdin
     Hook,
@@ -138,7 +144,7 @@ pub enum Program {
 }
 
 #[derive(Debug, Args)]
-pub struct Cookoff {
+pub struct CookoffArgs {
     /// A file, or - for stdin. Put relay or parallel first to choose the mode; otherwise a spec of
     /// 200 lines or more is examined in parallel
     #[arg(required = true, num_args = 1..=2, value_name = "SPEC")]
@@ -179,7 +185,7 @@ pub struct Cookoff {
     #[command(flatten)]
     pub build: Build,
     #[command(flatten)]
-    pub look: UiArgs,
+    pub ui: UiArgs,
 }
 
 #[derive(Debug, Clone, Args)]
@@ -212,7 +218,10 @@ pub struct Tickets {
     /// Print one ticket in full
     #[arg(long, value_name = "ID", conflicts_with = "to")]
     pub show: Option<TicketId>,
-    /// Make no call: split by structure, unless an agent has drafted them already
+    /// Have an agent draft the split, in one call; an export does that by itself
+    #[arg(long, conflicts_with = "offline")]
+    pub draft: bool,
+    /// Export with no call: split by structure, unless an agent has drafted them already
     #[arg(long)]
     pub offline: bool,
 }
@@ -259,7 +268,7 @@ pub struct Decide {
 }
 
 #[derive(Debug, Args)]
-pub struct Check {
+pub struct CheckArgs {
     /// Specs, or their grilled files
     #[arg(required = true, value_name = "SPEC")]
     pub specs: Vec<PathBuf>,
@@ -281,7 +290,14 @@ impl GlobalArgs {
     }
 }
 
-impl Cookoff {
+impl Build {
+    pub fn options(&self) -> BuildOptions {
+        let Self { builder, jobs, land, test_command, unsandboxed } = self.clone();
+        BuildOptions { builder, jobs, land, test_command, unsandboxed }
+    }
+}
+
+impl CookoffArgs {
     pub fn layer(&self, global: GlobalArgs) -> Layer {
         Layer {
             agents: self.agents.as_deref().map(settings::agent_names),

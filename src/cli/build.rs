@@ -1,65 +1,10 @@
-//! A build on the command line: its progress, and what to say in the morning.
+//! What to say of a build in the morning.
 
-use tokio_util::sync::CancellationToken;
-
-use super::args::Build;
-use super::output::{self, hanging};
-use super::{Exit, errors, report};
-use crate::app::build::{self, BuildOptions};
-use crate::build::{BuildProgress, BuildReport, BuildSetup, TaskOutcome, TaskReport};
-use crate::sys::Result;
-use crate::sys::text::{clip, compact, count, one_line};
-use crate::tasks::TaskId;
-use crate::tasks::store::Store;
-use crate::tasks::validate::Mode;
-use crate::workspace::paths::{self, PROFILE};
-use crate::workspace::settings::Settings;
+use super::output::hanging;
+use super::{errors, report};
+use crate::build::{BuildReport, TaskOutcome, TaskReport};
+use crate::sys::text::{compact, count};
 use crate::workspace::voice::{Phrase, Voice};
-
-pub async fn prepare(store: Store, settings: &Settings, flags: &Build) -> Result<BuildSetup> {
-    let Build { builder, jobs, land, test_command, unsandboxed } = flags.clone();
-    let options = BuildOptions { builder, jobs, land, test_command, unsandboxed };
-    build::prepare(store, settings, options).await
-}
-
-pub async fn run(
-    setup: &BuildSetup,
-    tasks: Vec<TaskId>,
-    voice: Voice,
-    enough: &CancellationToken,
-) -> Result<BuildReport> {
-    output::note(&format!(
-        "Building {} with {}. The suite is `{}`.{}",
-        count(tasks.len(), "task"),
-        setup.crew.billing,
-        setup.test_command,
-        if setup.confinement.is_on() { "" } else { " There is no sandbox." }
-    ));
-    if let Some(set) = setup.store.test_command()?.filter(|set| *set != setup.test_command) {
-        let file = match setup.store.rules() {
-            Mode::Full => paths::CONFIG,
-            Mode::Lite => PROFILE,
-        };
-        output::note(&format!("That holds for this build only: {file} still says `{set}`."));
-    }
-    let say = |id: &TaskId, progress| {
-        let line = match progress {
-            BuildProgress::Began(step) => format!("{} {step}.", voice.say(Phrase::Starting)),
-            BuildProgress::Note(text) => {
-                format!("  {}", clip(&one_line(&text), 200))
-            }
-        };
-        output::note(&format!("task {id}  {line}"));
-    };
-    crate::build::build(setup, tasks, &say, enough).await
-}
-
-/// A task that asks or waits is no failure.
-pub fn exit(report: &BuildReport) -> Exit {
-    let has_failed =
-        report.tasks.iter().any(|task| matches!(task.outcome, TaskOutcome::Failed { .. }));
-    if report.interrupted { Exit::Interrupted } else { Exit::passed(!has_failed) }
-}
 
 pub fn summary(
     BuildReport { trunk, tasks, unmerged, usage, .. }: &BuildReport,

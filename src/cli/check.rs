@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use super::args::{Check, GlobalArgs};
-use super::{Exit, errors, output};
-use crate::app::check::{Checked, check};
+use super::args::{CheckArgs, GlobalArgs};
+use super::exit::Exit;
+use super::{errors, output};
+use crate::cookoff::store::gate::{Checked, check};
 use crate::spec::{self, insert};
 use crate::sys::{Result, files};
 
-pub fn run(arguments: &Check, global: GlobalArgs) -> Result<Exit> {
+pub fn run(arguments: &CheckArgs, global: GlobalArgs) -> Result<Exit> {
     let mut results: Vec<_> =
         arguments.specs.iter().map(|spec| check(spec, arguments.offline)).collect();
     // A glob such as `docs/*.md` names both files of a pair.

@@ -1,13 +1,14 @@
 //! `jeff decide`.
 
 use super::args::{Decide, GlobalArgs};
+use super::exit::Exit;
 use super::output::{self, hanging};
-use super::{Exit, json, report, tickets};
+use super::{json, report, ticket_report};
 use crate::agent::Usage;
-use crate::app::CookoffHandle;
 use crate::cookoff::Id;
 use crate::cookoff::rules::Assessment;
 use crate::cookoff::rules::chef::{self, Move};
+use crate::cookoff::store::CookoffHandle;
 use crate::sys::{Error, Result};
 use crate::tickets::Plan;
 use crate::workspace::settings::Settings;
@@ -105,7 +106,7 @@ fn receipt(
     ));
     let next = assessment.open().first().map(|card| report::card(card, &handle.cookoff().spec));
     let affected = exported(handle, assessment)
-        .map(|plan| tickets::affected(handle, &plan))
+        .map(|plan| ticket_report::affected(handle, &plan))
         .unwrap_or_default();
     report::paragraphs([
         lines.join("\n"),

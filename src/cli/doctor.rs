@@ -1,8 +1,9 @@
 //! `jeff doctor`.
 
 use super::args::GlobalArgs;
+use super::errors;
+use super::exit::Exit;
 use super::output::{self, hanging};
-use super::{Exit, errors};
 use crate::app::doctor;
 use crate::sys::Result;
 use crate::sys::process::block_on;
@@ -15,7 +16,7 @@ pub fn run(agents: Option<String>, global: GlobalArgs) -> Result<Exit> {
     let findings = block_on(async { Ok(doctor::examine(&settings).await) })?;
     let ok = findings.iter().all(|finding| finding.ok || !finding.required);
     if global.json {
-        let with_fix = |finding: &doctor::Finding| {
+        let with_fix = |finding: &doctor::Check| {
             let mut check = serde_json::json!(finding);
             check["fix"] = finding.fix.as_ref().map(errors::next_step).into();
             check
@@ -28,7 +29,7 @@ pub fn run(agents: Option<String>, global: GlobalArgs) -> Result<Exit> {
     }
 
     let mut lines = Vec::new();
-    for doctor::Finding { subject, ok, required, detail, fix } in &findings {
+    for doctor::Check { subject, ok, required, detail, fix } in &findings {
         let lead = |mark| format!("{mark} {subject:<10} ");
         let problem =
             format!("{detail}. {}", fix.as_ref().map(errors::next_step).unwrap_or_default());

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::{Exit, output};
+use super::exit::Exit;
+use super::output;
 use crate::sys::text::{one_line, pattern};
 use crate::sys::{Error, Result};
 use crate::tasks::store::Store;
@@ -24,7 +25,7 @@ static COMMIT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The part of a hook's input that Claude Code and Codex have in common.
 #[derive(Deserialize)]
-struct Event {
+struct HookEvent {
     hook_event_name: String,
     cwd: PathBuf,
     #[serde(default)]
@@ -32,7 +33,7 @@ struct Event {
 }
 
 pub fn run() -> Result<Exit> {
-    let event: Event = serde_json::from_reader(std::io::stdin().lock()).map_err(|error| {
+    let event: HookEvent = serde_json::from_reader(std::io::stdin().lock()).map_err(|error| {
         Error::new(format!("stdin is not a hook's input: {error}"))
             .with_hint("This command is for the plugins' hooks; by hand, run `cook validate`.")
     })?;

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::agent::Usage;
-use crate::app::CookoffHandle;
 use crate::cookoff::rules::rubric::rounded;
 use crate::cookoff::rules::{Assessment, Choice, Decision};
+use crate::cookoff::store::CookoffHandle;
 use crate::cookoff::{Answer, ByDimension, Need, Seat};
 use crate::sys::files;
 use crate::tickets::Plan;
@@ -37,7 +37,8 @@ pub fn cookoff(
         "usage": usage,
         "exam_usage": exam.map(|exam| exam.usage),
     });
-    for (key, value) in plan.map(super::tickets::json).iter().filter_map(Value::as_object).flatten()
+    for (key, value) in
+        plan.map(super::ticket_report::json).iter().filter_map(Value::as_object).flatten()
     {
         result[key] = value.clone();
     }

@@ -5,7 +5,8 @@ use std::path::Path;
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
-use super::{Exit, args, cook, output};
+use super::exit::Exit;
+use super::{args, cook, output};
 use crate::sys::{Context, Result};
 
 /// `jeff` and `cook`, with the verbs of `cook` also under `jeff cook`.
@@ -19,7 +20,12 @@ pub fn programs() -> [Command; 2] {
 }
 
 pub(super) fn completions(shell: Shell, program: args::Program) -> Result<Exit> {
-    let (mut command, mut script) = (programs()[program as usize].clone(), Vec::new());
+    let [jeff, cook] = programs();
+    let mut command = match program {
+        args::Program::Jeff => jeff,
+        args::Program::Cook => cook,
+    };
+    let mut script = Vec::new();
     let name = command.get_name().to_owned();
     clap_complete::generate(shell, &mut command, name, &mut script);
     output::exact(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)

@@ -9,6 +9,8 @@ mod decide;
 mod detach;
 mod doctor;
 mod errors;
+mod exit;
+mod headless;
 mod hook;
 mod json;
 pub mod manual;
@@ -16,6 +18,7 @@ mod output;
 mod progress;
 mod report;
 mod screen;
+mod ticket_report;
 mod tickets;
 
 use std::ffi::OsString;
@@ -23,19 +26,8 @@ use std::ffi::OsString;
 use clap::Parser;
 
 use crate::sys::{ErrorKind, Result};
-use crate::tui::Opening;
 use args::{Cli, Command};
-
-/// How a command that raised no error ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Exit {
-    Done = 0,
-    Failed = 1,
-    Usage = 2,
-    /// `EX_TEMPFAIL`: a detached command has not ended yet.
-    StillRunning = 75,
-    Interrupted = 130,
-}
+use exit::Exit;
 
 /// `arguments` start with the program's name. Returns the exit code.
 pub fn jeff(arguments: impl IntoIterator<Item = OsString>) -> u8 {
@@ -59,10 +51,8 @@ fn run(Cli { command, global }: Cli) -> Result<u8> {
     };
     let exit = match command {
         Command::Cookoff(arguments) => cookoff::run(&arguments, global),
-        Command::Tui { spec, look } => {
-            screen::tui(spec.map_or(Opening::Start, Opening::Spec), &look, global)
-        }
-        Command::Demo { look } => screen::demo(&look, global),
+        Command::Tui { spec, build, ui } => screen::tui(spec, &build, &ui, global),
+        Command::Demo { ui } => screen::demo(&ui, global),
         Command::Decide(arguments) => decide::run(arguments, global),
         Command::Tickets(arguments) => tickets::run(&arguments, global),
         Command::Check(arguments) => check::run(&arguments, global),
@@ -84,10 +74,4 @@ fn run(Cli { command, global }: Cli) -> Result<u8> {
         }
     };
     exit.map(|exit| exit as u8)
-}
-
-impl Exit {
-    fn passed(ok: bool) -> Self {
-        if ok { Self::Done } else { Self::Failed }
-    }
 }

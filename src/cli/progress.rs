@@ -1,69 +1,94 @@
-//! A running cookoff as plain lines on stderr.
+//! The worker's events as plain lines on stderr.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::output;
 use crate::agent::Usage;
-use crate::app::Update;
+use crate::app::{AppEvent, BuildStart};
+use crate::build::BuildProgress;
 use crate::cookoff::Seat;
-use crate::cookoff::record::{Call, Cookoff, Job};
-use crate::cookoff::run::{Draft, Progress};
-use crate::sys::text::{compact, count};
+use crate::cookoff::record::{Call, Job};
+use crate::cookoff::run::Draft;
+use crate::sys::files;
+use crate::sys::text::{clip, compact, count, one_line};
+use crate::workspace::voice::{Phrase, Voice};
 
 pub struct Commentary {
-    /// What this run has used.
+    /// What the exam has used.
     pub usage: Usage,
+    voice: Voice,
     names: [String; 2],
     started: Instant,
-    running: BTreeMap<Call, Said>,
+    running: BTreeMap<Call, Reported>,
 }
 
 /// How much of a call has been reported.
 #[derive(Default)]
-struct Said {
+struct Reported {
     questions: usize,
     activity: Option<String>,
 }
 
 impl Commentary {
-    pub fn new(cookoff: &Cookoff) -> Self {
-        let name = |seat: Seat| {
-            format!("{} {}", seat.name(), cookoff.exam().map_or("", |exam| exam.setup.name(seat)))
-        };
-        Self {
-            usage: Usage::default(),
-            names: Seat::BOTH.map(name),
-            started: Instant::now(),
-            running: BTreeMap::new(),
+    pub fn new(voice: Voice) -> Self {
+        let (usage, names, running) = Default::default();
+        Self { usage, voice, names, started: Instant::now(), running }
+    }
+
+    pub fn say(&mut self, event: AppEvent) {
+        match event {
+            AppEvent::ExamStarted { spec, plan, agents } => {
+                self.names = Seat::BOTH.map(|seat| format!("{} {}", seat.name(), agents[seat]));
+                self.started = Instant::now();
+                let examining = self.voice.say(Phrase::Examining);
+                output::note(&format!("{examining}: {}. {plan}", files::shown(&spec)));
+            }
+            AppEvent::Notice(notice) => output::note(&notice),
+            AppEvent::Drafts(drafts) => drafts.into_iter().for_each(|draft| self.follow(draft)),
+            AppEvent::CallEnded { call, usage, replied } => self.end(call, usage, replied),
+            AppEvent::TicketCreated { reference, title } => {
+                output::note(&format!("  {reference}  {title}"));
+            }
+            AppEvent::BuildStarted(start) => announce(start),
+            AppEvent::TaskMoved(id, BuildProgress::Began(step)) => {
+                output::note(&format!("task {id}  {} {step}.", self.voice.say(Phrase::Starting)));
+            }
+            AppEvent::TaskMoved(id, BuildProgress::Note(text)) => {
+                output::note(&format!("task {id}    {}", clip(&one_line(&text), 200)));
+            }
+            // The closing report covers these, or only a screen asks for them.
+            AppEvent::Opened(_)
+            | AppEvent::Changed(_)
+            | AppEvent::NotExamined
+            | AppEvent::Closed
+            | AppEvent::RunningElsewhere(_)
+            | AppEvent::ExportChecked(_)
+            | AppEvent::Exported(_)
+            | AppEvent::Tasks(_)
+            | AppEvent::Ended(..)
+            | AppEvent::Failed(_) => {}
         }
     }
 
-    pub fn say(&mut self, update: Update) {
-        match update {
-            Update::Notice(notice) => output::note(&notice),
-            Update::Progress(Progress::Draft(draft)) => self.follow(draft),
-            Update::Progress(Progress::Ended { call, usage, replied }) => {
-                self.usage += usage;
-                let said = self.running.remove(&call).unwrap_or_default();
-                let done = match call.job {
-                    _ if !replied => return,
-                    Job::Ask(_) => format!("asked {}", count(said.questions, "question")),
-                    Job::Pick | Job::PickAgain(_) => "picked".into(),
-                    Job::Draft => "drafted tickets".into(),
-                    Job::Offer(_) => "offered options".into(),
-                    Job::Review => "checked your answers".into(),
-                };
-                self.line(call, &format!("{done} ({} tokens)", compact(usage.tokens())));
-            }
-            Update::Progress(Progress::Recorded) => {}
-        }
+    fn end(&mut self, call: Call, usage: Usage, replied: bool) {
+        self.usage += usage;
+        let said = self.running.remove(&call).unwrap_or_default();
+        let done = match call.job {
+            _ if !replied => return,
+            Job::Ask(_) => format!("asked {}", count(said.questions, "question")),
+            Job::Pick | Job::PickAgain(_) => "picked".into(),
+            Job::Draft => "drafted tickets".into(),
+            Job::Offer(_) => "offered options".into(),
+            Job::Review => "checked your answers".into(),
+        };
+        self.line(call, &format!("{done} ({} tokens)", compact(usage.tokens())));
     }
 
     fn follow(&mut self, Draft { call, activity, questions, asking, .. }: Draft) {
         let said = self.running.remove(&call).unwrap_or_else(|| {
             self.line(call, call.job.doing());
-            Said::default()
+            Reported::default()
         });
         if let Some(activity) = activity.as_ref().filter(|_| activity != said.activity) {
             self.line(call, activity);
@@ -75,7 +100,7 @@ impl Commentary {
                 &format!("? {}: {text}", dimension.map_or("", |dimension| dimension.name())),
             );
         }
-        self.running.insert(call, Said { questions: whole, activity });
+        self.running.insert(call, Reported { questions: whole, activity });
     }
 
     fn line(&self, call: Call, text: &str) {
@@ -87,5 +112,16 @@ impl Commentary {
             seconds % 60,
             self.names[call.seat]
         ));
+    }
+}
+
+fn announce(BuildStart { tasks, billing, test_command, overridden, is_sandboxed }: BuildStart) {
+    let (tasks, sandbox) =
+        (count(tasks, "task"), if is_sandboxed { "" } else { " There is no sandbox." });
+    output::note(&format!(
+        "Building {tasks} with {billing}. The suite is `{test_command}`.{sandbox}"
+    ));
+    if let Some((file, set)) = overridden {
+        output::note(&format!("That holds for this build only: {file} still says `{set}`."));
     }
 }

@@ -2,10 +2,13 @@
 
 use std::cmp::Reverse;
 
+use super::exit::Exit;
 use super::output::hanging;
-use crate::app::CookoffHandle;
+use crate::app::Wrapup;
+use crate::build::TaskOutcome;
 use crate::cookoff::rules::rubric::{Gauge, Grade};
 use crate::cookoff::rules::{Assessment, Choice, Decision, chef, grilled};
+use crate::cookoff::store::CookoffHandle;
 use crate::spec::Spec;
 use crate::sys::files;
 use crate::sys::text::{clip, count, list};
@@ -25,6 +28,18 @@ pub fn closing(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) ->
         cards(handle, assessment),
         next_step(handle, assessment, voice),
     ])
+}
+
+/// A task that asks or waits is no failure.
+pub fn exit(Wrapup { built, is_interrupted, unfinished_export, .. }: &Wrapup) -> Exit {
+    let mut tasks = built.iter().flat_map(|built| &built.tasks);
+    if *is_interrupted
+        || unfinished_export.is_some()
+        || built.as_ref().is_some_and(|built| built.interrupted)
+    {
+        return Exit::Interrupted;
+    }
+    Exit::passed(!tasks.any(|task| matches!(task.outcome, TaskOutcome::Failed { .. })))
 }
 
 pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {

@@ -1,26 +1,36 @@
 //! `jeff tui` and `jeff demo`, and the summary that the control room leaves in the scrollback.
 
-use super::args::{GlobalArgs, UiArgs};
-use super::{Exit, build, cookoff, output, report, tickets};
-use crate::app::CookoffOptions;
-use crate::app::demo::{self, DemoProject};
-use crate::sys::process;
-use crate::sys::{Error, Result};
-use crate::tui::{self, Ending, Opening, Options, terminal};
-use crate::workspace::Workspace;
-use crate::workspace::settings::{Layer, Settings};
+use std::path::PathBuf;
 
-pub fn tui(opening: Opening, look: &UiArgs, global: GlobalArgs) -> Result<Exit> {
+use super::args::{Build, GlobalArgs, UiArgs};
+use super::exit::Exit;
+use super::headless::{self, Shows};
+use super::{build, output, report, ticket_report};
+use crate::app::build::BuildOptions;
+use crate::app::{AppCommand, IfUnexamined, WorkerOptions, demo};
+use crate::cookoff::store::SpecPaths;
+use crate::sys::{Error, Result};
+use crate::tui::{self, Left, terminal};
+use crate::workspace::Workspace;
+use crate::workspace::settings::Settings;
+
+pub fn tui(spec: Option<PathBuf>, build: &Build, ui: &UiArgs, global: GlobalArgs) -> Result<Exit> {
     if !terminal::is_available() {
         return Err(Error::usage("the control room needs a terminal")
             .with_hint("In a pipe, use `jeff cookoff` and `jeff decide`."));
     }
-    show(opening, look, global.layer())
+    let workspace = match &spec {
+        Some(spec) => SpecPaths::of(spec)?.workspace,
+        None => Workspace::here()?,
+    };
+    let first = spec.map(|spec| AppCommand::Open(spec, IfUnexamined::SaySo));
+    show(first, WorkerOptions::new(workspace, global.layer(), build.options()), ui)
 }
 
-pub fn demo(look: &UiArgs, global: GlobalArgs) -> Result<Exit> {
+pub fn demo(ui: &UiArgs, global: GlobalArgs) -> Result<Exit> {
+    let options = WorkerOptions::new(Workspace::here()?, global.layer(), BuildOptions::default());
     if terminal::is_available() && !global.json {
-        let exit = show(Opening::Demo, look, global.layer())?;
+        let exit = show(Some(AppCommand::PlayDemo { pace: demo::PACE }), options, ui)?;
         output::print(&format!(
             "That was {}. To examine a spec of your own:\n  jeff cookoff SPEC",
             demo::LABEL
@@ -31,59 +41,32 @@ pub fn demo(look: &UiArgs, global: GlobalArgs) -> Result<Exit> {
         "This is {}, and nothing is saved. On a terminal you can play its cards.",
         demo::LABEL
     ));
-    let mut stage = DemoProject::set(u32::MAX)?;
-    stage.options.settings.voice = Settings::load(&Workspace::here()?, global.layer())?.voice;
-    cookoff::headless(
-        stage.options.clone(),
-        &cookoff::Ending {
-            export: None,
-            build: None,
-            shows: cookoff::Shows::Cookoff,
-            as_json: global.json,
-        },
-    )
+    let voice = Settings::load(&options.workspace, global.layer())?.voice;
+    let finished = headless::run(options, AppCommand::PlayDemo { pace: u32::MAX }, voice)?;
+    headless::conclude(finished, Shows::Cookoff, (false, false), voice, global)
 }
 
-pub fn cookoff(
-    options: CookoffOptions,
-    ending: &cookoff::Ending,
-    look: &UiArgs,
-    flags: Layer,
-) -> Result<Exit> {
-    let checked = process::block_on(async {
-        Ok(cookoff::destination(&options, ending).await?.map(|to| (to.kind, to.description)))
-    })?;
-    let (tracker, description) = checked.unzip();
-    show(
-        Opening::Examine(Box::new(CookoffOptions { tracker, ..options }), description),
-        look,
-        flags,
-    )
-}
-
-fn show(opening: Opening, look: &UiArgs, flags: Layer) -> Result<Exit> {
-    let flags = Layer { theme: look.theme.clone(), mouse: look.no_mouse.then_some(false), ..flags };
-    let Ending { handle, voice, exported, built, interrupted } =
-        tui::run(opening, Options { flags, colour: look.color })?;
-    built
-        .iter()
-        .try_for_each(|built| output::print(&format!("{}\n", build::summary(built, voice))))?;
-    if let Some(handle) = handle {
+/// Opens the control room on what `first` opens, or else on the start screen.
+pub fn show(first: Option<AppCommand>, mut options: WorkerOptions, ui: &UiArgs) -> Result<Exit> {
+    options.flags.theme.clone_from(&ui.theme);
+    options.flags.mouse = ui.no_mouse.then_some(false);
+    let Left { mut wrapup, voice, by_signal } = tui::run(first, options, ui.color)?;
+    if wrapup.demo.is_some() {
+        (wrapup.cookoff, wrapup.is_interrupted) = (None, false);
+    }
+    if let Some(built) = &wrapup.built {
+        output::print(&format!("{}\n", build::summary(built, voice)))?;
+    }
+    if let Some(handle) = &wrapup.cookoff {
         let assessment = handle.assessment();
         output::print(&report::paragraphs([
-            report::scores(&handle, &assessment),
-            report::next_step(&handle, &assessment, voice),
+            report::scores(handle, &assessment),
+            report::next_step(handle, &assessment, voice),
+            ticket_report::export(&wrapup, true),
         ]))?;
-        exported.iter().try_for_each(|done| {
-            output::print(&format!(
-                "\n{}\n\n{}",
-                tickets::summary(done),
-                tickets::next_step(done.kind)
-            ))
-        })?;
         if let Some(error) = handle.cookoff().exam().and_then(|exam| exam.status.error()) {
             return Err(error);
         }
     }
-    Ok(if interrupted { Exit::Interrupted } else { Exit::Done })
+    Ok(if by_signal { Exit::Interrupted } else { report::exit(&wrapup) })
 }

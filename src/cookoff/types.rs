@@ -61,13 +61,21 @@ impl<T> Index<Seat> for [T; 2] {
     type Output = T;
 
     fn index(&self, seat: Seat) -> &T {
-        &self[seat as usize]
+        let [a, b] = self;
+        match seat {
+            Seat::A => a,
+            Seat::B => b,
+        }
     }
 }
 
 impl<T> IndexMut<Seat> for [T; 2] {
     fn index_mut(&mut self, seat: Seat) -> &mut T {
-        &mut self[seat as usize]
+        let [a, b] = self;
+        match seat {
+            Seat::A => a,
+            Seat::B => b,
+        }
     }
 }
 
@@ -106,7 +114,13 @@ impl Dimension {
         [Self::Goals, Self::Acceptance, Self::Boundaries, Self::Alternatives, Self::Assumptions];
 
     pub fn name(self) -> &'static str {
-        ["Goals", "Acceptance", "Boundaries", "Alternatives", "Assumptions"][self as usize]
+        match self {
+            Self::Goals => "Goals",
+            Self::Acceptance => "Acceptance",
+            Self::Boundaries => "Boundaries",
+            Self::Alternatives => "Alternatives",
+            Self::Assumptions => "Assumptions",
+        }
     }
 }
 
@@ -135,8 +149,13 @@ impl<T> Index<Dimension> for ByDimension<T> {
     type Output = T;
 
     fn index(&self, dimension: Dimension) -> &T {
-        let Self { goals, acceptance, boundaries, alternatives, assumptions } = self;
-        [goals, acceptance, boundaries, alternatives, assumptions][dimension as usize]
+        match dimension {
+            Dimension::Goals => &self.goals,
+            Dimension::Acceptance => &self.acceptance,
+            Dimension::Boundaries => &self.boundaries,
+            Dimension::Alternatives => &self.alternatives,
+            Dimension::Assumptions => &self.assumptions,
+        }
     }
 }
 
@@ -152,7 +171,11 @@ pub enum Stakes {
 
 impl Stakes {
     pub fn name(self) -> &'static str {
-        ["low", "medium", "high"][self as usize]
+        match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        }
     }
 
     pub fn weight(self) -> u32 {

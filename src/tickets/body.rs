@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::excerpt::{copy, without_bare_heads};
-use super::{Plan, Ticket};
+use super::ticket::{Plan, Ticket, answer};
 use crate::cookoff::rules::{Choice, Decision, Overruled, Tag};
 use crate::cookoff::{Answer, Erratum};
 use crate::spec::markdown::{literal, plain};
 use crate::spec::topic::{self, Topic};
 use crate::spec::{Block, BlockKind, Spec};
-use crate::sys::text::{clip, pattern, spans};
+use crate::sys::text::{clip, digest, pattern, spans};
 
 /// Criteria that take more than this are pointed to, since What holds them already.
 const CRITERIA_BYTES: usize = 4_000;
@@ -27,6 +27,22 @@ static STORY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^(as an?|i want( to)?|so that)\s*:"));
 
 impl Plan {
+    /// Changes when a builder would be told something else, and not when lines only move.
+    pub fn digest(&self, ticket: &Ticket) -> String {
+        digest(format!(
+            "{}\n{}\n{}",
+            ticket.part.title,
+            ticket.part.priority,
+            sections(self, ticket, usize::MAX)
+        ))
+    }
+
+    /// Whether a tracker holds it in an older form.
+    pub fn is_stale(&self, ticket: &Ticket) -> bool {
+        let now = std::cell::LazyCell::new(|| self.digest(ticket));
+        ticket.exports.iter().any(|(_, export)| export.digest != *now)
+    }
+
     /// The body under its title.
     pub fn page(&self, ticket: &Ticket) -> String {
         format!("# {}\n\n{}", ticket.part.title, self.body(ticket))
@@ -103,12 +119,6 @@ fn alternatives(decision: &Decision, taken: &Answer) -> String {
         price => format!("“{}” ({price})", choice.answer.decision),
     };
     others.map(quoted).collect::<Vec<_>>().join(" or ")
-}
-
-/// What a builder is to go by: the settled answer, or else the default.
-pub fn answer(decision: &Decision) -> Option<&Answer> {
-    let default = || decision.fallback().filter(|_| decision.is_open());
-    decision.settled.as_ref().or_else(|| default().map(|(choice, _)| &*choice.answer))
 }
 
 fn answered<'a>(

@@ -5,12 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use clap::ValueEnum;
 
-use super::{body, naming};
+use super::naming;
 use crate::cookoff::record::{Cookoff, Export, Part, Priority, Split, TicketId};
 use crate::cookoff::rules::{Assessment, Decision, Reason, Tag};
-use crate::cookoff::{Erratum, Id};
+use crate::cookoff::{Answer, Erratum, Id};
 use crate::spec::{Line, Lines, Spec, topic};
-use crate::sys::text::digest;
 use crate::workspace::settings::TrackerKind;
 
 /// More than this is a spec that was split wrongly, and would flood a tracker.
@@ -73,7 +72,7 @@ impl Plan {
         // One that changes the shared text, or that belongs nowhere, goes to every ticket.
         let reach = |place: &usize| {
             let decision = &assessment.decisions[*place];
-            let overruled = body::answer(decision).into_iter().flat_map(|answer| &answer.overrules);
+            let overruled = answer(decision).into_iter().flat_map(|answer| &answer.overrules);
             let overruled: Vec<_> = overruled.map(|words| words.line).collect();
             let lines = [&decision.question.lines[..], &overruled].concat();
             let is_general = overruled.iter().any(|line| topic::holds(&split.shared, *line))
@@ -150,22 +149,6 @@ impl Plan {
             Some(format!("{}: {} {}", decision.id, decision.question.text, decision.blocker()?))
         })
     }
-
-    /// Changes when a builder would be told something else, and not when lines only move.
-    pub fn digest(&self, ticket: &Ticket) -> String {
-        digest(format!(
-            "{}\n{}\n{}",
-            ticket.part.title,
-            ticket.part.priority,
-            body::sections(self, ticket, usize::MAX)
-        ))
-    }
-
-    /// Whether a tracker holds it in an older form.
-    pub fn is_stale(&self, ticket: &Ticket) -> bool {
-        let now = std::cell::LazyCell::new(|| self.digest(ticket));
-        ticket.exports.iter().any(|(_, export)| export.digest != *now)
-    }
 }
 
 impl Ticket {
@@ -189,4 +172,10 @@ fn awaited(split: &Split, part: &Part, is_dropped: &dyn Fn(&TicketId) -> bool) -
         }
     }
     seen.into_iter().filter(|id| !is_dropped(id)).collect()
+}
+
+/// What a builder is to go by: the settled answer, or else the default.
+pub fn answer(decision: &Decision) -> Option<&Answer> {
+    let default = || decision.fallback().filter(|_| decision.is_open());
+    decision.settled.as_ref().or_else(|| default().map(|(choice, _)| &*choice.answer))
 }

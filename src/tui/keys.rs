@@ -2,9 +2,11 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::step::Step;
+
 /// Where a key applies. Several scopes are active at once, and the first that binds a key wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum KeyScope {
     Typing,
     Confirming,
     Start,
@@ -12,69 +14,26 @@ pub enum Scope {
     Panes,
     Spec,
     Tickets,
-    Line,
+    Tasks,
     Views,
     Searchable,
-    Room,
+    Cookoff,
     Moving,
     Anywhere,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    Lines(isize),
-    HalfPages(isize),
-    First,
-    Last,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
-    Submit,
-    NewLine,
-    ClearLine,
-    Compose,
-    NextOption,
+    Typing(TypingAction),
+    Start(StartAction),
+    Card(CardAction),
+    Cookoff(CookoffAction),
+    Ticket(TicketAction),
+    Task(TaskAction),
     Yes,
-    Open,
-    Paste,
-    ToggleOffline,
-    Demo,
-    /// The option with this key.
-    Pick(char),
-    Confirm,
-    Answer,
-    AskBack,
-    Later,
-    Dismiss,
-    Reopen,
-    ShowLines,
-    ShowCode,
-    Sideways(isize),
-    Focus(isize),
-    Zoom,
-    Note(isize),
-    ShowCard,
-    EditSpec,
-    Retitle,
-    Reprioritise,
-    DropTicket,
-    Draft,
-    Export,
-    ShowLine,
-    LockTask,
-    AnswerTask,
-    BuildTask,
-    BuildAll,
-    StopBuild,
-    NextPage,
+    ShowTasks,
     Search,
     Match(isize),
-    Undo,
-    Defaults,
-    Enough,
-    Resume,
-    Copy,
     Tab(usize),
     Move(Step),
     Voice,
@@ -87,9 +46,74 @@ pub enum Action {
     Suspend,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TypingAction {
+    Submit,
+    NewLine,
+    ClearLine,
+    Compose,
+    NextOption,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StartAction {
+    Open,
+    Paste,
+    ToggleOffline,
+    Demo,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CardAction {
+    /// The option with this key.
+    Pick(char),
+    Confirm,
+    Answer,
+    AskBack,
+    Later,
+    Dismiss,
+    Reopen,
+    ShowLines,
+    ShowCode,
+    Sideways(isize),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CookoffAction {
+    Focus(isize),
+    Zoom,
+    Note(isize),
+    ShowCard,
+    EditSpec,
+    Undo,
+    Defaults,
+    Enough,
+    Resume,
+    Copy,
+    Export,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TicketAction {
+    Retitle,
+    Reprioritise,
+    Drop,
+    Draft,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TaskAction {
+    Lock,
+    Answer,
+    Build,
+    BuildAll,
+    Stop,
+    NextPage,
+}
+
 #[derive(Debug)]
 pub struct Binding {
-    pub scope: Scope,
+    pub scope: KeyScope,
     pub keys: &'static [&'static str],
     pub action: Action,
     /// For the footer; empty to stay out of it.
@@ -98,7 +122,7 @@ pub struct Binding {
 }
 
 const fn bind(
-    scope: Scope,
+    scope: KeyScope,
     keys: &'static [&'static str],
     action: Action,
     hint: &'static str,
@@ -108,16 +132,16 @@ const fn bind(
 }
 
 use Action as A;
-use Scope::*;
+use KeyScope::*;
 
 #[rustfmt::skip]
 pub const BINDINGS: &[Binding] = &[
-    bind(Typing, &["enter"], A::Submit, "done", "Finish"),
+    bind(Typing, &["enter"], A::Typing(TypingAction::Submit), "done", "Finish"),
     bind(Typing, &["esc", "ctrl-c"], A::Back, "cancel", "Cancel"),
-    bind(Typing, &["tab"], A::NextOption, "start from an option", "Start your answer from the card's next option"),
-    bind(Typing, &["alt-enter", "ctrl-j"], A::NewLine, "new line", "Start a new line"),
-    bind(Typing, &["ctrl-g"], A::Compose, "editor", "Go on in $VISUAL or $EDITOR"),
-    bind(Typing, &["ctrl-u"], A::ClearLine, "", "Delete to the start of the line; the other readline keys work too"),
+    bind(Typing, &["tab"], A::Typing(TypingAction::NextOption), "start from an option", "Start your answer from the card's next option"),
+    bind(Typing, &["alt-enter", "ctrl-j"], A::Typing(TypingAction::NewLine), "new line", "Start a new line"),
+    bind(Typing, &["ctrl-g"], A::Typing(TypingAction::Compose), "editor", "Go on in $VISUAL or $EDITOR"),
+    bind(Typing, &["ctrl-u"], A::Typing(TypingAction::ClearLine), "", "Delete to the start of the line; the other readline keys work too"),
     bind(Typing, &["f1"], A::Help, "help", "Show the keys"),
     bind(Typing, &["ctrl-z"], A::Suspend, "", "Suspend"),
 
@@ -125,60 +149,60 @@ pub const BINDINGS: &[Binding] = &[
     bind(Confirming, &["n", "esc"], A::Back, "no", "No"),
     bind(Confirming, &["ctrl-c"], A::Interrupt, "", "Stop and leave"),
 
-    bind(Start, &["enter"], A::Open, "open", "Open the cookoff, or examine the spec"),
-    bind(Start, &["p"], A::Paste, "paste a spec", "Paste or type a spec"),
-    bind(Start, &["o"], A::ToggleOffline, "offline", "Switch between the agents and the built-in checks"),
-    bind(Start, &["d"], A::Demo, "demo", "Play the demo"),
+    bind(Start, &["enter"], A::Start(StartAction::Open), "open", "Open the cookoff, or examine the spec"),
+    bind(Start, &["p"], A::Start(StartAction::Paste), "paste a spec", "Paste or type a spec"),
+    bind(Start, &["o"], A::Start(StartAction::ToggleOffline), "offline", "Switch between the agents and the built-in checks"),
+    bind(Start, &["d"], A::Start(StartAction::Demo), "demo", "Play the demo"),
 
-    bind(Card, &["enter"], A::Confirm, "confirm", "Confirm the option that both agents picked"),
-    bind(Card, &["a", "b", "c", "d", "f", "i", "p", "w"], A::Pick('a'), "pick", "Take that option; a and b are the two agents' picks"),
-    bind(Card, &["o"], A::Reopen, "reopen", "Reopen a closed decision"),
-    bind(Card, &["e"], A::Answer, "own answer", "Type your own answer; tab then starts it from an option"),
-    bind(Card, &["r"], A::AskBack, "ask back", "Put a follow-up to both agents"),
-    bind(Card, &["s"], A::Later, "later", "Put the card at the end of the queue"),
-    bind(Card, &["x"], A::Dismiss, "dismiss", "Dismiss: it needs no decision"),
-    bind(Card, &["S"], A::ShowLines, "spec", "Go to its lines in the spec"),
-    bind(Card, &["C"], A::ShowCode, "code", "Show the code that it cites"),
-    bind(Card, &["h", "left"], A::Sideways(-1), "cards", "Previous open card"),
-    bind(Card, &["l", "right"], A::Sideways(1), "cards", "Next open card"),
+    bind(Card, &["enter"], A::Card(CardAction::Confirm), "confirm", "Confirm the option that both agents picked"),
+    bind(Card, &["a", "b", "c", "d", "f", "i", "p", "w"], A::Card(CardAction::Pick('a')), "pick", "Take that option; a and b are the two agents' picks"),
+    bind(Card, &["o"], A::Card(CardAction::Reopen), "reopen", "Reopen a closed decision"),
+    bind(Card, &["e"], A::Card(CardAction::Answer), "own answer", "Type your own answer; tab then starts it from an option"),
+    bind(Card, &["r"], A::Card(CardAction::AskBack), "ask back", "Put a follow-up to both agents"),
+    bind(Card, &["s"], A::Card(CardAction::Later), "later", "Put the card at the end of the queue"),
+    bind(Card, &["x"], A::Card(CardAction::Dismiss), "dismiss", "Dismiss: it needs no decision"),
+    bind(Card, &["S"], A::Card(CardAction::ShowLines), "spec", "Go to its lines in the spec"),
+    bind(Card, &["C"], A::Card(CardAction::ShowCode), "code", "Show the code that it cites"),
+    bind(Card, &["h", "left"], A::Card(CardAction::Sideways(-1)), "cards", "Previous open card"),
+    bind(Card, &["l", "right"], A::Card(CardAction::Sideways(1)), "cards", "Next open card"),
 
-    bind(Panes, &["tab"], A::Focus(1), "pane", "Next pane"),
-    bind(Panes, &["shift-tab"], A::Focus(-1), "", "Previous pane"),
-    bind(Panes, &["z"], A::Zoom, "", "Zoom the pane"),
+    bind(Panes, &["tab"], A::Cookoff(CookoffAction::Focus(1)), "pane", "Next pane"),
+    bind(Panes, &["shift-tab"], A::Cookoff(CookoffAction::Focus(-1)), "", "Previous pane"),
+    bind(Panes, &["z"], A::Cookoff(CookoffAction::Zoom), "", "Zoom the pane"),
 
-    bind(Spec, &["]"], A::Note(1), "decisions", "Next decision"),
-    bind(Spec, &["["], A::Note(-1), "decisions", "Previous decision"),
-    bind(Spec, &["enter"], A::ShowCard, "card", "Go to the decision's card"),
-    bind(Spec, &["e"], A::EditSpec, "edit", "Edit the spec in $VISUAL or $EDITOR"),
+    bind(Spec, &["]"], A::Cookoff(CookoffAction::Note(1)), "decisions", "Next decision"),
+    bind(Spec, &["["], A::Cookoff(CookoffAction::Note(-1)), "decisions", "Previous decision"),
+    bind(Spec, &["enter"], A::Cookoff(CookoffAction::ShowCard), "card", "Go to the decision's card"),
+    bind(Spec, &["e"], A::Cookoff(CookoffAction::EditSpec), "edit", "Edit the spec in $VISUAL or $EDITOR"),
 
-    bind(Tickets, &["e"], A::Retitle, "retitle", "Give the ticket another title"),
-    bind(Tickets, &["p"], A::Reprioritise, "priority", "Step through High, Medium and Low"),
-    bind(Tickets, &["x"], A::DropTicket, "drop", "Drop the ticket, or take it back in"),
-    bind(Tickets, &["r"], A::Draft, "draft", "Have an agent draft the tickets: one call"),
+    bind(Tickets, &["e"], A::Ticket(TicketAction::Retitle), "retitle", "Give the ticket another title"),
+    bind(Tickets, &["p"], A::Ticket(TicketAction::Reprioritise), "priority", "Step through High, Medium and Low"),
+    bind(Tickets, &["x"], A::Ticket(TicketAction::Drop), "drop", "Drop the ticket, or take it back in"),
+    bind(Tickets, &["r"], A::Ticket(TicketAction::Draft), "draft", "Have an agent draft the tickets: one call"),
 
-    bind(Line, &["e"], A::AnswerTask, "answer", "Answer the task's question"),
-    bind(Line, &["L"], A::LockTask, "lock", "Confirm the task as it is, so that it goes on"),
-    bind(Line, &["b"], A::BuildTask, "build", "Build this task"),
-    bind(Line, &["B"], A::BuildAll, "build all", "Build every open task"),
-    bind(Line, &["!"], A::StopBuild, "stop", "Stop the build; it can be resumed"),
-    bind(Line, &["tab"], A::NextPage, "work, diff, task", "Show its work, its diff or its text"),
+    bind(Tasks, &["e"], A::Task(TaskAction::Answer), "answer", "Answer the task's question"),
+    bind(Tasks, &["L"], A::Task(TaskAction::Lock), "lock", "Confirm the task as it is, so that it goes on"),
+    bind(Tasks, &["b"], A::Task(TaskAction::Build), "build", "Build this task"),
+    bind(Tasks, &["B"], A::Task(TaskAction::BuildAll), "build all", "Build every open task"),
+    bind(Tasks, &["!"], A::Task(TaskAction::Stop), "stop", "Stop the build; it can be resumed"),
+    bind(Tasks, &["tab"], A::Task(TaskAction::NextPage), "work, diff, task", "Show its work, its diff or its text"),
 
     bind(Searchable, &["/"], A::Search, "search", "Search"),
     bind(Searchable, &["n"], A::Match(1), "match", "Next match"),
     bind(Searchable, &["N"], A::Match(-1), "match", "Previous match"),
 
-    bind(Room, &["R"], A::Resume, "resume", "Resume a stopped run, or examine your edits"),
-    bind(Room, &["X"], A::Export, "export", "Export the tickets; asks first"),
-    bind(Room, &["u"], A::Undo, "undo", "Undo your last move"),
-    bind(Room, &["D"], A::Defaults, "defaults", "Accept defaults for all but the high-stakes cards"),
-    bind(Room, &["!"], A::Enough, "enough", "Enough: stop the agents now"),
-    bind(Room, &["y"], A::Copy, "", "Copy the card, spec or ticket, and save it to a file"),
+    bind(Cookoff, &["R"], A::Cookoff(CookoffAction::Resume), "resume", "Resume a stopped run, or examine your edits"),
+    bind(Cookoff, &["X"], A::Cookoff(CookoffAction::Export), "export", "Export the tickets; asks first"),
+    bind(Cookoff, &["u"], A::Cookoff(CookoffAction::Undo), "undo", "Undo your last move"),
+    bind(Cookoff, &["D"], A::Cookoff(CookoffAction::Defaults), "defaults", "Accept defaults for all but the high-stakes cards"),
+    bind(Cookoff, &["!"], A::Cookoff(CookoffAction::Enough), "enough", "Enough: stop the agents now"),
+    bind(Cookoff, &["y"], A::Cookoff(CookoffAction::Copy), "", "Copy the card, spec or ticket, and save it to a file"),
 
     bind(Views, &["1"], A::Tab(0), "", "Cookoff"),
     bind(Views, &["2"], A::Tab(1), "", "Decisions: browse and reopen"),
     bind(Views, &["3"], A::Tab(2), "", "Spec"),
     bind(Views, &["4"], A::Tab(3), "", "Tickets"),
-    bind(Views, &["5"], A::ShowLine, "tasks", "Line: the tasks, and their builds"),
+    bind(Views, &["5"], A::ShowTasks, "tasks", "Tasks, and their builds"),
 
     bind(Moving, &["down", "j"], A::Move(Step::Lines(1)), "", "Down"),
     bind(Moving, &["up", "k"], A::Move(Step::Lines(-1)), "", "Up"),
@@ -199,7 +223,7 @@ pub const BINDINGS: &[Binding] = &[
     bind(Anywhere, &["ctrl-z"], A::Suspend, "", "Suspend"),
 ];
 
-impl Scope {
+impl KeyScope {
     pub fn title(self) -> &'static str {
         match self {
             Typing => "Typing",
@@ -209,24 +233,26 @@ impl Scope {
             Panes => "Panes",
             Spec => "The spec",
             Tickets => "Tickets",
-            Line => "The line",
+            Tasks => "Tasks",
             Views => "Views",
             Searchable => "Searching",
-            Room => "The cookoff",
+            Cookoff => "The cookoff",
             Moving => "Moving",
             Anywhere => "Anywhere",
         }
     }
 }
 
-pub fn active(scopes: &[Scope]) -> impl Iterator<Item = &'static Binding> {
+pub fn active(scopes: &[KeyScope]) -> impl Iterator<Item = &'static Binding> {
     scopes.iter().flat_map(|scope| BINDINGS.iter().filter(move |binding| binding.scope == *scope))
 }
 
-pub fn action(scopes: &[Scope], key: KeyEvent) -> Option<Action> {
+pub fn action(scopes: &[KeyScope], key: KeyEvent) -> Option<Action> {
     let name = name(key)?;
     match active(scopes).find(|binding| binding.keys.contains(&name.as_str()))?.action {
-        Action::Pick(_) => key.code.as_char().map(Action::Pick),
+        Action::Card(CardAction::Pick(_)) => {
+            Some(Action::Card(CardAction::Pick(key.code.as_char()?)))
+        }
         action => Some(action),
     }
 }
@@ -255,6 +281,7 @@ fn name(key: KeyEvent) -> Option<String> {
 }
 
 /// The manual's page of keys.
+#[cfg(test)]
 pub fn reference() -> String {
     let mut page = "# Keys\n\nThis page is generated from `src/tui/keys.rs`. In the control room, `?` shows the keys that apply.\n".to_owned();
     for group in BINDINGS.chunk_by(|left, right| left.scope == right.scope) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use regex::{Regex, RegexBuilder};
 
 use super::highlight::Tokens;
-use super::keys::Step;
+use super::step::{Step, cycle};
 use crate::spec::{Line, Spec};
 
 #[derive(Debug, Clone)]
@@ -73,27 +73,10 @@ impl Reader {
         let count = self.text.line_count();
         let from =
             self.marked.first().copied().filter(|line| (self.top..=self.top + LEAD).contains(line));
-        let found = super::cycle(from.unwrap_or(self.top - 1).checked_sub(1), count, direction)
+        let found = cycle(from.unwrap_or(self.top - 1).checked_sub(1), count, direction)
             .map(|index| index + 1)
             .find(|line| pattern.is_match(self.text.line(*line)) || matches_note(*line));
         found.map(|line| self.show(vec![line])).is_some()
-    }
-}
-
-impl Step {
-    /// How far to go in a list or text of which `page` rows show.
-    pub fn distance(self, page: usize) -> isize {
-        match self {
-            Self::Lines(lines) => lines,
-            Self::HalfPages(halves) => halves * (page / 2).max(1).cast_signed(),
-            Self::First => isize::MIN / 2,
-            Self::Last => isize::MAX / 2,
-        }
-    }
-
-    /// The index that this step leads to among `count` entries.
-    pub fn from(self, index: usize, count: usize, page: usize) -> usize {
-        index.saturating_add_signed(self.distance(page)).min(count.saturating_sub(1))
     }
 }
 

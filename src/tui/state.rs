@@ -1,281 +1,171 @@
-//! All that is on screen, and what goes into and comes out of [`super::update`].
+//! All that is on screen.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::Arc;
-
-use jiff::Timestamp;
-use ratatui::layout::Rect;
-use regex::Regex;
-use tui_textarea::{TextArea, WrapMode};
-
-use super::highlight::Tokens;
-use super::keys::Scope;
-use super::reader::Reader;
-use super::room::{Room, Tab};
-use super::theme::Theme;
-use crate::app::doctor::Finding;
-use crate::app::line;
-use crate::app::survey::Entry;
-use crate::app::{News, Snapshot};
-use crate::cookoff::Id;
-use crate::cookoff::record::{self, TicketId};
-use crate::spec::{self, Spec};
-use crate::sys::Error;
-use crate::tasks::TaskId;
-use crate::workspace::settings::Settings;
-use crate::workspace::voice::Voice;
+use super::keys::{Action, KeyScope, TypingAction};
+use super::screens::cookoff::allowed;
+use super::screens::cookoff::state::{CookoffScreen, Tab};
+use super::screens::start::state::StartScreen;
+use super::screens::tasks::state::TasksScreen;
+use super::ui::{Overlay, Purpose, Ui};
 
 pub struct State {
-    /// The start screen, if jeff began there. It shows while there is no room.
-    pub start: Option<Start>,
-    pub room: Option<Room>,
-    pub line: Line,
-    /// The last one is on top.
-    pub overlays: Vec<Overlay>,
-    pub drafts: HashMap<Purpose, String>,
-    pub search: Option<Regex>,
-    /// A passing message, and when it came.
-    pub flash: Option<(String, Timestamp)>,
-    pub voice: Voice,
-    pub themes: Vec<Theme>,
-    pub theme: usize,
-    pub mouse: bool,
-    pub bell: bool,
-    pub has_focus: bool,
-    pub area: Rect,
-    pub now: Timestamp,
+    pub screen: Screen,
+    /// The other screens that are open. They keep their place, and go on hearing events.
+    hidden: Vec<Screen>,
+    pub ui: Ui,
 }
 
-#[derive(Debug, Clone, Default)]
-pub struct Start {
-    pub project: String,
-    /// `None` until they are known.
-    pub entries: Option<Vec<Entry>>,
-    pub findings: Option<Vec<Finding>>,
-    pub cursor: usize,
-    pub offline: bool,
-    pub failure: Option<Error>,
-}
-
-/// The Line view, which lies over the room or the start screen.
-#[derive(Debug, Clone, Default)]
-pub struct Line {
-    pub is_shown: bool,
-    pub tasks: line::Overview,
-    pub chosen: Option<TaskId>,
-    pub page: Page,
-    pub scroll: usize,
-    pub failure: Option<Error>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Page {
-    #[default]
-    Work,
-    Diff,
-    Task,
-}
-
-pub enum Overlay {
-    Help {
-        scroll: usize,
-    },
-    Input(Purpose, Box<TextArea<'static>>),
-    /// Asks before a running cookoff is stopped.
-    Leaving {
-        to_start: bool,
-    },
-    /// Asks before tickets go to this place.
-    Exporting(String),
-    Code {
-        file: String,
-        reader: Reader,
-    },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Purpose {
-    Answer(Id),
-    AskBack(Id),
-    Title(TicketId),
-    /// The answer to the chosen task's question.
-    Task,
-    Search,
-    Spec,
-}
-
-#[derive(Debug)]
-pub enum Event {
-    Terminal(crossterm::event::Event),
-    Tick,
-    Entered(Box<Snapshot>),
-    News(News),
-    Line(line::News),
-    Surveyed(Vec<Entry>),
-    Diagnosed(Vec<Finding>),
-    Cited { file: String, line: spec::Line, text: Arc<Spec> },
-    Highlighted(Arc<Spec>, Arc<Tokens>),
-    Composed(String),
-    Said(String),
-    Failed(Error),
-}
-
-#[derive(Debug, Clone)]
-pub enum Effect {
-    Open {
-        spec: PathBuf,
-        offline: bool,
-    },
-    OpenPasted {
-        text: String,
-        offline: bool,
-    },
-    OpenDemo,
-    /// Back to the start screen.
-    Leave,
-    Record(record::Event),
-    Enough,
-    Resume,
-    Draft,
-    PrepareExport,
-    Export,
-    OpenLine,
-    Line(line::Command),
-    Cite(Vec<(String, spec::Line)>),
-    /// Markdown, unless a language is named.
-    Highlight(Arc<Spec>, Option<String>),
-    Copy(String),
-    Compose(String),
-    EditSpec,
-    Mouse(bool),
-    Bell,
-    Suspend,
-    Quit,
+pub enum Screen {
+    Start(StartScreen),
+    Cookoff(Box<CookoffScreen>),
+    Tasks(Box<TasksScreen>),
 }
 
 impl State {
-    pub fn new(settings: &Settings, themes: Vec<Theme>, theme: usize) -> Self {
-        Self {
-            start: None,
-            room: None,
-            line: Line::default(),
-            overlays: Vec::new(),
-            drafts: HashMap::new(),
-            search: None,
-            flash: None,
-            voice: settings.voice,
-            themes,
-            theme,
-            mouse: settings.mouse,
-            bell: settings.bell,
-            has_focus: true,
-            area: Rect::default(),
-            now: Timestamp::UNIX_EPOCH,
-        }
+    pub fn new(screen: Screen, ui: Ui) -> Self {
+        Self { screen, hidden: Vec::new(), ui }
     }
 
-    pub fn theme(&self) -> &Theme {
-        &self.themes[self.theme]
+    /// Puts a new screen in front.
+    pub fn open(&mut self, screen: Screen) {
+        self.hidden.push(std::mem::replace(&mut self.screen, screen));
+    }
+
+    /// Brings an open screen to the front. False if there is none such.
+    pub fn show(&mut self, is_wanted: fn(&Screen) -> bool) -> bool {
+        if let Some(hidden) = self.hidden.iter_mut().find(|screen| is_wanted(screen)) {
+            std::mem::swap(hidden, &mut self.screen);
+        }
+        is_wanted(&self.screen)
+    }
+
+    pub fn close_hidden_cookoff(&mut self) {
+        self.hidden.retain(|screen| !matches!(screen, Screen::Cookoff(_)));
+    }
+
+    pub fn cookoff(&self) -> Option<&CookoffScreen> {
+        self.screens().find_map(|screen| match screen {
+            Screen::Cookoff(cookoff) => Some(&**cookoff),
+            Screen::Start(_) | Screen::Tasks(_) => None,
+        })
+    }
+
+    /// Each screen that is open, in front or not, beside what they share.
+    pub fn parts(&mut self) -> Parts<'_> {
+        let mut parts = Parts { start: None, cookoff: None, tasks: None, ui: &mut self.ui };
+        for screen in self.hidden.iter_mut().chain([&mut self.screen]) {
+            match screen {
+                Screen::Start(start) => parts.start = Some(start),
+                Screen::Cookoff(cookoff) => parts.cookoff = Some(cookoff),
+                Screen::Tasks(tasks) => parts.tasks = Some(tasks),
+            }
+        }
+        parts
+    }
+
+    fn screens(&self) -> impl Iterator<Item = &Screen> {
+        [&self.screen].into_iter().chain(&self.hidden)
+    }
+
+    /// What leaving would cut short, in words.
+    pub fn unfinished_work(&self) -> Option<&'static str> {
+        self.screens().find_map(|screen| match screen {
+            Screen::Start(_) => None,
+            Screen::Cookoff(cookoff) => cookoff.unfinished_work(),
+            Screen::Tasks(tasks) => tasks.unfinished_work(),
+        })
     }
 
     /// Whether anything on screen changes with time. Otherwise nothing is redrawn.
     pub fn is_moving(&self) -> bool {
-        self.flash.is_some() || self.room.as_ref().is_some_and(|room| room.snapshot.live)
+        self.ui.flash.is_some() || self.cookoff().is_some_and(|cookoff| cookoff.snapshot.live)
     }
 
-    /// Whether words must give way to save room.
-    pub fn is_narrow(&self) -> bool {
-        self.area.width < 120
+    pub fn scopes(&self) -> &'static [KeyScope] {
+        self.scopes_under(&self.ui.overlays)
     }
 
-    pub fn say(&mut self, message: impl Into<String>) {
-        self.flash = Some((message.into(), self.now));
+    /// The scopes of what the help lies over.
+    pub fn scopes_under_help(&self) -> &'static [KeyScope] {
+        self.scopes_under(self.ui.overlays.split_last().map_or(&[], |(_, beneath)| beneath))
     }
 
-    pub fn scopes(&self) -> &'static [Scope] {
-        self.scopes_under(&self.overlays)
-    }
-
-    /// The scopes that apply with just these overlays open.
-    pub fn scopes_under(&self, overlays: &[Overlay]) -> &'static [Scope] {
-        use Scope::*;
-        match (overlays.last(), self.room.as_ref().map(|room| room.tab)) {
+    fn scopes_under(&self, overlays: &[Overlay]) -> &'static [KeyScope] {
+        use KeyScope::*;
+        match (overlays.last(), &self.screen) {
             (Some(Overlay::Input(..)), _) => &[Typing],
-            (Some(Overlay::Leaving { .. } | Overlay::Exporting(_)), _) => &[Confirming],
+            (Some(Overlay::Confirm(..)), _) => &[Confirming],
             (Some(Overlay::Help { .. }), _) => &[Moving, Anywhere],
             (Some(Overlay::Code { .. }), _) => &[Searchable, Moving, Anywhere],
-            (None, _) if self.line.is_shown => &[Scope::Line, Views, Moving, Anywhere],
-            (None, None) => &[Start, Views, Searchable, Moving, Anywhere],
-            (None, Some(Tab::Cookoff)) => &[Card, Room, Views, Panes, Moving, Anywhere],
-            (None, Some(Tab::Decisions)) => &[Card, Room, Views, Searchable, Moving, Anywhere],
-            (None, Some(Tab::Tickets)) => &[Tickets, Room, Views, Moving, Anywhere],
-            (None, Some(Tab::Spec)) => &[Spec, Searchable, Room, Views, Moving, Anywhere],
+            (None, Screen::Tasks(_)) => &[Tasks, Views, Moving, Anywhere],
+            (None, Screen::Start(_)) => &[Start, Views, Searchable, Moving, Anywhere],
+            (None, Screen::Cookoff(cookoff)) => match cookoff.tab {
+                Tab::Cookoff => &[Card, Cookoff, Views, Panes, Moving, Anywhere],
+                Tab::Decisions => &[Card, Cookoff, Views, Searchable, Moving, Anywhere],
+                Tab::Tickets => &[Tickets, Cookoff, Views, Moving, Anywhere],
+                Tab::Spec => &[Spec, Searchable, Cookoff, Views, Moving, Anywhere],
+            },
         }
     }
 
-    /// The box that is being typed into, also under the help.
-    pub fn input(&self) -> Option<(Purpose, &TextArea<'static>)> {
-        self.overlays.iter().find_map(|overlay| match overlay {
-            Overlay::Input(purpose, area) => Some((*purpose, &**area)),
-            _ => None,
-        })
-    }
-
-    pub fn ask_for(&mut self, purpose: Purpose, text: &str) {
-        let mut area = TextArea::default();
-        area.set_wrap_mode(if purpose == Purpose::Search {
-            WrapMode::None
-        } else {
-            WrapMode::WordOrGlyph
-        });
-        area.set_cursor_line_style(ratatui::style::Style::new());
-        area.set_placeholder_style(self.theme().muted);
-        area.set_placeholder_text(match purpose {
-            Purpose::Answer(_) => "One sentence that could stand in the spec",
-            Purpose::AskBack(_) => "A question, or a fact that the agents lack",
-            Purpose::Spec => "Paste or type the spec",
-            Purpose::Title(_) => "An imperative under 80 characters",
-            Purpose::Task => "What the specialists should know",
-            Purpose::Search => "",
-        });
-        area.insert_str(self.drafts.remove(&purpose).as_deref().unwrap_or(text));
-        self.overlays.push(Overlay::Input(purpose, Box::new(area)));
+    /// Whether `action` would do anything now. The footer shows only these.
+    pub fn allows(&self, action: Action) -> bool {
+        let ui = &self.ui;
+        match (action, &self.screen) {
+            (Action::Start(action), Screen::Start(start)) => start.allows(action),
+            (Action::Card(action), Screen::Cookoff(screen)) => allowed::card(screen, ui, action),
+            (Action::Cookoff(action), Screen::Cookoff(screen)) => {
+                allowed::cookoff(screen, ui, action)
+            }
+            (Action::Ticket(action), Screen::Cookoff(screen)) => allowed::ticket(screen, action),
+            (Action::Task(action), Screen::Tasks(tasks)) => tasks.allows(action),
+            (
+                Action::Start(_)
+                | Action::Card(_)
+                | Action::Cookoff(_)
+                | Action::Ticket(_)
+                | Action::Task(_),
+                _,
+            ) => false,
+            (Action::Typing(TypingAction::NextOption), _) => {
+                self.cookoff().is_some_and(|cookoff| cookoff.next_option(ui).is_some())
+            }
+            (Action::Typing(TypingAction::NewLine | TypingAction::Compose), _) => {
+                ui.input().is_some_and(|(purpose, _)| purpose != Purpose::Search)
+            }
+            (Action::Typing(TypingAction::Submit | TypingAction::ClearLine), _) => true,
+            (Action::ShowTasks, screen) => {
+                !matches!(screen, Screen::Tasks(_))
+                    && !self.cookoff().is_some_and(|cookoff| cookoff.snapshot.demo)
+            }
+            (Action::Tab(_), _) => self.cookoff().is_some(),
+            (Action::Match(_), _) => ui.search.is_some(),
+            (Action::Back, _) if !ui.overlays.is_empty() || ui.search.is_some() => true,
+            (Action::Back, Screen::Start(_)) => false,
+            (Action::Back, Screen::Tasks(_)) => true,
+            (Action::Back, Screen::Cookoff(cookoff)) => {
+                cookoff.is_off_its_card()
+                    || self.hidden.iter().any(|screen| matches!(screen, Screen::Start(_)))
+            }
+            (
+                Action::Yes
+                | Action::Search
+                | Action::Move(_)
+                | Action::Voice
+                | Action::Theme
+                | Action::Mouse
+                | Action::Help
+                | Action::Quit
+                | Action::Interrupt
+                | Action::Suspend,
+                _,
+            ) => true,
+        }
     }
 }
 
-impl Start {
-    /// Whether an agent that a cookoff needs does not work.
-    pub fn lacks_agents(&self) -> bool {
-        self.findings.iter().flatten().any(|finding| finding.required && !finding.ok)
-    }
-
-    pub fn entries(&self) -> &[Entry] {
-        self.entries.as_deref().unwrap_or_default()
-    }
-}
-
-impl Page {
-    pub const ALL: [Self; 3] = [Self::Work, Self::Diff, Self::Task];
-}
-
-impl Line {
-    pub fn cursor(&self) -> usize {
-        let id = self.chosen.as_ref().or(self.tasks.shown.as_ref().map(|shown| &shown.id));
-        self.tasks.rows.iter().position(|row| Some(&row.id) == id).unwrap_or(0)
-    }
-
-    pub fn row(&self) -> Option<&line::Row> {
-        self.tasks.rows.get(self.cursor())
-    }
-
-    /// `None` for the moment until those of a newly chosen task have come.
-    pub fn details(&self) -> Option<&line::Details> {
-        self.tasks.shown.as_ref().filter(|shown| self.row().is_some_and(|row| row.id == shown.id))
-    }
-
-    pub fn page_text(&self) -> &str {
-        self.details()
-            .map_or("", |details| [&details.log, &details.diff, &details.text][self.page as usize])
-    }
+pub struct Parts<'a> {
+    pub start: Option<&'a mut StartScreen>,
+    pub cookoff: Option<&'a mut CookoffScreen>,
+    pub tasks: Option<&'a mut TasksScreen>,
+    pub ui: &'a mut Ui,
 }

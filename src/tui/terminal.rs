@@ -40,7 +40,7 @@ pub static PANICKED: LazyLock<CancellationToken> = LazyLock::new(|| {
     CancellationToken::new()
 });
 
-pub struct Screen {
+pub struct Tty {
     /// Never dropped, since on a terminal that has hung up its drop would panic.
     terminal: std::mem::ManuallyDrop<Terminal<CrosstermBackend<io::BufWriter<io::Stdout>>>>,
     mouse: bool,
@@ -53,7 +53,7 @@ pub fn is_available() -> bool {
         && std::fs::File::open("/dev/tty").is_ok()
 }
 
-impl Screen {
+impl Tty {
     pub fn take(mouse: bool) -> Result<Self> {
         LazyLock::force(&PANICKED);
         let backend = CrosstermBackend::new(io::BufWriter::with_capacity(1 << 16, io::stdout()));
@@ -107,7 +107,7 @@ impl Screen {
     }
 }
 
-impl Drop for Screen {
+impl Drop for Tty {
     fn drop(&mut self) {
         restore();
         log::set_under_screen(false);

@@ -200,7 +200,7 @@ fn a_panic_restores_the_terminal_and_leaves_no_child() {
                     .unwrap();
             child.line().await.unwrap();
             // Neither is dropped, as when another thread panics.
-            std::mem::forget((child, jeff::tui::terminal::Screen::take(true)?));
+            std::mem::forget((child, jeff::tui::terminal::Tty::take(true)?));
             panic!("on purpose");
         });
     }

@@ -25,7 +25,6 @@ mod relay;
 mod released;
 mod reruns;
 mod scanning;
-mod screens;
 mod settings;
 mod splitting;
 mod tickets;

@@ -418,7 +418,7 @@ fn a_build_is_refused_unconfined_and_stops_at_its_budget() {
 }
 
 #[test]
-fn the_line_shows_a_build_of_another_process_and_takes_its_answer() {
+fn the_screen_shows_a_build_of_another_process_and_takes_its_answer() {
     let project = Project::with_tasks(&["fig", "yam"]);
     let go = project.outside.join("go").display().to_string();
     let _agents = project.staff(move |call, earlier| match (call.role(), call.task(), earlier) {
@@ -447,6 +447,18 @@ fn the_line_shows_a_build_of_another_process_and_takes_its_answer() {
     assert_eq!(project.landed("main").len(), 2);
     screen.shows("no build is running").resize(40, 10).shows("✓ landed").resize(120, 32);
     screen.press("B").shows("--unsandboxed").press("q").exits(0);
+}
+
+#[test]
+fn the_screen_builds_with_its_flags_and_asks_for_a_first_test_command() {
+    let project = Project::with_tasks(&["fig"]);
+    project.cook(&["lite"]).ok();
+    let _agents = project.staff(|_, _| None);
+    let mut screen = project.screen(&["tui", "--unsandboxed", "--land", "trunk"]);
+    screen.shows("5 tasks").press("5").shows("B build all").press("B").shows("whole test suite?");
+    screen.press(&format!("{SUITE}\r")).shows("✓ landed").shows("no build is running");
+    screen.press("q").exits(0).shows("Landed:");
+    assert_eq!(project.landed("main").len(), 1);
 }
 
 #[test]

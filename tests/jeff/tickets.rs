@@ -94,14 +94,17 @@ fn the_draft_is_made_beside_the_grill_and_enough_exports_nothing() {
 }
 
 #[test]
-fn a_preview_drafts_once_and_writes_no_task() {
+fn a_preview_writes_nothing_and_drafts_only_when_asked() {
     let project = Project::with_spec(SPEC);
     let agents = drafting().serve(&project);
+    project.run(&["tickets", "spec.md"]).ok().prints("by structure alone");
+    assert!(!project.path("spec.grilled.md").exists() && !project.path(".jeff/cookoffs").exists());
     project.json(&["cookoff", "spec.md"]);
     agents.take();
-    assert_eq!(tickets(&project.json(&["tickets", "spec.md", "--offline"])).len(), 1);
+    assert_eq!(tickets(&project.json(&["tickets", "spec.md"])).len(), 1);
+    assert!(agents.take().is_empty());
     project
-        .run(&["tickets", "spec.md"])
+        .run(&["tickets", "spec.md", "--draft"])
         .ok()
         .prints("4 tickets for project \"Notes sync\", drafted by an agent");
     project

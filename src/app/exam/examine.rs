@@ -24,12 +24,6 @@ pub enum Update {
     Progress(Progress),
 }
 
-pub enum Start {
-    Here(Box<Examination>),
-    /// Another process is running this cookoff.
-    Elsewhere,
-}
-
 /// A cookoff that this process has taken up.
 pub struct Examination {
     /// Why this mode, and how much there is to do.
@@ -38,12 +32,14 @@ pub struct Examination {
     journal: Journal,
     only_follow_ups: bool,
     /// Kept only if there is a call to make, since it is what shows a cookoff as running.
-    lock: Option<RunLock>,
+    _lock: Option<RunLock>,
 }
 
 impl Examination {
     /// Records the spec's text and opens the exam that `options` calls for. Starts no process.
-    pub fn start(options: CookoffOptions) -> Result<Start> {
+    ///
+    /// `None` if another process is running this cookoff.
+    pub fn start(options: CookoffOptions) -> Result<Option<Self>> {
         let saved = spec::read_file(&options.paths.spec)?;
         if let Some(stamp) = Stamp::read(&saved).filter(|stamp| stamp.seals(&saved)) {
             let cause = format!("{} is a grilled file", files::shown(&options.paths.spec));
@@ -52,37 +48,33 @@ impl Examination {
             );
         }
         let folder = options.paths.create_folder()?;
-        let Some(lock) = RunLock::take(&folder)? else { return Ok(Start::Elsewhere) };
+        let Some(lock) = RunLock::take(&folder)? else { return Ok(None) };
         let mut journal = Journal::open(&folder)?;
         let plan = journal.locked(|journal| open_exam(&options, &saved, journal))?;
-        Ok(Self::here(plan, options, journal, false, lock))
+        Ok(Some(Self::new(plan, options, journal, false, lock)))
     }
 
     /// Takes up a saved cookoff only to put the Chef's follow-ups and typed answers to its agents.
-    pub fn for_follow_ups(options: CookoffOptions) -> Result<Start> {
+    pub fn for_follow_ups(options: CookoffOptions) -> Result<Option<Self>> {
         let paths = &options.paths;
-        let Some(lock) = RunLock::take(&paths.folder())? else { return Ok(Start::Elsewhere) };
+        let Some(lock) = RunLock::take(&paths.folder())? else { return Ok(None) };
         let journal = Journal::open(&paths.folder())?;
-        Ok(Self::here(String::new(), options, journal, true, lock))
+        Ok(Some(Self::new(String::new(), options, journal, true, lock)))
     }
 
-    fn here(
+    fn new(
         plan: String,
         options: CookoffOptions,
         journal: Journal,
         only_follow_ups: bool,
         lock: RunLock,
-    ) -> Start {
+    ) -> Self {
         let lock = options.needed_agents(journal.state()).map(|_| lock);
-        Start::Here(Box::new(Self { plan, options, journal, only_follow_ups, lock }))
+        Self { plan, options, journal, only_follow_ups, _lock: lock }
     }
 
     pub fn cookoff(&self) -> &Cookoff {
         self.journal.state()
-    }
-
-    pub fn needs_agents(&self) -> bool {
-        self.lock.is_some()
     }
 
     /// Makes the calls that are missing. Returns the cookoff, and why it stopped if it did.

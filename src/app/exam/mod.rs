@@ -3,6 +3,8 @@
 mod examine;
 mod opening;
 mod options;
+mod scripted;
 
-pub use examine::{Examination, Start, Update};
+pub use examine::{Examination, Update};
+pub use opening::unsaved_offline;
 pub use options::{AgentSource, CookoffOptions};

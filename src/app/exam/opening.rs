@@ -19,11 +19,29 @@ pub fn open_exam(
     saved: &str,
     journal: &mut Locked<'_>,
 ) -> Result<String> {
-    let CookoffOptions { paths, settings, .. } = options;
     let mut cookoff = journal.state().clone();
+    let (events, plan) = opening(options, saved, &mut cookoff)?;
+    events.into_iter().try_for_each(|event| journal.append(event))?;
+    Ok(plan)
+}
+
+/// What an offline exam would make of `cookoff`.
+pub fn unsaved_offline(options: &CookoffOptions, mut cookoff: Cookoff) -> Result<Cookoff> {
+    let options = CookoffOptions { mode: Some(Mode::Offline), ..options.clone() };
+    opening(&options, &crate::spec::read_file(&options.paths.spec)?, &mut cookoff)?;
+    Ok(cookoff)
+}
+
+/// Applies the events that open the exam, and returns them with a description.
+fn opening(
+    options: &CookoffOptions,
+    saved: &str,
+    cookoff: &mut Cookoff,
+) -> Result<(Vec<Event>, String)> {
+    let CookoffOptions { paths, settings, .. } = options;
     let grilled =
         options.grilled.as_deref().map_or_else(|| Ok(paths.default_grilled()), files::resolve)?;
-    let found = publish::find(paths, &cookoff, &grilled)?;
+    let found = publish::find(paths, cookoff, &grilled)?;
 
     let mut events = Vec::new();
     let mut add = |cookoff: &mut Cookoff, event: &dyn Fn(&Cookoff) -> Option<Event>| {
@@ -34,39 +52,39 @@ pub fn open_exam(
     };
     let (spec, grilled, threshold) =
         (paths.key(&paths.spec), paths.key(&grilled), settings.threshold);
-    add(&mut cookoff, &|now| {
+    add(cookoff, &|now| {
         (now.spec_path != spec).then(|| Event::Created { version: VERSION, spec: spec.into() })
     });
-    add(&mut cookoff, &|now| {
+    add(cookoff, &|now| {
         let is_new = (&*now.grilled_path, now.threshold) != (grilled, threshold);
         is_new.then(|| Event::Configured { grilled: grilled.into(), threshold })
     });
     if let Found::Foreign(text) = &found {
         let carried = grilled::carried(text);
         if !carried.is_empty() {
-            add(&mut cookoff, &|now| plan::revision(now, &insert::strip(text)));
-            add(&mut cookoff, &|now| {
+            add(cookoff, &|now| plan::revision(now, &insert::strip(text)));
+            add(cookoff, &|now| {
                 Some(Event::Imported { decisions: questions::adopt(now, carried.clone()) })
             });
         }
-        add(&mut cookoff, &|_| Some(Event::Wrote { digest: Spec::new(text).digest().to_owned() }));
+        add(cookoff, &|_| Some(Event::Wrote { digest: Spec::new(text).digest().to_owned() }));
     }
-    add(&mut cookoff, &|now| plan::revision(now, saved));
+    add(cookoff, &|now| plan::revision(now, saved));
 
-    let (mode, why) = choose_mode(options.mode, &cookoff);
+    let (mode, why) = choose_mode(options.mode, cookoff);
     let agents = (mode != Mode::Offline)
         .then(|| settings.agents.each_ref().map(|name| Identity::of(name, settings)));
     let setup = Setup { mode, agents };
     let exams_before = cookoff.exams.len();
-    add(&mut cookoff, &|now| plan::opening(now, &setup, options.fresh));
-    let work = describe_work(&cookoff, cookoff.exams.len() > exams_before);
-    add(&mut cookoff, &|now| {
+    add(cookoff, &|now| plan::opening(now, &setup, options.fresh));
+    let work = describe_work(cookoff, cookoff.exams.len() > exams_before);
+    add(cookoff, &|now| {
         let exam =
             now.exam().filter(|exam| exam.status != Status::Finished && !exam.needs_agents());
         exam.map(|exam| plan::closing(now, exam))
     });
 
-    let required = options.needed_agents(&cookoff).filter(|_| options.needs_a_call(&cookoff));
+    let required = options.needed_agents(cookoff).filter(|_| options.needs_a_call(cookoff));
     for identity in required.into_iter().flatten() {
         options.agent(&identity)?;
         // Each line is sent behind its number.
@@ -77,8 +95,7 @@ pub fn open_exam(
             return Err(Failure::Overflow.into_error(&identity.name));
         }
     }
-    events.into_iter().try_for_each(|event| journal.append(event))?;
-    Ok(format!("{why}{work}"))
+    Ok((events, format!("{why}{work}")))
 }
 
 fn choose_mode(asked: Option<Mode>, cookoff: &Cookoff) -> (Mode, String) {
@@ -91,6 +108,9 @@ fn choose_mode(asked: Option<Mode>, cookoff: &Cookoff) -> (Mode, String) {
             let why = "Offline: not examined by models. This sets aside their earlier cards and \
                        decisions; a run without --offline brings those back.";
             (Mode::Offline, why.into())
+        }
+        (Some(mode), Some(earlier)) if mode == earlier => {
+            (mode, format!("Mode: {}, as before.", mode.name()))
         }
         (Some(mode), _) => (mode, format!("Mode: {}, as you asked.", mode.name())),
         // Growing past the limit is no reason to pay for the whole spec again.

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use super::scripted::ScriptedAgent;
 use crate::agent::{self, Agent, Identity};
-use crate::app::demo::ScriptedAgent;
 use crate::cookoff::Mode;
 use crate::cookoff::record::{Cookoff, Exam};
 use crate::cookoff::store::{CookoffHandle, SpecPaths};
@@ -25,7 +25,7 @@ pub struct CookoffOptions {
     pub drafts_tickets: bool,
     /// Whether the Chef's typed answers are reason enough to call an agent.
     pub reviews_answers: bool,
-    /// Where the control room exports to; `None` leaves the choice to jeff.
+    /// Where tickets are exported to; `None` leaves the choice to jeff.
     pub tracker: Option<TrackerKind>,
     pub agent_source: AgentSource,
 }
@@ -55,7 +55,7 @@ impl CookoffOptions {
         }
     }
 
-    /// This options as it would have to be to go on with a saved cookoff.
+    /// These options as they would have to be to go on with a saved cookoff.
     #[must_use]
     pub fn continuing(mut self, handle: &CookoffHandle) -> Self {
         let Some(exam) = handle.cookoff().exam() else { return self };
@@ -88,7 +88,7 @@ impl CookoffOptions {
         }
     }
 
-    /// Whether there is a call to make that the options cannot do without.
+    /// Whether there is a call to make that cannot be done without.
     pub(super) fn needs_a_call(&self, cookoff: &Cookoff) -> bool {
         let is_due =
             |exam: &Exam| exam.needs_agents() || (self.drafts_tickets && exam.lacks_proposal());

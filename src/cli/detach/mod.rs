@@ -5,17 +5,15 @@ mod run;
 use std::ffi::OsString;
 use std::time::{Duration, Instant};
 
-use super::args::WaitArgs;
-use super::{Exit, output};
+use super::args::{DETACHED, WaitArgs};
+use super::exit::Exit;
+use super::output;
 use crate::sys::{Error, Result};
 pub use run::live_as;
-use run::{POLL, Run, State};
-
-/// The hidden command that a detached run is started with.
-pub const VERB: &str = "detached";
+use run::{POLL, Run, RunState};
 
 pub fn start(words: &[OsString], waiting: WaitArgs) -> Result<u8> {
-    follow(&Run::start(VERB, words)?, waiting)
+    follow(&Run::start(DETACHED, words)?, waiting)
 }
 
 pub fn wait(number: Option<u32>, waiting: WaitArgs, stop: bool) -> Result<u8> {
@@ -30,7 +28,9 @@ fn follow(run: &Run, WaitArgs { seconds }: WaitArgs) -> Result<u8> {
     let (began, number) = (Instant::now(), run.number);
     let state = loop {
         match run.state()? {
-            State::Running | State::Stopping if began.elapsed() < Duration::from_secs(seconds) => {
+            RunState::Running | RunState::Stopping
+                if began.elapsed() < Duration::from_secs(seconds) =>
+            {
                 std::thread::sleep(POLL);
             }
             state => break state,
@@ -44,27 +44,27 @@ fn follow(run: &Run, WaitArgs { seconds }: WaitArgs) -> Result<u8> {
         ));
     }
     match state {
-        State::Ended { code, result } => {
+        RunState::Ended { code, result } => {
             if code != 0 && progress.is_empty() {
                 output::note(&format!("Run {number} has ended with exit code {code}."));
             }
             output::exact(&result).map(|()| code)
         }
-        State::Running => {
+        RunState::Running => {
             output::note(&format!(
                 "Run {number} goes on. `jeff wait {number}` waits again; add --stop to end it."
             ));
             Ok(Exit::StillRunning as u8)
         }
-        State::Stopping => {
+        RunState::Stopping => {
             output::note(&format!("Run {number} is stopping. `jeff wait {number}` waits for it."));
             Ok(Exit::StillRunning as u8)
         }
-        State::Stopped => {
+        RunState::Stopped => {
             output::note(&format!("Run {number} was stopped. The same command resumes."));
             Ok(Exit::Interrupted as u8)
         }
-        State::Killed => Err(Error::new(format!("run {number} was killed")).with_hint(
+        RunState::Killed => Err(Error::new(format!("run {number} was killed")).with_hint(
             "A sandbox does that when its shell call ends. Start the same command outside it; \
              no finished call is repeated.",
         )),

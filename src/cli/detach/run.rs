@@ -31,7 +31,7 @@ pub struct Run {
     folder: PathBuf,
 }
 
-pub enum State {
+pub enum RunState {
     Running,
     /// Asked to stop, and not yet ended.
     Stopping,
@@ -120,19 +120,19 @@ impl Run {
         files::is_locked(&self.folder.join(PROGRESS))
     }
 
-    pub fn state(&self) -> Result<State> {
+    pub fn state(&self) -> Result<RunState> {
         // Tried first: the exit is written before the lock is let go.
         let is_alive = self.is_alive();
         Ok(match files::read_cached(&self.folder.join(EXIT))? {
             Some(code) => {
                 let result = files::read_optional(&self.folder.join(RESULT))?.unwrap_or_default();
-                State::Ended { code, result: String::from_utf8_lossy(&result).into_owned() }
+                RunState::Ended { code, result: String::from_utf8_lossy(&result).into_owned() }
             }
             None => match (is_alive, self.has(STOP)) {
-                (true, false) => State::Running,
-                (true, true) => State::Stopping,
-                (false, true) => State::Stopped,
-                (false, false) => State::Killed,
+                (true, false) => RunState::Running,
+                (true, true) => RunState::Stopping,
+                (false, true) => RunState::Stopped,
+                (false, false) => RunState::Killed,
             },
         })
     }

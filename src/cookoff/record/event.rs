@@ -123,6 +123,17 @@ pub enum Event {
 }
 
 impl Event {
+    /// The decisions whose ruling it makes or takes back.
+    pub fn ruled_on(&self) -> Vec<Id> {
+        if let Self::Ruled { rulings, .. } = self {
+            rulings.iter().map(|(id, _)| *id).collect()
+        } else if let Self::Undone { ids } = self {
+            ids.clone()
+        } else {
+            Vec::new()
+        }
+    }
+
     pub fn is_typed_answer(&self) -> bool {
         let Self::Ruled { rulings, .. } = self else { return false };
         rulings.iter().any(|(_, ruling)| matches!(ruling, Ruling::Typed { .. }))

@@ -41,6 +41,14 @@ impl Journal {
         Ok(journal)
     }
 
+    /// A state for a query to read. Nothing can be appended to it.
+    pub fn unsaved(state: Cookoff) -> Result<Self> {
+        let path = PathBuf::from("/dev/null");
+        let (file, mut replay) = (File::open(&path).cannot("read", &path)?, Replay::default());
+        replay.state = state;
+        Ok(Self { file, path, bytes_read: 0, lines_read: 0, replay })
+    }
+
     pub fn state(&self) -> &Cookoff {
         &self.replay.state
     }

@@ -39,7 +39,11 @@ impl Report {
 
 impl Grade {
     pub fn symbol(self) -> &'static str {
-        ["✓", "⚠", "✗"][self as usize]
+        match self {
+            Self::Clear => "✓",
+            Self::Weak => "⚠",
+            Self::Failing => "✗",
+        }
     }
 }
 

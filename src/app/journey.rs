@@ -1,0 +1,251 @@
+//! The steps from a spec to commits. Whatever can be refused is refused before the first call.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use tokio::sync::{Notify, mpsc};
+use tokio_util::sync::CancellationToken;
+
+use super::build::{self, BuildOptions};
+use super::exam::{Examination, Update};
+use super::{AppEvent, BuildStart, CookoffOptions, ExportStep, Journey, Wrapup};
+use crate::build::BuildSetup;
+use crate::cookoff::Seat;
+use crate::cookoff::record::{Call, Stop};
+use crate::cookoff::run::{Draft, Progress};
+use crate::cookoff::store::CookoffHandle;
+use crate::sys::{Error, Result};
+use crate::tasks::TaskId;
+use crate::tasks::store::Store;
+use crate::tickets::{Destination, ExportStatus, Exported, Ticket};
+use crate::workspace::settings::{Settings, TrackerKind};
+
+/// What the steps report into.
+pub struct Reporter {
+    events: mpsc::UnboundedSender<AppEvent>,
+    /// Woken when a step has added to the record.
+    pub recorded: Notify,
+    pub wrapup: RefCell<Wrapup>,
+    drafts: RefCell<BTreeMap<Call, Draft>>,
+}
+
+pub async fn run(
+    Journey { options, export: step, builds }: Journey,
+    build_options: BuildOptions,
+    reporter: &Reporter,
+    stop: &CancellationToken,
+) -> Result<()> {
+    let checks = check_ahead(&options, step, builds.then_some(build_options));
+    let Some((destination, builder)) = stop.run_until_cancelled(checks).await.transpose()? else {
+        reporter.wrapup.borrow_mut().is_interrupted = true;
+        return Ok(());
+    };
+    let (settings, spec) = (options.settings.clone(), options.paths.spec.clone());
+    let Some(examination) = Examination::start(options)? else {
+        reporter.tell(AppEvent::RunningElsewhere(spec));
+        return Ok(());
+    };
+    let exam = examination.cookoff().exam();
+    let agents = Seat::BOTH.map(|seat| exam.map_or("", |exam| exam.setup.name(seat)).to_owned());
+    reporter.tell(AppEvent::ExamStarted { spec, plan: examination.plan.clone(), agents });
+    if let Some(destination) = &destination {
+        reporter.tell(AppEvent::Notice(format!("Tickets go to {}.", destination.description)));
+    }
+
+    let Some(mut handle) = examine(examination, reporter, stop).await? else { return Ok(()) };
+    let rest = async {
+        let Some(mut destination) = destination.filter(|_| step == ExportStep::Write) else {
+            return Ok(());
+        };
+        let Some(exported) = write_tickets(&mut destination, &mut handle, reporter, stop).await?
+        else {
+            return Ok(());
+        };
+        if let Some(setup) = &builder {
+            let tasks = build::adopt(setup, &settings, &mut handle, &exported).await?;
+            build_tasks(setup, tasks, reporter, stop).await?;
+        }
+        if builds {
+            let hand_over = destination.hand_over().await?;
+            reporter.wrapup.borrow_mut().hand_over = hand_over;
+        }
+        Ok(())
+    };
+    let ended = rest.await;
+    reporter.wrapup.borrow_mut().cookoff = Some(handle);
+    ended
+}
+
+/// Puts the Chef's follow-ups and typed answers to the agents of a saved cookoff.
+pub async fn follow_up(
+    options: CookoffOptions,
+    reporter: &Reporter,
+    stop: &CancellationToken,
+) -> Result<()> {
+    // A process that is running the cookoff takes them up by itself.
+    if let Some(examination) = Examination::for_follow_ups(options)? {
+        examine(examination, reporter, stop).await?;
+    }
+    Ok(())
+}
+
+/// The export alone. It has a handle of its own, so that the Chef's moves go on meanwhile.
+pub async fn export(
+    options: CookoffOptions,
+    step: ExportStep,
+    reporter: &Reporter,
+    stop: &CancellationToken,
+) -> Result<()> {
+    let checked = stop.run_until_cancelled(destination(&options)).await.transpose()?;
+    let Some(mut destination) = checked else { return Ok(()) };
+    if step == ExportStep::Write {
+        let mut handle = CookoffHandle::open(&options.paths.spec)?;
+        write_tickets(&mut destination, &mut handle, reporter, stop).await?;
+    } else {
+        reporter.tell(AppEvent::ExportChecked(destination.description));
+    }
+    Ok(())
+}
+
+/// A build alone, of tasks that exist.
+pub async fn build(
+    store: Store,
+    settings: Settings,
+    options: BuildOptions,
+    (tasks, tuned): (Vec<String>, Vec<String>),
+    reporter: &Reporter,
+    stop: &CancellationToken,
+) -> Result<()> {
+    let tasks = build::chosen(&store, &tasks)?;
+    let prepared = stop.run_until_cancelled(build::prepare(store, &settings, options)).await;
+    let Some(setup) = prepared.transpose()? else {
+        reporter.wrapup.borrow_mut().is_interrupted = true;
+        return Ok(());
+    };
+    let builder = &setup.crew.identity.name;
+    if let Some(stranger) = tuned.iter().find(|agent| *agent != builder) {
+        return Err(Error::new(format!("`{stranger}` is not this build's agent"))
+            .with_hint(format!("That is {builder}; --builder chooses another.")));
+    }
+    build_tasks(&setup, tasks, reporter, stop).await
+}
+
+async fn destination(options: &CookoffOptions) -> Result<Destination> {
+    Destination::prepare(options.tracker, &options.settings, &options.paths.workspace).await
+}
+
+async fn check_ahead(
+    options: &CookoffOptions,
+    step: ExportStep,
+    build_options: Option<BuildOptions>,
+) -> Result<(Option<Destination>, Option<BuildSetup>)> {
+    if step == ExportStep::Skip {
+        return Ok((None, None));
+    }
+    let destination = destination(options).await?;
+    // Dahso builds its own tickets.
+    let Some(build_options) = build_options.filter(|_| destination.kind != TrackerKind::Dahso)
+    else {
+        return Ok((Some(destination), None));
+    };
+    let store = Store::of(&options.paths.workspace);
+    Ok((Some(destination), Some(build::prepare(store, &options.settings, build_options).await?)))
+}
+
+/// Returns the cookoff if the journey may go on. "Enough" never goes on to export or build.
+async fn examine(
+    examination: Examination,
+    reporter: &Reporter,
+    stop: &CancellationToken,
+) -> Result<Option<CookoffHandle>> {
+    let (mut handle, stopped) = examination.run(&|update| reporter.hear(update), stop).await?;
+    let grilled = stopped.as_ref().and_then(Stop::error).map_or_else(|| handle.publish(), Err);
+    let mut wrapup = reporter.wrapup.borrow_mut();
+    wrapup.grilled = grilled.as_ref().ok().cloned();
+    wrapup.is_interrupted = stopped == Some(Stop::Enough);
+    if grilled.is_ok() && stopped.is_none() {
+        return Ok(Some(handle));
+    }
+    wrapup.cookoff = Some(handle);
+    grilled.map(|_| None)
+}
+
+/// `None` if it was stopped halfway.
+async fn write_tickets(
+    destination: &mut Destination,
+    handle: &mut CookoffHandle,
+    reporter: &Reporter,
+    stop: &CancellationToken,
+) -> Result<Option<Exported>> {
+    let progress = |ticket: &Ticket, reference: &str, status| {
+        reporter.recorded.notify_one();
+        if status == ExportStatus::Created {
+            let (reference, title) = (reference.to_owned(), ticket.part.title.clone());
+            reporter.tell(AppEvent::TicketCreated { reference, title });
+        }
+    };
+    let exported = stop.run_until_cancelled(destination.export(handle, &progress)).await;
+    let exported = exported.transpose()?;
+    let mut wrapup = reporter.wrapup.borrow_mut();
+    wrapup.unfinished_export = exported.is_none().then_some(destination.kind);
+    wrapup.exported.clone_from(&exported);
+    if let Some(exported) = &exported {
+        reporter.tell(AppEvent::Exported(Box::new(exported.clone())));
+    }
+    Ok(exported)
+}
+
+async fn build_tasks(
+    setup: &BuildSetup,
+    tasks: Vec<TaskId>,
+    reporter: &Reporter,
+    stop: &CancellationToken,
+) -> Result<()> {
+    let set = setup.store.test_command()?.filter(|set| *set != setup.test_command);
+    reporter.tell(AppEvent::BuildStarted(BuildStart {
+        tasks: tasks.len(),
+        billing: setup.crew.billing.clone(),
+        test_command: setup.test_command.clone(),
+        overridden: set.map(|set| (test_command_file(&setup.store), set)),
+        is_sandboxed: setup.confinement.is_on(),
+    }));
+    let moved = |id: &TaskId, progress| reporter.tell(AppEvent::TaskMoved(id.clone(), progress));
+    let report = crate::build::build(setup, tasks, &moved, stop).await?;
+    reporter.wrapup.borrow_mut().built = Some(report);
+    Ok(())
+}
+
+fn test_command_file(store: &Store) -> &'static str {
+    use crate::tasks::validate::Mode;
+    match store.rules() {
+        Mode::Full => crate::workspace::paths::CONFIG,
+        Mode::Lite => crate::workspace::paths::PROFILE,
+    }
+}
+
+impl Reporter {
+    pub fn new(events: mpsc::UnboundedSender<AppEvent>) -> Self {
+        let (wrapup, drafts) = Default::default();
+        Self { events, recorded: Notify::new(), wrapup, drafts }
+    }
+
+    pub fn tell(&self, event: AppEvent) {
+        let _ = self.events.send(event);
+    }
+
+    fn hear(&self, update: Update) {
+        let mut drafts = self.drafts.borrow_mut();
+        match update {
+            Update::Notice(notice) => return self.tell(AppEvent::Notice(notice)),
+            Update::Progress(Progress::Recorded) => return self.recorded.notify_one(),
+            Update::Progress(Progress::Draft(draft)) => {
+                drafts.insert(draft.call, draft);
+            }
+            Update::Progress(Progress::Ended { call, usage, replied }) => {
+                drafts.remove(&call);
+                self.tell(AppEvent::CallEnded { call, usage, replied });
+            }
+        }
+        self.tell(AppEvent::Drafts(drafts.values().cloned().collect()));
+    }
+}

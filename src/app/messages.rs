@@ -1,0 +1,180 @@
+//! What a face and the worker say to each other.
+
+use std::path::PathBuf;
+
+use super::CookoffOptions;
+use super::build::BuildOptions;
+use super::demo::DemoProject;
+use super::tasks::overview::Overview;
+use crate::agent::Usage;
+use crate::build::{BuildProgress, BuildReport};
+use crate::cookoff::record::{Call, Cookoff, Event};
+use crate::cookoff::run::Draft;
+use crate::cookoff::store::{CookoffHandle, SpecPaths};
+use crate::sys::{Error, Result};
+use crate::tasks::TaskId;
+use crate::tickets::Exported;
+use crate::tickets::trackers::HandOver;
+use crate::workspace::Workspace;
+use crate::workspace::settings::{Layer, TrackerKind};
+
+/// What holds for every command that one worker is sent.
+#[derive(Debug, Clone)]
+pub struct WorkerOptions {
+    pub workspace: Workspace,
+    pub flags: Layer,
+    pub build: BuildOptions,
+    /// Whether the face is sent the open cookoff after each change.
+    pub sends_snapshots: bool,
+}
+
+impl WorkerOptions {
+    pub fn new(workspace: Workspace, flags: Layer, build: BuildOptions) -> Self {
+        Self { workspace, flags, build, sends_snapshots: false }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum AppCommand {
+    Run(Box<Journey>),
+    /// Runs the demo's script, which writes this many bytes a second.
+    PlayDemo {
+        pace: u32,
+    },
+    /// Opens a spec's cookoff, saved or running.
+    Open(PathBuf, IfUnexamined),
+    OpenPasted(String, IfUnexamined),
+    /// Saves every move on the open cookoff, and stops its run if that is this process's.
+    Close,
+    /// A move of the Chef's on the open cookoff.
+    Record(Event),
+    /// Goes on after a stop, or examines what was edited.
+    Resume,
+    DraftTickets,
+    /// Checks the tracker, and says where the tickets would go.
+    CheckExport,
+    Export,
+    /// `tasks` are ids, `all` or `next`. `tuned` are agents whose model or effort was set for it.
+    Build {
+        tasks: Vec<String>,
+        tuned: Vec<String>,
+    },
+    UseTestCommand(String),
+    /// An exam is stopped in whichever process it runs.
+    Stop(Activity),
+    /// Asks for the tasks after each change, with this one in full.
+    WatchTasks(Option<TaskId>),
+    LockTask(TaskId),
+    AnswerTask(TaskId, String),
+}
+
+/// A spec's exam, and what follows it with no pause.
+#[derive(Debug, Clone)]
+pub struct Journey {
+    pub options: CookoffOptions,
+    pub export: ExportStep,
+    pub builds: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ExportStep {
+    Skip,
+    /// The tracker is checked before the exam, and the export waits for its own command.
+    CheckOnly,
+    Write,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IfUnexamined {
+    SaySo,
+    Examine,
+    ExamineOffline,
+}
+
+/// Long work, of which one of each kind runs at a time. A whole [`Journey`] counts as its exam.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Activity {
+    Exam,
+    Export,
+    Build,
+}
+
+#[derive(Debug, Clone)]
+pub enum AppEvent {
+    Opened(Box<Snapshot>),
+    Changed(Box<Snapshot>),
+    NotExamined,
+    Closed,
+    /// `plan` says why this mode, and how much there is to do.
+    ExamStarted {
+        spec: PathBuf,
+        plan: String,
+        agents: [String; 2],
+    },
+    RunningElsewhere(PathBuf),
+    /// Something to tell the user once, such as how an agent is billed.
+    Notice(String),
+    /// Every reply that is being written.
+    Drafts(Vec<Draft>),
+    CallEnded {
+        call: Call,
+        usage: Usage,
+        replied: bool,
+    },
+    /// Where an export would go, in words.
+    ExportChecked(String),
+    TicketCreated {
+        reference: String,
+        title: String,
+    },
+    Exported(Box<Exported>),
+    BuildStarted(BuildStart),
+    TaskMoved(TaskId, BuildProgress),
+    Tasks(Box<Overview>),
+    Ended(Activity, Result<()>),
+    /// A command could not be carried out.
+    Failed(Error),
+}
+
+#[derive(Debug, Clone)]
+pub struct Snapshot {
+    pub paths: SpecPaths,
+    pub cookoff: Cookoff,
+    /// Some process is running it.
+    pub live: bool,
+    /// That process is this one.
+    pub ours: bool,
+    /// The spec on disk has been edited since.
+    pub outdated: bool,
+    pub demo: bool,
+    /// How many of the face's own moves it includes.
+    pub recorded: usize,
+}
+
+#[derive(Debug, Clone)]
+pub struct BuildStart {
+    pub tasks: usize,
+    /// The builder, and how it is billed.
+    pub billing: String,
+    pub test_command: String,
+    /// A file that names another test command, and that command.
+    pub overridden: Option<(&'static str, String)>,
+    pub is_sandboxed: bool,
+}
+
+/// What a worker leaves behind for the face to report.
+#[derive(Default)]
+pub struct Wrapup {
+    pub cookoff: Option<CookoffHandle>,
+    /// The grilled file, if an exam ended without failing.
+    pub grilled: Option<String>,
+    pub exported: Option<Exported>,
+    /// The tracker of an export that was stopped halfway.
+    pub unfinished_export: Option<TrackerKind>,
+    pub built: Option<BuildReport>,
+    pub hand_over: Option<HandOver>,
+    /// The latest exam was stopped before its end.
+    pub is_interrupted: bool,
+    /// The folder that `cookoff` is in, if that is the demo's.
+    pub demo: Option<DemoProject>,
+}

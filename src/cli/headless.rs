@@ -1,0 +1,131 @@
+//! The worker with no screen: its events as lines on stderr, and its result on stdout.
+
+use super::args::GlobalArgs;
+use super::exit::Exit;
+use super::progress::Commentary;
+use super::{build, json, output, report, ticket_report};
+use crate::agent::Usage;
+use crate::app::ExportStep;
+use crate::app::{Activity, AppCommand, AppEvent, Journey, Worker, WorkerOptions, Wrapup};
+use crate::cookoff::record::TicketId;
+use crate::sys::process::{self, StopSignals};
+use crate::sys::{Error, Hint, Result, files};
+use crate::tickets::Plan;
+use crate::tui::terminal;
+use crate::workspace::voice::{Phrase, Voice};
+
+pub struct Finished {
+    pub wrapup: Wrapup,
+    pub result: Result<()>,
+    /// What this command has used.
+    pub usage: Usage,
+}
+
+/// What goes to stdout.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shows {
+    Cookoff,
+    /// All of them in brief, or one in full.
+    Tickets(Option<TicketId>),
+}
+
+/// Carries out one command, until it ends or a signal stops it.
+pub fn run(options: WorkerOptions, command: AppCommand, voice: Voice) -> Result<Finished> {
+    let activity =
+        if matches!(command, AppCommand::Build { .. }) { Activity::Build } else { Activity::Exam };
+    let (worker, mut events) = Worker::start(options);
+    let mut commentary = Commentary::new(voice);
+    let mut until_it_ends = || {
+        process::block_on(async {
+            let mut signals = StopSignals::listen()?;
+            worker.send(command.clone());
+            loop {
+                tokio::select! {
+                    _ = signals.next() => worker.send(AppCommand::Stop(activity)),
+                    event = events.recv() => match event {
+                        Some(AppEvent::Ended(_, result)) => return result,
+                        Some(AppEvent::Failed(error)) => return Err(error),
+                        Some(AppEvent::RunningElsewhere(spec)) => return Err(elsewhere(&spec)),
+                        Some(event) => commentary.say(event),
+                        None => return Ok(()),
+                    },
+                }
+            }
+        })
+    };
+    let mut result = until_it_ends();
+    if let Err(Error { hint: Some(Hint::NameTestCommand(Some(usual))), .. }) = &result
+        && terminal::is_available()
+        && output::confirm(&format!("No test command is set. Use `{usual}`?"))
+    {
+        worker.send(AppCommand::UseTestCommand(usual.clone()));
+        result = until_it_ends();
+    }
+    Ok(Finished { wrapup: worker.finish()?, result, usage: commentary.usage })
+}
+
+pub fn journey(
+    options: WorkerOptions,
+    journey: Journey,
+    shows: Shows,
+    global: GlobalArgs,
+) -> Result<Exit> {
+    let voice = journey.options.settings.voice;
+    let (exports, builds) = (journey.export == ExportStep::Write, journey.builds);
+    let finished = run(options, AppCommand::Run(Box::new(journey)), voice)?;
+    conclude(finished, shows, (exports, builds), voice, global)
+}
+
+/// Prints what came of a journey. The pair says whether it was to export, and to build.
+pub fn conclude(
+    Finished { wrapup, result, usage }: Finished,
+    shows: Shows,
+    (exports, builds): (bool, bool),
+    voice: Voice,
+    global: GlobalArgs,
+) -> Result<Exit> {
+    let Some(handle) = &wrapup.cookoff else { return result.map(|()| report::exit(&wrapup)) };
+    let Some(grilled) = &wrapup.grilled else {
+        let saved = handle.cookoff().exam().map_or(0, |exam| exam.calls.len());
+        output::note(&format!("{} Finished calls saved: {saved}.", voice.say(Phrase::Stopped)));
+        return result.map(|()| Exit::Failed);
+    };
+    let assessment = handle.assessment();
+    let plan =
+        (exports || shows != Shows::Cookoff).then(|| Plan::of(handle.cookoff(), &assessment));
+    let summary = report::paragraphs([
+        ticket_report::export(&wrapup, !builds),
+        wrapup.built.iter().map(|built| build::summary(built, voice)).collect(),
+    ]);
+    match (shows, &plan) {
+        _ if global.json => {
+            let mut value = json::cookoff(handle, &assessment, plan.as_ref(), usage);
+            if let Some(built) = &wrapup.built {
+                value["build"] = serde_json::json!(built);
+            }
+            output::json(&value)?;
+        }
+        (Shows::Tickets(shown), Some(plan)) if !exports => {
+            output::print(&ticket_report::preview(handle, plan, shown)?)?;
+        }
+        (Shows::Tickets(_), _) if result.is_ok() => output::print(&summary)?,
+        // After a failed export, the grilled spec is what tickets can be made from by hand.
+        (Shows::Cookoff | Shows::Tickets(_), _) => output::print(&report::paragraphs([
+            grilled.trim_start_matches('\u{feff}').trim_end().to_owned(),
+            report::closing(handle, &assessment, voice),
+            summary,
+        ]))?,
+    }
+    result?;
+    match &wrapup.hand_over {
+        Some(hand_over) => ticket_report::hand_over(hand_over, handle.paths.root(), global.json),
+        None => Ok(report::exit(&wrapup)),
+    }
+}
+
+fn elsewhere(spec: &std::path::Path) -> Error {
+    Error::new(format!("another process is examining {}", files::shown(spec))).with_hint(format!(
+        "Wait for it, or watch it and settle its cards with `jeff tui {}`.",
+        files::as_argument(spec)
+    ))
+}

@@ -1,0 +1,258 @@
+//! Tickets in plain text and as JSON: the preview, and what an export did.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::exit::Exit;
+use super::output::{self, hanging};
+use super::report;
+use crate::app::Wrapup;
+use crate::cookoff::record::{Exam, TicketId};
+use crate::cookoff::store::CookoffHandle;
+use crate::sys::text::{count, list, spans};
+use crate::sys::{Context, Error, Result, files};
+use crate::tickets::trackers::HandOver;
+use crate::tickets::{ExportStatus, Exported, Plan, Ticket};
+use crate::tui::terminal;
+use crate::workspace::settings::TrackerKind;
+
+pub fn preview(handle: &CookoffHandle, plan: &Plan, shown: Option<TicketId>) -> Result<String> {
+    if let Some(id) = shown {
+        let ticket = plan.tickets.iter().find(|ticket| ticket.id() == id);
+        let ticket = ticket.ok_or_else(|| {
+            Error::new(format!("there is no ticket {id}"))
+                .with_hint(format!("They are {}.", list(plan.tickets.iter().map(Ticket::id))))
+        })?;
+        return Ok(plan.page(ticket));
+    }
+    let how = if plan.split.drafted { "drafted by an agent" } else { "by structure alone" };
+    let head = format!(
+        "{} for project \"{}\", {how}:",
+        count(plan.kept().count(), "ticket"),
+        plan.split.project
+    );
+    let mark = |ticket: &Ticket| match (ticket.dropped, ticket.exports.first()) {
+        (true, _) => "  (dropped)".to_owned(),
+        (_, Some((_, export))) => format!(
+            "  (exported as {}{})",
+            export.reference,
+            if plan.is_stale(ticket) { ", changed since" } else { "" }
+        ),
+        _ => String::new(),
+    };
+    let rows: Vec<_> = plan.tickets.iter().map(|ticket| row(ticket, &mark(ticket))).collect();
+    let spec = files::as_argument(&handle.paths.spec);
+    let mut next = vec![format!("  jeff tickets {spec} --show ID    # read one")];
+    if handle.cookoff().exam().is_some_and(Exam::lacks_proposal) {
+        next.push(format!("  jeff tickets {spec} --draft      # have an agent split it: one call"));
+    }
+    next.push(format!("  jeff tickets {spec} --to local   # export; or dahso, or github"));
+    let next = next.join("\n");
+    Ok(report::paragraphs([head, rows.join("\n"), defaults(plan), left_out(plan), next]))
+}
+
+/// What came of an export, if there was one.
+pub fn export(wrapup: &Wrapup, with_next_step: bool) -> String {
+    if let (Some(kind), Some(handle)) = (wrapup.unfinished_export, &wrapup.cookoff) {
+        let (spec, name) = (files::as_argument(&handle.paths.spec), json!(kind));
+        let name = name.as_str().unwrap_or_default();
+        return format!(
+            "The export was stopped halfway. `jeff tickets {spec} --to {name}` finishes it."
+        );
+    }
+    let Some(exported) = &wrapup.exported else { return String::new() };
+    let next = if with_next_step { next_step(exported.kind) } else { "" };
+    report::paragraphs([summary(exported), next.to_owned()])
+}
+
+fn summary(Exported { kind, plan, project, tickets, orphans, .. }: &Exported) -> String {
+    let statuses: BTreeMap<_, _> =
+        tickets.iter().map(|(id, reference, status)| (*id, (reference, *status))).collect();
+    let created = tickets.iter().filter(|(.., status)| *status == ExportStatus::Created).count();
+    let place = match (kind, project) {
+        (TrackerKind::Dahso, Some(row)) => format!("row {row}"),
+        (_, Some(repository)) => repository.clone(),
+        (_, None) => ".jeff/tasks".into(),
+    };
+    let kept = if created < tickets.len() {
+        format!(", beside {} exported before", tickets.len() - created)
+    } else {
+        String::new()
+    };
+    let head = format!(
+        "Created {} under project \"{}\" ({place}){kept}:",
+        count(created, "ticket"),
+        plan.split.project
+    );
+    let mark = |ticket: &Ticket| {
+        let (reference, status) = statuses[&ticket.id()];
+        let name = if *kind == TrackerKind::Local {
+            format!("task {reference}")
+        } else {
+            reference.clone()
+        };
+        let remark = match status {
+            ExportStatus::Created | ExportStatus::Unchanged => "",
+            ExportStatus::Rewritten => ", rewritten",
+            ExportStatus::Stale => ", changed here but left alone there",
+            ExportStatus::Retired => ", done or removed there",
+        };
+        format!("  ({name}{remark})")
+    };
+    let rows: Vec<_> = plan.kept().map(|ticket| row(ticket, &mark(ticket))).collect();
+    let orphans = if orphans.is_empty() {
+        String::new()
+    } else {
+        format!("No longer in the plan, and left alone in {kind}: {}.", list(orphans))
+    };
+    report::paragraphs([head, rows.join("\n"), defaults(plan), left_out(plan), orphans])
+}
+
+fn next_step(kind: TrackerKind) -> &'static str {
+    match kind {
+        TrackerKind::Local => {
+            "Read them in .jeff/tasks. `cook lock all` confirms them, and `cook all` builds them."
+        }
+        TrackerKind::Dahso => "Review in Dahso before `/go`, or proceed directly.",
+        TrackerKind::Github => {
+            "Review them on GitHub. `jeff cookoff` with --to-tickets=github --go builds them."
+        }
+    }
+}
+
+/// Starts `dahso:go` if nothing speaks against it or the user says so. Otherwise prints how.
+pub fn hand_over(
+    HandOver { command, objections }: &HandOver,
+    root: &Path,
+    as_json: bool,
+) -> Result<Exit> {
+    let has_terminal = terminal::is_available() && !as_json;
+    let objections: String =
+        objections.iter().map(|objection| format!("\n  - {objection}")).collect();
+    if has_terminal
+        && (objections.is_empty()
+            || output::confirm(&format!("About `dahso:go`:{objections}\nStart it anyway?")))
+    {
+        let status =
+            std::process::Command::new(&command[0]).args(&command[1..]).current_dir(root).status();
+        return Ok(Exit::passed(status.cannot("start", Path::new(&command[0]))?.success()));
+    }
+    let why = if objections.is_empty() { " it needs a terminal." } else { &objections };
+    let text = format!(
+        "\n`dahso:go` was not started:{why}\nTo start it:\n  {}",
+        shell_words::join(command)
+    );
+    if as_json {
+        output::note(&text)
+    } else {
+        output::print(&text)?
+    }
+    Ok(Exit::Done)
+}
+
+/// The exported tickets that no longer say what the plan says.
+pub fn affected(handle: &CookoffHandle, plan: &Plan) -> String {
+    let stale: Vec<_> = plan.kept().filter(|ticket| plan.is_stale(ticket)).collect();
+    let Some((kind, _)) = stale.first().and_then(|ticket| ticket.exports.first()) else {
+        return String::new();
+    };
+    let rows: Vec<_> =
+        stale.iter().map(|ticket| format!("  {}. {}", ticket.id(), ticket.part.title)).collect();
+    let step = match kind {
+        TrackerKind::Local => format!(
+            "`jeff tickets {} --to local` rewrites those that are not started.",
+            files::as_argument(&handle.paths.spec)
+        ),
+        _ => format!(
+            "jeff does not rewrite tickets in {kind}; `jeff tickets --show ID` prints the new text."
+        ),
+    };
+    format!("Changed since the export:\n{}\n{step}", rows.join("\n"))
+}
+
+pub fn json(plan: &Plan) -> Value {
+    let each = |ticket: &Ticket| {
+        let part = &ticket.part;
+        json!({
+            "id": part.id,
+            "title": part.title,
+            "priority": part.priority,
+            "lines": ranges(&part.lines),
+            "files": part.files,
+            "after": part.after,
+            "linked": ticket.linked,
+            "decisions": part.decisions,
+            "acceptance": part.acceptance,
+            "blocked": plan.blocker(ticket),
+            "exported": ticket.exports.iter().map(|(kind, export)| (json!(kind).as_str().unwrap_or_default().to_owned(), export.reference.clone())).collect::<Value>(),
+            "changed_since_export": plan.is_stale(ticket),
+            "body": plan.body(ticket),
+        })
+    };
+    json!({"project": plan.split.project, "tickets": plan.kept().map(each).collect::<Value>(), "constraints": ranges(&plan.split.shared), "not_work": ranges(&plan.split.not_work)})
+}
+
+fn ranges(ranges: &[crate::spec::Lines]) -> Value {
+    ranges.iter().map(|lines| json!([lines.start(), lines.end()])).collect()
+}
+
+fn row(ticket: &Ticket, mark: &str) -> String {
+    let part = &ticket.part;
+    let more = part
+        .files
+        .len()
+        .checked_sub(4)
+        .filter(|more| *more > 0)
+        .map(|more| format!(" and {more} more"))
+        .unwrap_or_default();
+    let files = if part.files.is_empty() {
+        String::new()
+    } else {
+        format!(" — {}{more}", list(part.files.iter().take(4)))
+    };
+    let linked = if ticket.linked.is_empty() {
+        String::new()
+    } else {
+        format!("  <-> linked to {}", list(ticket.linked.iter().take(8).map(|id| format!("#{id}"))))
+    };
+    hanging(
+        &format!("{:>3}. {:<9}", part.id, format!("[{}]", part.priority)),
+        &format!("{}{files}{linked}{mark}", part.title),
+    )
+}
+
+fn left_out(plan: &Plan) -> String {
+    let ranges = spans(&plan.split.not_work);
+    if ranges.is_empty() { ranges } else { hanging("Lines left out as not work: ", &ranges) }
+}
+
+fn defaults(plan: &Plan) -> String {
+    let mut cards: BTreeMap<_, (String, Vec<String>)> = BTreeMap::new();
+    for (ticket, card) in
+        plan.kept().flat_map(|ticket| plan.defaults(ticket).map(move |card| (ticket, card)))
+    {
+        cards
+            .entry(card.id)
+            .or_insert_with(|| (Plan::choice(card), Vec::new()))
+            .1
+            .push(format!("#{}", ticket.id()));
+    }
+    let resting = plan.kept().filter(|ticket| plan.defaults(ticket).next().is_some()).count();
+    let lines = cards.iter().map(|(id, (choice, tickets))| {
+        hanging("  - ", &format!("{} ({id}): {choice}.", list(tickets.iter().take(12))))
+    });
+    let blocked = plan.kept().filter_map(|ticket| {
+        Some(hanging("  - ", &format!("#{} is blocked by {}", ticket.id(), plan.blocker(ticket)?)))
+    });
+    let head = format!(
+        "Of these, {resting} {} based on [NEEDS MAX] or [CONFLICT] items (agent picked defaults):",
+        if resting == 1 { "is" } else { "are" }
+    );
+    if resting == 0 {
+        String::new()
+    } else {
+        [head].into_iter().chain(lines).chain(blocked).collect::<Vec<_>>().join("\n")
+    }
+}
