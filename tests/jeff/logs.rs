@@ -103,7 +103,7 @@ fn a_panic_under_the_screen_is_reported_after_it_and_names_the_log() {
     if std::env::var_os("IS_THE_PANICKING_COPY").is_some() {
         jeff::sys::crash::report_panics();
         jeff::sys::log::start(false);
-        let _screen = jeff::tui::terminal::Screen::take(true);
+        let _screen = jeff::tui::terminal::Tty::take(true);
         panic!("on purpose");
     }
     let (project, this) = (Project::new(), std::env::current_exe().unwrap());

@@ -127,3 +127,18 @@ fn a_file_of_settings_alone_is_no_leave_to_land_tickets_on_the_trunk() {
     let branch = project.git(&["branch", "--list", "--format=%(refname:short)", "*/orchard"]);
     assert_eq!(project.landed(&branch).len(), 1);
 }
+
+#[test]
+fn leaving_during_an_export_asks_and_says_how_to_finish_it() {
+    let project = Project::with_spec(SPEC);
+    let slow = r#"[ -e ../go ] || [ "$(cat ../count 2>/dev/null)" != 1 ] || exec sleep 600"#;
+    project.install("gh", &format!("{slow}\n{STORE}\n{GH}"));
+    project.write("../issues", "");
+    let mut screen = project.screen(&["cookoff", "spec.md", "--offline", "--to-tickets=github"]);
+    screen.shows("offline").press("X").shows("3 tickets go to").press("y");
+    crate::support::wait_for("the first issue", || !project.read("../issues").is_empty());
+    screen.press("q").shows("The export is under way").press("y");
+    screen.exits(130).shows("`jeff tickets spec.md --to github` finishes it");
+    project.write("../go", "");
+    project.run(&["tickets", "spec.md", "--to", "github"]).ok().prints("Created 2 tickets");
+}

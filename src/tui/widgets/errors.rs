@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::draw::{self, Row, prose, span, wrap};
-use crate::sys::{Error, Hint};
+use crate::sys::{Error, Hint, log};
 use crate::tui::theme::Theme;
 
 const MOST_ROWS: usize = 8;
@@ -35,6 +35,9 @@ impl Alert<'_> {
         let mut rows = say(&self.error.cause, Style::new().bold());
         if let Some(hint) = &self.error.hint {
             rows.extend(say(&next_step(hint, self.retry), Style::new()));
+        }
+        if let Some(log) = log::whereabouts() {
+            rows.extend(say(&log, theme.muted));
         }
         rows
     }
