@@ -5,9 +5,9 @@ use std::num::NonZeroUsize;
 use super::tasks::lock_pending;
 use crate::agent::{self, Identity};
 use crate::build::rules;
-use crate::build::{BuildSetup, Crew, Land, Progress};
+use crate::build::{BuildSetup, Crew, Land};
 use crate::cookoff::store::CookoffHandle;
-use crate::sys::git::{self, Git};
+use crate::sys::git::{self, AsyncGit};
 use crate::sys::sandbox::Confinement;
 use crate::sys::{Error, Hint, Result};
 use crate::tasks::store::Store;
@@ -33,28 +33,27 @@ pub async fn prepare(
     settings: &Settings,
     options: BuildOptions,
 ) -> Result<BuildSetup> {
-    let (root, git) = (store.root(), Git(store.root()));
+    let (root, git) = (store.root(), AsyncGit(store.root()));
     let refuse = |cause: &str, step: &str| Error::new(cause).with_hint(step);
-    if git::top_level(root) != Some(root) || git.commit("HEAD").is_none() {
+    if git::top_level(root) != Some(root) || git.commit("HEAD").await?.is_none() {
         return Err(refuse(
             "a build needs a git repository with a commit",
             "Run `git init`, and commit.",
         ));
     }
-    let trunk = git.run(["branch", "--show-current"]).ok().filter(|name| !name.is_empty());
+    let trunk = git.ask(&["branch", "--show-current"]).await?.filter(|name| !name.is_empty());
     let trunk = trunk
         .ok_or_else(|| refuse("no branch is checked out", "Switch to the branch to build on."))?;
-    git.run(["var", "GIT_COMMITTER_IDENT"]).map_err(|_| {
+    git.ask(&["var", "GIT_COMMITTER_IDENT"]).await?.ok_or_else(|| {
         refuse("git does not know who commits", "Set user.name and user.email with `git config`.")
     })?;
-    if let Some(name) = ["jeff", "jeff-task"]
-        .into_iter()
-        .find(|name| git.commit(&format!("refs/heads/{name}")).is_some())
-    {
-        return Err(refuse(
-            &format!("git cannot make jeff's branches `{name}/…` beside your branch `{name}`"),
-            &format!("Rename it with `git branch -m {name} NAME`."),
-        ));
+    for name in ["jeff", "jeff-task"] {
+        if git.commit(&format!("refs/heads/{name}")).await?.is_some() {
+            return Err(refuse(
+                &format!("git cannot make jeff's branches `{name}/…` beside your branch `{name}`"),
+                &format!("Rename it with `git branch -m {name} NAME`."),
+            ));
+        }
     }
     store.check()?;
 
@@ -92,8 +91,10 @@ fn builder(store: &Store, settings: &Settings, named: Option<&str>) -> Result<Id
         .list()?
         .into_iter()
         .filter(|task| rules::is_open(task) && task.stage > Stage::Capture);
+    let begun = begun.map(|task| store.read(&task.file)).collect::<Result<Vec<_>>>()?;
     let earlier = begun
-        .filter_map(|task| Progress::of(&store.read(&task.file).ok()?).agent)
+        .into_iter()
+        .filter_map(|task| task.build?.agent)
         .find(|agent| named.is_none_or(|name| name == agent.name));
     let name = named.or(earlier.as_ref().map(|agent| &*agent.name)).unwrap_or(&settings.agents[0]);
     let Identity { name, model, effort } = Identity::of(name, settings);
@@ -130,14 +131,14 @@ pub async fn adopt(
     exported: &Exported,
 ) -> Result<Vec<TaskId>> {
     if exported.kind == TrackerKind::Local {
-        return lock_exported(setup, exported);
+        return lock_exported(setup, exported).await;
     }
     let mut ledger =
         Destination::prepare(Some(TrackerKind::Local), settings, &setup.store.workspace).await?;
-    lock_exported(setup, &ledger.export(handle, &|_, _, _| ()).await?)
+    lock_exported(setup, &ledger.export(handle, &|_, _, _| ()).await?).await
 }
 
-fn lock_exported(setup: &BuildSetup, exported: &Exported) -> Result<Vec<TaskId>> {
+async fn lock_exported(setup: &BuildSetup, exported: &Exported) -> Result<Vec<TaskId>> {
     let is_ours = |id: &TaskId| {
         exported.tickets.iter().any(|(_, reference, status)| {
             *status != ExportStatus::Retired && *reference == id.to_string()
@@ -146,9 +147,15 @@ fn lock_exported(setup: &BuildSetup, exported: &Exported) -> Result<Vec<TaskId>>
     let tasks = setup.store.list()?.into_iter();
     let tasks = tasks.filter(|task| rules::is_open(task) && is_ours(&task.id));
     let ids: Vec<_> = tasks.map(|task| task.id).collect();
-    if setup.land.is_none() {
-        crate::build::keep_off_trunk(&setup.store, &ids)?;
-    }
-    lock_pending(&mut setup.store.lock()?, |id| ids.contains(id))?;
-    Ok(ids)
+    let keeps_off = setup.land.is_none();
+    setup
+        .store
+        .edit(move |writer| {
+            if keeps_off {
+                crate::build::keep_off_trunk(writer, &ids)?;
+            }
+            lock_pending(writer, |id| ids.contains(id))?;
+            Ok(ids)
+        })
+        .await
 }

@@ -216,10 +216,10 @@ async fn build_tasks(
 }
 
 fn test_command_file(store: &Store) -> &'static str {
-    use crate::tasks::validate::Mode;
+    use crate::tasks::validate::RuleSet;
     match store.rules() {
-        Mode::Full => crate::workspace::paths::CONFIG,
-        Mode::Lite => crate::workspace::paths::PROFILE,
+        RuleSet::Full => crate::workspace::paths::CONFIG,
+        RuleSet::Lite => crate::workspace::paths::PROFILE,
     }
 }
 

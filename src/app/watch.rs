@@ -9,6 +9,7 @@ use crate::cookoff::record::Event;
 use crate::cookoff::run::Draft;
 use crate::cookoff::store::CookoffHandle;
 use crate::cookoff::store::live::read_drafts;
+use crate::sys::threads::off_thread;
 use crate::sys::{Error, Result};
 use crate::tasks::TaskId;
 use crate::tasks::store::Store;
@@ -137,12 +138,15 @@ impl TaskWatch {
     }
 
     /// What the face has yet to be told.
-    pub fn news(&mut self, store: &Store, is_building: bool) -> Option<AppEvent> {
+    pub async fn news(&mut self, store: &Store, is_building: bool) -> Option<AppEvent> {
         let began = Instant::now();
         if began < self.due {
             return None;
         }
-        let read = overview::read(store, self.told.as_ref(), self.chosen.as_ref(), is_building);
+        let (store, told, chosen) = (store.clone(), self.told.clone(), self.chosen.clone());
+        let read =
+            off_thread(move || overview::read(&store, told.as_ref(), chosen.as_ref(), is_building))
+                .await;
         self.due = Instant::now() + (began.elapsed() * REST).clamp(SHORTEST_REST, LONGEST_REST);
         match read {
             Ok(tasks) if self.told.as_ref() == Some(&tasks) => None,

@@ -22,6 +22,7 @@ use super::{
 use crate::cookoff::Mode;
 use crate::cookoff::record::Event;
 use crate::cookoff::store::{CookoffHandle, SpecPaths, gate, save_pasted};
+use crate::sys::threads::off_thread;
 use crate::sys::{Error, Result, process};
 use crate::tasks::store::Store;
 use crate::workspace::settings::Settings;
@@ -108,6 +109,7 @@ impl Service {
             if let Err(error) = done.and(self.update_face()) {
                 self.tell(AppEvent::Failed(error));
             }
+            self.update_tasks().await;
         }
         self.stops.values().for_each(CancellationToken::cancel);
         while let Some(ended) = self.running.join_next().await {
@@ -167,9 +169,13 @@ impl Service {
                 (None, _) => {}
             },
             AppCommand::WatchTasks(id) => self.tasks.get_or_insert_with(TaskWatch::new).choose(id),
-            AppCommand::LockTask(id) => drop(tasks::lock(&self.store(), &id.to_string())?),
+            AppCommand::LockTask(id) => {
+                let store = self.store();
+                off_thread(move || tasks::lock(&store, &id.to_string())).await?;
+            }
             AppCommand::AnswerTask(id, text) => {
-                tasks::answer(&self.store(), &id.to_string(), &text)?;
+                let store = self.store();
+                off_thread(move || tasks::answer(&store, &id.to_string(), &text)).await?;
             }
         }
         Ok(())
@@ -296,14 +302,17 @@ impl Service {
         Ok(())
     }
 
+    async fn update_tasks(&mut self) {
+        let (store, is_building) = (self.store(), self.stops.contains_key(&Activity::Build));
+        if let Some(tasks) = &mut self.tasks
+            && let Some(news) = tasks.news(&store, is_building).await
+        {
+            let _ = self.face.send(news);
+        }
+    }
+
     fn update_face(&mut self) -> Result<()> {
         let is_running = |activity| self.stops.contains_key(&activity);
-        if let Some(tasks) = &mut self.tasks {
-            let store = Store::of(&self.options.workspace);
-            if let Some(news) = tasks.news(&store, is_running(Activity::Build)) {
-                let _ = self.face.send(news);
-            }
-        }
         if let Some(open) = &mut self.cookoff {
             open.handle.refresh()?;
             if let Some(news) = open.news(is_running(Activity::Exam)) {

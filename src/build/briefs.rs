@@ -1,109 +1,86 @@
 //! What each specialist is told.
 
-use serde_json::json;
+use serde::Serialize;
 
-use super::job::Job;
+use super::BuildSetup;
+use super::record::TaskRecord;
+use super::role::Role;
 use crate::sys::Result;
-use crate::sys::git::Git;
-use crate::tasks::Lens;
+use crate::sys::git::AsyncGit;
+use crate::sys::text::to_json;
+use crate::tasks::{PlanResult, TaskPlan};
 use crate::workspace::paths::MEMORY;
 
-macro_rules! file {
-    ($path:literal) => {
-        include_str!(concat!("../../", $path))
-    };
-}
-
-pub const ROLE: &str = file!("agents/cook-role.md");
-const CODE: &str = file!("skills/code-standards/SKILL.md");
-const TESTING: &str = file!("skills/testing/SKILL.md");
-const SECURITY: &str = file!("skills/security-auditor/SKILL.md");
-const FINDINGS: &str = file!("agents/cook-findings.md");
 /// More is left for the specialist to read.
 const LONGEST_SHOWN: usize = 80_000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Capture,
-    Ground,
-    Plan,
-    Implement,
-    Refactor,
-    Review,
-    Audit,
-    Refute,
-    Council(Lens),
+#[derive(Serialize)]
+struct ShownPlan<'a> {
+    slices: Option<&'a [String]>,
+    tests: Option<&'a [String]>,
+    command: Option<&'a str>,
+    seen: Option<&'static str>,
+    refactor: Option<&'a str>,
 }
 
-impl Role {
-    pub fn name(self) -> &'static str {
-        self.brief().0
-    }
-
-    pub fn edits(self) -> bool {
-        matches!(self, Self::Plan | Self::Implement | Self::Refactor)
-    }
-
-    #[rustfmt::skip]
-    fn brief(self) -> (&'static str, &'static [&'static str]) {
-        const COUNCIL: &str = file!("agents/cook-council.md");
-        match self {
-            Self::Capture => ("capture", &[file!("agents/cook-capture.md")]),
-            Self::Ground => ("grounder", &[file!("agents/cook-ground.md")]),
-            Self::Plan => ("plan", &[CODE, TESTING, file!("agents/cook-plan.md")]),
-            Self::Implement => ("implement", &[CODE, file!("agents/cook-implement.md")]),
-            Self::Refactor => ("refactor", &[CODE, file!("agents/cook-refactor.md")]),
-            Self::Review => ("review", &[CODE, TESTING, file!("agents/cook-review.md"), FINDINGS]),
-            Self::Audit => ("audit", &[SECURITY, file!("agents/cook-audit.md"), FINDINGS]),
-            Self::Refute => ("refute", &[file!("agents/cook-refute.md")]),
-            Self::Council(Lens::Integrity) => ("council", &[COUNCIL, file!("agents/cook-lens-integrity.md")]),
-            Self::Council(Lens::Security) => ("council", &[COUNCIL, file!("agents/cook-lens-security.md")]),
-            Self::Council(Lens::Pragmatist) => ("council", &[COUNCIL, file!("agents/cook-lens-pragmatist.md")]),
-        }
-    }
+/// The whole prompt. A judge hears nothing of what the judges beside it say.
+pub async fn prompt(
+    setup: &BuildSetup,
+    record: &TaskRecord<'_>,
+    git: AsyncGit<'_>,
+    role: Role,
+    material: &str,
+) -> Result<String> {
+    let (store, task, base) = (&setup.store, record.task(), &record.state.base);
+    // From the base, so that a builder cannot write the rules for its own judges.
+    let instructions = [
+        git.file_at(base, "AGENTS.md").await?.unwrap_or_default(),
+        git.file_at(base, "CLAUDE.md").await?.unwrap_or_default(),
+    ];
+    let profile = store.profile()?.unwrap_or_default();
+    let diff = git.patch(&[base, &record.state.checkpoint]).await?;
+    let diff = unless_long(diff, &format!("with `git diff {base} HEAD`"));
+    let memory = store.root().join(MEMORY);
+    let memory = unless_long(store.memory()?, &format!("in {}", memory.display()));
+    let plan = task.plan.as_ref().map(|plan| to_json(&shown(plan))).transpose()?;
+    let kickbacks = task.kickbacks.iter().map(|kickback| {
+        format!("From {} to {}: {}\n", kickback.from, kickback.to, kickback.reason)
+    });
+    let blockers = task
+        .blockers()
+        .map(|(_, finding)| format!("At {}:{}: {}\n", finding.file, finding.line, finding.why));
+    let sent_back: String = kickbacks.chain(blockers.filter(|_| role.edits())).collect();
+    let sections = [
+        ("The repository's instructions", instructions.join("\n")),
+        ("The team's profile", String::from_utf8_lossy(&profile).into_owned()),
+        ("What the Chef asked to have remembered", memory),
+        ("The whole suite, which jeff runs", setup.test_command.clone()),
+        ("The task", record.text("task.md")?),
+        ("Notes", record.text("notes.md")?),
+        ("The plan", plan.unwrap_or_default()),
+        ("The change so far", diff),
+        ("Why it was sent back, oldest first", sent_back),
+        ("For you", material.to_owned()),
+    ];
+    let sections = sections
+        .iter()
+        .filter(|(_, text)| !text.trim().is_empty())
+        .map(|(title, text)| quoted(title, text));
+    let briefs =
+        role.instructions().iter().map(|text| without_front_matter(text).trim().to_owned());
+    Ok(sections.chain(briefs).collect::<Vec<_>>().join("\n\n"))
 }
 
-impl Job<'_> {
-    /// The whole prompt. A judge hears nothing of what the judges beside it say.
-    pub fn brief(&self, role: Role, material: &str) -> Result<String> {
-        let (git, base) = (Git(&self.worktree.path), &self.progress.base);
-        // From the base, so that a builder cannot write the rules for its own judges.
-        let instructions = ["AGENTS.md", "CLAUDE.md"]
-            .map(|name| git.run(["show", &format!("{base}:{name}")]).unwrap_or_default());
-        let profile = self.store.profile()?.unwrap_or_default();
-        let diff = git.patch(&[base, &self.progress.checkpoint])?;
-        let diff = unless_long(diff, &format!("with `git diff {base} HEAD`"));
-        let memory = self.store.root().join(MEMORY);
-        let memory = unless_long(self.store.memory()?, &format!("in {}", memory.display()));
-        let plan = self.task.plan.as_ref().map(|plan| {
-            json!({"slices": plan.get("slices"), "tests": plan.get("testFiles"), "command": self.test_command(), "seen": plan.get("result").map(|result| if result == "red" { "failing before the work" } else { "not failing before the work" }), "refactor": plan.get("refactorOpportunity")}).to_string()
-        });
-        let kickbacks = self.task.kickbacks.iter().map(|kickback| {
-            format!("From {} to {}: {}\n", kickback.from, kickback.to, kickback.reason)
-        });
-        let blockers = self
-            .task
-            .blockers()
-            .map(|(_, finding)| format!("At {}:{}: {}\n", finding.file, finding.line, finding.why));
-        let sent_back: String = kickbacks.chain(blockers.filter(|_| role.edits())).collect();
-        let sections = [
-            ("The repository's instructions", instructions.join("\n")),
-            ("The team's profile", String::from_utf8_lossy(&profile).into_owned()),
-            ("What the Chef asked to have remembered", memory),
-            ("The whole suite, which jeff runs", self.run.setup.test_command.clone()),
-            ("The task", self.text("task.md")?),
-            ("Notes", self.text("notes.md")?),
-            ("The plan", plan.unwrap_or_default()),
-            ("The change so far", diff),
-            ("Why it was sent back, oldest first", sent_back),
-            ("For you", material.to_owned()),
-        ];
-        let sections = sections
-            .iter()
-            .filter(|(_, text)| !text.trim().is_empty())
-            .map(|(title, text)| quoted(title, text));
-        let briefs = role.brief().1.iter().map(|text| without_front_matter(text).trim().to_owned());
-        Ok(sections.chain(briefs).collect::<Vec<_>>().join("\n\n"))
+fn shown(plan: &TaskPlan) -> ShownPlan<'_> {
+    ShownPlan {
+        slices: plan.slices.as_deref(),
+        tests: plan.test_files.as_deref(),
+        command: plan.red_run.as_ref().and_then(|run| run.command.as_deref()),
+        seen: plan.result.map(|result| match result {
+            PlanResult::Red => "failing before the work",
+            PlanResult::Plan | PlanResult::Escalation => "not failing before the work",
+        }),
+        refactor: plan.refactor_opportunity.as_ref().and_then(Option::as_deref),
     }
 }
 

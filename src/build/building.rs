@@ -1,283 +1,256 @@
 //! The steps that make a change, and the checks that code holds it to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
-
-use super::briefs::Role;
-use super::job::Job;
+use super::log::TaskReporter;
+use super::record::TaskRecord;
 use super::replies::{Captured, Grounded, Implemented, Planned, Proof, Refactored, filled, given};
-use super::{BuildProgress, Stop, rules};
-use crate::spec::markdown::literal;
-use crate::sys::git::Git;
+use super::report::Halt;
+use super::role::Role;
+use super::runner::CommandRunner;
+use super::specialists::Specialists;
+use super::worktree::Worktree;
+use super::{BuildSetup, scan};
+use crate::sys::Result;
 use crate::sys::sandbox::Ran;
 use crate::sys::text::{list, one_line};
-use crate::sys::{Error, Result};
-use crate::tasks::returns::Return;
+use crate::tasks::returns::{Dispute, Implementation, Refactoring, Return};
 use crate::tasks::transitions::Change;
-use crate::tasks::validate::Mode;
-use crate::tasks::{Stage, scan};
+use crate::tasks::validate::RuleSet;
+use crate::tasks::{
+    CommandRun, ImplementResult, PlanResult, RefactorResult, Stage, TaskPlan, Unknown,
+};
 
 /// How many of a task's questions the repository may answer before the Chef is asked.
 const MOST_GROUNDED: u32 = 2;
+const UNTESTABLE: &str = "No test can show this work.";
 
-pub type Steps = Result<Vec<Change>, Stop>;
-
-pub fn recorded(value: &Value) -> Result<Change> {
-    Ok(Change::Record(Return::parse(value["stage"].as_str().unwrap_or_default(), value)?))
+/// Each step may move the checkpoint, and returns what the ledger is to record.
+pub struct BuildSteps<'a, 'job> {
+    pub setup: &'a BuildSetup,
+    pub record: &'a mut TaskRecord<'job>,
+    pub worktree: &'a Worktree,
+    pub runner: &'a CommandRunner<'job>,
+    pub specialists: &'a Specialists<'job>,
+    pub reporter: TaskReporter<'a>,
 }
 
-pub fn rejected(to: Stage, reason: String) -> Vec<Change> {
-    vec![Change::Rejected { to, reason }]
+/// What jeff makes of a builder's commit.
+enum Intake {
+    Accepted { files: Vec<String>, green_run: CommandRun },
+    Rejected(String),
 }
 
-impl Job<'_> {
-    pub async fn capture(&mut self) -> Steps {
+impl BuildSteps<'_, '_> {
+    pub async fn capture(self) -> Result<Vec<Change>, Halt> {
         let Captured { acceptance, non_goals, questions } =
-            self.consult(Role::Capture, 0, "", &|_| Ok(())).await?.reply;
-        let sections = [
-            ("Done When", &acceptance),
-            ("Non-goals", &non_goals),
-            ("Questions for the owner", &questions),
-        ];
-        for (title, items) in sections.into_iter().filter(|(_, items)| !filled(items).is_empty()) {
-            self.append("task.md", &format!("## {title}\n\n{}", bullets(items)))?;
-        }
-        self.task.other.insert(rules::CAPTURED.into(), true.into());
-        let questions = filled(&questions).join("\n");
-        Ok(Vec::from_iter((!questions.is_empty()).then_some(Change::Block(questions))))
+            self.specialists.consult(self.record, Role::Capture, "").await?.reply;
+        let questions = filled(&questions);
+        self.record.append("task.md", "Done When", &filled(&acceptance)).await?;
+        self.record.append("task.md", "Non-goals", &filled(&non_goals)).await?;
+        self.record.append("task.md", "Questions for the owner", &questions).await?;
+        let block = (!questions.is_empty()).then(|| Change::Block(questions.join("\n")));
+        Ok([Change::Captured].into_iter().chain(block).collect())
     }
 
-    pub async fn plan(&mut self) -> Steps {
-        if self.task.plan.is_none() {
-            self.require_green(&self.progress.base).await?;
+    pub async fn plan(mut self) -> Result<Vec<Change>, Halt> {
+        if self.record.task().plan.is_none() {
+            self.runner.require_green(&self.record.state.base).await?;
         }
-        let planned = self.consult::<Planned>(Role::Plan, 0, "", &|_| Ok(())).await?;
+        let planned = self.specialists.consult::<Planned>(self.record, Role::Plan, "").await?;
         let (plan, commit) = (&planned.reply, &planned.commit);
         if let Some(question) = given(plan.question.as_ref()) {
             return self.ground(question).await;
         }
         let command = given(plan.test_command.as_ref()).filter(|_| plan.proof != Proof::None);
-        let test_files: Vec<_> =
-            filled(&plan.test_files).iter().map(|file| file.trim_start_matches("./")).collect();
-        let missing = test_files.iter().find(|file| self.file_at(commit, file).is_none());
+        let test_files: Vec<_> = filled(&plan.test_files)
+            .iter()
+            .map(|file| file.trim_start_matches("./").to_owned())
+            .collect();
         let ran = match command {
-            Some(command) => self.shell(command, commit).await?,
-            None => Ran { code: 0, output: "No test can show this work.".into() },
+            Some(command) => self.runner.run_command(command, commit).await?,
+            None => Ran { code: 0, output: UNTESTABLE.into() },
         };
-        let is_acceptance = self.task.origin().is_some_and(|origin| origin.acceptance);
-        let may_start_green = is_acceptance || self.task.agents.implementer_agent_id.is_some();
-        let fault = match plan.proof {
-            _ if missing.is_some() => {
-                missing.map(|file| format!("the test file {file} does not exist"))
+        self.advance_to(commit).await?;
+        for file in &test_files {
+            if self.worktree.git().file_at(commit, file).await?.is_none() {
+                return Ok(rejected(Stage::Plan, format!("the test file {file} does not exist")));
             }
-            Proof::None => None,
-            _ if command.is_none() || test_files.is_empty() => {
-                Some("the plan names no test file or no command".into())
-            }
-            Proof::Red if ran.code == 0 && !may_start_green => {
-                Some("its tests pass before the work is done, so they show nothing".into())
-            }
-            Proof::Red | Proof::Green => None,
-        };
-        self.advance_to(commit)?;
-        if let Some(fault) = fault {
-            return Ok(rejected(Stage::Plan, fault));
         }
-        if !filled(&plan.choices).is_empty() {
-            self.append(
-                "notes.md",
-                &format!("## The planner chose\n\n{}", bullets(&plan.choices)),
-            )?;
+        if plan.proof != Proof::None && (command.is_none() || test_files.is_empty()) {
+            return Ok(rejected(Stage::Plan, "the plan names no test file or no command"));
         }
-        Ok(vec![recorded(&json!({
-            "stage": "plan",
-            "agent_id": planned.agent_id,
-            "result": if ran.code == 0 { "plan" } else { "red" },
-            "complexity": plan.complexity,
-            "auditRequired": plan.needs_audit,
-            "refactorOpportunity": given(plan.refactor.as_ref()),
-            "slices": filled(&plan.slices),
-            "testFiles": test_files,
-            "redRun": {"command": command, "output": ran.output},
-            "escalation": null,
-        }))?])
+        let task = self.record.task();
+        let is_acceptance = task.ticket.as_ref().is_some_and(|origin| origin.acceptance);
+        let may_start_green = is_acceptance || task.agents.implementer_agent_id.is_some();
+        if plan.proof == Proof::Red && ran.code == 0 && !may_start_green {
+            let why = "its tests pass before the work is done, so they show nothing";
+            return Ok(rejected(Stage::Plan, why));
+        }
+        self.record.append("notes.md", "The planner chose", &filled(&plan.choices)).await?;
+        Ok(vec![Change::Record(Return::Plan {
+            agent_id: planned.agent_id,
+            complexity: plan.complexity,
+            audit_required: plan.needs_audit,
+            plan: TaskPlan {
+                result: Some(if ran.code == 0 { PlanResult::Plan } else { PlanResult::Red }),
+                refactor_opportunity: Some(given(plan.refactor.as_ref()).map(str::to_owned)),
+                slices: Some(filled(&plan.slices).into_iter().map(str::to_owned).collect()),
+                test_files: Some(test_files),
+                red_run: Some(CommandRun::new(command, ran.output)),
+                escalation: Some(None),
+                other: Unknown::new(),
+            },
+        })])
     }
 
-    pub async fn implement(&mut self) -> Steps {
-        let done = self.consult::<Implemented>(Role::Implement, 0, "", &|_| Ok(())).await?;
+    pub async fn implement(mut self) -> Result<Vec<Change>, Halt> {
+        let done =
+            self.specialists.consult::<Implemented>(self.record, Role::Implement, "").await?;
         if let Some(question) = given(done.reply.question.as_ref()) {
             return self.ground(question).await;
         }
-        let dispute = given(done.reply.dispute.as_ref());
-        let (files, run) = match dispute {
+        let (result, files, green_run, kickback) = match given(done.reply.dispute.as_ref()) {
             Some(reason) => {
-                self.worktree.restore(&self.progress.checkpoint)?;
-                (Vec::new(), json!({"command": null, "output": reason}))
+                self.worktree.restore(&self.record.state.checkpoint).await?;
+                let dispute = Dispute { reason: reason.to_owned() };
+                (
+                    ImplementResult::Kickback,
+                    Vec::new(),
+                    CommandRun::new(None, reason),
+                    Some(dispute),
+                )
             }
             None => match self.take_in(&done.commit).await? {
-                Ok(taken) => taken,
-                Err(fault) => return Ok(rejected(Stage::Implement, fault)),
+                Intake::Accepted { files, green_run } => {
+                    (ImplementResult::Green, files, green_run, None)
+                }
+                Intake::Rejected(why) => return Ok(rejected(Stage::Implement, why)),
             },
         };
-        Ok(vec![recorded(&json!({
-            "stage": "implement",
-            "agent_id": done.agent_id,
-            "result": if dispute.is_some() { "kickback" } else { "green" },
-            "files": files,
-            "greenRun": run,
-            "kickback": dispute.map(|reason| json!({"to": "plan", "reason": reason})),
-        }))?])
+        let done = Implementation { agent_id: done.agent_id, result, files, green_run, kickback };
+        Ok(vec![Change::Record(Return::Implement(done))])
     }
 
-    pub async fn refactor(&mut self) -> Steps {
-        let (git, before) = (Git(self.store.root()), self.progress.checkpoint.clone());
-        let is_lite = self.store.rules() == Mode::Lite;
+    pub async fn refactor(mut self) -> Result<Vec<Change>, Halt> {
+        let (git, before) = (self.worktree.git(), self.record.state.checkpoint.clone());
+        let is_lite = self.setup.store.rules() == RuleSet::Lite;
         let reach =
             if is_lite { "Edit only the files that the change so far touches." } else { "" };
-        let done = self.consult::<Refactored>(Role::Refactor, 0, reach, &|_| Ok(())).await?;
-        let inside = git.changed(&[&self.progress.base, &before])?;
-        let outside = names(
-            git.changed(&[&before, &done.commit])?.iter().filter(|file| !inside.contains(file)),
-        );
-        let taken = if is_lite && !outside.is_empty() {
-            Err(format!("it reached outside the task's own files, to {}", list(&outside)))
+        let done =
+            self.specialists.consult::<Refactored>(self.record, Role::Refactor, reach).await?;
+        let inside = git.changed(&[&self.record.state.base, &before]).await?;
+        let touched = git.changed(&[&before, &done.commit]).await?;
+        let outside = names(touched.iter().filter(|file| !inside.contains(file)));
+        let intake = if is_lite && !outside.is_empty() {
+            Intake::Rejected(format!(
+                "it reached outside the task's own files, to {}",
+                list(&outside)
+            ))
         } else {
             self.take_in(&done.commit).await?
         };
-        let (files, run) = match taken {
-            Ok(taken) => taken,
-            Err(fault) => {
-                self.advance_to(&before)?;
-                return Ok(rejected(
-                    Stage::Refactor,
-                    format!("{fault}\nThat refactor was undone."),
-                ));
+        match intake {
+            Intake::Rejected(why) => {
+                self.advance_to(&before).await?;
+                Ok(rejected(Stage::Refactor, format!("{why}\nThat refactor was undone.")))
             }
-        };
-        Ok(vec![recorded(&json!({
-            "stage": "refactor",
-            "agent_id": done.agent_id,
-            "result": if files.is_empty() { "clean" } else { "refactored" },
-            "files": files,
-            "outsideDiff": outside,
-            "greenRun": run,
-            "summary": filled(&done.reply.summary),
-        }))?])
+            Intake::Accepted { files, green_run } => {
+                Ok(vec![Change::Record(Return::Refactor(Refactoring {
+                    agent_id: done.agent_id,
+                    result: if files.is_empty() {
+                        RefactorResult::Clean
+                    } else {
+                        RefactorResult::Refactored
+                    },
+                    files,
+                    outside_diff: outside,
+                    green_run,
+                    summary: filled(&done.reply.summary).into_iter().map(str::to_owned).collect(),
+                }))])
+            }
+        }
     }
 
     /// The whole suite and the scan, once for each checkpoint.
-    pub async fn gate(&self) -> Steps {
-        self.tell(BuildProgress::Began("the suite"));
-        let Ran { code, output } = self.suite(&self.progress.checkpoint).await?;
-        let added = self.additions()?;
+    pub async fn gate(self) -> Result<Vec<Change>, Halt> {
+        self.reporter.began("the suite");
+        let state = &self.record.state;
+        let Ran { code, output } = self.runner.suite(&state.checkpoint).await?;
         if code != 0 {
             return Ok(rejected(Stage::Implement, format!("the whole suite is red:\n{output}")));
         }
+        let added = self.worktree.git().additions(&[&state.base, &state.checkpoint]).await?;
         if added.lines().any(|line| line.starts_with("+<<<<<<< HEAD")) {
-            return Ok(rejected(
-                Stage::Implement,
-                "a conflict marker is left in the change".into(),
-            ));
+            return Ok(rejected(Stage::Implement, "a conflict marker is left in the change"));
         }
         let audit = (!scan::patch(&added).is_empty()).then_some(Change::RequireAudit);
-        Ok(audit
-            .into_iter()
-            .chain([Change::Verified { command: self.run.setup.test_command.clone(), code }])
-            .collect())
+        let verified = Change::Verified { command: self.setup.test_command.clone(), code };
+        Ok(audit.into_iter().chain([verified]).collect())
     }
 
-    pub fn additions(&self) -> Result<String> {
-        Git(&self.worktree.path).additions(&[&self.progress.base, &self.progress.checkpoint])
+    async fn advance_to(&mut self, commit: &str) -> Result<()> {
+        commit.clone_into(&mut self.record.state.checkpoint);
+        self.worktree.restore(commit).await
     }
 
-    pub fn file_at(&self, commit: &str, file: &str) -> Option<String> {
-        self.worktree.git(&["cat-file", "blob", &format!("{commit}:{file}")]).ok()
-    }
-
-    pub fn test_files(&self) -> Vec<PathBuf> {
-        let listed = self.task.plan.as_ref().and_then(|plan| plan.get("testFiles")?.as_array());
-        listed.into_iter().flatten().filter_map(Value::as_str).map(PathBuf::from).collect()
-    }
-
-    pub fn test_command(&self) -> Option<&str> {
-        self.task.plan.as_ref()?.get("redRun")?["command"].as_str()
-    }
-
-    pub fn advance_to(&mut self, commit: &str) -> Result<()> {
-        commit.clone_into(&mut self.progress.checkpoint);
-        self.worktree.restore(commit)
-    }
-
-    /// Makes a builder's commit the checkpoint, with the plan's tests as they were. Returns the
-    /// files that it changed and the run of those tests, or why it must be sent back.
-    async fn take_in(
-        &mut self,
-        commit: &str,
-    ) -> Result<Result<(Vec<String>, Value), String>, Error> {
-        let (before, tests) = (self.progress.checkpoint.clone(), self.test_files());
-        let changed = Git(self.store.root()).changed(&[&before, commit])?;
-        let tampered = names(changed.iter().filter(|file| tests.contains(file)));
-        self.advance_to(commit)?;
+    /// Makes a builder's commit the checkpoint, with the plan's tests as they were.
+    async fn take_in(&mut self, commit: &str) -> Result<Intake> {
+        let (git, before) = (self.worktree.git(), self.record.state.checkpoint.clone());
+        let changed = git.changed(&[&before, commit]).await?;
+        let tests = self.record.task().test_files();
+        let tampered =
+            names(changed.iter().filter(|file| tests.iter().any(|test| Path::new(test) == *file)));
+        self.advance_to(commit).await?;
         if !tampered.is_empty() {
             for file in &tampered {
-                self.worktree.git(&["--literal-pathspecs", "checkout", &before, "--", file])?;
+                git.run(&["--literal-pathspecs", "checkout", &before, "--", file]).await?;
             }
-            self.progress.checkpoint = self.worktree.commit(commit, "Put the tests back")?;
-            return Ok(Err(format!(
-                "it changed the plan's tests, which were put back: {}",
-                list(&tampered)
-            )));
+            self.record.state.checkpoint =
+                self.worktree.commit(commit, "Put the tests back").await?;
+            let why =
+                format!("it changed the plan's tests, which were put back: {}", list(&tampered));
+            return Ok(Intake::Rejected(why));
         }
-        let Some(command) = self.test_command() else {
-            return Ok(Ok((
-                names(&changed),
-                json!({"command": null, "output": "No test can show this work."}),
-            )));
+        let green_run = match self.record.task().test_command() {
+            None => CommandRun::new(None, UNTESTABLE),
+            Some(command) => match self.runner.run_command(command, commit).await? {
+                Ran { code: 0, output } => CommandRun::new(Some(command), output),
+                Ran { output, .. } => {
+                    let why = format!("the plan's tests fail, run as `{command}`:\n{output}");
+                    return Ok(Intake::Rejected(why));
+                }
+            },
         };
-        Ok(match self.shell(command, commit).await? {
-            Ran { code: 0, output } => {
-                Ok((names(&changed), json!({"command": command, "output": output})))
-            }
-            Ran { output, .. } => {
-                Err(format!("the plan's tests fail, run as `{command}`:\n{output}"))
-            }
-        })
+        Ok(Intake::Accepted { files: names(&changed), green_run })
     }
 
     /// A question reaches the Chef only if the repository does not answer it, by a checked quote.
-    async fn ground(&mut self, question: &str) -> Steps {
-        self.worktree.restore(&self.progress.checkpoint)?;
-        if self.progress.grounded < MOST_GROUNDED {
+    async fn ground(self, question: &str) -> Result<Vec<Change>, Halt> {
+        self.worktree.restore(&self.record.state.checkpoint).await?;
+        if self.record.state.grounded < MOST_GROUNDED {
             let Grounded { answer, file, quote } =
-                self.consult(Role::Ground, 0, question, &|_| Ok(())).await?.reply;
-            let (source, quote) =
-                (self.file_at(&self.progress.base, &file).unwrap_or_default(), one_line(&quote));
+                self.specialists.consult(self.record, Role::Ground, question).await?.reply;
+            let source = self.worktree.git().file_at(&self.record.state.base, &file).await?;
+            let quote = one_line(&quote);
             if let Some(answer) = given(answer.as_ref())
-                .filter(|_| !quote.is_empty() && one_line(&source).contains(&quote))
+                && !quote.is_empty()
+                && source.is_some_and(|source| one_line(&source).contains(&quote))
             {
-                let lines =
-                    [question.to_owned(), answer.to_owned(), format!("{file} says: {quote}")];
-                self.append(
-                    "notes.md",
-                    &format!("## Answered by the repository\n\n{}", bullets(&lines)),
-                )?;
-                self.progress.grounded += 1;
+                let lines = [question, answer, &format!("{file} says: {quote}")];
+                self.record.append("notes.md", "Answered by the repository", &lines).await?;
+                self.record.state.grounded += 1;
                 return Ok(Vec::new());
             }
         }
-        Err(Stop::Asks(question.to_owned()))
+        Err(Halt::Asks(question.to_owned()))
     }
 }
 
-pub fn names<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> Vec<String> {
-    files.into_iter().map(|file| file.display().to_string()).collect()
+pub fn rejected(to: Stage, reason: impl Into<String>) -> Vec<Change> {
+    vec![Change::Rejected { to, reason: reason.into() }]
 }
 
-fn bullets(items: &[String]) -> String {
-    filled(items)
-        .iter()
-        .map(|item| format!("- {}", literal(&one_line(item))))
-        .collect::<Vec<_>>()
-        .join("\n")
+fn names<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> Vec<String> {
+    files.into_iter().map(|file| file.display().to_string()).collect()
 }

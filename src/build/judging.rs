@@ -1,268 +1,283 @@
 //! Reviews, the audit, refutes and the council. All of a round run at once, and code counts.
 
 use futures_util::future::{OptionFuture, join, join_all};
-use serde_json::{Value, json};
 
-use super::briefs::Role;
-use super::building::{Steps, recorded};
-use super::job::Job;
-use super::replies::{Audited, Evidence, Fixer, Found, Refuted, Reviewed, Voted};
-use super::target::LANDS_ON;
-use super::{BuildProgress, Stop};
-use crate::spec::markdown::literal;
+use super::log::TaskReporter;
+use super::record::TaskRecord;
+use super::replies::{Audited, Evidence, Fixer, Refuted, ReportedFinding, Reviewed, Voted};
+use super::report::Halt;
+use super::role::Role;
+use super::scan;
+use super::specialists::Specialists;
 use crate::sys::Result;
-use crate::sys::text::{clip, digest, one_line};
-use crate::tasks::returns::{Return, categories};
-use crate::tasks::store::NewTask;
+use crate::sys::git::AsyncGit;
+use crate::sys::text::clip;
+use crate::tasks::returns::{
+    CategoryCheck, Checklist, CriterionCheck, Judged, Return, ScanSummary, categories,
+};
 use crate::tasks::transitions::Change;
-use crate::tasks::{Class, Council, Lens, Outcome, Priority, Stage, TaskId, scan};
+use crate::tasks::{
+    Class, CommandRun, Council, Covered, Disposition, Finding, Lens, Member, Outcome, Refute,
+    Ruling, Source, Stage, Unknown, Verdict, Vote,
+};
 
 const LENSES: [Lens; 3] = [Lens::Integrity, Lens::Security, Lens::Pragmatist];
 
-impl Job<'_> {
-    pub async fn judge(&self) -> Steps {
-        let reviews =
-            (self.task.reviews_in()..self.task.reviews_needed()).map(|seat| self.review(seat));
-        let needs_audit = self.task.audit.required && !self.task.is_audited();
+/// Each step returns what the ledger is to record. None can change the work.
+pub struct JudgingSteps<'a> {
+    pub record: &'a TaskRecord<'a>,
+    pub git: AsyncGit<'a>,
+    pub specialists: &'a Specialists<'a>,
+    pub reporter: TaskReporter<'a>,
+}
+
+impl JudgingSteps<'_> {
+    pub async fn judge(&self) -> Result<Vec<Change>, Halt> {
+        let task = self.record.task();
+        let reviews = (task.reviews_in()..task.reviews_needed()).map(|seat| self.review(seat));
+        let needs_audit = task.audit.required && !task.is_audited();
         // Nobody is cut off when another fails, since a finished reply is kept.
         let (reviews, audit) =
             join(join_all(reviews), OptionFuture::from(needs_audit.then(|| self.audit()))).await;
         reviews.into_iter().chain(audit).collect()
     }
 
-    pub async fn refute(&self) -> Steps {
-        let open = self.task.blockers().filter(|(_, finding)| finding.refute.is_none());
-        let refutes = open.enumerate().map(async |(seat, (source, finding))| {
-            let material = format!("{}\n{}", finding.name(), finding.why);
-            let check = |reply: &Refuted| evidence(&reply.evidence).map(drop);
-            let refuted = self.consult(Role::Refute, seat, &material, &check).await?;
-            self.tell(BuildProgress::Note(format!(
-                "{}: {}",
-                refuted.reply.verdict,
-                finding.name()
-            )));
-            Ok(recorded(&json!({
-                "stage": "refute",
-                "agent_id": refuted.agent_id,
-                "cycle": self.task.judgment_history.len(),
-                "source": source,
-                "finding": finding.name(),
-                "verdict": refuted.reply.verdict,
-                "rationale": or_none(&refuted.reply.rationale),
-                "evidence": evidence(&refuted.reply.evidence).unwrap_or_default(),
-            }))?)
-        });
+    pub async fn refute(&self) -> Result<Vec<Change>, Halt> {
+        let open = self.record.task().blockers().filter(|(_, finding)| finding.refute.is_none());
+        let refutes = open
+            .enumerate()
+            .map(|(seat, (source, finding))| self.refute_one(seat, source, finding));
         join_all(refutes).await.into_iter().collect()
     }
 
-    pub async fn council(&self, stage: Stage) -> Steps {
+    pub async fn council(&self, stage: Stage) -> Result<Vec<Change>, Halt> {
         let blockers: Vec<_> =
-            (1..).map(|number| format!("F{number}")).zip(self.task.blockers()).collect();
+            (1..).map(|number| format!("F{number}")).zip(self.record.task().blockers()).collect();
         let material: String = blockers
             .iter()
             .map(|(id, (_, finding))| format!("{id}: {} ({})\n", finding.name(), finding.why))
             .collect();
-        let check = |reply: &Voted| {
-            let miscounted = blockers
-                .iter()
-                .find(|(id, _)| reply.votes.iter().filter(|vote| vote.id == *id).count() != 1);
-            miscounted.map_or(Ok(()), |(id, _)| Err(format!("{id} needs exactly one vote")))
+        let flaw = async |reply: &Voted| {
+            let votes = |id: &String| reply.votes.iter().filter(|vote| vote.id == *id).count();
+            let miscounted = blockers.iter().find(|(id, _)| votes(id) != 1);
+            Ok(miscounted.map(|(id, _)| format!("{id} needs exactly one vote")))
         };
-        let ballots =
-            join_all(LENSES.map(|lens| self.consult(Role::Council(lens), 0, &material, &check)))
-                .await;
-        let ballots = ballots.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let ballots = LENSES.map(|lens| {
+            self.specialists.consult_checked(self.record, Role::Council(lens), 0, &material, &flaw)
+        });
+        let ballots = join_all(ballots).await.into_iter().collect::<Result<Vec<_>, _>>()?;
 
         let mut findings = Vec::new();
         for (id, (source, finding)) in &blockers {
-            let votes = ballots
-                .iter()
-                .flat_map(|ballot| &ballot.reply.votes)
-                .filter(|vote| vote.id == *id && vote.blocks)
-                .count();
-            let follow_up = (votes < 2)
-                .then(|| {
-                    self.file_follow_up(&finding.file, finding.line, &finding.what, &finding.why)
-                })
-                .transpose()?;
-            self.tell(BuildProgress::Note(format!("{votes} of 3 block on {}", finding.name())));
-            findings.push(json!({"id": id, "summary": finding.what, "source": source, "blockingVotes": votes, "survived": votes >= 2, "followupTaskId": follow_up}));
+            let cast = ballots.iter().flat_map(|ballot| &ballot.reply.votes);
+            let votes = cast.filter(|vote| vote.id == *id && vote.blocks).count();
+            let survived = votes >= 2;
+            let follow_up =
+                if survived { None } else { Some(self.record.file_follow_up(finding).await?) };
+            self.reporter.note(format!("{votes} of 3 block on {}", finding.name()));
+            findings.push(Vote {
+                id: id.clone(),
+                summary: finding.what.clone(),
+                source: Some(*source),
+                blocking_votes: votes as i64,
+                survived,
+                followup_task_id: follow_up,
+                other: Unknown::new(),
+            });
         }
-        let ships = findings.iter().all(|finding| finding["survived"] == false);
-        let members = LENSES.iter().zip(&ballots).map(|(lens, ballot)| json!({"agent_id": ballot.agent_id, "lens": lens, "temperature": null}));
-        Ok(vec![recorded(&json!({"stage": "council", "council": {
-            "convened": true,
-            "stage": stage,
-            "members": members.collect::<Value>(),
-            "findings": findings,
-            "verdict": if ships { "ship" } else { "block" },
-            "outcome": ships.then_some(Outcome::Shipped),
-        }}))?])
-    }
-
-    pub fn ship_fix(&self) -> Steps {
-        let shipped = |council: &Council| Council {
-            outcome: Some(Outcome::ScopedFixShipped),
-            ..council.clone()
-        };
-        Ok(Vec::from_iter(
-            self.task
-                .open_block()
-                .map(|council| Change::Record(Return::Council { council: shipped(council) })),
-        ))
-    }
-
-    async fn review(&self, seat: usize) -> Result<Change, Stop> {
-        let check = |reply: &Reviewed| {
-            let mut met = reply.criteria.iter().filter(|criterion| criterion.is_met);
-            met.try_for_each(|criterion| self.check_citation(&criterion.file, criterion.line))?;
-            let blocks = reply.findings.iter().any(|found| found.class == Class::Blocking);
-            if !blocks
-                && (reply.criteria.is_empty()
-                    || reply.criteria.iter().any(|criterion| !criterion.is_met))
-            {
-                return Err(
-                    "it neither shows every criterion met nor has a blocking finding".into()
-                );
-            }
-            evidence(&reply.evidence).map(drop)
-        };
-        let review = self.consult(Role::Review, seat, "", &check).await?;
-        let disposition = if self.test_command().is_some() { "write" } else { "skip" };
-        let criteria = review.reply.criteria.iter().map(|criterion| {
-            json!({"ac": or_none(&criterion.criterion), "claimed": disposition, "rederived": disposition, "ok": criterion.is_met})
+        let ships = findings.iter().all(|vote| !vote.survived);
+        let members = LENSES.into_iter().zip(ballots).map(|(lens, ballot)| Member {
+            agent_id: ballot.agent_id,
+            lens,
+            temperature: None,
+            other: Unknown::new(),
         });
-        let mut record = self.judgment(
-            Role::Review,
-            &review.agent_id,
-            &review.reply.findings,
-            &review.reply.evidence,
-        )?;
-        record["acLedger"] = criteria.collect();
-        Ok(recorded(&record)?)
+        let council = Council {
+            convened: true,
+            stage: Some(stage),
+            members: members.collect(),
+            findings,
+            verdict: Some(if ships { Ruling::Ship } else { Ruling::Block }),
+            outcome: ships.then_some(Outcome::Shipped),
+            other: Unknown::new(),
+        };
+        Ok(vec![Change::Record(Return::Council { council })])
     }
 
-    async fn audit(&self) -> Result<Change, Stop> {
-        let hits = scan::patch(&self.additions()?);
+    pub fn ship_fix(&self) -> Vec<Change> {
+        let Some(blocked) = self.record.task().open_block() else { return Vec::new() };
+        let council = Council { outcome: Some(Outcome::ScopedFixShipped), ..blocked.clone() };
+        vec![Change::Record(Return::Council { council })]
+    }
+
+    async fn refute_one(
+        &self,
+        seat: usize,
+        source: Source,
+        finding: &Finding,
+    ) -> Result<Change, Halt> {
+        let material = format!("{}\n{}", finding.name(), finding.why);
+        let flaw = async |reply: &Refuted| Ok(lack_of(&reply.evidence));
+        let refuted = self
+            .specialists
+            .consult_checked(self.record, Role::Refute, seat, &material, flaw)
+            .await?;
+        self.reporter.note(format!("{}: {}", refuted.reply.verdict, finding.name()));
+        let refute = Refute {
+            agent_id: refuted.agent_id,
+            source: Some(source),
+            finding: finding.name(),
+            verdict: refuted.reply.verdict,
+            rationale: or_none(&refuted.reply.rationale),
+            evidence: runs(&refuted.reply.evidence).map(Into::into).collect(),
+            other: Unknown::new(),
+        };
+        Ok(Change::Record(Return::Refute { cycle: self.cycle(), refute }))
+    }
+
+    async fn review(&self, seat: usize) -> Result<Change, Halt> {
+        let flaw = async |reply: &Reviewed| self.flaw_in_review(reply).await;
+        let review =
+            self.specialists.consult_checked(self.record, Role::Review, seat, "", flaw).await?;
+        let Reviewed { criteria, findings, evidence } = review.reply;
+        let has_tests = self.record.task().test_command().is_some();
+        let disposition = if has_tests { Disposition::Write } else { Disposition::Skip };
+        let checks = criteria.iter().map(|criterion| CriterionCheck {
+            ac: or_none(&criterion.criterion),
+            claimed: disposition,
+            rederived: disposition,
+            ok: criterion.is_met,
+        });
+        let checked = Checklist::Review { ac_ledger: checks.collect() };
+        let judged = self.judged(Role::Review, review.agent_id, &findings, &evidence, checked);
+        Ok(Change::Record(Return::Review(judged.await?)))
+    }
+
+    async fn audit(&self) -> Result<Change, Halt> {
+        let state = &self.record.state;
+        let hits = scan::patch(&self.git.additions(&[&state.base, &state.checkpoint]).await?);
         let listed: String = hits
             .iter()
             .take(200)
             .map(|hit| format!("{}:{} {}: {}\n", hit.file, hit.line, hit.category, hit.what))
             .collect();
         let material = format!("The scan has {} hits.\n{listed}", hits.len());
-        let audit = self
-            .consult(Role::Audit, 0, &material, &|reply: &Audited| {
-                evidence(&reply.evidence).map(drop)
-            })
-            .await?;
-        let status = |category: &str| match hits.iter().any(|hit| hit.category == category) {
-            _ if audit.reply.not_examined.iter().any(|skipped| skipped == category) => {
-                "not_covered"
-            }
-            true => "covered_with_hits",
-            false => "covered_no_hits",
+        let flaw = async |reply: &Audited| Ok(lack_of(&reply.evidence));
+        let audit =
+            self.specialists.consult_checked(self.record, Role::Audit, 0, &material, flaw).await?;
+        let Audited { not_examined, findings, evidence } = audit.reply;
+        let coverage = categories().map(|category| {
+            let status = if not_examined.iter().any(|skipped| skipped == category) {
+                Covered::Not
+            } else if hits.iter().any(|hit| hit.category == category) {
+                Covered::WithHits
+            } else {
+                Covered::NoHits
+            };
+            CategoryCheck { category: category.into(), status }
+        });
+        let scan = ScanSummary {
+            command: format!("cook scan {}", state.base),
+            recommendation: scan::recommendation(&hits),
+            report_path: "-".into(),
         };
-        let mut record = self.judgment(
-            Role::Audit,
-            &audit.agent_id,
-            &audit.reply.findings,
-            &audit.reply.evidence,
-        )?;
-        record["coverage"] = categories()
-            .map(|category| json!({"category": category, "status": status(category)}))
-            .collect();
-        record["scan"] = json!({"command": format!("cook scan {}", self.progress.base), "recommendation": scan::recommendation(&hits), "reportPath": "-"});
-        Ok(recorded(&record)?)
+        let checked = Checklist::Audit { coverage: coverage.collect(), scan };
+        let judged = self.judged(Role::Audit, audit.agent_id, &findings, &evidence, checked);
+        Ok(Change::Record(Return::Audit(judged.await?)))
     }
 
     /// What a review and an audit have in common. Follow-ups are filed on the way.
-    fn judgment(
+    async fn judged(
         &self,
         role: Role,
-        agent_id: &str,
-        found: &[Found],
+        agent_id: String,
+        reported: &[ReportedFinding],
         shown: &[Evidence],
-    ) -> Result<Value> {
-        let mut findings = Vec::new();
-        for Found { file, line, severity, class, fixed_by, what, why } in found {
-            let (file, line, what, why) =
-                (or_none(file), i64::from(*line).max(1), or_none(what), or_none(why));
-            self.tell(BuildProgress::Note(format!(
-                "{} finds, as {class}: {file}:{line} {what}",
-                role.name()
-            )));
-            if *class == Class::FollowUp {
-                self.file_follow_up(file, line, what, why)?;
+        checked: Checklist,
+    ) -> Result<Judged> {
+        let findings: Vec<_> = reported.iter().map(|reported| finding(role, reported)).collect();
+        for finding in &findings {
+            self.reporter.note(format!(
+                "{} finds, as {}: {}",
+                role.name(),
+                finding.class,
+                finding.name()
+            ));
+            if finding.class == Class::FollowUp {
+                self.record.file_follow_up(finding).await?;
             }
-            let is_audit = role == Role::Audit;
-            let to = if is_audit && *fixed_by == Fixer::Capture { &Fixer::Plan } else { fixed_by };
-            let mut finding = json!({"file": file, "line": line, "severity": severity, "class": class, "kickTo": to, "what": what, "why": why});
-            if is_audit {
-                finding["cwe"] = Value::Null;
-            }
-            findings.push(finding);
         }
-        Ok(json!({
-            "stage": role.name(),
-            "agent_id": agent_id,
-            "cycle": self.task.judgment_history.len(),
-            "verdict": if findings.is_empty() { "pass" } else { "needs-work" },
-            "findings": findings,
-            "evidence": evidence(shown).unwrap_or_default(),
-        }))
+        let verdict = if findings.is_empty() { Verdict::Pass } else { Verdict::NeedsWork };
+        let evidence = runs(shown).collect();
+        Ok(Judged { agent_id, cycle: self.cycle(), verdict, findings, evidence, checked })
+    }
+
+    async fn flaw_in_review(&self, review: &Reviewed) -> Result<Option<String>> {
+        for met in review.criteria.iter().filter(|criterion| criterion.is_met) {
+            if let Some(flaw) = self.flaw_in_citation(&met.file, met.line).await? {
+                return Ok(Some(format!("it cites {}:{}, and {flaw}", met.file, met.line)));
+            }
+        }
+        let blocks = review.findings.iter().any(|finding| finding.class == Class::Blocking);
+        let passes =
+            !review.criteria.is_empty() && review.criteria.iter().all(|criterion| criterion.is_met);
+        if !blocks && !passes {
+            return Ok(Some(
+                "it neither shows every criterion met nor has a blocking finding".into(),
+            ));
+        }
+        Ok(lack_of(&review.evidence))
     }
 
     /// A file that the change deletes may be cited too.
-    fn check_citation(&self, file: &str, line: u32) -> Result<(), String> {
-        let commits = [&self.progress.checkpoint, &self.progress.base];
-        let text = commits.iter().find_map(|commit| self.file_at(commit, file));
-        let lines = text
-            .ok_or(format!("it cites {file}:{line}, and there is no such file"))?
-            .lines()
-            .count();
-        (line as usize <= lines + 1)
-            .then_some(())
-            .ok_or(format!("it cites {file}:{line}, and that file has {lines} lines"))
-    }
-
-    /// Files it as a pending task, once.
-    fn file_follow_up(&self, file: &str, line: i64, what: &str, why: &str) -> Result<TaskId> {
-        let (mut writer, origin) = (self.store.lock()?, &self.task.id);
-        let title = clip(&one_line(what), 79).into_owned();
-        let mark = json!(digest(format!("{origin} {file} {what}")));
-        let namesakes = writer.summaries().filter(|task| task.title == title);
-        let mut filed = namesakes.filter_map(|task| self.store.read(&task.file).ok());
-        if let Some(task) = filed.find(|task| task.other.get("finding") == Some(&mark)) {
-            return Ok(task.id);
+    async fn flaw_in_citation(&self, file: &str, line: u32) -> Result<Option<String>> {
+        for commit in [&self.record.state.checkpoint, &self.record.state.base] {
+            if let Some(text) = self.git.file_at(commit, file).await? {
+                let lines = text.lines().count();
+                return Ok(
+                    (line as usize > lines + 1).then(|| format!("that file has {lines} lines"))
+                );
+            }
         }
-        drop(filed);
-        let [place, what, why] =
-            [&format!("{file}:{line}"), what, why].map(|text| literal(&one_line(text)));
-        let landing = self.task.other.get(LANDS_ON).map(|land| (LANDS_ON.to_owned(), land.clone()));
-        let task = writer.add(NewTask {
-            text: format!("# {title}\n\nFound in task {origin}, at {place}: {what}\n\n{why}\n"),
-            title,
-            priority: Priority::P3,
-            deps: vec![origin.clone()],
-            blocker: None,
-            other: [("finding".to_owned(), mark)].into_iter().chain(landing).collect(),
-        })?;
-        self.tell(BuildProgress::Note(format!("filed as task {}", task.id)));
-        Ok(task.id)
+        Ok(Some("there is no such file".into()))
+    }
+
+    fn cycle(&self) -> i64 {
+        self.record.task().judgment_history.len() as i64
     }
 }
 
-fn evidence(shown: &[Evidence]) -> Result<Value, String> {
-    let named = shown.iter().filter(|shown| !shown.command.trim().is_empty());
-    let entries: Vec<_> = named
-        .map(
-            |shown| json!({"command": shown.command, "output": clip(or_none(&shown.output), 2000)}),
-        )
-        .collect();
-    if entries.is_empty() { Err("it shows no evidence".into()) } else { Ok(entries.into()) }
+fn finding(role: Role, reported: &ReportedFinding) -> Finding {
+    Finding {
+        file: or_none(&reported.file),
+        line: i64::from(reported.line).max(1),
+        severity: reported.severity,
+        class: reported.class,
+        kick_to: match reported.fixed_by {
+            // The ledger does not let an audit send a task back that far.
+            Fixer::Capture if role == Role::Audit => Stage::Plan,
+            Fixer::Capture => Stage::Capture,
+            Fixer::Plan => Stage::Plan,
+            Fixer::Implement => Stage::Implement,
+            Fixer::Refactor => Stage::Refactor,
+        },
+        what: or_none(&reported.what),
+        why: or_none(&reported.why),
+        refute: None,
+        other: Unknown::new(),
+    }
 }
 
-/// The ledger takes no empty string.
-fn or_none(text: &str) -> &str {
-    if text.trim().is_empty() { "(none)" } else { text.trim() }
+fn runs(shown: &[Evidence]) -> impl Iterator<Item = CommandRun> {
+    let named = shown.iter().filter(|shown| !shown.command.trim().is_empty());
+    named.map(|shown| CommandRun::new(Some(&shown.command), clip(&or_none(&shown.output), 2000)))
+}
+
+fn lack_of(shown: &[Evidence]) -> Option<String> {
+    runs(shown).next().is_none().then(|| "it shows no evidence".into())
+}
+
+/// jeff 3.6.2 takes no empty string.
+fn or_none(text: &str) -> String {
+    if text.trim().is_empty() { "(none)" } else { text.trim() }.to_owned()
 }

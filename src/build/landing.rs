@@ -1,88 +1,100 @@
 //! Puts a passed task on its branch as one commit, gated as it lands. One task at a time.
 
-use std::path::PathBuf;
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::building::{names, rejected};
-use super::job::{Job, world_at};
-use super::target::{Need, add_need, is_ancestor};
-use super::worktree::git;
-use super::{BuildProgress, Stop, TaskOutcome, rules};
-use crate::sys::git::{self, Git};
+use super::building::rejected;
+use super::log::TaskReporter;
+use super::record::TaskRecord;
+use super::report::Halt;
+use super::runner::CommandRunner;
+use super::shared::SharedState;
+use super::target::Target;
+use super::worktree::Worktree;
+use super::{BuildSetup, TaskOutcome, bookkeeping, rules};
+use crate::sys::git::AsyncGit;
 use crate::sys::sandbox::Ran;
-use crate::sys::text::list;
+use crate::sys::text::{list, to_json};
 use crate::sys::{Result, files};
-use crate::tasks::transitions::{Change, advance};
-use crate::tasks::validate::{Mode, Summary};
+use crate::tasks::transitions::Change;
 use crate::tasks::{Stage, Task};
 
 /// How often the branch may move during a landing before the task waits.
 const TRIES: usize = 5;
 const INTENT: &str = "landing.json";
 
-pub enum Landing {
-    Done(TaskOutcome),
-    SentBack(Vec<Change>),
+pub struct Landing<'a> {
+    pub setup: &'a BuildSetup,
+    pub shared: &'a SharedState,
+    pub record: &'a TaskRecord<'a>,
+    pub target: &'a Target,
+    pub worktree: &'a Worktree,
+    pub runner: &'a CommandRunner<'a>,
+    pub reporter: TaskReporter<'a>,
+    /// Set once the branch begins to move. From then on a stop waits for the job's end.
+    pub must_finish: &'a Cell<bool>,
 }
 
-/// Written before the branch moves, so that a stop at that moment lands nothing twice.
+pub enum LandingResult {
+    Landed(TaskOutcome),
+    /// The work now stands on `base`, as `checkpoint`.
+    SentBack {
+        base: String,
+        checkpoint: String,
+        changes: Vec<Change>,
+    },
+}
+
+/// Written before the branch moves, so that a kill at that moment lands nothing twice.
 #[derive(Serialize, Deserialize)]
 struct Intent {
     commit: String,
     task: Task,
 }
 
-impl Job<'_> {
+impl Landing<'_> {
     /// `done` is the task as it will be written once it has landed.
-    pub async fn land(&mut self, done: Task) -> Result<Landing, Stop> {
-        let (run, root) = (self.run, self.store.root());
-        let _turn = run.landing.lock().await;
-        self.tell(BuildProgress::Began("landing"));
-        let judged = self.additions()?;
+    pub async fn land(&self, done: Task) -> Result<LandingResult, Halt> {
+        let _turn = self.shared.landing.lock().await;
+        self.reporter.began("landing");
+        let (base, work) = (&self.record.state.base, &self.record.state.checkpoint);
+        let judged = self.worktree.git().additions(&[base, work]).await?;
         for _ in 0..TRIES {
-            let tip = self.target.tip(run.setup)?;
-            let commits = [&*self.progress.base, &self.progress.checkpoint, &tip];
-            let (commit, conflicts) = self.worktree.replay(commits, &message(&done))?;
+            let tip = self.target.tip(self.setup).await?;
+            let (commit, conflicts) =
+                self.worktree.replay([base, work, &tip], &message(&done)).await?;
             let back = if conflicts.is_empty() {
                 self.objection(&done, &judged, &tip, &commit).await?
             } else {
-                Some(self.back_to_resolve(&conflicts))
+                Some(back_to_resolve(&done, &conflicts))
             };
             if let Some(changes) = back {
-                self.progress.base = tip;
-                self.advance_to(&commit)?;
-                return Ok(Landing::SentBack(changes));
+                self.worktree.restore(&commit).await?;
+                return Ok(LandingResult::SentBack { base: tip, checkpoint: commit, changes });
             }
-            if self.target.tip(run.setup)? != tip {
-                continue;
+            if self.target.tip(self.setup).await? == tip {
+                return self
+                    .move_branch(Intent { commit, task: done })
+                    .await
+                    .map(LandingResult::Landed);
             }
-            if self.store.lock()?.get(&done.id.to_string())?.1.is_finished() {
-                return Err(Stop::Waits("it was given up while it was being built".into()));
-            }
-            let intent = Intent { commit, task: done };
-            files::replace(&self.folder.join(INTENT), json!(intent).to_string())?;
-            if let Err(refusal) = self.target.fast_forward(root, &intent.commit) {
-                self.worktree.restore(&self.progress.checkpoint)?;
-                let (branch, work) = (&self.target.0, &self.worktree.branch);
-                return Err(Stop::Waits(format!(
-                    "it has passed, on {work}, but {branch} cannot move. Commit the files named here, or set just those aside with `git stash push -u -- FILE`.\n{}",
-                    refusal.cause
-                )));
-            }
-            return Ok(Landing::Done(self.conclude(intent)?));
         }
-        Err(Stop::Waits(format!("it has passed, but {} keeps moving", self.target.0)))
+        Err(Halt::Waits(format!("it has passed, but {} keeps moving", self.target.branch)))
     }
 
-    fn back_to_resolve(&self, conflicts: &[PathBuf]) -> Vec<Change> {
-        let in_tests = conflicts.iter().any(|file| self.test_files().contains(file));
-        let reason = format!(
-            "other work has landed meanwhile. Resolve the conflicts in {}, keeping both changes",
-            list(names(conflicts))
-        );
-        rejected(if in_tests { Stage::Plan } else { Stage::Implement }, reason)
+    pub async fn finish_interrupted(&self) -> Result<Option<TaskOutcome>> {
+        let Some(intent) = files::read_cached::<Intent>(&self.worktree.beside(INTENT))? else {
+            return Ok(None);
+        };
+        if !self.worktree.git().is_ancestor(&intent.commit, &self.target.reference()).await? {
+            return Ok(None);
+        }
+        let _turn = self.shared.landing.lock().await;
+        let _moving = self.shared.branches.lock().await;
+        self.must_finish.set(true);
+        self.conclude(intent).await.map(Some)
     }
 
     /// Why `commit`, the work as it stands on `tip`, cannot land on the judgments that it has.
@@ -92,16 +104,16 @@ impl Job<'_> {
         judged: &str,
         tip: &str,
         commit: &str,
-    ) -> Result<Option<Vec<Change>>, Stop> {
-        let (git, setup) = (Git(self.store.root()), self.run.setup);
-        let is_as_gated = git.changed(&[&self.progress.checkpoint, commit])?.is_empty()
-            && done.tests.gate.as_ref().is_some_and(|gate| gate.command == setup.test_command);
-        self.set_up_worktree(tip, commit).await?;
-        if !rules::is_same_change(judged, &git.additions(&[tip, commit])?) {
+    ) -> Result<Option<Vec<Change>>, Halt> {
+        let git = self.worktree.git();
+        let is_as_gated = git.changed(&[&self.record.state.checkpoint, commit]).await?.is_empty()
+            && done.tests.gate.as_ref().is_some_and(|gate| gate.command == self.setup.test_command);
+        self.runner.set_up_worktree(tip, commit).await?;
+        if !rules::is_same_change(judged, &git.additions(&[tip, commit]).await?) {
             return Ok(Some(vec![Change::Void]));
         }
-        if !is_as_gated && let Ran { code: 1.., output } = self.suite(commit).await? {
-            self.require_green(tip).await?;
+        if !is_as_gated && let Ran { code: 1.., output } = self.runner.suite(commit).await? {
+            self.runner.require_green(tip).await?;
             let reason =
                 format!("with the work that has landed meanwhile, the suite is red:\n{output}");
             return Ok(Some(rejected(Stage::Implement, reason)));
@@ -109,90 +121,61 @@ impl Job<'_> {
         Ok(None)
     }
 
-    pub fn finish_interrupted_landing(&self) -> Result<Option<TaskOutcome>> {
-        let intent = files::read_cached::<Intent>(&self.folder.join(INTENT))?;
-        let has_landed = |intent: &Intent| {
-            is_ancestor(self.store.root(), &intent.commit, &self.target.reference())
-        };
-        intent.filter(has_landed).map(|intent| self.conclude(intent)).transpose()
+    async fn move_branch(&self, intent: Intent) -> Result<TaskOutcome, Halt> {
+        let _moving = self.shared.branches.lock().await;
+        if self.record.is_given_up().await? {
+            return Err(Halt::Waits("it was given up while it was being built".into()));
+        }
+        files::replace(&self.worktree.beside(INTENT), to_json(&intent)?)?;
+        self.must_finish.set(true);
+        let root = AsyncGit(self.setup.store.root());
+        if let Some(refusal) = self.target.fast_forward(root, &intent.commit).await? {
+            self.worktree.restore(&self.record.state.checkpoint).await?;
+            let (branch, work) = (&self.target.branch, self.worktree.branch());
+            return Err(Halt::Waits(format!(
+                "it has passed, on {work}, but {branch} cannot move. Commit the files named here, or set just those aside with `git stash push -u -- FILE`.\n{refusal}"
+            )));
+        }
+        Ok(self.conclude(intent).await?)
     }
 
-    fn conclude(&self, Intent { mut commit, mut task }: Intent) -> Result<TaskOutcome> {
-        let (mut writer, world) = (self.store.lock()?, world_at(&commit));
-        if self.test_command().is_none() {
-            task = advance(&task, Change::Untestable, &world)?;
-        }
-        task.commits.push(commit.clone().into());
-        task.deps = writer.get(&task.id.to_string())?.1.deps;
-        let waits = |other: &Summary| {
-            self.target.is_ours() && rules::is_open(other) && other.deps.contains(&task.id)
-        };
-        let waiting: Vec<_> = writer
-            .summaries()
-            .filter(|other| waits(other))
-            .map(|other| other.file.clone())
-            .collect();
-        for file in waiting {
-            let mut other = self.store.read(&file)?;
-            add_need(
-                &mut other,
-                Need {
-                    task: task.id.clone(),
-                    commit: commit.clone(),
-                    branch: self.target.0.clone(),
-                },
-            );
-            writer.put(&file, &other)?;
-        }
-        self.store.adopt_test_command(&self.run.setup.test_command)?;
-        writer.put(&self.file, &task)?;
-        if writer.mode() == Mode::Lite {
-            writer.strike_from_backlog(&task.id)?;
-        } else {
-            writer.prune(&task.id.to_string(), &world)?;
-            match self.add_bookkeeping(&commit, &task) {
-                Ok(amended) => commit = amended.unwrap_or(commit),
-                Err(error) => self.tell(BuildProgress::Note(format!(
-                    "its bookkeeping is not in the commit. Commit .jeff yourself. {}",
-                    error.cause
-                ))),
-            }
-        }
-        drop(writer);
-        self.store.log_run(&self.run.setup.test_command, true, &world_at(&commit))?;
-        self.worktree.remove();
-        let _ = std::fs::remove_dir_all(&self.folder);
-        self.tell(BuildProgress::Note(format!("landed on {} as {}", self.target.0, &commit[..8])));
-        Ok(TaskOutcome::Landed { commit, branch: self.target.0.clone(), defaults: defaults(&task) })
-    }
-
-    /// Amends the commit that has just landed on the user's own branch with the live store. It could
-    /// not bring the store along: git would not merge over files that the store has changed.
-    ///
-    /// Called under the store's lock, so that no other writer's unfinished file gets in.
-    fn add_bookkeeping(&self, commit: &str, task: &Task) -> Result<Option<String>> {
-        let (root, reference) = (self.store.root(), self.target.reference());
-        let is_at_head = git(root, &["symbolic-ref", "--quiet", "HEAD"])
-            .is_ok_and(|head| head == reference)
-            && Git(root).commit("HEAD").as_deref() == Some(commit);
-        if !is_at_head || git::ignores(&root.join(crate::workspace::paths::CONFIG)) {
-            return Ok(None);
-        }
-        self.worktree.restore(commit)?;
-        let own_index =
-            format!("--git-dir={}", self.worktree.git(&["rev-parse", "--absolute-git-dir"])?);
-        git(root, &[&own_index, "--work-tree=.", "add", "--all", "--", ".jeff"])?;
-        let tree = self.worktree.git(&["write-tree"])?;
-        let amended =
-            git(root, &["commit-tree", &tree, "-p", &format!("{commit}^"), "-m", &message(task)])?;
-        git(root, &["reset", "--quiet", &amended, "--", ".jeff"])?;
-        git(root, &["update-ref", "-m", "jeff: bookkeeping", &reference, &amended, commit])?;
-        Ok(Some(amended))
+    async fn conclude(&self, Intent { commit, task }: Intent) -> Result<TaskOutcome> {
+        let (message, defaults) = (message(&task), defaults(&task).to_vec());
+        let (target, worktree, landed) =
+            (self.target.clone(), self.worktree.clone(), commit.clone());
+        let suite = self.setup.test_command.clone();
+        let amended = self.setup.store.edit(move |writer| {
+            writer.store().adopt_test_command(&suite)?;
+            bookkeeping::close(writer, task, &landed, &target)?;
+            Ok(bookkeeping::amend(writer, &worktree, &target, &landed, &message))
+        });
+        let amended = amended.await?.unwrap_or_else(|error| {
+            self.reporter.note(format!(
+                "its bookkeeping is not in the commit. Commit .jeff yourself. {}",
+                error.cause
+            ));
+            None
+        });
+        let (commit, branch) = (amended.unwrap_or(commit), self.target.branch.clone());
+        self.runner.log_suite(&commit, true).await?;
+        self.worktree.remove().await;
+        self.reporter.note(format!("landed on {branch} as {}", &commit[..8]));
+        Ok(TaskOutcome::Landed { commit, branch, defaults })
     }
 }
 
-fn defaults(task: &Task) -> Vec<String> {
-    task.origin().map(|origin| origin.defaults).unwrap_or_default()
+fn back_to_resolve(task: &Task, conflicts: &[PathBuf]) -> Vec<Change> {
+    let in_tests =
+        task.test_files().iter().any(|test| conflicts.iter().any(|file| file == Path::new(test)));
+    let reason = format!(
+        "other work has landed meanwhile. Resolve the conflicts in {}, keeping both changes",
+        list(conflicts.iter().map(|file| file.display()))
+    );
+    rejected(if in_tests { Stage::Plan } else { Stage::Implement }, reason)
+}
+
+fn defaults(task: &Task) -> &[String] {
+    task.ticket.as_ref().map_or(&[], |origin| &origin.defaults)
 }
 
 fn message(task: &Task) -> String {

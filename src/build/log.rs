@@ -11,14 +11,31 @@ use crate::tasks::store::Store;
 
 const LOGS: &str = "logs";
 
-/// A line that is lost costs nothing but the view, so failures are ignored.
-pub(super) fn append(store: &Store, id: &TaskId, progress: &BuildProgress) {
-    let line = match progress {
-        BuildProgress::Began(step) => format!("{step}\n"),
-        BuildProgress::Note(text) => format!("  {}\n", one_line(text)),
-    };
-    let file = store.workspace.local(LOGS).and_then(|_| files::open_for_append(&path(store, id)));
-    let _ = file.map(|mut file| file.write_all(line.as_bytes()));
+/// Tells one task's progress to its log and to whoever listens.
+#[derive(Clone, Copy)]
+pub(super) struct TaskReporter<'a> {
+    pub store: &'a Store,
+    pub id: &'a TaskId,
+    pub listener: &'a dyn Fn(&TaskId, BuildProgress),
+}
+
+impl TaskReporter<'_> {
+    pub fn began(self, step: &'static str) {
+        self.append(&format!("{step}\n"));
+        (self.listener)(self.id, BuildProgress::Began(step));
+    }
+
+    pub fn note(self, text: String) {
+        self.append(&format!("  {}\n", one_line(&text)));
+        (self.listener)(self.id, BuildProgress::Note(text));
+    }
+
+    /// A line that is lost costs nothing but the view, so failures are ignored.
+    fn append(self, line: &str) {
+        let folder = self.store.workspace.local(LOGS);
+        let file = folder.and_then(|_| files::open_for_append(&path(self.store, self.id)));
+        let _ = file.map(|mut file| file.write_all(line.as_bytes()));
+    }
 }
 
 /// Each step on a line, with what happened in it indented below.

@@ -49,7 +49,7 @@ replies! {
     #[serde(rename_all = "lowercase")]
     pub enum Fixer { Capture, Plan, Implement, Refactor }
 
-    pub struct Found {
+    pub struct ReportedFinding {
         pub file: String,
         pub line: u32,
         pub severity: Severity,
@@ -73,13 +73,13 @@ replies! {
 
     pub struct Reviewed {
         pub criteria: Vec<Criterion>,
-        pub findings: Vec<Found>,
+        pub findings: Vec<ReportedFinding>,
         pub evidence: Vec<Evidence>,
     }
 
     pub struct Audited {
         pub not_examined: Vec<String>,
-        pub findings: Vec<Found>,
+        pub findings: Vec<ReportedFinding>,
         pub evidence: Vec<Evidence>,
     }
 

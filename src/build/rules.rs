@@ -4,11 +4,8 @@ use crate::tasks::transitions::awaits_council;
 use crate::tasks::validate::Summary;
 use crate::tasks::{Stage, Status, Task, TaskId};
 
-/// The key of a task whose text a specialist has completed.
-pub const CAPTURED: &str = "captured";
-
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Step {
+pub enum NextStep {
     Ask(String),
     Capture,
     Plan,
@@ -23,52 +20,57 @@ pub enum Step {
 }
 
 /// `checkpoint` is the commit that holds the task's work so far.
-pub fn next(task: &Task, checkpoint: &str) -> Step {
-    let is_gated =
-        task.tests.gate.as_ref().is_some_and(|gate| gate.green && gate.hash == checkpoint);
+pub fn next(task: &Task, checkpoint: &str) -> NextStep {
+    if task.status == Status::Blocked {
+        return NextStep::Ask(task.blocked_reason.clone().unwrap_or_default());
+    }
     match task.stage {
-        _ if task.status == Status::Blocked => {
-            Step::Ask(task.blocked_reason.clone().unwrap_or_default())
-        }
         Stage::Capture => at_capture(task),
-        Stage::Plan | Stage::Test => Step::Plan,
-        Stage::Implement => Step::Implement,
-        Stage::Refactor => Step::Refactor,
-        _ if !is_gated => Step::Gate,
-        _ if !task.has_every_judgment() => Step::Judge,
-        _ if task.blockers().any(|(_, finding)| finding.refute.is_none()) => Step::Refute,
-        _ if task.open_block().is_some() => Step::ShipFix,
-        _ => awaits_council(task).map_or_else(
-            || Step::Ask("its ledger holds judgments from which no step follows".into()),
-            Step::Council,
-        ),
+        Stage::Plan | Stage::Test => NextStep::Plan,
+        Stage::Implement => NextStep::Implement,
+        Stage::Refactor => NextStep::Refactor,
+        Stage::Review | Stage::Audit | Stage::Done => at_judgment(task, checkpoint),
+    }
+}
+
+fn at_judgment(task: &Task, checkpoint: &str) -> NextStep {
+    if !task.tests.gate.as_ref().is_some_and(|gate| gate.green && gate.hash == checkpoint) {
+        NextStep::Gate
+    } else if !task.has_every_judgment() {
+        NextStep::Judge
+    } else if task.blockers().any(|(_, finding)| finding.refute.is_none()) {
+        NextStep::Refute
+    } else if task.open_block().is_some() {
+        NextStep::ShipFix
+    } else if let Some(stage) = awaits_council(task) {
+        NextStep::Council(stage)
+    } else {
+        NextStep::Ask("its ledger holds judgments from which no step follows".into())
     }
 }
 
 /// What an open task needs from the Chef before any work on it, if anything.
 pub fn question(task: &Task) -> Option<String> {
-    match next(task, "") {
-        Step::Ask(question) if !task.is_finished() => Some(question),
-        _ => None,
-    }
+    let NextStep::Ask(question) = next(task, "") else { return None };
+    (!task.is_finished()).then_some(question)
 }
 
 /// Whether the Chef has never said that this is the task. An answer is no such word: it may be "no".
 pub fn is_unconfirmed(task: &Task) -> bool {
-    let waits_for_a_deed = task.status == Status::Blocked && task.origin().is_some();
+    let waits_for_a_deed = task.status == Status::Blocked && task.ticket.is_some();
     task.stage == Stage::Capture
         && task.plan.is_none()
         && task.kickbacks.is_empty()
         && !waits_for_a_deed
 }
 
-fn at_capture(task: &Task) -> Step {
+fn at_capture(task: &Task) -> NextStep {
     let sent_back = task.kickbacks.last().filter(|kickback| kickback.to == Stage::Capture);
-    let fork = task.plan.as_ref().and_then(|plan| plan.get("escalation")?["fork"].as_str());
+    let fork = task.plan.as_ref().and_then(|plan| plan.fork());
     match sent_back.map(|kickback| &*kickback.reason).or(fork) {
-        Some(question) => Step::Ask(question.to_owned()),
-        None if task.origin().is_none() && !task.other.contains_key(CAPTURED) => Step::Capture,
-        None => Step::Ask("Is its task.md what you want built?".into()),
+        Some(question) => NextStep::Ask(question.to_owned()),
+        None if task.ticket.is_none() && !task.captured => NextStep::Capture,
+        None => NextStep::Ask("Is its task.md what you want built?".into()),
     }
 }
 
@@ -78,7 +80,7 @@ pub fn awaited<'a>(task: &'a Summary, store: &'a [Summary]) -> impl Iterator<Ite
     open.map(|other| &other.id).filter(|id| task.deps.contains(id))
 }
 
-/// Locked, and waiting for no answer.
+/// Confirmed, and waiting for no answer.
 pub fn is_under_way(status: Status, stage: Stage) -> bool {
     status == Status::InProgress && stage != Stage::Capture
 }
@@ -125,4 +127,93 @@ pub fn usual_test_command(has: impl Fn(&str) -> bool) -> Option<&'static str> {
         ("Makefile", "make test"),
     ];
     usual.into_iter().find(|(manifest, _)| has(manifest)).map(|(_, command)| command)
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+
+    use super::*;
+    use crate::tasks::{Class, Finding, Gate, Origin, Priority, Unknown, Verdict};
+
+    fn task(stage: Stage) -> Task {
+        let task = Task::new(1.into(), "fig".into(), "Fig".into(), Timestamp::UNIX_EPOCH);
+        Task { stage, complexity: Some(crate::tasks::Complexity::Simple), ..task }
+    }
+
+    fn summary(id: u64, stage: Stage, priority: Priority) -> Summary {
+        Summary {
+            file: String::new(),
+            id: id.into(),
+            status: Status::InProgress,
+            stage,
+            priority,
+            title: String::new(),
+            deps: Vec::new(),
+            external_ref: None,
+            ticket: None,
+            follow_ups: Vec::new(),
+        }
+    }
+
+    #[test]
+    fn only_a_task_that_nobody_has_written_out_is_captured() {
+        let new = task(Stage::Capture);
+        assert_eq!(next(&new, ""), NextStep::Capture);
+        assert!(question(&Task { captured: true, ..new.clone() }).is_some());
+        assert!(question(&Task { ticket: Some(Origin::default()), ..new }).is_some());
+    }
+
+    #[test]
+    fn a_blocked_task_asks_at_any_stage_and_a_finished_one_never() {
+        let blocked_reason = Some("Which?".to_owned());
+        let blocked = Task { status: Status::Blocked, blocked_reason, ..task(Stage::Implement) };
+        assert_eq!(question(&blocked).as_deref(), Some("Which?"));
+        let given_up = Task { status: Status::Abandoned, captured: true, ..task(Stage::Capture) };
+        assert_eq!(question(&given_up), None);
+    }
+
+    #[test]
+    fn judges_wait_for_a_green_gate_at_the_checkpoint_and_a_blocker_for_its_refute() {
+        let mut task = task(Stage::Review);
+        assert_eq!(next(&task, "new"), NextStep::Gate);
+        let (command, at) = Default::default();
+        task.tests.gate = Some(Gate {
+            hash: "old".into(),
+            clean: true,
+            green: true,
+            command,
+            at,
+            other: Unknown::new(),
+        });
+        assert_eq!(next(&task, "new"), NextStep::Gate);
+        assert_eq!(next(&task, "old"), NextStep::Judge);
+        task.review.judgment.verdict = Some(Verdict::NeedsWork);
+        task.review.judgment.findings =
+            Some(vec![Finding { class: Class::Blocking, ..Finding::default() }]);
+        assert_eq!(next(&task, "old"), NextStep::Refute);
+    }
+
+    #[test]
+    fn begun_work_starts_first_then_the_urgent_and_a_blocked_task_last() {
+        let store = [
+            Summary { status: Status::Blocked, ..summary(1, Stage::Review, Priority::P0) },
+            summary(2, Stage::Plan, Priority::P2),
+            summary(3, Stage::Plan, Priority::P1),
+            summary(4, Stage::Implement, Priority::P4),
+        ];
+        let mut wanted: Vec<_> = store.iter().map(|task| task.id.clone()).collect();
+        for expected in [4, 3, 2, 1].map(TaskId::from) {
+            assert_eq!(startable(&store, &wanted, &[]).map(|task| &task.id), Some(&expected));
+            wanted.retain(|id| *id != expected);
+        }
+    }
+
+    #[test]
+    fn a_change_that_has_only_moved_is_the_same() {
+        let judged = "index 1..2\n+++ b/a\n@@ -1 +1 @@\n+x";
+        assert!(is_same_change(judged, "index 3..4\n+++ b/a\n@@ -9 +9 @@\n+x"));
+        assert!(!is_same_change(judged, &judged.replace("+x", "+y")));
+        assert!(!is_same_change(judged, &judged.replace("b/a", "b/c")));
+    }
 }

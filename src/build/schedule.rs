@@ -7,16 +7,15 @@ use futures_util::stream::FuturesUnordered;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::target::LANDS_ON;
-use super::{
-    BuildProgress, BuildReport, BuildSetup, Land, Run, TaskOutcome, TaskReport, job, rules,
-};
-use crate::sys::git::Git;
+use super::log::TaskReporter;
+use super::shared::SharedState;
+use super::{BuildProgress, BuildReport, BuildSetup, Land, TaskOutcome, TaskReport, job, rules};
+use crate::sys::git::AsyncGit;
 use crate::sys::text::list;
 use crate::sys::{Error, Result, files};
-use crate::tasks::TaskId;
-use crate::tasks::store::Store;
+use crate::tasks::store::{Store, Writer};
 use crate::tasks::validate::Summary;
+use crate::tasks::{LandsOn, TaskId};
 
 const LOCK: &str = ".lock";
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
@@ -31,16 +30,10 @@ pub async fn build(
     let _lock = files::try_lock(&setup.store.workspace.local("builds")?.join(LOCK))?
         .ok_or_else(|| Error::new("another process is building here").with_hint("Wait for it."))?;
     if setup.land == Some(Land::Branch) {
-        keep_off_trunk(&setup.store, &wanted)?;
+        let wanted = wanted.clone();
+        setup.store.edit(move |writer| keep_off_trunk(writer, &wanted)).await?;
     }
-    let run = Run {
-        setup,
-        listener,
-        usage: Default::default(),
-        halt: Default::default(),
-        red_baselines: Default::default(),
-        landing: Default::default(),
-    };
+    let shared = &SharedState::default();
     let (mut jobs, mut running, mut tasks) = (FuturesUnordered::new(), Vec::new(), Vec::new());
     let store = loop {
         let store = setup.store.list()?;
@@ -51,21 +44,24 @@ pub async fn build(
                 && store.iter().any(|task| task.id == report.id && is_free(task))
         };
         wanted.extend(tasks.extract_if(.., is_answered).map(|report| report.id));
-        while let Some(task) = rules::startable(&store, &wanted, &running)
-            .filter(|_| running.len() < setup.jobs && run.halt.borrow().is_none())
-        {
-            let (id, title, run) = (task.id.clone(), task.title.clone(), &run);
+        while let Some(task) = rules::startable(&store, &wanted, &running).filter(|_| {
+            running.len() < setup.jobs && !shared.spending.refuses_calls() && !enough.is_cancelled()
+        }) {
+            let (id, title) = (task.id.clone(), task.title.clone());
             let text = setup.store.beside(&task.file, "task.md");
             wanted.retain(|other| *other != id);
             running.push(id.clone());
             jobs.push(async move {
-                TaskReport { outcome: job::work(run, &id, &text).await, id, title }
+                let reporter = TaskReporter { store: &setup.store, id: &id, listener };
+                let outcome = job::work(setup, shared, reporter, &text, enough).await?;
+                Some(TaskReport { id, title, outcome })
             });
         }
-        let report = match enough.run_until_cancelled(timeout(LOOK_AGAIN, jobs.next())).await {
-            Some(Ok(Some(report))) => report,
-            Some(Err(_)) => continue,
-            Some(Ok(None)) | None => break store,
+        let report = match timeout(LOOK_AGAIN, jobs.next()).await {
+            Ok(Some(Some(report))) => report,
+            // A job that was stopped has no report, and is listed below.
+            Ok(Some(None)) | Err(_) => continue,
+            Ok(None) => break store,
         };
         running.retain(|id| *id != report.id);
         tasks.push(report);
@@ -83,27 +79,28 @@ pub async fn build(
             outcome: TaskOutcome::Waits { why },
         });
     }
-    let unmerged = Git(setup.store.root()).run([
-        "for-each-ref",
-        "--format=%(refname:short)",
-        &format!("--no-merged=refs/heads/{}", setup.trunk),
-        "refs/heads/jeff/",
-    ])?;
+    let unmerged = AsyncGit(setup.store.root())
+        .run(&[
+            "for-each-ref",
+            "--format=%(refname:short)",
+            &format!("--no-merged=refs/heads/{}", setup.trunk),
+            "refs/heads/jeff/",
+        ])
+        .await?;
     Ok(BuildReport {
         trunk: setup.trunk.clone(),
         unmerged: unmerged.lines().map(str::to_owned).collect(),
         tasks,
-        usage: run.usage.get(),
+        usage: shared.spending.usage(),
         interrupted: enough.is_cancelled(),
     })
 }
 
 /// So that a build which is resumed with no flag keeps off the trunk too.
-pub fn keep_off_trunk(store: &Store, wanted: &[TaskId]) -> Result<()> {
-    let mut writer = store.lock()?;
+pub fn keep_off_trunk(writer: &mut Writer, wanted: &[TaskId]) -> Result<()> {
     for id in wanted {
         let (file, mut task) = writer.get(&id.to_string())?;
-        if task.other.insert(LANDS_ON.into(), "branch".into()).is_none() {
+        if task.lands_on.replace(LandsOn::Branch).is_none() {
             writer.put(&file, &task)?;
         }
     }

@@ -2,115 +2,115 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-
-use super::worktree::git;
-use super::{BuildSetup, Land, Progress};
+use super::{BuildSetup, Land};
 use crate::sys::Result;
-use crate::sys::git::Git;
+use crate::sys::git::AsyncGit;
 use crate::sys::text::slug;
-use crate::tasks::{Task, TaskId};
+use crate::tasks::{Prerequisite, Status, Task};
 use crate::workspace::Mode;
 
-/// The key of a task that must stay off the trunk unless the user says otherwise.
-pub const LANDS_ON: &str = "landsOn";
-/// The key for the commits that a task comes after, if they landed beside the trunk.
-pub const NEEDS: &str = "needs";
 const OURS: &str = "jeff/";
 
-pub struct Target(pub String);
-
-#[derive(Serialize, Deserialize)]
-pub struct Need {
-    pub task: TaskId,
-    pub commit: String,
+#[derive(Clone)]
+pub struct Target {
     pub branch: String,
 }
 
 impl Target {
     /// The flag decides; else where it was begun; else where the work before it is; else the mode.
-    pub fn of(setup: &BuildSetup, task: &Task) -> Self {
-        let root = setup.store.root();
-        let is_unmerged = |need: &Need| !is_ancestor(root, &need.commit, &reference(&setup.trunk));
-        let before = needs(task).into_iter().find(is_unmerged).map(|need| Self(need.branch));
-        let begun = Some(Progress::of(task).branch).filter(|name| !name.is_empty()).map(Self);
-        let project =
-            task.origin().map(|origin| slug(&origin.project)).filter(|name| !name.is_empty());
-        let own = Self(format!("{OURS}{}", project.as_deref().unwrap_or("tasks")));
-        let keeps_off = task.other.contains_key(LANDS_ON)
-            || setup.store.workspace.config().mode() != Mode::Full;
-        match (setup.land, begun.or(before)) {
-            (Some(Land::Trunk), _) => Self(setup.trunk.clone()),
-            (Some(Land::Branch), known) => known.filter(Self::is_ours).unwrap_or(own),
+    pub async fn of(setup: &BuildSetup, task: &Task) -> Result<Self> {
+        let git = AsyncGit(setup.store.root());
+        let before = first_missing(git, task, &reference(&setup.trunk)).await?;
+        let begun = task.build.as_ref().map(|build| &build.branch).filter(|name| !name.is_empty());
+        let known = begun.or(before.map(|need| &need.branch)).cloned();
+        let project = task.ticket.as_ref().map(|origin| slug(&origin.project));
+        let project = project.filter(|name| !name.is_empty());
+        let own = format!("{OURS}{}", project.as_deref().unwrap_or("tasks"));
+        let keeps_off =
+            task.lands_on.is_some() || setup.store.workspace.config().mode() != Mode::Full;
+        let branch = match (setup.land, known) {
+            (Some(Land::Trunk), _) => setup.trunk.clone(),
+            (Some(Land::Branch), known) => {
+                known.filter(|name| name.starts_with(OURS)).unwrap_or(own)
+            }
             (None, Some(known)) => known,
             (None, None) if keeps_off => own,
-            (None, None) => Self(setup.trunk.clone()),
-        }
+            (None, None) => setup.trunk.clone(),
+        };
+        Ok(Self { branch })
     }
 
     pub fn is_ours(&self) -> bool {
-        self.0.starts_with(OURS)
-    }
-
-    /// What to build on. A branch of jeff's that is new, or wholly merged, starts from the trunk.
-    pub fn tip(&self, setup: &BuildSetup) -> Result<String> {
-        let root = setup.store.root();
-        if !self.is_ours() {
-            return Git(root).require_commit(&self.reference());
-        }
-        let trunk = Git(root).require_commit(&reference(&setup.trunk))?;
-        Ok(Git(root)
-            .commit(&self.reference())
-            .filter(|own| !is_ancestor(root, own, &trunk))
-            .unwrap_or(trunk))
+        self.branch.starts_with(OURS)
     }
 
     pub fn reference(&self) -> String {
-        reference(&self.0)
+        reference(&self.branch)
+    }
+
+    /// What to build on. A branch of jeff's that is new, or wholly merged, starts from the trunk.
+    pub async fn tip(&self, setup: &BuildSetup) -> Result<String> {
+        let git = AsyncGit(setup.store.root());
+        if !self.is_ours() {
+            return git.require_commit(&self.reference()).await;
+        }
+        let trunk = git.require_commit(&reference(&setup.trunk)).await?;
+        match git.commit(&self.reference()).await? {
+            Some(own) if !git.is_ancestor(&own, &trunk).await? => Ok(own),
+            _ => Ok(trunk),
+        }
+    }
+
+    /// Whether the branch at `base` has the task already, or lacks work that it comes after.
+    pub async fn misfit(
+        &self,
+        git: AsyncGit<'_>,
+        task: &Task,
+        base: &str,
+    ) -> Result<Option<String>> {
+        let branch = &self.branch;
+        let subject = Task { status: Status::Done, ..task.clone() }.commit_subject();
+        let grep = format!("--grep={subject}");
+        let named = git.run(&["log", "--format=%s", "--fixed-strings", &grep, base]).await?;
+        if named.lines().any(|line| line == subject) {
+            return Ok(Some(format!(
+                "{branch} has the commit \"{subject}\" already. `cook abandon` drops the task."
+            )));
+        }
+        let missing = first_missing(git, task, base).await?;
+        Ok(missing.map(|Prerequisite { task, commit, branch: there, .. }| {
+            format!("It comes after task {task}, which landed on {there} as {commit}, and {branch} lacks that commit.")
+        }))
     }
 
     /// Never by force. Where the branch is checked out, git keeps the user's edits or refuses.
-    pub fn fast_forward(&self, root: &Path, commit: &str) -> Result<()> {
-        let checkout = git(root, &["for-each-ref", "--format=%(worktreepath)", &self.reference()])?;
-        if checkout.is_empty() {
-            git(
-                root,
-                &[
-                    "fetch",
-                    "--quiet",
-                    "--no-write-fetch-head",
-                    ".",
-                    &format!("{commit}:{}", self.reference()),
-                ],
-            )?;
+    /// Returns its refusal.
+    pub async fn fast_forward(&self, git: AsyncGit<'_>, commit: &str) -> Result<Option<String>> {
+        let reference = self.reference();
+        let checkout = git.run(&["for-each-ref", "--format=%(worktreepath)", &reference]).await?;
+        let moved = if checkout.is_empty() {
+            let update = format!("{commit}:{reference}");
+            git.attempt(&["fetch", "--quiet", "--no-write-fetch-head", ".", &update]).await?
         } else {
-            let merge = [
-                "merge",
-                "--quiet",
-                "--ff-only",
-                "--no-autostash",
-                "--no-overwrite-ignore",
-                "--no-squash",
-                commit,
-            ];
-            git(Path::new(&checkout), &merge)?;
-        }
-        Ok(())
+            let careful = ["--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash"];
+            let merge = [&["merge", "--quiet"], &careful[..], &[commit]].concat();
+            AsyncGit(Path::new(&checkout)).attempt(&merge).await?
+        };
+        Ok(moved.err().map(|refusal| refusal.cause))
     }
 }
 
-pub fn needs(task: &Task) -> Vec<Need> {
-    task.other.get(NEEDS).and_then(|needs| Vec::deserialize(needs).ok()).unwrap_or_default()
-}
-
-pub fn add_need(task: &mut Task, need: Need) {
-    let all: Vec<_> = needs(task).into_iter().chain([need]).collect();
-    task.other.insert(NEEDS.into(), json!(all));
-}
-
-pub fn is_ancestor(root: &Path, older: &str, newer: &str) -> bool {
-    git(root, &["merge-base", "--is-ancestor", "--end-of-options", older, newer]).is_ok()
+async fn first_missing<'a>(
+    git: AsyncGit<'_>,
+    task: &'a Task,
+    revision: &str,
+) -> Result<Option<&'a Prerequisite>> {
+    for need in &task.needs {
+        if !git.is_ancestor(&need.commit, revision).await? {
+            return Ok(Some(need));
+        }
+    }
+    Ok(None)
 }
 
 fn reference(branch: &str) -> String {

@@ -1,139 +1,174 @@
-//! A task's own checkout. jeff makes every commit in it, and no hook runs: a hook may be a file
-//! that a builder has written.
+//! A task's own checkout, in which jeff makes every commit.
 
 use std::path::{Path, PathBuf};
 
-use crate::sys::Result;
-use crate::sys::git::Git;
+use crate::sys::git::{AsyncGit, Git};
+use crate::sys::text::slug;
+use crate::sys::{Result, files};
+use crate::tasks::Task;
+use crate::tasks::store::Store;
 
+#[derive(Clone)]
 pub struct Worktree {
-    pub path: PathBuf,
     root: PathBuf,
-    /// Keeps the work reachable, and lets the user look at it.
-    pub branch: String,
+    /// Holds the checkout, and beside it what git never sees: build output and replies.
+    folder: PathBuf,
+    path: PathBuf,
+    branch: String,
 }
 
-/// Runs git in `folder` with hooks off.
-pub fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
-    Git(folder).run(["-c", "core.hooksPath=/dev/null"].iter().chain(arguments))
+/// Removes the worktree and caches of a task that was given up. Its branch stays.
+pub fn clear_away(store: &Store, task: &Task) {
+    let Worktree { root, folder, path, .. } = Worktree::of(store, task);
+    if folder.exists() && Git(&root).run(["worktree", "remove", &path.to_string_lossy()]).is_ok() {
+        let _ = std::fs::remove_dir_all(folder);
+    }
 }
 
 impl Worktree {
-    pub fn at(root: &Path, path: PathBuf, name: &str) -> Self {
-        Self { path, root: root.to_owned(), branch: format!("jeff-task/{name}") }
+    pub fn of(store: &Store, task: &Task) -> Self {
+        let name = format!("{}-{}", slug(&task.id.to_string()), task.slug);
+        let folder = store.workspace.local_path("builds").join(&name);
+        let (root, branch) = (store.root().to_owned(), format!("jeff-task/{name}"));
+        Self { root, path: folder.join("tree"), folder, branch }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Keeps the work reachable, and lets the user look at it.
+    pub fn branch(&self) -> &str {
+        &self.branch
+    }
+
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.beside("cache")
+    }
+
+    pub fn replies(&self) -> PathBuf {
+        self.beside("replies")
+    }
+
+    /// The note of what the `setupCommand` has installed in it.
+    pub fn installed(&self) -> PathBuf {
+        self.beside("set-up.json")
+    }
+
+    pub fn git(&self) -> AsyncGit<'_> {
+        AsyncGit(&self.path)
     }
 
     /// Opens it at `commit`. What a stopped run or a person has left in it, or on its branch, is
     /// kept under the names that this returns.
-    pub fn open(&self, commit: &str) -> Result<Vec<String>> {
-        let root = &self.root;
-        let mut strays = Vec::from_iter(Git(root).commit(&format!("refs/heads/{}", self.branch)));
-        if !self.path.join(".git").exists() {
-            let path = self.path.to_string_lossy();
-            git(root, &["worktree", "add", "--force", "--force", "--detach", &path, commit])?;
-        } else if self.differs_from(commit)? {
-            strays.push(self.commit(&Git(&self.path).require_commit("HEAD")?, "Unfinished work")?);
+    pub async fn open(&self, commit: &str) -> Result<Vec<String>> {
+        let root = AsyncGit(&self.root);
+        let inside = self.folder.strip_prefix(&self.root).unwrap_or(&self.folder).display();
+        for name in ["cache", "replies"] {
+            files::create_folder(&self.root, format!("{inside}/{name}"))?;
         }
-        strays.retain(|stray| {
-            Git(root)
-                .changed(&[&format!("{commit}...{stray}")])
-                .map_or(true, |files| !files.is_empty())
-        });
-        self.restore(commit)?;
-        let keep = |stray: &String| {
-            let name = format!("refs/jeff/kept/{}", &stray[..12]);
-            git(root, &["update-ref", &name, stray]).map(|_| name)
-        };
-        strays.iter().map(keep).collect()
+        let mut strays = Vec::from_iter(root.commit(&format!("refs/heads/{}", self.branch)).await?);
+        if !self.path.join(".git").exists() {
+            let _ = std::fs::remove_file(self.installed());
+            let path = self.path.to_string_lossy();
+            root.run(&["worktree", "add", "--force", "--force", "--detach", &path, commit]).await?;
+        } else if self.differs_from(commit).await? {
+            let head = self.git().require_commit("HEAD").await?;
+            strays.push(self.commit(&head, "Unfinished work").await?);
+        }
+        let mut kept = Vec::new();
+        for stray in strays {
+            let changed = root.changed(&[&format!("{commit}...{stray}")]).await;
+            if !changed.is_ok_and(|files| files.is_empty()) {
+                let name = format!("refs/jeff/kept/{}", &stray[..12]);
+                root.run(&["update-ref", &name, &stray]).await?;
+                kept.push(name);
+            }
+        }
+        self.restore(commit).await?;
+        Ok(kept)
     }
 
-    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
-        Git(&self.path).paths([
-            "ls-files",
-            "-z",
-            "--others",
-            "--ignored",
-            "--exclude-standard",
-            "--directory",
-        ])
+    pub async fn ignored(&self) -> Result<Vec<PathBuf>> {
+        let listing =
+            ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        self.git().paths(&listing).await
     }
 
     /// Returns what it has removed.
-    pub fn remove_ignored(&self, but: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let mut paths = self.ignored()?;
+    pub async fn remove_ignored(&self, but: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let mut paths = self.ignored().await?;
         paths.retain(|path| {
             !but.iter().any(|spared| path.starts_with(spared) || spared.starts_with(path))
         });
         for path in &paths {
-            self.git(&[
-                "--literal-pathspecs",
-                "clean",
-                "--quiet",
-                "-ffdx",
-                "--",
-                &path.to_string_lossy(),
-            ])?;
+            let path = path.to_string_lossy();
+            self.git()
+                .run(&["--literal-pathspecs", "clean", "--quiet", "-ffdx", "--", &path])
+                .await?;
         }
         Ok(paths)
     }
 
-    pub fn git(&self, arguments: &[&str]) -> Result<String> {
-        git(&self.path, arguments)
-    }
-
-    pub fn differs_from(&self, commit: &str) -> Result<bool> {
-        let git = Git(&self.path);
-        Ok(git.commit("HEAD").as_deref() != Some(commit) || git.is_dirty()?)
+    pub async fn differs_from(&self, commit: &str) -> Result<bool> {
+        let git = self.git();
+        Ok(git.commit("HEAD").await?.as_deref() != Some(commit) || git.is_dirty().await?)
     }
 
     /// Ignored files stay, since they are dependencies and build output.
-    pub fn restore(&self, commit: &str) -> Result<()> {
-        self.git(&["checkout", "--quiet", "--force", "--detach", commit])?;
-        self.git(&["clean", "--quiet", "-ffd"]).map(drop)
+    pub async fn restore(&self, commit: &str) -> Result<()> {
+        self.git().run(&["checkout", "--quiet", "--force", "--detach", commit]).await?;
+        self.git().run(&["clean", "--quiet", "-ffd"]).await.map(drop)
     }
 
     /// Commits the files as they are on top of `parent`, but for `.jeff`, which no task may touch.
-    pub fn commit(&self, parent: &str, message: &str) -> Result<String> {
+    pub async fn commit(&self, parent: &str, message: &str) -> Result<String> {
+        let git = self.git();
         // Git lists a folder only if it is a repository of its own, which could not be committed.
-        for nested in
-            Git(&self.path).untracked()?.iter().filter(|path| path.to_string_lossy().ends_with('/'))
-        {
+        let untracked = git.untracked().await?;
+        for nested in untracked.iter().filter(|path| path.to_string_lossy().ends_with('/')) {
             let _ = std::fs::remove_dir_all(self.path.join(nested).join(".git"));
         }
-        self.git(&["add", "--all"])?;
-        self.git(&["reset", "--quiet", parent, "--", ".jeff"])?;
-        let commit =
-            self.git(&["commit-tree", &self.git(&["write-tree"])?, "-p", parent, "-m", message])?;
-        self.restore(&commit)?;
+        git.run(&["add", "--all"]).await?;
+        git.run(&["reset", "--quiet", parent, "--", ".jeff"]).await?;
+        let tree = git.run(&["write-tree"]).await?;
+        let commit = git.run(&["commit-tree", &tree, "-p", parent, "-m", message]).await?;
+        self.restore(&commit).await?;
         Ok(commit)
     }
 
     /// Puts the change from `base` to `work` on `tip`, as one commit. Returns it and the files in
     /// which it holds conflict markers.
-    pub fn replay(
+    pub async fn replay(
         &self,
         [base, work, tip]: [&str; 3],
         message: &str,
     ) -> Result<(String, Vec<PathBuf>)> {
-        let whole =
-            self.git(&["commit-tree", &format!("{work}^{{tree}}"), "-p", base, "-m", message])?;
-        self.restore(tip)?;
-        let picked =
-            self.git(&["-c", "rerere.enabled=false", "cherry-pick", "--no-commit", &whole]);
-        let conflicts = Git(&self.path).paths(["diff", "-z", "--name-only", "--diff-filter=U"])?;
+        let (git, tree) = (self.git(), format!("{work}^{{tree}}"));
+        let whole = git.run(&["commit-tree", &tree, "-p", base, "-m", message]).await?;
+        self.restore(tip).await?;
+        let pick = ["-c", "rerere.enabled=false", "cherry-pick", "--no-commit", &whole];
+        let picked = git.attempt(&pick).await?;
+        let conflicts = git.paths(&["diff", "-z", "--name-only", "--diff-filter=U"]).await?;
         if conflicts.is_empty() {
             picked?;
         }
-        Ok((self.commit(tip, message)?, conflicts))
+        Ok((self.commit(tip, message).await?, conflicts))
     }
 
-    pub fn mark(&self, commit: &str) -> Result<()> {
-        self.git(&["branch", "--force", &self.branch, commit]).map(drop)
+    pub async fn mark(&self, commit: &str) -> Result<()> {
+        self.git().run(&["branch", "--force", &self.branch, commit]).await.map(drop)
     }
 
     /// The work has landed, so a failure here loses nothing.
-    pub fn remove(&self) {
-        let _ = git(&self.root, &["worktree", "remove", "--force", &self.path.to_string_lossy()]);
-        let _ = git(&self.root, &["branch", "--delete", "--force", &self.branch]);
+    pub async fn remove(&self) {
+        let (root, folder) = (AsyncGit(&self.root), self.folder.clone());
+        let _ = root.run(&["worktree", "remove", "--force", &self.path.to_string_lossy()]).await;
+        let _ = root.run(&["branch", "--delete", "--force", &self.branch]).await;
+        let _ = tokio::task::spawn_blocking(|| std::fs::remove_dir_all(folder)).await;
     }
 }

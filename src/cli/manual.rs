@@ -11,7 +11,7 @@ use crate::sys::{Context, Result};
 
 /// `jeff` and `cook`, with the verbs of `cook` also under `jeff cook`.
 pub fn programs() -> [Command; 2] {
-    let cook = cook::args::Cli::command();
+    let cook = cook::args::CookCli::command();
     let jeff = args::Cli::command().mut_subcommand("cook", |passing| {
         let about = passing.get_about().cloned().unwrap_or_default();
         Command::new("cook").about(about).subcommands(cook.get_subcommands().cloned())
@@ -41,7 +41,7 @@ pub(super) fn man(folder: Option<&Path>) -> Result<Exit> {
         return output::exact(&String::from_utf8_lossy(&page)).map(|()| Exit::Done);
     };
     std::fs::create_dir_all(folder).cannot("create", folder)?;
-    for command in [args::Cli::command(), cook::args::Cli::command()] {
+    for command in [args::Cli::command(), cook::args::CookCli::command()] {
         clap_mangen::generate_to(command, folder).cannot("write to", folder)?;
     }
     output::note(&format!(

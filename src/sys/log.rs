@@ -5,7 +5,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Output};
+use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -100,17 +100,6 @@ impl ChildLog {
         let status = command.status();
         child.ended(status.as_ref());
         status
-    }
-
-    /// Runs a child to its end, blocking this thread.
-    pub fn output(command: &mut Command) -> io::Result<Output> {
-        let child = Self::starting(command);
-        let output = command.output();
-        if let Ok(Output { stderr, .. }) = &output {
-            child.complained(&String::from_utf8_lossy(stderr));
-        }
-        child.ended(output.as_ref().map(|output| &output.status));
-        output
     }
 
     pub fn complained(self, stderr: &str) {

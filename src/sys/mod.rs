@@ -12,5 +12,6 @@ pub mod process;
 pub mod sandbox;
 mod secrets;
 pub mod text;
+pub mod threads;
 
 pub use error::{Context, Error, ErrorKind, Hint, Result};

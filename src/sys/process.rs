@@ -230,6 +230,11 @@ pub async fn capture(
     Child::run(command, input, idle)?.output(|_| ()).await
 }
 
+/// Runs `work` by itself. [`block_on`] does not return before it has ended.
+pub fn see_through(work: impl Future<Output = ()> + Send + 'static) {
+    STOPPING.with(TaskTracker::clone).spawn(work);
+}
+
 /// Runs `work` on an event loop of this thread, and returns once its children are gone.
 pub fn block_on<T>(work: impl Future<Output = sys::Result<T>>) -> sys::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

@@ -92,6 +92,10 @@ pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("built-in patterns are valid")
 }
 
+pub fn to_json(value: &impl serde::Serialize) -> super::Result<String> {
+    serde_json::to_string(value).map_err(|error| super::Error::new(error.to_string()))
+}
+
 /// Exactly one JSON object, read as JavaScript would read the file.
 pub fn parse_json(bytes: &[u8]) -> Result<Value, String> {
     static HALF_PAIR: LazyLock<Regex> =

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::TaskId;
+use super::plan::{self, line_ending};
 use crate::spec::markdown::literal;
 use crate::sys::text::one_line;
 
@@ -20,7 +21,7 @@ pub fn with_task(backlog: &str, id: u64, title: &str) -> String {
     let entry = format!("- {id}: {}", literal(&one_line(title)));
     let eol = line_ending(&backlog);
     let backlog = backlog.trim_end();
-    match super::plan::append(backlog, "todo", &entry) {
+    match plan::append(backlog, "todo", &entry) {
         Some(listed) if !backlog.ends_with("# TODO") => listed + eol,
         Some(_) => format!("{backlog}{eol}{eol}{entry}{eol}"),
         None => format!("{backlog}{eol}{eol}## TODO{eol}{eol}{entry}{eol}"),
@@ -76,6 +77,22 @@ fn next_id_span(backlog: &str) -> Option<Range<usize>> {
     Some(label + start..label + start + length)
 }
 
-pub(super) fn line_ending(text: &str) -> &'static str {
-    if text.contains("\r\n") { "\r\n" } else { "\n" }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_struck_task_keeps_its_id_taken() {
+        let listed = with_task("", 7, "Add fig");
+        assert!(listed.contains("- 7: Add fig"));
+        let struck = without_task(&listed, &7.into());
+        assert_eq!((struck.contains("fig"), next_id(&struck)), (false, Some(8)));
+    }
+
+    #[test]
+    fn prose_that_starts_with_a_number_is_no_entry() {
+        let backlog =
+            "# Backlog\n\nNext free id: 9\n\n- 3 users asked\n- 3-way merge\n- 31: Other\n";
+        assert_eq!(without_task(backlog, &3.into()), backlog);
+    }
 }

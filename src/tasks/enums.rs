@@ -40,6 +40,16 @@ words!(RefuteVerdict { Survives = "survives", Refuted = "refuted" });
 words!(Lens { Integrity = "integrity", Security = "security", Pragmatist = "pragmatist" });
 words!(Ruling { Ship = "ship", Block = "block" });
 words!(Outcome { Shipped = "shipped", ScopedFixShipped = "scoped-fix-shipped", BlockedToOperator = "blocked-to-operator" });
+words!(PlanResult { Red = "red", Plan = "plan", Escalation = "escalation" });
+words!(ImplementResult { Green = "green", Kickback = "kickback" });
+words!(RefactorResult { Refactored = "refactored", Clean = "clean" });
+words!(
+    /// What a plan does about the test of one criterion.
+    Disposition { Write = "write", Revise = "revise", Reuse = "reuse", Delete = "delete", Skip = "skip" }
+);
+words!(Recommendation { Pass = "PASS", Review = "REVIEW", Block = "BLOCK" });
+words!(Covered { WithHits = "covered_with_hits", NoHits = "covered_no_hits", Not = "not_covered" });
+words!(LandsOn { Branch = "branch" });
 
 impl Status {
     pub fn is_finished(self) -> bool {
@@ -49,6 +59,9 @@ impl Status {
 
 impl Source {
     pub fn stage(self) -> Stage {
-        if self == Self::Audit { Stage::Audit } else { Stage::Review }
+        match self {
+            Self::Review | Self::Review2 => Stage::Review,
+            Self::Audit => Stage::Audit,
+        }
     }
 }

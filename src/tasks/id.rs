@@ -73,3 +73,16 @@ fn canonical<'de, D: Deserializer<'de>>(source: D) -> Result<Number, D::Error> {
 pub(super) fn whole<'de, D: Deserializer<'de>>(source: D) -> Result<i64, D::Error> {
     canonical(source)?.as_i64().ok_or_else(|| serde::de::Error::custom("expected a whole number"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_is_not_its_text_and_sorts_by_value_before_any_text() {
+        let mut ids: Vec<TaskId> = serde_json::from_str(r#"["7", 10, 7.0]"#).expect("ids");
+        ids.sort();
+        assert_eq!(ids, [7.into(), 10.into(), TaskId::Text("7".into())]);
+        assert_eq!(TaskId::readings("07"), [TaskId::Text("07".into())]);
+    }
+}

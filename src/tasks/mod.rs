@@ -4,12 +4,15 @@
 //! from one state to the next. Both are pure, and [`store`] does their I/O.
 
 pub mod backlog;
+mod build_state;
 mod enums;
 mod id;
+mod json;
 pub mod plan;
+mod planning;
 pub mod profile;
+mod refusal;
 pub mod returns;
-pub mod scan;
 mod schema;
 mod shape;
 pub mod store;
@@ -17,6 +20,10 @@ mod task;
 pub mod transitions;
 pub mod validate;
 
+pub use build_state::*;
 pub use enums::*;
 pub use id::TaskId;
+pub use json::Unknown;
+pub use planning::*;
+pub use refusal::{Refusal, Refused};
 pub use task::*;

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Tag};
 
-use super::backlog::line_ending;
 use crate::spec::{Lines, markdown};
 
 /// From the first `#` heading with this anchor to just before the next as shallow or shallower.
@@ -68,4 +67,8 @@ fn prose_lines(plan: &str) -> impl Iterator<Item = (usize, usize, &str)> {
             .is_some_and(|fence| fence.contains(&offset));
         (!is_code).then_some((number, start + offset, line))
     })
+}
+
+pub(super) fn line_ending(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
 }

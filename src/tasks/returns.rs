@@ -1,41 +1,51 @@
-//! What a specialist ends with. Whatever the transitions only store stays plain JSON.
+//! What a specialist's step ends with. A build makes these, and `cook record` parses them.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::id::whole;
 use super::schema::{self, CATEGORIES};
-use super::transitions::{Refusal, Refused};
-use super::{Complexity, Council, Finding, Outcome, Refute, Ruling, Unknown, Verdict};
+use super::{
+    CommandRun, Complexity, Council, Covered, Disposition, Finding, ImplementResult, Outcome,
+    PlanResult, Recommendation, RefactorResult, Refusal, Refused, Refute, Ruling, TaskPlan,
+    Verdict,
+};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(tag = "stage", rename_all = "lowercase")]
 pub enum Return {
-    Plan(Planned),
-    Implement(Implemented),
-    Refactor(Refactored),
+    Plan {
+        agent_id: String,
+        complexity: Complexity,
+        #[serde(rename = "auditRequired")]
+        audit_required: bool,
+        #[serde(flatten)]
+        plan: TaskPlan,
+    },
+    Implement(Implementation),
+    Refactor(Refactoring),
     Review(Judged),
     Audit(Judged),
-    Refute(Refuted),
-    Council { council: Council },
+    Refute {
+        #[serde(deserialize_with = "whole")]
+        cycle: i64,
+        #[serde(flatten)]
+        refute: Refute,
+    },
+    Council {
+        council: Council,
+    },
 }
 
-#[derive(Debug, Clone, Deserialize)]
-pub struct Planned {
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Implementation {
     pub agent_id: String,
-    pub complexity: Complexity,
-    #[serde(rename = "auditRequired")]
-    pub audit_required: bool,
-    #[serde(flatten)]
-    pub plan: Unknown,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct Implemented {
+    pub result: ImplementResult,
+    pub files: Vec<String>,
+    #[serde(rename = "greenRun")]
+    pub green_run: CommandRun,
+    #[serde(skip_serializing)]
     pub kickback: Option<Dispute>,
-    /// With its `agent_id`.
-    #[serde(flatten)]
-    pub record: Unknown,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -43,10 +53,16 @@ pub struct Dispute {
     pub reason: String,
 }
 
-#[derive(Debug, Clone, Deserialize)]
-pub struct Refactored {
-    #[serde(flatten)]
-    pub record: Unknown,
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Refactoring {
+    pub agent_id: String,
+    pub result: RefactorResult,
+    pub files: Vec<String>,
+    #[serde(rename = "outsideDiff")]
+    pub outside_diff: Vec<String>,
+    #[serde(rename = "greenRun")]
+    pub green_run: CommandRun,
+    pub summary: Vec<String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -56,21 +72,43 @@ pub struct Judged {
     pub cycle: i64,
     pub verdict: Verdict,
     pub findings: Vec<Finding>,
-    pub evidence: Vec<Value>,
+    pub evidence: Vec<CommandRun>,
     #[serde(flatten)]
-    pub rest: Unknown,
+    pub checked: Checklist,
 }
 
-#[derive(Debug, Clone, Deserialize)]
-pub struct Refuted {
-    #[serde(deserialize_with = "whole")]
-    pub cycle: i64,
-    #[serde(flatten)]
-    pub refute: Refute,
+/// What a judge went through.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum Checklist {
+    Review { ac_ledger: Vec<CriterionCheck> },
+    Audit { coverage: Vec<CategoryCheck>, scan: ScanSummary },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CriterionCheck {
+    pub ac: String,
+    pub claimed: Disposition,
+    pub rederived: Disposition,
+    pub ok: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CategoryCheck {
+    pub category: String,
+    pub status: Covered,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ScanSummary {
+    pub command: String,
+    pub recommendation: Recommendation,
+    pub report_path: String,
 }
 
 impl Return {
-    /// The only way to make one: `value` must be a whole, consistent return of `stage`.
+    /// `value` must be a whole, consistent return of `stage`.
     pub fn parse(stage: &str, value: &Value) -> Result<Self, Refusal> {
         let refuse = |why: String| Refusal::new(Refused::Schema, why);
         let unknown = || {
@@ -84,46 +122,43 @@ impl Return {
             return Err(refuse(breach));
         }
         let parsed = Self::deserialize(value).map_err(|error| refuse(error.to_string()))?;
-        parsed.contradiction(value).map_or(Ok(parsed), |why| Err(refuse(why.into())))
+        parsed.contradiction().map_or(Ok(parsed), |why| Err(refuse(why.into())))
     }
 
-    fn contradiction(&self, value: &Value) -> Option<&'static str> {
-        let covers = |category: &str| {
-            value["coverage"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter(|entry| entry["category"] == category)
-                .count()
-        };
+    fn contradiction(&self) -> Option<&'static str> {
         match self {
-            Self::Plan(_) if (value["result"] == "escalation") == value["escalation"].is_null() => {
-                Some("escalation is invalid: it is set exactly when the result is escalation")
-            }
-            Self::Implement(done) if (value["result"] == "kickback") != done.kickback.is_some() => {
-                Some("kickback is invalid: it is set exactly when the result is kickback")
-            }
-            Self::Review(judged) | Self::Audit(judged)
-                if (judged.verdict == Verdict::NeedsWork) == judged.findings.is_empty() =>
-            {
-                Some(
-                    "findings is invalid: there are findings exactly when the verdict is needs-work",
-                )
-            }
-            Self::Audit(_) if CATEGORIES.split(' ').any(|category| covers(category) != 1) => {
-                Some("coverage is invalid: it needs each category once")
-            }
+            Self::Plan { plan, .. } => ((plan.result == Some(PlanResult::Escalation))
+                != plan.fork().is_some())
+            .then_some("escalation is invalid: it is set exactly when the result is escalation"),
+            Self::Implement(done) => ((done.result == ImplementResult::Kickback)
+                != done.kickback.is_some())
+            .then_some("kickback is invalid: it is set exactly when the result is kickback"),
+            Self::Review(judged) | Self::Audit(judged) => judged.contradiction(),
             Self::Council { council } if council.members.len() != 3 => {
                 Some("council.members is invalid: expected three")
             }
-            Self::Council { council }
-                if (council.verdict == Some(Ruling::Ship))
-                    != (council.outcome == Some(Outcome::Shipped)) =>
-            {
-                Some("council.outcome is invalid: it is shipped exactly when the verdict is ship")
-            }
-            _ => None,
+            Self::Council { council } => ((council.verdict == Some(Ruling::Ship))
+                != (council.outcome == Some(Outcome::Shipped)))
+            .then_some(
+                "council.outcome is invalid: it is shipped exactly when the verdict is ship",
+            ),
+            Self::Refactor(_) | Self::Refute { .. } => None,
         }
+    }
+}
+
+impl Judged {
+    fn contradiction(&self) -> Option<&'static str> {
+        if (self.verdict == Verdict::NeedsWork) == self.findings.is_empty() {
+            return Some(
+                "findings is invalid: there are findings exactly when the verdict is needs-work",
+            );
+        }
+        let Checklist::Audit { coverage, .. } = &self.checked else { return None };
+        let count = |category| coverage.iter().filter(|check| check.category == category).count();
+        categories()
+            .any(|category| count(category) != 1)
+            .then_some("coverage is invalid: it needs each category once")
     }
 }
 

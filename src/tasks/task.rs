@@ -1,13 +1,13 @@
 //! A task's ledger as types. Every object keeps the keys that it does not know.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Map, Number, Value};
+use serde::{Deserialize, Serialize};
+use serde_json::{Number, Value};
 
 use super::enums::*;
 use super::id::{TaskId, whole};
-
-pub type Unknown = Map<String, Value>;
+use super::json::{Unknown, present};
+use super::{BuildState, Origin, Prerequisite, TaskPlan};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,23 +31,45 @@ pub struct Task {
     pub base: Option<String>,
     pub agents: Agents,
     pub tests: Tests,
-    pub review: Review,
+    pub review: ReviewRecord,
     /// Absent and null differ: an old ledger with no such key needs only one review.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub review2: Option<Option<Review>>,
+    pub review2: Option<Option<ReviewRecord>>,
     pub audit: Audit,
     pub commits: Vec<Value>,
     pub kickbacks: Vec<Kickback>,
     pub blocked_reason: Option<String>,
     pub abandon_reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub plan: Option<Unknown>,
+    pub plan: Option<TaskPlan>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub convergence: Option<Convergence>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refutes: Vec<Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub judgment_history: Vec<Value>,
+
+    // jeff 3.6.2 keeps the rest as unknown keys.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ticket: Option<Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build: Option<BuildState>,
+    /// Whether a specialist has completed its text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub captured: bool,
+    /// Set if it must stay off the trunk unless the user says otherwise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lands_on: Option<LandsOn>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<Prerequisite>,
+    /// The digest of the finding that it follows up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finding: Option<String>,
+    /// How many kickbacks there were when the Chef last spoke.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loops_from: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_councils: Vec<Convergence>,
     #[serde(flatten)]
     pub other: Unknown,
 }
@@ -86,7 +108,7 @@ pub struct Gate {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Review {
+pub struct ReviewRecord {
     pub reviewer_agent_id: Option<String>,
     #[serde(flatten)]
     pub judgment: Judgment,
@@ -218,37 +240,7 @@ pub struct Vote {
     pub other: Unknown,
 }
 
-/// The ticket that a task was made from. jeff 3.6.2 keeps it as an unknown key.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Origin {
-    pub export: String,
-    pub id: u32,
-    pub project: String,
-    pub spec: String,
-    pub lines: Vec<[usize; 2]>,
-    pub decisions: Vec<u32>,
-    /// What was chosen for each card that was still open.
-    pub defaults: Vec<String>,
-    pub files: Vec<String>,
-    pub acceptance: bool,
-    /// Those of the task's `deps` that the export set.
-    pub after: Vec<TaskId>,
-    /// The digest of the ticket, which shows whether it has changed since.
-    pub digest: String,
-    /// The digest of `task.md` as it was written, which shows whether it was edited.
-    pub text: String,
-}
-
-impl Origin {
-    pub const KEY: &str = "ticket";
-}
-
 impl Task {
-    pub fn origin(&self) -> Option<Origin> {
-        Origin::deserialize(self.other.get(Origin::KEY)?).ok()
-    }
-
     pub fn new(id: TaskId, slug: String, title: String, now: Timestamp) -> Self {
         Self {
             schema_version: 1.into(),
@@ -266,7 +258,7 @@ impl Task {
             base: None,
             agents: Agents::default(),
             tests: Tests { green: false.into(), ..Tests::default() },
-            review: Review::default(),
+            review: ReviewRecord::default(),
             review2: Some(None),
             audit: Audit {
                 judgment: Judgment { verdict: Some(Verdict::Na), ..Judgment::default() },
@@ -280,11 +272,29 @@ impl Task {
             convergence: None,
             refutes: Vec::new(),
             judgment_history: Vec::new(),
+            ticket: None,
+            build: None,
+            captured: false,
+            lands_on: None,
+            needs: Vec::new(),
+            finding: None,
+            loops_from: None,
+            earlier_councils: Vec::new(),
             other: Unknown::new(),
         }
     }
 
-    pub fn second_review(&self) -> Option<&Review> {
+    /// The files that hold the plan's tests.
+    pub fn test_files(&self) -> &[String] {
+        self.plan.as_ref().and_then(|plan| plan.test_files.as_deref()).unwrap_or_default()
+    }
+
+    /// The command that runs the plan's tests. There is none if no test can show the work.
+    pub fn test_command(&self) -> Option<&str> {
+        self.plan.as_ref()?.red_run.as_ref()?.command.as_deref()
+    }
+
+    pub fn second_review(&self) -> Option<&ReviewRecord> {
         self.review2.as_ref()?.as_ref()
     }
 
@@ -314,7 +324,10 @@ impl Task {
     }
 
     pub fn reviews_needed(&self) -> usize {
-        if self.complexity == Some(Complexity::Simple) { 1 } else { 2 }
+        match self.complexity {
+            Some(Complexity::Simple) => 1,
+            Some(Complexity::Complex) | None => 2,
+        }
     }
 
     pub fn is_audited(&self) -> bool {
@@ -377,10 +390,4 @@ impl Finding {
 /// As the ledger writes a time: UTC, in whole seconds.
 pub fn time(now: Timestamp) -> String {
     format!("{now:.0}")
-}
-
-fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    source: D,
-) -> Result<Option<T>, D::Error> {
-    T::deserialize(source).map(Some)
 }

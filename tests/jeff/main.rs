@@ -12,6 +12,7 @@ mod cook;
 mod damaged;
 mod deciding;
 mod files;
+mod git_commands;
 mod hosts;
 mod insertion;
 mod ledger_corpus;

@@ -536,6 +536,18 @@ fn work_that_no_test_can_show_is_recorded_so_and_the_repository_may_answer_a_que
     assert!(project.read(".jeff/local/pruned/0001-add-fig/task.json").contains(r#""green": "na""#));
 }
 
+#[test]
+fn a_checkpoint_that_cannot_be_read_is_refused_and_not_forgotten() {
+    let project = Project::with_tasks(&["fig"]);
+    let agents = project.staff(|_, _| None);
+    project.build(&["1", "--budget", "10"]).exits(1);
+    project.edit(".jeff/tasks/0001-add-fig/task.json", r#""stops": 0"#, r#""stops": "none""#);
+    project.cook(&["validate"]).fails("its `build` cannot be read");
+    project.build(&["1"]).fails("its `build` cannot be read");
+    project.cook(&["lock", "1"]).fails("build.stops");
+    assert_eq!(roles(&agents), "plan");
+}
+
 proptest! {
     #![proptest_config(seeded(500))]
 

@@ -1,6 +1,6 @@
 //! `cook scan`.
 
-use jeff::tasks::scan;
+use jeff::build::scan;
 
 use crate::support::Project;
 

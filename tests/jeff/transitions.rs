@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use jeff::tasks::returns::Return;
 use jeff::tasks::transitions::{Change, CheckoutState, advance, awaits_council};
-use jeff::tasks::validate::{self, Examined, Mode, StoreContext};
+use jeff::tasks::validate::{self, Examined, RuleSet, StoreContext};
 use jeff::tasks::{Stage, Status, Task};
 use jiff::Timestamp;
 use proptest::prelude::*;
@@ -137,7 +137,7 @@ impl Kitchen {
         self.task = advance(&self.task, change.clone(), &world)
             .map_err(|refusal| format!("{refusal}: {change:?}"))?;
         match change {
-            Change::Record(Return::Plan(_) | Return::Implement(_) | Return::Refactor(_)) => {
+            Change::Record(Return::Plan { .. } | Return::Implement(_) | Return::Refactor(_)) => {
                 self.commit += 1
             }
             Change::Record(Return::Review(judged) | Return::Audit(judged)) => {
@@ -152,11 +152,11 @@ impl Kitchen {
     fn assert_valid(&self) {
         let follow_up = Task::new(2.into(), "later".into(), "Later".into(), Timestamp::UNIX_EPOCH);
         let tasks = [&self.task, &follow_up]
-            .map(|task| Examined::of(task.slug.clone(), &json!(task), Mode::Lite));
+            .map(|task| Examined::of(task.slug.clone(), &json!(task), RuleSet::Lite));
         assert_eq!(
             validate::verdict(
                 &tasks,
-                &StoreContext { mode: Mode::Lite, config_problem: None, profile: None }
+                &StoreContext { mode: RuleSet::Lite, config_problem: None, profile: None }
             ),
             []
         );

@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::clock;
 use crate::build::rules;
 use crate::spec::markdown::literal;
 use crate::sys::text::one_line;
 use crate::sys::{Error, Result};
 use crate::tasks::store::{Store, Writer};
-use crate::tasks::transitions::Change;
+use crate::tasks::transitions::{Change, CheckoutState};
 use crate::tasks::{Stage, Status, Task, TaskId};
 
 /// Lets a task go on. One that is under way already stays as it is.
@@ -18,19 +17,19 @@ pub fn lock(store: &Store, id: &str) -> Result<Task> {
     if rules::is_under_way(task.status, task.stage) {
         return Ok(task);
     }
-    writer.change(id, [Change::Lock], &clock())
+    writer.change(id, [Change::Lock], &CheckoutState::none())
 }
 
-pub struct Locked {
+pub struct Confirmed {
     pub now: Vec<TaskId>,
     pub still_blocked: Vec<TaskId>,
 }
 
 /// Locks every pending task, and none that waits for an answer.
-pub fn lock_all(store: &Store) -> Result<Locked> {
+pub fn lock_all(store: &Store) -> Result<Confirmed> {
     let mut writer = store.lock()?;
     let still_blocked = writer.ids_where(|task| task.status == Status::Blocked);
-    Ok(Locked { now: lock_pending(&mut writer, |_| true)?, still_blocked })
+    Ok(Confirmed { now: lock_pending(&mut writer, |_| true)?, still_blocked })
 }
 
 pub fn lock_pending(
@@ -41,7 +40,7 @@ pub fn lock_pending(
         task.status == Status::Pending && task.stage == Stage::Capture && is_wanted(&task.id)
     });
     for id in &ids {
-        writer.change(&id.to_string(), [Change::Lock], &clock())?;
+        writer.change(&id.to_string(), [Change::Lock], &CheckoutState::none())?;
     }
     Ok(ids)
 }
@@ -75,7 +74,7 @@ pub fn answer(store: &Store, id: &str, answer: &str) -> Result<(Task, PathBuf)> 
         let task = Task { status: Status::Pending, blocked_reason: None, ..task };
         writer.put(&file, &task).map(|()| task)?
     } else {
-        writer.change(id, [Change::Lock], &clock())?
+        writer.change(id, [Change::Lock], &CheckoutState::none())?
     };
     Ok((task, store.beside(&file, "task.md")))
 }

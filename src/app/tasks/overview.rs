@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::build::{Progress, log, rules};
+use crate::build::{log, rules};
 use crate::sys::Result;
 use crate::sys::git::Git;
 use crate::tasks::store::Store;
@@ -95,16 +95,18 @@ fn details(
     let task = file.and_then(|file| store.read(file).ok());
     let open = task.as_ref().filter(|task| !task.is_finished());
     let between = match open {
-        Some(task) => Some(Progress::of(task)).map(|progress| [progress.base, progress.checkpoint]),
+        Some(task) => {
+            task.build.as_ref().map(|build| [build.base.clone(), build.checkpoint.clone()])
+        }
         None => landed(store, id).map(|commit| [format!("{commit}^"), commit]),
     };
     let git = Git(store.root());
     let diff = match (earlier.filter(|earlier| earlier.between == between), &between) {
         (Some(earlier), _) => Some(earlier.diff.clone()),
-        (None, Some([from, to])) => git
-            .commit(from)
-            .zip(git.commit(to))
-            .and_then(|(from, to)| git.patch(&[&from, &to]).ok()),
+        (None, Some([from, to])) => match (git.commit(from)?, git.commit(to)?) {
+            (Some(from), Some(to)) => git.patch(&[&from, &to]).ok(),
+            _ => None,
+        },
         (None, None) => None,
     };
     let text = file.map(|file| store.text_beside(file, "task.md")).transpose()?;

@@ -10,7 +10,7 @@ use crate::tasks::Priority;
 /// jeff's task method: a ledger of tasks, and the gates that they pass
 #[derive(Debug, Parser)]
 #[command(name = "cook", version, max_term_width = 100)]
-pub struct Cli {
+pub struct CookCli {
     #[command(flatten)]
     pub cook: Cook,
     #[command(flatten)]
@@ -128,7 +128,7 @@ pub enum Verb {
     },
     /// Read or tick a team's plan, in a file or an issue
     #[command(subcommand)]
-    Plan(Plan),
+    Plan(PlanVerb),
     /// Fail if a refactor since PRE touched files outside BASE..PRE (lite mode)
     Indiff {
         /// The commit before the task
@@ -188,7 +188,7 @@ pub enum Baseline {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Plan {
+pub enum PlanVerb {
     /// Print the first and last line of a section
     Section {
         /// A file, #NUMBER or an issue's URL

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::Said;
 use super::args::Building;
+use super::verb_output::VerbOutput;
 use crate::app::{self, AppCommand, WorkerOptions};
 use crate::build::BuildReport;
 use crate::cli::args::GlobalArgs;
@@ -13,9 +13,14 @@ use crate::sys::Result;
 use crate::tasks::store::Store;
 use crate::workspace::settings::{Layer, Settings};
 
-pub fn build(store: &Store, words: &[String], flags: Building, global: GlobalArgs) -> Result<Said> {
+pub fn build(
+    store: &Store,
+    words: &[String],
+    flags: Building,
+    global: GlobalArgs,
+) -> Result<VerbOutput> {
     if app::build::chosen(store, words)?.is_empty() {
-        return Ok(Said::new("cook: no task is open", json!(BuildReport::default())));
+        return Ok(VerbOutput::new("cook: no task is open", json!(BuildReport::default())));
     }
     let tuned = flags.model.iter().chain(&flags.effort).map(|(agent, _)| agent.clone()).collect();
     let layer = Layer {
@@ -33,5 +38,5 @@ pub fn build(store: &Store, words: &[String], flags: Building, global: GlobalArg
     let built = wrapup.built.unwrap_or(BuildReport { interrupted: true, ..BuildReport::default() });
     let text =
         if global.json { format!("{:#}", json!(built)) } else { build::summary(&built, voice) };
-    Ok(Said { code, ..Said::new(text, json!(built)) })
+    Ok(VerbOutput { code, ..VerbOutput::new(text, json!(built)) })
 }

@@ -3,7 +3,9 @@
 
 pub mod args;
 mod building;
+mod compat;
 mod reports;
+mod verb_output;
 mod verbs;
 
 use std::ffi::OsString;
@@ -16,20 +18,12 @@ use super::{errors, output};
 use crate::sys::Result;
 use crate::tasks::store::Store;
 use crate::workspace::Workspace;
-use args::{Baseline, Cli, Named, Profile, Verb};
-
-/// What a verb has to say, in both forms.
-struct Said {
-    text: String,
-    json: Value,
-    code: u8,
-    /// Whether the text belongs on stderr.
-    is_complaint: bool,
-}
+use args::{Baseline, CookCli, Named, Profile, Verb};
+use verb_output::VerbOutput;
 
 /// `arguments` start with the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let Cli { cook, global } = match Cli::try_parse_from(arguments) {
+    let CookCli { cook, global } = match CookCli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -41,7 +35,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Some(verb) => {
             Workspace::here().and_then(|workspace| run(verb, &Store::of(&workspace), global))
         }
-        None => Ok(Said::new(Cli::command().render_help().to_string(), Value::Null)),
+        None => Ok(VerbOutput::new(CookCli::command().render_help().to_string(), Value::Null)),
     };
     said.and_then(|said| said.print(global.json)).unwrap_or_else(|error| {
         output::note(&format!("cook: {}", errors::in_full(&error)));
@@ -49,11 +43,11 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     })
 }
 
-fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<Said> {
-    use crate::tasks::validate::Mode;
+fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<VerbOutput> {
+    use crate::tasks::validate::RuleSet;
     match verb {
-        Verb::Init => verbs::set_up(store, Mode::Full),
-        Verb::Lite => verbs::set_up(store, Mode::Lite),
+        Verb::Init => verbs::set_up(store, RuleSet::Full),
+        Verb::Lite => verbs::set_up(store, RuleSet::Lite),
         Verb::Deinit => verbs::deinit(store),
         Verb::Doctor => Ok(reports::doctor(store)),
         Verb::Validate => reports::validate(store),
@@ -66,13 +60,13 @@ fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<Said> {
         Verb::Lock { id } => verbs::lock(store, &id),
         Verb::Abandon { id, reason } => verbs::abandon(store, &id, &reason.join(" ")),
         Verb::Prune { id } => verbs::prune(store, id),
-        Verb::Record { stage, id, rest } => verbs::record(store, &stage, &id, &rest),
-        Verb::Verify { task } => verbs::verify(store, task.as_deref(), global.json),
-        Verb::Baseline(Baseline::Check { hash }) => reports::baseline(store, hash.as_deref()),
+        Verb::Record { stage, id, rest } => compat::record(store, &stage, &id, &rest),
+        Verb::Verify { task } => compat::verify(store, task.as_deref(), global.json),
+        Verb::Baseline(Baseline::Check { hash }) => compat::baseline(store, hash.as_deref()),
         Verb::Scan { base, task } => reports::scan(store, base.as_deref(), task.as_deref()),
-        Verb::On { reference } => verbs::on(store, &reference),
-        Verb::Plan(plan) => verbs::plan(store, &plan),
-        Verb::Indiff { base, pre } => reports::indiff(store, &base, &pre),
+        Verb::On { reference } => compat::on(store, &reference),
+        Verb::Plan(plan) => compat::plan(store, &plan),
+        Verb::Indiff { base, pre } => compat::indiff(store, &base, &pre),
         Verb::Profile { verb: None } => reports::profile(store),
         Verb::Profile { verb: Some(Profile::Init) } => verbs::write_profile(store),
         Verb::Flavor => Ok(reports::flavor(store, global)),
@@ -83,7 +77,7 @@ fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<Said> {
             let named = match Named::try_parse_from(words) {
                 Ok(named) => named,
                 Err(error) => {
-                    return Ok(Said::new(error.to_string(), Value::Null)
+                    return Ok(VerbOutput::new(error.to_string(), Value::Null)
                         .failing(u8::from(error.use_stderr())));
                 }
             };
@@ -95,26 +89,5 @@ fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<Said> {
             crate::sys::log::start(global.verbose);
             building::build(store, &named.ids, named.building, global)
         }
-    }
-}
-
-impl Said {
-    fn new(text: impl Into<String>, json: Value) -> Self {
-        Self { text: text.into(), json, code: 0, is_complaint: false }
-    }
-
-    fn failing(self, code: u8) -> Self {
-        Self { code, is_complaint: code != 0, ..self }
-    }
-
-    fn print(self, as_json: bool) -> Result<u8> {
-        if as_json && !self.json.is_null() {
-            output::json(&self.json)?;
-        } else if self.is_complaint {
-            output::note(&self.text);
-        } else if !self.text.is_empty() {
-            output::print(&self.text)?;
-        }
-        Ok(self.code)
     }
 }

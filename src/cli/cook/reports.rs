@@ -2,20 +2,21 @@
 
 use serde_json::json;
 
-use super::Said;
+use super::verb_output::{VerbOutput, cell};
 use crate::app::tasks;
+use crate::build::scan;
 use crate::cli::args::GlobalArgs;
 use crate::cli::errors;
 use crate::sys::text::{count, one_line};
 use crate::sys::{Error, Result};
 use crate::tasks::store::{self, Store};
-use crate::tasks::{Status, profile, scan};
+use crate::tasks::{Recommendation, Status, profile};
 use crate::workspace::paths::PROFILE;
 use crate::workspace::{paths, settings};
 
 const CROWDED_BACKLOG: usize = 8;
 
-pub fn doctor(store: &Store) -> Said {
+pub fn doctor(store: &Store) -> VerbOutput {
     let config = store.workspace.config();
     let problem = config.problem.clone().or_else(|| config.unknown_mode());
     let facts = json!({"root": store.root().to_string_lossy(), "mode": config.mode(), "active": config.is_active(), "problem": problem});
@@ -23,7 +24,7 @@ pub fn doctor(store: &Store) -> Said {
     let problem = problem
         .map(|problem| format!("\nproblem: {}: {problem}", paths::CONFIG))
         .unwrap_or_default();
-    Said::new(
+    VerbOutput::new(
         format!(
             "root: {}\nmode: {mode}\nactive: {}{problem}",
             store.root().display(),
@@ -33,23 +34,23 @@ pub fn doctor(store: &Store) -> Said {
     )
 }
 
-pub fn validate(store: &Store) -> Result<Said> {
+pub fn validate(store: &Store) -> Result<VerbOutput> {
     let (tasks, faults) = store.validate().map_err(|error| {
         Error::new(format!("{}\ncook: validation FAILED", errors::in_full(&error)))
     })?;
     let json = json!({"ok": faults.is_empty(), "tasks": tasks, "faults": faults});
     if faults.is_empty() {
-        return Ok(Said::new(format!("cook: validation OK ({tasks} task(s))"), json));
+        return Ok(VerbOutput::new(format!("cook: validation OK ({tasks} task(s))"), json));
     }
     let lines: String = faults.iter().map(|fault| one_line(&fault.to_string()) + "\n").collect();
-    Ok(Said::new(
+    Ok(VerbOutput::new(
         format!("{lines}cook: validation FAILED ({})", count(faults.len(), "fault")),
         json,
     )
     .failing(1))
 }
 
-pub fn ls(store: &Store) -> Result<Said> {
+pub fn ls(store: &Store) -> Result<VerbOutput> {
     let tasks = store.list()?;
     let rows = tasks.iter().map(|task| {
         format!(
@@ -61,13 +62,13 @@ pub fn ls(store: &Store) -> Result<Said> {
             cell(&task.title)
         )
     });
-    Ok(Said::new(
+    Ok(VerbOutput::new(
         if tasks.is_empty() { "no tasks".into() } else { rows.collect::<String>() },
         json!(tasks),
     ))
 }
 
-pub fn status(store: &Store) -> Result<Said> {
+pub fn status(store: &Store) -> Result<VerbOutput> {
     let tasks = store.list()?;
     let with = |status| tasks.iter().filter(move |task| task.status == status);
     let [pending, done, blocked, abandoned] =
@@ -86,20 +87,15 @@ pub fn status(store: &Store) -> Result<Said> {
     lines.push(format!("ready/pending backlog: {pending}{warning}"));
     lines.push(format!("done: {done}  blocked: {blocked}  abandoned: {abandoned}"));
     let json = json!({"in_flight": in_flight, "pending": pending, "done": done, "blocked": blocked, "abandoned": abandoned});
-    Ok(Said::new(lines.join("\n"), json))
+    Ok(VerbOutput::new(lines.join("\n"), json))
 }
 
-pub fn show(store: &Store, id: &str) -> Result<Said> {
+pub fn show(store: &Store, id: &str) -> Result<VerbOutput> {
     let task = store.read_json(&store.find(id)?)?;
-    Ok(Said::new(store::pretty(&task), task))
+    Ok(VerbOutput::new(store::pretty(&task), task))
 }
 
-pub fn baseline(store: &Store, wanted: Option<&str>) -> Result<Said> {
-    let hash = tasks::baseline(store, wanted)?;
-    Ok(Said::new(format!("cook: baseline green at {hash}"), json!({"ok": true, "hash": hash})))
-}
-
-pub fn scan(store: &Store, base: Option<&str>, task: Option<&str>) -> Result<Said> {
+pub fn scan(store: &Store, base: Option<&str>, task: Option<&str>) -> Result<VerbOutput> {
     let (base, hits) = tasks::scan(store, base, task)?;
     let recommendation = scan::recommendation(&hits);
     let lines: String = hits.iter().map(|hit| format!("{hit}\n")).collect();
@@ -107,42 +103,32 @@ pub fn scan(store: &Store, base: Option<&str>, task: Option<&str>) -> Result<Sai
         "{lines}cook: scan {recommendation} ({} in what was added since {base:.10})",
         count(hits.len(), "hit")
     );
-    Ok(Said {
-        code: recommendation as u8,
-        ..Said::new(text, json!({"recommendation": recommendation, "base": base, "hits": hits}))
+    Ok(VerbOutput {
+        code: match recommendation {
+            Recommendation::Pass => 0,
+            Recommendation::Review => 1,
+            Recommendation::Block => 2,
+        },
+        ..VerbOutput::new(
+            text,
+            json!({"recommendation": recommendation, "base": base, "hits": hits}),
+        )
     })
 }
 
-pub fn indiff(store: &Store, base: &str, pre: &str) -> Result<Said> {
-    tasks::require_lite(store, "`cook indiff`")?;
-    let outside: Vec<_> = tasks::outside_diff(store.root(), base, pre)?
-        .iter()
-        .map(|file| file.display().to_string())
-        .collect();
-    let json = json!({"ok": outside.is_empty(), "outside": outside});
-    if outside.is_empty() {
-        return Ok(Said::new("", json));
-    }
-    let files: String = outside.iter().map(|file| format!("\n  {}", cell(file))).collect();
-    Ok(Said::new(format!("cook: the refactor touched files outside the task's diff:{files}"), json)
-        .failing(1))
-}
-
-pub fn profile(store: &Store) -> Result<Said> {
+pub fn profile(store: &Store) -> Result<VerbOutput> {
     let bytes = store.profile()?.ok_or_else(|| {
         Error::new(format!("there is no {PROFILE}")).with_hint("`cook profile init` writes one.")
     })?;
     profile::check(&bytes).map_err(|why| Error::new(format!("{PROFILE}: {why} [profile]")))?;
     let text = String::from_utf8_lossy(&bytes);
-    Ok(Said::new(&*text, json!({"profile": text, "test_command": profile::test_command(&text)})))
+    Ok(VerbOutput::new(
+        &*text,
+        json!({"profile": text, "test_command": profile::test_command(&text)}),
+    ))
 }
 
-pub fn flavor(store: &Store, global: GlobalArgs) -> Said {
+pub fn flavor(store: &Store, global: GlobalArgs) -> VerbOutput {
     let voice = settings::voice(global.flavor, store.workspace.config().keys.get("flavor"));
-    Said::new(voice.name(), json!({"flavor": voice}))
-}
-
-/// Keeps a value to its own column and line.
-fn cell(text: &str) -> String {
-    text.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r")
+    VerbOutput::new(voice.name(), json!({"flavor": voice}))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::sys::env;
-use crate::sys::git::Git;
+use crate::sys::git::AsyncGit;
 use crate::sys::process::{Child, ChildFault, Command};
 use crate::sys::sandbox::Shell;
 use crate::sys::text::{clip, printable};
@@ -36,7 +36,7 @@ pub struct Ran {
 impl Confinement {
     pub async fn prepare(root: &Path, unsandboxed: bool, idle: Duration) -> Result<Self> {
         let bubblewrap = if unsandboxed { None } else { Some(Self::probe(idle).await?) };
-        let common = root.join(Git(root).run(["rev-parse", "--git-common-dir"])?);
+        let common = root.join(AsyncGit(root).run(&["rev-parse", "--git-common-dir"]).await?);
         Ok(Self { bubblewrap, guarded: [root.to_owned(), common], idle })
     }
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::sys::{Context, Result};
-use crate::tasks::transitions::{Refusal, Refused};
+use crate::tasks::{Refusal, Refused};
 
 /// The sticky bit marks the folder as ours, in the same step that creates it.
 const OURS: u32 = 0o1000;

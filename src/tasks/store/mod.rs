@@ -11,9 +11,8 @@ use serde_json::Value;
 
 pub use writer::{NewTask, Writer};
 
-use super::transitions::{Refusal, Refused};
-use super::validate::{self, Examined, Fault, Mode, StoreContext, Summary};
-use super::{Task, TaskId};
+use super::validate::{self, Examined, RuleSet, StoreContext, Summary, Violation};
+use super::{Refusal, Refused, Task, TaskId};
 use crate::sys::git;
 use crate::sys::{Context, Error, Result, files, text};
 use crate::workspace::paths::{self, MEMORY, PROFILE, STATE, TASKS};
@@ -37,10 +36,10 @@ impl Store {
     }
 
     /// The rules that its tasks are held to. Those of full mode are jeff 3.6.2's default.
-    pub fn rules(&self) -> Mode {
+    pub fn rules(&self) -> RuleSet {
         match self.workspace.config().mode() {
-            workspace::Mode::Lite => Mode::Lite,
-            workspace::Mode::Off | workspace::Mode::Full => Mode::Full,
+            workspace::Mode::Lite => RuleSet::Lite,
+            workspace::Mode::Off | workspace::Mode::Full => RuleSet::Full,
         }
     }
 
@@ -51,7 +50,7 @@ impl Store {
     }
 
     /// Creates what is missing and activates the store. Only `Lite` changes its mode.
-    pub fn set_up(&self, mode: Mode) -> Result<()> {
+    pub fn set_up(&self, mode: RuleSet) -> Result<()> {
         if git::top_level(self.root()) != Some(self.root()) {
             let cause = format!("{} is not the top of a git repository", self.root().display());
             return Err(Error::new(cause).with_hint("Run `git init` there first."));
@@ -62,9 +61,9 @@ impl Store {
         self.workspace.configure(
             [("active", true.into())]
                 .into_iter()
-                .chain((mode == Mode::Lite).then(|| ("mode", "lite".into()))),
+                .chain((mode == RuleSet::Lite).then(|| ("mode", "lite".into()))),
         )?;
-        if mode == Mode::Lite { git::Git(self.root()).exclude(".jeff/") } else { Ok(()) }
+        if mode == RuleSet::Lite { git::Git(self.root()).exclude(".jeff/") } else { Ok(()) }
     }
 
     pub fn profile(&self) -> Result<Option<Vec<u8>>> {
@@ -93,7 +92,7 @@ impl Store {
         notes.iter().map(named).collect()
     }
 
-    pub fn validate(&self) -> Result<(usize, Vec<Fault>)> {
+    pub fn validate(&self) -> Result<(usize, Vec<Violation>)> {
         let context = self.context()?;
         let tasks = self.examine(context.mode)?;
         Ok((tasks.len(), validate::verdict(&tasks, &context)))
@@ -116,9 +115,9 @@ impl Store {
     pub fn list(&self) -> Result<Vec<Summary>> {
         // Either mode's tasks fit the lite schema.
         let tasks =
-            self.examine(Mode::Lite)?.into_iter().map(|Examined { summary, faults, .. }| {
+            self.examine(RuleSet::Lite)?.into_iter().map(|Examined { summary, faults, .. }| {
                 let broken = || {
-                    Error::new(faults.first().map(Fault::to_string).unwrap_or_default())
+                    Error::new(faults.first().map(Violation::to_string).unwrap_or_default())
                         .with_hint("`cook validate` lists every fault.")
                 };
                 summary.ok_or_else(broken)
@@ -130,7 +129,7 @@ impl Store {
 
     /// The file of the task whose id reads `id`.
     pub fn find(&self, id: &str) -> Result<String> {
-        Ok(find(&self.examine(Mode::Lite)?, id)?.to_owned())
+        Ok(find(&self.examine(RuleSet::Lite)?, id)?.to_owned())
     }
 
     pub fn read_json(&self, file: &str) -> Result<Value> {
@@ -163,7 +162,7 @@ impl Store {
         })
     }
 
-    fn examine(&self, mode: Mode) -> Result<Vec<Examined>> {
+    fn examine(&self, mode: RuleSet) -> Result<Vec<Examined>> {
         let files = self.task_files()?;
         let examine = |files: &[String]| {
             files.iter().filter_map(|file| self.examine_one(file, mode)).collect::<Vec<_>>()
@@ -184,7 +183,7 @@ impl Store {
         }))
     }
 
-    fn examine_one(&self, file: &str, mode: Mode) -> Option<Examined> {
+    fn examine_one(&self, file: &str, mode: RuleSet) -> Option<Examined> {
         let path = self.root().join(file);
         let kind = match path.symlink_metadata() {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return None,

@@ -3,7 +3,7 @@
 use super::Store;
 use crate::sys::{Result, files};
 use crate::tasks::profile;
-use crate::tasks::validate::Mode;
+use crate::tasks::validate::RuleSet;
 use crate::workspace::paths::PROFILE;
 
 const UNPROVEN: &str = "test-command";
@@ -16,8 +16,8 @@ impl Store {
             files::read_optional_text(&self.root().join(PROFILE))?,
         );
         let command = match self.rules() {
-            Mode::Full => config.text("testCommand"),
-            Mode::Lite => profile.as_deref().and_then(profile::test_command),
+            RuleSet::Full => config.text("testCommand"),
+            RuleSet::Lite => profile.as_deref().and_then(profile::test_command),
         };
         Ok(command
             .filter(|command| !command.trim().is_empty() && !command.trim().starts_with('#'))
@@ -37,8 +37,8 @@ impl Store {
     pub fn adopt_test_command(&self, command: &str) -> Result<()> {
         match self.rules() {
             _ if self.test_command()?.is_some() => Ok(()),
-            Mode::Full => self.workspace.configure([("testCommand", command.into())]),
-            Mode::Lite => {
+            RuleSet::Full => self.workspace.configure([("testCommand", command.into())]),
+            RuleSet::Lite => {
                 let path = self.root().join(PROFILE);
                 let old =
                     files::read_optional_text(&path)?.unwrap_or_else(|| profile::TEMPLATE.into());

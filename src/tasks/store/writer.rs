@@ -9,10 +9,11 @@ use serde_json::json;
 use super::lock::Lock;
 use super::{Store, find, pretty};
 use crate::sys::text::{one_line, slug};
+use crate::sys::threads::off_thread;
 use crate::sys::{Context, Error, Result, files};
-use crate::tasks::transitions::{Change, CheckoutState, Refusal, advance};
-use crate::tasks::validate::{self, Examined, Fault, Mode, Phase, StoreContext, Summary};
-use crate::tasks::{Priority, Status, Task, TaskId, Unknown, backlog};
+use crate::tasks::transitions::{Change, CheckoutState, advance};
+use crate::tasks::validate::{self, Examined, Phase, RuleSet, StoreContext, Summary, Violation};
+use crate::tasks::{LandsOn, Origin, Priority, Refusal, Status, Task, TaskId, backlog};
 use crate::workspace::paths::{BACKLOG, STATE, TASKS};
 
 /// The store, locked and read.
@@ -32,12 +33,24 @@ pub struct NewTask {
     pub deps: Vec<TaskId>,
     /// Why it cannot start yet.
     pub blocker: Option<String>,
-    pub other: Unknown,
+    pub ticket: Option<Origin>,
+    pub finding: Option<String>,
+    pub lands_on: Option<LandsOn>,
 }
 
 impl Store {
     fn backlog(&self) -> Result<String> {
         Ok(files::read_optional_text(&self.root().join(BACKLOG))?.unwrap_or_default())
+    }
+
+    /// [`Self::lock`] for an event loop. Waiting and editing both happen on another thread, so the
+    /// lock is never held by anything that waits for the loop.
+    pub async fn edit<T: Send + 'static>(
+        &self,
+        edit: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let store = self.clone();
+        off_thread(move || edit(&mut store.lock()?)).await
     }
 
     pub fn lock(&self) -> Result<Writer> {
@@ -52,7 +65,11 @@ impl Store {
 }
 
 impl Writer {
-    pub fn mode(&self) -> Mode {
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn mode(&self) -> RuleSet {
         self.context.mode
     }
 
@@ -84,7 +101,7 @@ impl Writer {
     /// Fails on any fault in the rules, as jeff 3.6.2 does before it records.
     pub fn require_valid(&self) -> Result<()> {
         let faults = validate::all_faults(&self.tasks, &self.context).into_iter();
-        let is_held = |fault: &Fault| {
+        let is_held = |fault: &Violation| {
             self.summaries()
                 .any(|task| task.file == fault.file && self.check_prunable(&task.id).is_err())
         };
@@ -92,7 +109,9 @@ impl Writer {
             matches!(fault.phase(), Phase::Parse | Phase::Schema | Phase::Rules)
                 && !(fault.marker == "prune" && is_held(fault))
         });
-        blocking.min_by_key(Fault::phase).map_or(Ok(()), |fault| Err(Error::new(fault.to_string())))
+        blocking
+            .min_by_key(Violation::phase)
+            .map_or(Ok(()), |fault| Err(Error::new(fault.to_string())))
     }
 
     /// Applies all of `changes` or none.
@@ -122,7 +141,7 @@ impl Writer {
     /// Files a pending task under the next free id.
     pub fn add(
         &mut self,
-        NewTask { title, text, priority, deps, blocker, other }: NewTask,
+        NewTask { title, text, priority, deps, blocker, ticket, finding, lands_on }: NewTask,
     ) -> Result<Task> {
         if let Some(unread) = self.tasks.iter().find(|task| task.summary.is_none()) {
             return Err(Error::new(format!("{} is invalid, so its id is not known", unread.file))
@@ -138,7 +157,9 @@ impl Writer {
         let task = Task {
             priority,
             deps,
-            other,
+            ticket,
+            finding,
+            lands_on,
             status,
             blocked_reason: blocker,
             ..Task::new(id.into(), slug, one_line(&title), Timestamp::now())
@@ -242,7 +263,7 @@ impl Writer {
     }
 
     /// A finished task is in the store for a moment before it is pruned.
-    fn task_faults(&self, tasks: &[Examined]) -> Vec<Fault> {
+    fn task_faults(&self, tasks: &[Examined]) -> Vec<Violation> {
         let mut faults = validate::all_faults(tasks, &self.context);
         faults.retain(|fault| fault.marker != "prune" && fault.file.starts_with(TASKS));
         faults

@@ -1,43 +1,37 @@
 //! The stages that change code: plan, implement and refactor.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{CheckoutState, Step, block, give_up, kick_back, require_stage};
-use crate::tasks::returns::{Implemented, Planned, Refactored};
+use super::moves::{CheckoutState, block, give_up, kick_back, require_stage};
+use crate::tasks::returns::{Implementation, Refactoring};
 use crate::tasks::{
-    Audit, Finding, Judgment, RefuteVerdict, Review, Source, Stage, Status, Task, Verdict, time,
+    Audit, Finding, Judgment, Refusal, RefuteVerdict, ReviewRecord, Source, Stage, Status, Task,
+    TaskPlan, Verdict, time,
 };
 
 /// How often the implementer, or jeff's own checks, may send a task back before the Chef is asked.
 const LOOP_CAP: usize = 3;
-/// The key for how many kickbacks there were when the Chef last spoke.
-pub const LOOPS_FROM: &str = "loopsFrom";
 
-pub fn plan(
-    task: &mut Task,
-    Planned { agent_id, complexity, audit_required, plan }: Planned,
-    world: &CheckoutState,
-) -> Step {
+pub fn plan(task: &mut Task, plan: TaskPlan, world: &CheckoutState) -> Result<(), Refusal> {
     require_stage(task, &[Stage::Plan, Stage::Test], "a plan")?;
-    task.stage = if plan["escalation"].is_null() { Stage::Implement } else { Stage::Capture };
+    task.stage = if plan.fork().is_none() { Stage::Implement } else { Stage::Capture };
     task.status = Status::InProgress;
-    (task.tests.authored_by_agent_id, task.complexity) = (Some(agent_id), Some(complexity));
-    // A scan may have asked for the audit, and nothing takes that back.
-    task.audit.required |= audit_required;
     task.base = task.base.take().or_else(|| world.head.clone());
-    task.plan.get_or_insert_default().extend(plan);
+    let other = task.plan.take().map(|earlier| earlier.other).unwrap_or_default();
+    task.plan = Some(TaskPlan { other, ..plan });
     Ok(())
 }
 
 pub fn implement(
     task: &mut Task,
-    Implemented { kickback, record }: Implemented,
+    done: Implementation,
     world: &CheckoutState,
-) -> Step {
+) -> Result<(), Refusal> {
     require_stage(task, &[Stage::Implement], "an implementation")?;
-    task.agents.implementer_agent_id = record["agent_id"].as_str().map(str::to_owned);
-    task.other.insert("implement".into(), record.into());
-    match kickback {
+    // Kept for people to read, as a refactoring is. No rule looks at either again.
+    task.other.insert("implement".into(), json!(done));
+    task.agents.implementer_agent_id = Some(done.agent_id);
+    match done.kickback {
         Some(dispute) => loop_back(task, "implement", Stage::Plan, dispute.reason, world),
         None => {
             new_code(task, if owes_refactor(task) { Stage::Refactor } else { Stage::Review }, world)
@@ -46,14 +40,19 @@ pub fn implement(
     Ok(())
 }
 
-pub fn refactor(task: &mut Task, Refactored { record }: Refactored, world: &CheckoutState) -> Step {
+pub fn refactor(task: &mut Task, done: Refactoring, world: &CheckoutState) -> Result<(), Refusal> {
     require_stage(task, &[Stage::Refactor], "a refactor")?;
-    task.other.insert("refactor".into(), record.into());
+    task.other.insert("refactor".into(), json!(done));
     new_code(task, Stage::Review, world);
     Ok(())
 }
 
-pub fn rejected(task: &mut Task, to: Stage, reason: String, world: &CheckoutState) -> Step {
+pub fn rejected(
+    task: &mut Task,
+    to: Stage,
+    reason: String,
+    world: &CheckoutState,
+) -> Result<(), Refusal> {
     require_stage(
         task,
         &[Stage::Review, Stage::Audit, Stage::Refactor, Stage::Implement, Stage::Plan],
@@ -69,7 +68,7 @@ pub fn rejected(task: &mut Task, to: Stage, reason: String, world: &CheckoutStat
     Ok(())
 }
 
-pub fn void(task: &mut Task, world: &CheckoutState) -> Step {
+pub fn void(task: &mut Task, world: &CheckoutState) -> Result<(), Refusal> {
     require_stage(task, &[Stage::Review, Stage::Audit], "voiding its judgments")?;
     new_code(task, Stage::Review, world);
     Ok(())
@@ -80,7 +79,7 @@ fn loop_back(task: &mut Task, from: &str, to: Stage, reason: String, world: &Che
     if task.open_block().is_some() {
         return give_up(task, Some(&reason));
     }
-    let since = task.other.get(LOOPS_FROM).and_then(Value::as_u64).unwrap_or(0) as usize;
+    let since = task.loops_from.unwrap_or(0);
     let earlier =
         task.kickbacks.iter().skip(since).filter(|kickback| kickback.from == from).count();
     kick_back(task, from, to, reason.clone(), world);
@@ -93,11 +92,8 @@ fn loop_back(task: &mut Task, from: &str, to: Stage, reason: String, world: &Che
 }
 
 fn owes_refactor(task: &Task) -> bool {
-    let is_ruled_out = task
-        .plan
-        .as_ref()
-        .and_then(|plan| plan.get("refactorOpportunity"))
-        .is_some_and(Value::is_null);
+    let is_ruled_out =
+        task.plan.as_ref().is_some_and(|plan| plan.refactor_opportunity == Some(None));
     let passed_the_vote = |source: Source, finding: &Finding| {
         let names_it = |vote: &crate::tasks::Vote| {
             vote.summary == finding.what && vote.source.is_none_or(|named| named == source)
@@ -131,7 +127,7 @@ fn new_code(task: &mut Task, next: Stage, world: &CheckoutState) {
     task.judgment_history.push(cycle);
 
     let blank = |verdict| Judgment { verdict, findings: Some(Vec::new()), ..Judgment::default() };
-    task.review = Review { reviewer_agent_id: None, judgment: blank(None) };
+    task.review = ReviewRecord { reviewer_agent_id: None, judgment: blank(None) };
     task.review2 = Some(None);
     task.audit = Audit {
         required: task.audit.required,

@@ -1,18 +1,18 @@
 //! The stages that judge: reviews, the audit, refutes, the cap and the council.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{CheckoutState, Refusal, Refused, Step, give_up, kick_back, require_stage};
-use crate::tasks::returns::{Judged, Refuted};
+use super::moves::{CheckoutState, give_up, kick_back, require_stage, survivors};
+use crate::tasks::returns::Judged;
 use crate::tasks::{
-    Class, Convergence, Council, Counter, Judgment, Outcome, Refute, RefuteVerdict, Review, Ruling,
-    Source, Stage, Status, Task, Verdict,
+    Class, Convergence, Council, Counter, Judgment, Outcome, Refusal, Refused, Refute,
+    RefuteVerdict, ReviewRecord, Ruling, Source, Stage, Status, Task, Verdict,
 };
 
 const CAP: i64 = 2;
 const JUDGING: [Stage; 2] = [Stage::Review, Stage::Audit];
 
-pub fn review(task: &mut Task, judged: Judged, world: &CheckoutState) -> Step {
+pub fn review(task: &mut Task, judged: Judged, world: &CheckoutState) -> Result<(), Refusal> {
     admit(task, "a review", &judged.agent_id, judged.cycle)?;
     let id = Some(judged.agent_id.clone());
     let (in_agents, record) = if !task.review.judgment.is_given() {
@@ -20,7 +20,7 @@ pub fn review(task: &mut Task, judged: Judged, world: &CheckoutState) -> Step {
     } else if task.reviews_in() < 2 {
         (
             &mut task.agents.reviewer2_agent_id,
-            task.review2.get_or_insert_default().get_or_insert_with(Review::default),
+            task.review2.get_or_insert_default().get_or_insert_with(ReviewRecord::default),
         )
     } else {
         return Err(Refusal::transition("both reviews are in"));
@@ -30,18 +30,27 @@ pub fn review(task: &mut Task, judged: Judged, world: &CheckoutState) -> Step {
     settle(task, world)
 }
 
-pub fn audit(task: &mut Task, judged: Judged, world: &CheckoutState) -> Step {
+pub fn audit(task: &mut Task, mut judged: Judged, world: &CheckoutState) -> Result<(), Refusal> {
     admit(task, "an audit", &judged.agent_id, judged.cycle)?;
     if task.is_audited() {
         return Err(Refusal::transition("the audit is in"));
     }
     task.agents.audit_agent_id = Some(judged.agent_id.clone());
     task.audit.audit_agent_id = Some(judged.agent_id.clone());
+    // jeff 3.6.2 has this key on every finding of an audit.
+    for finding in &mut judged.findings {
+        finding.other.entry("cwe").or_insert(Value::Null);
+    }
     fill(&mut task.audit.judgment, judged, world);
     settle(task, world)
 }
 
-pub fn refute(task: &mut Task, Refuted { cycle, refute }: Refuted, world: &CheckoutState) -> Step {
+pub fn refute(
+    task: &mut Task,
+    cycle: i64,
+    refute: Refute,
+    world: &CheckoutState,
+) -> Result<(), Refusal> {
     admit(task, "a refute", &refute.agent_id, cycle)?;
     if task.agents.implementer_agent_id.as_ref() == Some(&refute.agent_id) {
         return Err(Refusal::new(Refused::Identity, "the implementer cannot refute a finding"));
@@ -74,10 +83,9 @@ pub fn refute(task: &mut Task, Refuted { cycle, refute }: Refuted, world: &Check
     if let Some(finding) =
         judgment.findings.iter_mut().flatten().find(|finding| is_named(source, finding))
     {
-        finding.class = if stored.verdict == RefuteVerdict::Refuted {
-            Class::FollowUp
-        } else {
-            Class::Blocking
+        finding.class = match stored.verdict {
+            RefuteVerdict::Refuted => Class::FollowUp,
+            RefuteVerdict::Survives => Class::Blocking,
         };
         finding.refute = Some(stored);
     }
@@ -99,7 +107,7 @@ pub fn refute(task: &mut Task, Refuted { cycle, refute }: Refuted, world: &Check
     Ok(())
 }
 
-pub fn council(task: &mut Task, council: Council, world: &CheckoutState) -> Step {
+pub fn council(task: &mut Task, council: Council, world: &CheckoutState) -> Result<(), Refusal> {
     require_stage(task, &JUDGING, "a council")?;
     match task.open_block() {
         Some(first) => check_scoped_fix(task, first, &council)?,
@@ -128,17 +136,7 @@ pub fn awaits_council(task: &Task) -> Option<Stage> {
     (count >= *cap && all_survived && task.has_every_judgment()).then_some(stage)
 }
 
-pub(super) fn survivors(council: &Council) -> String {
-    council
-        .findings
-        .iter()
-        .filter(|vote| vote.survived)
-        .map(|vote| vote.summary.as_str())
-        .collect::<Vec<_>>()
-        .join("; ")
-}
-
-fn check_first_sitting(task: &Task, council: &Council) -> Step {
+fn check_first_sitting(task: &Task, council: &Council) -> Result<(), Refusal> {
     let mut raised: Vec<_> =
         task.blockers().map(|(source, finding)| (Some(source), &finding.what)).collect();
     let mut voted: Vec<_> =
@@ -163,7 +161,7 @@ fn check_first_sitting(task: &Task, council: &Council) -> Step {
     Err(Refusal::transition(problem))
 }
 
-fn check_scoped_fix(task: &Task, first: &Council, again: &Council) -> Step {
+fn check_scoped_fix(task: &Task, first: &Council, again: &Council) -> Result<(), Refusal> {
     let known = |council: &Council| {
         let members: Vec<_> =
             council.members.iter().map(|member| (&member.agent_id, member.lens)).collect();
@@ -196,7 +194,7 @@ fn lacks_audit_pass(task: &Task) -> bool {
 }
 
 /// A judge or refuter must come at the right time, for this code, and be new to the task.
-fn admit(task: &Task, what: &str, id: &str, cycle: i64) -> Step {
+fn admit(task: &Task, what: &str, id: &str, cycle: i64) -> Result<(), Refusal> {
     require_stage(task, &JUDGING, what)?;
     let current = task.judgment_history.len();
     if usize::try_from(cycle) != Ok(current) {
@@ -225,13 +223,16 @@ fn admit(task: &Task, what: &str, id: &str, cycle: i64) -> Step {
 
 fn fill(
     judgment: &mut Judgment,
-    Judged { verdict, findings, evidence, rest, .. }: Judged,
+    Judged { verdict, findings, evidence, checked, .. }: Judged,
     world: &CheckoutState,
 ) {
     judgment.commit.clone_from(&world.head);
     judgment.other.insert("reportedVerdict".into(), json!(verdict));
-    judgment.other.extend(rest);
-    (judgment.findings, judgment.evidence) = (Some(findings), evidence);
+    if let Value::Object(checked) = json!(checked) {
+        judgment.other.extend(checked);
+    }
+    judgment.findings = Some(findings);
+    judgment.evidence = evidence.into_iter().map(Value::from).collect();
     recount(judgment);
     if verdict == Verdict::Na {
         judgment.verdict = Some(Verdict::Na);
@@ -249,7 +250,7 @@ fn judgment_mut(task: &mut Task, source: Source) -> &mut Judgment {
     match (source, &mut task.review2) {
         (Source::Review2, Some(Some(second))) => &mut second.judgment,
         (Source::Audit, _) => &mut task.audit.judgment,
-        _ => &mut task.review.judgment,
+        (Source::Review | Source::Review2, _) => &mut task.review.judgment,
     }
 }
 
@@ -276,7 +277,7 @@ fn send_back(task: &mut Task, stage: Stage, world: &CheckoutState) -> Option<Sta
     Some(to)
 }
 
-fn settle(task: &mut Task, world: &CheckoutState) -> Step {
+fn settle(task: &mut Task, world: &CheckoutState) -> Result<(), Refusal> {
     let blocks = |stage| task.blockers().any(|(source, _)| source.stage() == stage);
     task.stage = if blocks(Stage::Audit) {
         Stage::Audit
@@ -301,7 +302,7 @@ fn settle(task: &mut Task, world: &CheckoutState) -> Step {
     Ok(())
 }
 
-fn finish(task: &mut Task, world: &CheckoutState) -> Step {
+fn finish(task: &mut Task, world: &CheckoutState) -> Result<(), Refusal> {
     let problem = match &task.tests.gate {
         None => "it has no gate",
         Some(gate) if !gate.green => "its gate is red",

@@ -2,23 +2,27 @@
 
 mod building;
 mod judging;
+mod moves;
 
-use std::fmt;
-
-use jiff::Timestamp;
 use serde_json::json;
 
 pub use judging::awaits_council;
+pub use moves::CheckoutState;
 
 use super::returns::Return;
-use super::validate::{Examined, Fault, Mode};
-use super::{Gate, Kickback, Outcome, Stage, Status, Task, TaskId, Unknown, time};
-use crate::sys::Error;
+use super::validate::{Examined, RuleSet, Violation};
+use super::{
+    CommandRun, Gate, Outcome, Refusal, Stage, Status, Task, TaskId, Unknown, Verdict, time,
+};
+use moves::{block, require_stage};
 
 #[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "a step makes a few, and each is applied at once")]
 pub enum Change {
     /// The Chef has confirmed what the task is, or has answered what blocked it.
     Lock,
+    /// A specialist has completed its text.
+    Captured,
     Record(Return),
     /// The whole suite has run, and the tree is as [`CheckoutState`] says.
     Verified {
@@ -40,41 +44,15 @@ pub enum Change {
     DropDependency(TaskId),
 }
 
-/// What a transition needs to know of the clock and the checkout.
-#[derive(Debug, Clone)]
-pub struct CheckoutState {
-    pub now: Timestamp,
-    pub head: Option<String>,
-    pub is_clean: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Refused {
-    Json,
-    Schema,
-    Identity,
-    Transition,
-    Task,
-    Lock,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Refusal {
-    Rule(Refused, String),
-    /// The result would not validate.
-    Invalid(Fault),
-}
-
-type Step = Result<(), Refusal>;
-
 /// The task after `change`. It has no fault that `task` did not have.
 pub fn advance(task: &Task, change: Change, world: &CheckoutState) -> Result<Task, Refusal> {
-    let faults = |task: &Task| Examined::of("the result".into(), &json!(task), Mode::Lite).faults;
+    let faults =
+        |task: &Task| Examined::of("the result".into(), &json!(task), RuleSet::Lite).faults;
     let known = faults(task);
     let mut task = task.clone();
     match change {
         Change::DropDependency(id) => task.deps.retain(|dep| *dep != id),
-        Change::Untestable if task.review.judgment.verdict == Some(super::Verdict::Pass) => {
+        Change::Untestable if task.review.judgment.verdict == Some(Verdict::Pass) => {
             task.tests.green = "na".into()
         }
         Change::Untestable => {}
@@ -82,6 +60,7 @@ pub fn advance(task: &Task, change: Change, world: &CheckoutState) -> Result<Tas
             return Err(Refusal::transition(format!("task {} is {}", task.id, task.status)));
         }
         Change::Verified { command, code } => verified(&mut task, command, code, world),
+        Change::Captured => task.captured = true,
         Change::Lock => lock(&mut task)?,
         Change::Block(reason) => block(&mut task, reason),
         Change::Abandon(reason) => abandon(&mut task, reason),
@@ -95,7 +74,7 @@ pub fn advance(task: &Task, change: Change, world: &CheckoutState) -> Result<Tas
     }
     task.updated_at = time(world.now);
     let new = faults(&task).into_iter().filter(|fault| !known.contains(fault));
-    new.min_by_key(Fault::phase).map_or(Ok(task), |fault| Err(Refusal::Invalid(fault)))
+    new.min_by_key(Violation::phase).map_or(Ok(task), |fault| Err(Refusal::Invalid(fault)))
 }
 
 /// The line that `cook verify` prints, which is also kept as evidence.
@@ -107,14 +86,19 @@ pub fn verdict_line(command: &str, code: i32) -> String {
     }
 }
 
-fn record(task: &mut Task, returned: Return, world: &CheckoutState) -> Step {
+fn record(task: &mut Task, returned: Return, world: &CheckoutState) -> Result<(), Refusal> {
     match returned {
-        Return::Plan(planned) => building::plan(task, planned, world),
+        Return::Plan { agent_id, complexity, audit_required, plan } => {
+            (task.tests.authored_by_agent_id, task.complexity) = (Some(agent_id), Some(complexity));
+            // A scan may have asked for the audit, and nothing takes that back.
+            task.audit.required |= audit_required;
+            building::plan(task, plan, world)
+        }
         Return::Implement(done) => building::implement(task, done, world),
         Return::Refactor(done) => building::refactor(task, done, world),
         Return::Review(judged) => judging::review(task, judged, world),
         Return::Audit(judged) => judging::audit(task, judged, world),
-        Return::Refute(refuted) => judging::refute(task, refuted, world),
+        Return::Refute { cycle, refute } => judging::refute(task, cycle, refute, world),
         Return::Council { council } => judging::council(task, council, world),
     }
 }
@@ -122,7 +106,7 @@ fn record(task: &mut Task, returned: Return, world: &CheckoutState) -> Step {
 fn verified(task: &mut Task, command: String, code: i32, world: &CheckoutState) {
     let green = code == 0;
     task.tests.green = green.into();
-    task.tests.evidence.push(json!({"command": command, "output": verdict_line(&command, code)}));
+    task.tests.evidence.push(CommandRun::new(Some(&command), verdict_line(&command, code)).into());
     let hash = world.head.clone().unwrap_or_default();
     task.tests.gate = Some(Gate {
         hash,
@@ -134,7 +118,7 @@ fn verified(task: &mut Task, command: String, code: i32, world: &CheckoutState) 
     });
 }
 
-fn lock(task: &mut Task) -> Step {
+fn lock(task: &mut Task) -> Result<(), Refusal> {
     if task.status != Status::Blocked {
         require_stage(task, &[Stage::Capture], "locking")?;
     }
@@ -142,20 +126,15 @@ fn lock(task: &mut Task) -> Step {
     if let Some(ended) =
         task.convergence.take_if(|ended| ended.council.outcome == Some(Outcome::BlockedToOperator))
     {
-        let earlier = task.other.entry("earlierCouncils").or_insert(json!([]));
-        earlier.as_array_mut().into_iter().for_each(|earlier| earlier.push(json!(ended)));
+        task.earlier_councils.push(ended);
         task.stage = Stage::Plan;
     }
     if !task.kickbacks.is_empty() {
-        task.other.insert(building::LOOPS_FROM.into(), task.kickbacks.len().into());
+        task.loops_from = Some(task.kickbacks.len());
     }
     (task.status, task.blocked_reason, task.stage) =
         (Status::InProgress, None, task.stage.max(Stage::Plan));
     Ok(())
-}
-
-fn block(task: &mut Task, reason: String) {
-    (task.status, task.blocked_reason) = (Status::Blocked, Some(reason));
 }
 
 fn abandon(task: &mut Task, reason: String) {
@@ -166,61 +145,57 @@ fn abandon(task: &mut Task, reason: String) {
     }
 }
 
-/// The council's one scoped fix has failed.
-fn give_up(task: &mut Task, why: Option<&str>) {
-    let Some(convergence) = &mut task.convergence else { return };
-    convergence.council.outcome = Some(Outcome::BlockedToOperator);
-    let reason = judging::survivors(&convergence.council);
-    block(
-        task,
-        why.map_or(reason.clone(), |why| format!("{reason} (the scoped fix ended: {why})")),
-    );
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tasks::TaskPlan;
 
-fn kick_back(task: &mut Task, from: &str, to: Stage, reason: String, world: &CheckoutState) {
-    task.kickbacks.push(Kickback {
-        from: from.into(),
-        to,
-        reason,
-        at: time(world.now),
-        other: Unknown::new(),
-    });
-    (task.status, task.stage) = (Status::InProgress, to);
-}
-
-fn require_stage(task: &Task, stages: &[Stage], what: &str) -> Step {
-    let wrong = || {
-        Refusal::transition(format!(
-            "task {} is at {}, and {what} needs it at {}",
-            task.id, task.stage, stages[0]
-        ))
-    };
-    stages.contains(&task.stage).then_some(()).ok_or_else(wrong)
-}
-
-impl Refusal {
-    pub fn new(kind: Refused, why: impl Into<String>) -> Self {
-        Self::Rule(kind, why.into())
+    fn after(task: &Task, change: Change) -> Task {
+        advance(task, change, &CheckoutState::clean_at("abc")).expect("the change is taken")
     }
 
-    fn transition(why: impl Into<String>) -> Self {
-        Self::new(Refused::Transition, why)
+    fn locked() -> Task {
+        let now = jiff::Timestamp::UNIX_EPOCH;
+        after(&Task::new(1.into(), "fig".into(), "Fig".into(), now), Change::Lock)
     }
-}
 
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Rule(kind, why) => {
-                write!(f, "[record-{}] {why}", format!("{kind:?}").to_lowercase())
-            }
-            Self::Invalid(Fault { message, marker, .. }) => write!(f, "{message} [{marker}]"),
+    fn plan(audit_required: bool) -> Change {
+        let (agent_id, complexity) = ("planner".into(), crate::tasks::Complexity::Simple);
+        Change::Record(Return::Plan {
+            agent_id,
+            complexity,
+            audit_required,
+            plan: TaskPlan::default(),
+        })
+    }
+
+    #[test]
+    fn a_fourth_rejection_blocks_and_a_lock_starts_the_count_again() {
+        let reject =
+            |task: &Task| after(task, Change::Rejected { to: Stage::Plan, reason: "red".into() });
+        let thrice = |task: &Task| reject(&reject(&reject(task)));
+        assert_eq!(thrice(&locked()).status, Status::InProgress);
+        let blocked = reject(&thrice(&locked()));
+        assert_eq!(blocked.status, Status::Blocked);
+        assert_eq!(thrice(&after(&blocked, Change::Lock)).status, Status::InProgress);
+    }
+
+    #[test]
+    fn a_new_plan_keeps_a_required_audit_and_the_keys_that_it_does_not_know() {
+        let mut task = after(&locked(), Change::RequireAudit);
+        let other = Unknown::from_iter([("note".into(), "mine".into())]);
+        task.plan = Some(TaskPlan { other: other.clone(), ..TaskPlan::default() });
+        let planned = after(&task, plan(false));
+        assert_eq!((planned.stage, planned.audit.required), (Stage::Implement, true));
+        assert_eq!(planned.plan.map(|plan| plan.other), Some(other));
+    }
+
+    #[test]
+    fn nothing_is_recorded_out_of_turn_or_on_a_blocked_or_finished_task() {
+        for change in [plan(false), Change::Block("Why?".into()), Change::Abandon("No".into())] {
+            assert!(
+                advance(&after(&locked(), change), plan(true), &CheckoutState::none()).is_err()
+            );
         }
-    }
-}
-
-impl From<Refusal> for Error {
-    fn from(refusal: Refusal) -> Self {
-        Self::new(refusal.to_string())
     }
 }

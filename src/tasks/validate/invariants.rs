@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Breach;
 use crate::tasks::TaskId;
+
+/// A marker, and what is wrong.
+pub type Breach = (&'static str, String);
 
 pub const SOURCES: [&str; 3] = ["review", "review2", "audit"];
 

@@ -4,7 +4,28 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::invariants::{SOURCES, council, follow_ups, implementer, items, judge_ids};
-use crate::tasks::TaskId;
+use crate::tasks::{BuildState, Convergence, LandsOn, Origin, Prerequisite, TaskId, TaskPlan};
+
+/// The keys that jeff 3.6.2 does not look into, and that a build could not read.
+pub fn unreadable(task: &Value) -> impl Iterator<Item = String> {
+    fn check<'a, T: Deserialize<'a>>(task: &'a Value, key: &str) -> Option<String> {
+        let error = T::deserialize(task.get(key)?).err()?;
+        Some(format!("its `{key}` cannot be read: {error}"))
+    }
+    [
+        check::<Option<TaskPlan>>(task, "plan"),
+        check::<Option<Origin>>(task, "ticket"),
+        check::<Option<BuildState>>(task, "build"),
+        check::<bool>(task, "captured"),
+        check::<Option<LandsOn>>(task, "landsOn"),
+        check::<Vec<Prerequisite>>(task, "needs"),
+        check::<Option<String>>(task, "finding"),
+        check::<Option<usize>>(task, "loopsFrom"),
+        check::<Vec<Convergence>>(task, "earlierCouncils"),
+    ]
+    .into_iter()
+    .flatten()
+}
 
 pub fn breaches(task: &Value) -> Vec<&'static str> {
     let is_done = task["status"] == "done";

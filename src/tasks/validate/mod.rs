@@ -13,10 +13,11 @@ use serde_json::Value;
 
 use super::{Origin, Priority, Stage, Status, TaskId, profile, schema};
 use crate::sys::text::parse_json;
+use invariants::Breach;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Mode {
+pub enum RuleSet {
     Full,
     Lite,
 }
@@ -33,7 +34,7 @@ pub enum Phase {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct Fault {
+pub struct Violation {
     pub file: String,
     pub message: String,
     pub marker: &'static str,
@@ -45,7 +46,7 @@ pub struct Examined {
     pub file: String,
     /// `None` if it does not fit the schema.
     pub summary: Option<Summary>,
-    pub faults: Vec<Fault>,
+    pub faults: Vec<Violation>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -71,15 +72,12 @@ pub struct Summary {
 /// What validation needs of a store beside its tasks.
 #[derive(Debug, Clone)]
 pub struct StoreContext {
-    pub mode: Mode,
+    pub mode: RuleSet,
     pub config_problem: Option<String>,
     pub profile: Option<Vec<u8>>,
 }
 
-/// A marker, and what is wrong.
-type Breach = (&'static str, String);
-
-impl Fault {
+impl Violation {
     pub fn phase(&self) -> Phase {
         match self.marker {
             "parse" => Phase::Parse,
@@ -92,7 +90,7 @@ impl Fault {
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for Violation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { file, message, marker } = self;
         // Both forms are those of jeff 3.6.2, behind the name of the file.
@@ -111,7 +109,7 @@ impl Examined {
         Some((&task.id, &task.deps, &task.follow_ups, task.status.is_finished()))
     }
 
-    pub fn of_bytes(file: String, bytes: &[u8], mode: Mode) -> Self {
+    pub fn of_bytes(file: String, bytes: &[u8], mode: RuleSet) -> Self {
         match parse_json(bytes) {
             Ok(task) => Self::of(file, &task, mode),
             Err(why) => Self::unreadable(file, why),
@@ -120,32 +118,34 @@ impl Examined {
 
     pub fn unreadable(file: String, why: String) -> Self {
         Self {
-            faults: vec![Fault { file: file.clone(), message: why, marker: "parse" }],
+            faults: vec![Violation { file: file.clone(), message: why, marker: "parse" }],
             file,
             summary: None,
         }
     }
 
-    pub fn of(file: String, task: &Value, mode: Mode) -> Self {
+    pub fn of(file: String, task: &Value, mode: RuleSet) -> Self {
         let mut misshapen = schema::TASK.breaches(task);
-        if mode == Mode::Full {
+        if mode == RuleSet::Full {
             misshapen.extend(schema::FULL_MODE.breaches(task));
         }
         if misshapen.is_empty() && invariants::council(task).is_some() {
             misshapen = schema::JUDGED.breaches(task);
         }
-        let fault = |(marker, message): Breach| Fault { file: file.clone(), message, marker };
+        let fault = |(marker, message): Breach| Violation { file: file.clone(), message, marker };
         let Some(mut summary) = Summary::deserialize(task).ok().filter(|_| misshapen.is_empty())
         else {
             let faults = misshapen.into_iter().map(|message| fault(("schema", message))).collect();
             return Self { file, summary: None, faults };
         };
         summary.file.clone_from(&file);
-        summary.ticket = task.get(Origin::KEY).and_then(|origin| Origin::deserialize(origin).ok());
+        // One that cannot be read is among the faults below.
+        summary.ticket = task.get("ticket").and_then(|origin| Origin::deserialize(origin).ok());
         summary.follow_ups = invariants::follow_ups(task).collect();
         let breaches = invariants::breaches(task)
             .into_iter()
-            .chain(method::breaches(task).into_iter().map(|why| ("method", why.into())));
+            .chain(method::breaches(task).into_iter().map(|why| ("method", why.into())))
+            .chain(method::unreadable(task).map(|why| ("method", why)));
         let faults = breaches
             .map(|(marker, why)| fault((marker, format!("task {}: {why}", summary.id))))
             .collect();
@@ -154,9 +154,9 @@ impl Examined {
 }
 
 /// The faults to report.
-pub fn verdict(tasks: &[Examined], context: &StoreContext) -> Vec<Fault> {
+pub fn verdict(tasks: &[Examined], context: &StoreContext) -> Vec<Violation> {
     let mut faults = all_faults(tasks, context);
-    let first = faults.iter().map(Fault::phase).min();
+    let first = faults.iter().map(Violation::phase).min();
     faults.retain(|fault| Some(fault.phase()) == first);
     faults
 }
@@ -165,13 +165,13 @@ pub fn verdict(tasks: &[Examined], context: &StoreContext) -> Vec<Fault> {
 pub fn all_faults(
     tasks: &[Examined],
     StoreContext { mode, config_problem, profile }: &StoreContext,
-) -> Vec<Fault> {
+) -> Vec<Violation> {
     let mut faults: Vec<_> = tasks.iter().flat_map(|task| task.faults.clone()).collect();
     faults.extend(across_tasks(tasks, *mode));
     let in_store =
-        |name: &str, message, marker| Fault { file: format!(".jeff/{name}"), message, marker };
+        |name: &str, message, marker| Violation { file: format!(".jeff/{name}"), message, marker };
     // jeff 3.6.2 passes an empty full store unseen.
-    let marker = if tasks.is_empty() && *mode == Mode::Full { "method" } else { "profile" };
+    let marker = if tasks.is_empty() && *mode == RuleSet::Full { "method" } else { "profile" };
     faults.extend(
         profile
             .iter()
@@ -182,16 +182,16 @@ pub fn all_faults(
     faults
 }
 
-fn across_tasks(tasks: &[Examined], mode: Mode) -> Vec<Fault> {
+fn across_tasks(tasks: &[Examined], mode: RuleSet) -> Vec<Violation> {
     let tasks = tasks.iter().filter_map(|task| task.summary.as_ref());
     let mut files: HashMap<&TaskId, &String> = HashMap::new();
     tasks.clone().for_each(|task| _ = files.entry(&task.id).or_insert(&task.file));
-    let stuck = if mode == Mode::Full { behind_a_cycle(tasks.clone()) } else { HashSet::new() };
+    let stuck = if mode == RuleSet::Full { behind_a_cycle(tasks.clone()) } else { HashSet::new() };
 
     let mut faults = Vec::new();
     for task in tasks {
         let mut breach = |marker, why: String| {
-            faults.push(Fault {
+            faults.push(Violation {
                 file: task.file.clone(),
                 message: format!("task {}: {why}", task.id),
                 marker,
@@ -202,7 +202,7 @@ fn across_tasks(tasks: &[Examined], mode: Mode) -> Vec<Fault> {
             .iter()
             .filter(is_unknown)
             .for_each(|id| breach("inv10", format!("its follow-up {id} is no task in this store")));
-        if mode == Mode::Lite {
+        if mode == RuleSet::Lite {
             continue;
         }
         task.deps.iter().filter(is_unknown).for_each(|id| {

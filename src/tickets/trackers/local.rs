@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use async_trait::async_trait;
-use serde_json::json;
 
 use super::tracker::{Batch, EarlierTicket, References, Tracker, named};
 use crate::cookoff::record::Priority;
@@ -11,7 +10,7 @@ use crate::sys::git;
 use crate::sys::text::digest;
 use crate::sys::{Result, files};
 use crate::tasks::store::{NewTask, Store, Writer};
-use crate::tasks::validate::Mode;
+use crate::tasks::validate::RuleSet;
 use crate::tasks::{self, Origin, Stage, Status, Task, TaskId, Unknown};
 use crate::tickets::{Plan, Ticket};
 use crate::workspace::Workspace;
@@ -44,7 +43,7 @@ impl Tracker for Local {
     async fn open(&mut self, batch: &Batch<'_>) -> Result<Vec<EarlierTicket>> {
         match (self.store.is_set_up(), git::top_level(self.store.root())) {
             (true, _) => {}
-            (false, Some(_)) => self.store.set_up(Mode::Lite)?,
+            (false, Some(_)) => self.store.set_up(RuleSet::Lite)?,
             (false, None) => self
                 .store
                 .workspace
@@ -85,17 +84,16 @@ impl Tracker for Local {
     ) -> Result<String> {
         let writer = self.writer()?;
         let (text, deps) = (batch.plan.page(ticket), deps(writer, ticket, earlier));
-        let other = Unknown::from_iter([(
-            Origin::KEY.into(),
-            json!(origin(batch, ticket, &text, deps.clone())),
-        )]);
+        let origin = origin(batch, ticket, &text, deps.clone());
         let new = NewTask {
             title: ticket.part.title.clone(),
             text,
             priority: priority(ticket),
             deps,
             blocker: batch.plan.blocker(ticket),
-            other,
+            ticket: Some(origin),
+            finding: None,
+            lands_on: None,
         };
         Ok(writer.add(new)?.id.to_string())
     }
@@ -111,7 +109,7 @@ impl Tracker for Local {
             return Ok(false);
         };
         let on_disk = files::read_optional(&store.beside(&file, "task.md"))?.unwrap_or_default();
-        let unedited = task.origin().filter(|origin| origin.text == digest(on_disk));
+        let unedited = task.ticket.clone().filter(|origin| origin.text == digest(on_disk));
         let Some(earlier) = unedited.filter(|_| is_unstarted(&task)) else { return Ok(false) };
 
         let (text, blocked_reason) = (batch.plan.page(ticket), batch.plan.blocker(ticket));
@@ -123,7 +121,7 @@ impl Tracker for Local {
             updated_at: tasks::time(jiff::Timestamp::now()),
             ..task
         };
-        task.other.insert(Origin::KEY.into(), json!(origin(batch, ticket, &text, earlier.after)));
+        task.ticket = Some(origin(batch, ticket, &text, earlier.after));
         writer.put_beside(&file, "task.md", &text)?;
         writer.put(&file, &task).map(|()| true)
     }
@@ -142,11 +140,11 @@ impl Tracker for Local {
                 continue;
             };
             let after = deps(writer, ticket, references);
-            let outdated = task.origin().filter(|origin| origin.after != after);
+            let outdated = task.ticket.clone().filter(|origin| origin.after != after);
             let Some(origin) = outdated.filter(|_| is_unstarted(&task)) else { continue };
             task.deps.retain(|dep| !origin.after.contains(dep) && !after.contains(dep));
             task.deps.extend(after.iter().cloned());
-            task.other.insert(Origin::KEY.into(), json!(Origin { after, ..origin }));
+            task.ticket = Some(Origin { after, ..origin });
             writer.put(&file, &task)?;
         }
         Ok(())
@@ -194,5 +192,6 @@ fn origin(
         after,
         digest: plan.digest(ticket),
         text: digest(text),
+        other: Unknown::new(),
     }
 }

@@ -7,17 +7,10 @@ use regex::bytes::{RegexSet, RegexSetBuilder};
 use serde::Serialize;
 
 use crate::sys::text::{clip, one_line};
+use crate::tasks::Recommendation;
 
 /// Only so much of a minified line is read.
 const LONGEST_LINE: usize = 4_000;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Recommendation {
-    Pass,
-    Review,
-    Block,
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Hit {
@@ -158,12 +151,6 @@ pub fn line(file: &str, number: usize, text: &str) -> Vec<Hit> {
 fn is_test(file: &str) -> bool {
     file.split(['/', '.', '_', '-'])
         .any(|part| matches!(part, "test" | "tests" | "spec" | "fixtures" | "testdata"))
-}
-
-impl std::fmt::Display for Recommendation {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(["PASS", "REVIEW", "BLOCK"][*self as usize])
-    }
 }
 
 impl std::fmt::Display for Hit {

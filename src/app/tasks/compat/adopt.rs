@@ -10,7 +10,7 @@ use crate::sys::gh::{Gh, issue_argument};
 use crate::sys::process::block_on;
 use crate::sys::{Context, Error, Result, files};
 use crate::tasks::store::Store;
-use crate::tasks::validate::{Mode, Summary};
+use crate::tasks::validate::{RuleSet, Summary};
 use crate::tasks::{Task, TaskId, plan};
 
 const LONGEST_BASE: usize = 160;
@@ -22,8 +22,8 @@ pub enum PlanTarget<'a> {
 
 pub fn require_lite(store: &Store, what: &str) -> Result<()> {
     match store.rules() {
-        Mode::Lite => Ok(()),
-        Mode::Full => Err(Error::new(format!("{what} is for lite mode only"))
+        RuleSet::Lite => Ok(()),
+        RuleSet::Full => Err(Error::new(format!("{what} is for lite mode only"))
             .with_hint("`cook lite` switches to it.")),
     }
 }

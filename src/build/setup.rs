@@ -1,0 +1,24 @@
+//! What a build is given.
+
+use super::Crew;
+use crate::sys::sandbox::Confinement;
+use crate::tasks::store::Store;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Land {
+    Branch,
+    Trunk,
+}
+
+/// All that a build needs, checked before its first call.
+pub struct BuildSetup {
+    pub store: Store,
+    pub crew: Crew,
+    pub confinement: Confinement,
+    /// The branch that is checked out.
+    pub trunk: String,
+    pub land: Option<Land>,
+    pub test_command: String,
+    pub jobs: usize,
+    pub budget: Option<u64>,
+}

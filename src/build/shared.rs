@@ -1,0 +1,53 @@
+//! What the jobs of one build share.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+use tokio::sync::Mutex;
+
+use crate::agent::Usage;
+use crate::sys::{Error, Hint, Result};
+
+/// The tokens that are spent, and whether another call may start.
+#[derive(Default)]
+pub struct Spending {
+    usage: Cell<Usage>,
+    refusal: RefCell<Option<Error>>,
+}
+
+#[derive(Default)]
+pub struct SharedState {
+    pub spending: Spending,
+    /// The end of the suite's output at each commit where it was red.
+    pub red_baselines: Mutex<HashMap<String, String>>,
+    /// Held for a whole landing, so that tasks land in turn.
+    pub landing: Mutex<()>,
+    /// Held while a branch moves, so that no task starts on a commit that is about to be amended.
+    pub branches: Mutex<()>,
+}
+
+impl Spending {
+    pub fn usage(&self) -> Usage {
+        self.usage.get()
+    }
+
+    pub fn add(&self, more: Usage) {
+        self.usage.update(|total| total + more);
+    }
+
+    pub fn allow_call(&self, budget: Option<u64>) -> Result<()> {
+        if let Some(budget) = budget.filter(|budget| self.usage().tokens() >= *budget) {
+            let spent = Error::new(format!("the budget of {budget} tokens is spent"));
+            self.refusal.borrow_mut().get_or_insert(spent.with_hint(Hint::retry_after("")));
+        }
+        self.refusal.borrow().clone().map_or(Ok(()), Err)
+    }
+
+    pub fn refuse_calls(&self, why: Error) {
+        self.refusal.replace(Some(why));
+    }
+
+    pub fn refuses_calls(&self) -> bool {
+        self.refusal.borrow().is_some()
+    }
+}

@@ -1,0 +1,122 @@
+//! What jeff asks of git. Nothing here blocks, and a git that was killed is always an error.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::child::{self, GitExit};
+use crate::sys::{Error, Result};
+
+/// Leaves jeff's own state out of a status or a diff.
+const ALL_BUT_STATE: &[&str] = &["--", ".", ":(exclude).jeff"];
+
+/// A checkout or worktree.
+#[derive(Debug, Clone, Copy)]
+pub struct AsyncGit<'a>(pub &'a Path);
+
+impl AsyncGit<'_> {
+    /// What the command prints, without its last line break.
+    pub async fn run(self, arguments: &[&str]) -> Result<String> {
+        self.attempt(arguments).await?
+    }
+
+    /// The same, or `None` if git says no.
+    pub async fn ask(self, arguments: &[&str]) -> Result<Option<String>> {
+        Ok(self.attempt(arguments).await?.ok())
+    }
+
+    /// The inner error is git's own refusal. The outer one means that it gave no answer.
+    pub async fn attempt(self, arguments: &[&str]) -> Result<Result<String>> {
+        Ok(match child::run(self.0, arguments).await? {
+            GitExit::Success(printed) => {
+                Ok(String::from_utf8_lossy(&printed).trim_end_matches('\n').to_owned())
+            }
+            GitExit::Failure { error, .. } => Err(error),
+        })
+    }
+
+    /// The paths that a command with `-z` prints.
+    pub async fn paths(self, arguments: &[&str]) -> Result<Vec<PathBuf>> {
+        let listed = match child::run(self.0, arguments).await? {
+            GitExit::Success(listed) => listed,
+            GitExit::Failure { error, .. } => return Err(error),
+        };
+        let names = listed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+        Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
+    }
+
+    /// The full hash of a commit, if there is such a commit.
+    pub async fn commit(self, revision: &str) -> Result<Option<String>> {
+        let commit = format!("{revision}^{{commit}}");
+        self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &commit]).await
+    }
+
+    pub async fn require_commit(self, revision: &str) -> Result<String> {
+        self.commit(revision).await?.ok_or_else(|| {
+            Error::new(format!("`{revision}` is not a commit here"))
+                .with_hint("Name a branch, a tag or a hash.")
+        })
+    }
+
+    pub async fn is_ancestor(self, older: &str, newer: &str) -> Result<bool> {
+        let question = ["merge-base", "--is-ancestor", "--end-of-options", older, newer];
+        Ok(self.ask(&question).await?.is_some())
+    }
+
+    /// The text of a file as a commit has it, if it has.
+    pub async fn file_at(self, commit: &str, file: &str) -> Result<Option<String>> {
+        // A model may name anything, and no command can be given a NUL.
+        if file.contains('\0') {
+            return Ok(None);
+        }
+        self.ask(&["cat-file", "blob", &format!("{commit}:{file}")]).await
+    }
+
+    pub async fn ignores(self, file: &Path) -> Result<bool> {
+        let question =
+            [OsStr::new("check-ignore"), "--quiet".as_ref(), "--".as_ref(), file.as_ref()];
+        Ok(!matches!(child::run(self.0, &question).await?, GitExit::Failure { code: 1, .. }))
+    }
+
+    pub async fn tracks(self, file: &Path) -> Result<bool> {
+        let question =
+            [OsStr::new("--literal-pathspecs"), "ls-files".as_ref(), "--".as_ref(), file.as_ref()];
+        Ok(
+            matches!(child::run(self.0, &question).await?, GitExit::Success(listed) if !listed.is_empty()),
+        )
+    }
+
+    /// Whether anything outside `.jeff` differs from HEAD, untracked files included.
+    pub async fn is_dirty(self) -> Result<bool> {
+        let status = ["--no-optional-locks", "status", "--porcelain", "--untracked-files=normal"];
+        Ok(!self.run(&[&status, ALL_BUT_STATE].concat()).await?.is_empty())
+    }
+
+    /// The tracked files that differ between two commits, or between one and the working tree.
+    pub async fn changed(self, revisions: &[&str]) -> Result<Vec<PathBuf>> {
+        let diff = ["diff", "-z", "--name-only", "--no-renames"];
+        self.paths(&[&diff, revisions, ALL_BUT_STATE].concat()).await
+    }
+
+    /// The same as a patch, whatever the user's settings for diffs.
+    pub async fn patch(self, revisions: &[&str]) -> Result<String> {
+        self.diff(&["--unified=3"], revisions).await
+    }
+
+    /// A patch with no context, from which no attribute can hide a file.
+    pub async fn additions(self, revisions: &[&str]) -> Result<String> {
+        self.diff(&["--unified=0", "--text"], revisions).await
+    }
+
+    pub async fn untracked(self) -> Result<Vec<PathBuf>> {
+        let listing = ["ls-files", "-z", "--others", "--exclude-standard"];
+        self.paths(&[&listing, ALL_BUT_STATE].concat()).await
+    }
+
+    async fn diff(self, options: &[&str], revisions: &[&str]) -> Result<String> {
+        let diff = ["-c", "core.quotePath=false", "diff", "--find-renames"];
+        let plain = ["--no-color", "--no-ext-diff", "--no-textconv"];
+        let prefixes = ["--src-prefix=a/", "--dst-prefix=b/"];
+        self.run(&[&diff[..], &plain, &prefixes, options, revisions, ALL_BUT_STATE].concat()).await
+    }
+}

@@ -1,0 +1,73 @@
+//! What jeff keeps in a task's ledger for its own exports and builds.
+
+use serde::{Deserialize, Serialize};
+
+use super::{TaskId, Unknown};
+use crate::agent::{Identity, Usage};
+
+/// The ticket that a task was made from.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    pub export: String,
+    pub id: u32,
+    pub project: String,
+    pub spec: String,
+    pub lines: Vec<[usize; 2]>,
+    pub decisions: Vec<u32>,
+    /// What was chosen for each card that was still open.
+    pub defaults: Vec<String>,
+    pub files: Vec<String>,
+    pub acceptance: bool,
+    /// Those of the task's `deps` that the export set.
+    pub after: Vec<TaskId>,
+    /// The digest of the ticket, which shows whether it has changed since.
+    pub digest: String,
+    /// The digest of `task.md` as it was written, which shows whether it was edited.
+    pub text: String,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+/// How far a build has come with the task.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BuildState {
+    /// The commit that the work stands on, and the one that holds it so far.
+    pub base: String,
+    pub checkpoint: String,
+    /// Where it lands and who builds it, so that resuming needs no flag.
+    pub branch: String,
+    pub agent: Option<Identity>,
+    /// Whether the Chef has heard that the branch does not fit the task.
+    pub was_warned: bool,
+    /// How often it has stopped for the Chef. A reply from before a stop is not used after it.
+    pub stops: u32,
+    /// The questions that were answered from the repository.
+    pub grounded: u32,
+    pub calls: Vec<SpecialistCall>,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SpecialistCall {
+    pub stage: String,
+    pub agent_id: String,
+    pub agent: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub usage: Usage,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+/// A commit that the task comes after, and that landed beside the trunk.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Prerequisite {
+    pub task: TaskId,
+    pub commit: String,
+    pub branch: String,
+    #[serde(flatten)]
+    pub other: Unknown,
+}

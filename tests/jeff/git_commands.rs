@@ -1,0 +1,121 @@
+//! Builds in which git is slow, hangs, is killed or is interrupted, or the ledger is locked.
+
+use std::os::unix::process::CommandExt;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::support::agents::Act;
+use crate::support::kitchen::{roles, usual};
+use crate::support::{COOK, Project, Ran, is_running, wait_for};
+
+/// Runs `script` before each git command that holds `words`.
+fn before_git(project: &Project, words: &str, script: &str) {
+    let git = which::which("git").unwrap();
+    std::fs::remove_file(project.outside.join("bin/git")).unwrap();
+    project.install(
+        "git",
+        &format!(r#"case "$*" in *"{words}"*) {script};; esac; exec {git:?} "$@""#),
+    );
+}
+
+/// Notes its pid in `../held`, and waits for `../go`.
+const HOLD: &str = r#"echo $$ > "$HOME/pid"; mv "$HOME/pid" "$HOME/../held"
+    while [ ! -e "$HOME/../go" ] && [ -e "$HOME" ]; do sleep 0.02; done"#;
+
+fn held_git(project: &Project) -> u32 {
+    wait_for("git", || project.path("../held").exists());
+    project.read("../held").trim().parse().unwrap()
+}
+
+/// Starts a build, and presses Ctrl-C as a terminal does once git is held.
+fn interrupt(project: &Project) -> std::process::Child {
+    let running = project.program(COOK, &["1", "--unsandboxed"]).process_group(0).spawn().unwrap();
+    held_git(project);
+    kill_process_group(Pid::from_child(&running), Signal::INT).unwrap();
+    running
+}
+
+#[test]
+fn a_slow_checkout_holds_up_no_other_task() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    let _agents = project.staff(|_, _| None);
+    before_git(&project, "1-add-fig/tree", HOLD);
+    let running = project.program(COOK, &["all", "--unsandboxed"]).spawn().unwrap();
+    wait_for("the other task", || project.landed("main") == ["task 2 · done: Add yam"]);
+    project.write("../go", "");
+    Ran::of(running).ok();
+    assert_eq!(project.landed("main").len(), 2);
+}
+
+#[test]
+fn a_git_that_hangs_is_stopped_and_named() {
+    let project = Project::with_tasks(&["fig"]);
+    let _agents = project.staff(|_, _| None);
+    before_git(&project, "cherry-pick", HOLD);
+    let mut command = project.program(COOK, &["1", "--unsandboxed"]);
+    let ran = Ran::from(command.env("JEFF_GIT_SECONDS", "3").output().unwrap());
+    ran.exits(1).prints("cherry-pick").prints("within 3 s").prints("JEFF_GIT_SECONDS");
+    assert!(!is_running(held_git(&project)));
+    project.write("../go", "");
+    project.build(&["1"]).ok().prints("Landed:");
+}
+
+#[test]
+fn ctrl_c_lets_a_branch_finish_moving() {
+    let project = Project::with_tasks(&["fig"]);
+    let _agents = project.staff(|_, _| None);
+    before_git(&project, "merge --quiet", HOLD);
+    let running = interrupt(&project);
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    project.write("../go", "");
+    Ran::of(running).exits(130).prints("Landed:");
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn ctrl_c_does_not_wait_for_any_other_git_that_hangs() {
+    let project = Project::with_tasks(&["fig"]);
+    let _agents = project.staff(|_, _| None);
+    before_git(&project, "cherry-pick", HOLD);
+    Ran::of(interrupt(&project)).exits(130).prints("the build was stopped");
+    assert!(!is_running(held_git(&project)));
+}
+
+#[test]
+fn a_git_that_was_killed_gives_no_verdict() {
+    // If these were read as "no": a missing test file, a void review, and edits in the way.
+    for words in [":fig_test.sh", ":fig.txt", "merge --quiet"] {
+        let project = Project::with_tasks(&["fig"]);
+        let agents = project.staff(|_, _| None);
+        before_git(&project, words, r#"[ -e "$HOME/../go" ] || kill -9 $$"#);
+        project.build(&["1"]).exits(1).prints("was killed");
+        assert_eq!(project.task("1")["kickbacks"], serde_json::json!([]), "{words}");
+        project.write("../go", "");
+        project.build(&["1"]).ok().prints("Landed:");
+        assert!(roles(&agents).starts_with("plan implement review"), "{words}");
+    }
+}
+
+#[test]
+fn a_task_that_waits_for_the_ledger_holds_up_no_other_task() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    let home = project.outside.join("home").display().to_string();
+    let agents = project.staff(move |call, _| {
+        let wait = Act::wait_for(&format!("{home}/{}", call.task()));
+        Some(wait.then(usual(call)))
+    });
+    let running = project.program(COOK, &["all", "--unsandboxed"]).spawn().unwrap();
+    wait_for("both plans", || agents.calls().len() == 2);
+    let ledger = std::fs::File::open(project.path(".jeff")).unwrap();
+    ledger.lock().unwrap();
+    let has_moved =
+        |branch: &str| project.git(&["rev-parse", branch]) != project.git(&["rev-parse", "main"]);
+    // A task's branch moves just before its ledger is written.
+    for (name, branch) in [("fig", "jeff-task/1-add-fig"), ("yam", "jeff-task/2-add-yam")] {
+        project.write(&format!("../home/{name}"), "");
+        wait_for(name, || has_moved(branch));
+    }
+    drop(ledger);
+    Ran::of(running).ok();
+    assert_eq!(project.landed("main").len(), 2);
+}
