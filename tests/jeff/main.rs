@@ -15,6 +15,7 @@ mod files;
 mod git_commands;
 mod hosts;
 mod insertion;
+mod layout;
 mod ledger_corpus;
 mod logs;
 mod manual;
