@@ -11,6 +11,7 @@ use super::report;
 use crate::app::Wrapup;
 use crate::cookoff::record::{Exam, TicketId};
 use crate::cookoff::store::CookoffHandle;
+use crate::sys::log::ChildLog;
 use crate::sys::text::{count, list, spans};
 use crate::sys::{Context, Error, Result, files};
 use crate::tickets::trackers::HandOver;
@@ -135,8 +136,8 @@ pub fn hand_over(
         && (objections.is_empty()
             || output::confirm(&format!("About `dahso:go`:{objections}\nStart it anyway?")))
     {
-        let status =
-            std::process::Command::new(&command[0]).args(&command[1..]).current_dir(root).status();
+        let mut child = std::process::Command::new(&command[0]);
+        let status = ChildLog::status(child.args(&command[1..]).current_dir(root));
         return Ok(Exit::passed(status.cannot("start", Path::new(&command[0]))?.success()));
     }
     let why = if objections.is_empty() { " it needs a terminal." } else { &objections };
