@@ -67,6 +67,13 @@ pub enum Command {
     },
     /// List a spec's decisions, or settle one
     Decide(Decide),
+    /// Print the verdict and the open cards as Markdown, for a colleague to tick
+    ///
+    /// It writes nothing. `jeff decide SPEC --from FILE` takes the answers back.
+    Share {
+        /// A spec that has had its cookoff
+        spec: PathBuf,
+    },
     /// Preview a spec's tickets, or export them
     Tickets(Tickets),
     /// Fail unless each spec is examined, unchanged since, and ready (for CI)
@@ -265,6 +272,9 @@ pub struct Decide {
     /// Accept a default for every open card but the high-stakes ones
     #[arg(long)]
     pub defaults: bool,
+    /// Take the answers on a sheet from `jeff share`; - is stdin. Exits with 3 if only some are taken
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["id", "defaults"])]
+    pub from: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]

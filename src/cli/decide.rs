@@ -1,20 +1,25 @@
 //! `jeff decide`.
 
+use std::path::Path;
+
 use super::args::{Decide, GlobalArgs};
 use super::exit::Exit;
 use super::output::{self, hanging};
-use super::{json, report, ticket_report};
+use super::{answers, json, report, ticket_report};
 use crate::agent::Usage;
-use crate::cookoff::Id;
 use crate::cookoff::rules::Assessment;
 use crate::cookoff::rules::chef::{self, Move};
 use crate::cookoff::store::CookoffHandle;
+use crate::cookoff::{Id, sheet};
 use crate::sys::{Error, Result};
 use crate::tickets::Plan;
 use crate::workspace::settings::Settings;
 use crate::workspace::voice::{Phrase, Voice};
 
 pub fn run(arguments: Decide, global: GlobalArgs) -> Result<Exit> {
+    if let Some(file) = &arguments.from {
+        return from_sheet(&arguments.spec, file, global);
+    }
     let mut handle = CookoffHandle::open(&arguments.spec)?;
     let voice = Settings::load(&handle.paths.workspace, global.layer())?.voice;
     let before = handle.assessment();
@@ -62,6 +67,43 @@ pub fn run(arguments: Decide, global: GlobalArgs) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
+fn from_sheet(spec: &Path, file: &Path, global: GlobalArgs) -> Result<Exit> {
+    // First, since stdin may take a while, and the cards may move meanwhile.
+    let returned = answers::read(file)?;
+    let mut handle = CookoffHandle::open(spec)?;
+    let voice = Settings::load(&handle.paths.workspace, global.layer())?.voice;
+    let before = handle.assessment();
+    let sheet::Taking { findings, events } = sheet::judge(handle.cookoff(), &before, &returned)?;
+    let is_changed = !events.is_empty();
+    for event in events {
+        handle.record(event)?;
+    }
+    if is_changed {
+        handle.publish().map_err(|error| error.within("the answers are saved"))?;
+    }
+
+    let after = handle.assessment();
+    let plan = exported(&handle, &after);
+    if global.json {
+        let mut result = json::cookoff(&handle, &after, plan.as_ref(), Usage::default());
+        result["sheet"] = answers::json(&findings, &before, &after);
+        output::json(&result)?;
+    } else {
+        output::print(&report::paragraphs([
+            answers::receipt(&findings, &before, &after, &handle.paths.spec),
+            opened_again(&before, &after).join("\n"),
+            plan.map(|plan| ticket_report::affected(&handle, &plan)).unwrap_or_default(),
+            report::next_step(&handle, &after, voice),
+        ]))?;
+    }
+    Ok(answers::exit(&findings))
+}
+
+fn opened_again(before: &Assessment, after: &Assessment) -> Vec<String> {
+    let cards = chef::new_clashes(before, after).into_iter();
+    cards.map(|card| hanging("", &format!("{} is open again. {}", card.id, card.reason))).collect()
+}
+
 /// The tickets, once there has been an export.
 fn exported(handle: &CookoffHandle, assessment: &Assessment) -> Option<Plan> {
     (!handle.cookoff().ticketing.exports.is_empty()).then(|| Plan::of(handle.cookoff(), assessment))
@@ -97,9 +139,7 @@ fn receipt(
             .filter_map(|id| assessment.get(*id))
             .map(|decision| hanging("  ", &report::outcome(decision))),
     );
-    for card in chef::new_clashes(before, assessment) {
-        lines.push(hanging("", &format!("{} is open again. {}", card.id, card.reason)));
-    }
+    lines.extend(opened_again(before, assessment));
     lines.push(format!(
         "Projected ambiguity: {:.2} (threshold {}).",
         assessment.report.aggregate, assessment.report.threshold

@@ -1,5 +1,6 @@
 //! The command line: arguments, headless output and exit codes.
 
+mod answers;
 mod args;
 mod build;
 mod check;
@@ -18,6 +19,7 @@ mod output;
 mod progress;
 mod report;
 mod screen;
+mod share;
 mod ticket_report;
 mod tickets;
 
@@ -54,6 +56,7 @@ fn run(Cli { command, global }: Cli) -> Result<u8> {
         Command::Tui { spec, build, ui } => screen::tui(spec, &build, &ui, global),
         Command::Demo { ui } => screen::demo(&ui, global),
         Command::Decide(arguments) => decide::run(arguments, global),
+        Command::Share { spec } => share::run(&spec, global),
         Command::Tickets(arguments) => tickets::run(&arguments, global),
         Command::Check(arguments) => check::run(&arguments, global),
         Command::Strip { file } => check::strip(&file),

@@ -3,11 +3,13 @@
 //! - [`record`] is what happened: events, their journal, and the state that they add up to.
 //! - [`rules`] is what it means, as pure functions: tags, scores, the grilled file.
 //! - [`run`] makes it happen: schedules, prompts and calls.
+//! - [`sheet`] takes its cards to a colleague, and reads the answers back.
 //! - [`store`] keeps it on disk: the journal and the grilled file.
 
 pub mod record;
 pub mod rules;
 pub mod run;
+pub mod sheet;
 pub mod store;
 mod types;
 

@@ -28,6 +28,7 @@ mod released;
 mod reruns;
 mod scanning;
 mod settings;
+mod sharing;
 mod splitting;
 mod tickets;
 mod trackers;

@@ -8,6 +8,7 @@ use super::state::{CookoffScreen, Pane, Tab};
 use crate::app::{Activity, AppCommand, Snapshot};
 use crate::cookoff::rules::chef::{self, Move};
 use crate::cookoff::rules::grilled;
+use crate::cookoff::sheet;
 use crate::sys::text::one_line;
 use crate::tui::keys::CookoffAction;
 use crate::tui::messages::Effect;
@@ -88,17 +89,7 @@ fn copied(screen: &CookoffScreen) -> Option<String> {
         return screen.ticket().map(|ticket| screen.plan.page(ticket));
     }
     match screen.card().filter(|_| screen.tab != Tab::Spec) {
-        Some(card) => {
-            let options =
-                card.choices.iter().map(|choice| format!("{}) {choice}\n", choice.keys()));
-            Some(format!(
-                "{} [{}] {}\n{}",
-                card.id,
-                card.tag,
-                card.question.text,
-                options.collect::<String>()
-            ))
-        }
+        Some(card) => Some(sheet::card(&screen.snapshot.cookoff, card)),
         None => {
             let cookoff = &screen.snapshot.cookoff;
             Some(grilled::render(
