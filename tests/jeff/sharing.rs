@@ -144,6 +144,10 @@ fn a_doubtful_card_is_named_and_the_rest_is_taken() {
     assert_eq!(first(&once.replace("two edits", "three edits")), "question_changed");
     assert_eq!(first(&once.replace(LATER, "Ask.")), "options_changed");
     assert_eq!(first(&sheet.replace(LATER, &format!("{LATER} <- this"))), "options_changed");
+    assert_eq!(
+        first(&once.replace("\n  - Picked", "\nOnly for admins\n  - Picked")),
+        "options_changed"
+    );
     assert_eq!(first(&once.replace("spec.md", "old/spec.md")), "other_spec");
     assert_eq!(first(&once.replace("Question Q", "Question Q9")), "gone");
     let unended = write(&sheet, "two edits", "Neither.");
@@ -210,6 +214,17 @@ fn a_copied_card_comes_back_also_where_it_was_settled() {
     let taken = project.run_with_input(&["decide", "spec.md", "--from", "-"], &reply);
     taken.ok().prints("This replaces “It is refused.”");
     assert_eq!(outcomes(&project, &reply, 0), ["already"]);
+}
+
+#[test]
+fn a_card_with_no_options_is_answered() {
+    let project = Project::with_spec("# Limits\n\nA note holds TBD bytes, says @ann.\n");
+    project.run(&["cookoff", "--offline", "spec.md"]).ok();
+    project.commit("Examine the spec");
+    let sheet = project.run(&["share", "spec.md"]).ok().prints("There are no options here").out;
+    assert!(!sheet.contains("@ann"));
+    assert_eq!(outcomes(&project, &write(&sheet, "TBD", "A million."), 0)[0], "taken");
+    assert!(project.read("spec.grilled.md").contains("A million."));
 }
 
 fn foreign_text() -> impl Strategy<Value = String> {

@@ -1,17 +1,20 @@
 //! Holds a returned sheet against the cookoff as it is now, and says what may be taken from it.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::labels::inert;
 use super::read::{ReturnedCard, ReturnedOption};
-use super::standing;
 use super::words::{essence, is_copy};
+use super::{standing, write};
 use crate::cookoff::record::{Cookoff, Event};
 use crate::cookoff::rules::chef::{self, Move};
 use crate::cookoff::rules::{Assessment, Choice, Decision};
 use crate::cookoff::{Id, Ruling};
 use crate::sys::Result;
-use crate::sys::text::one_line;
+use crate::sys::text::{one_line, pattern};
 
 #[derive(Debug, Default)]
 pub struct Taking {
@@ -179,7 +182,9 @@ impl Judge<'_> {
                 Some(card) if !is_copy(&copy.question, &card.question.text) => {
                     return Err(Refusal::QuestionChanged);
                 }
-                Some(card) if !has_options_of(copy, card) => return Err(Refusal::OptionsChanged),
+                Some(card) if !self.has_options_of(copy, card) => {
+                    return Err(Refusal::OptionsChanged);
+                }
                 _ => {}
             }
         }
@@ -210,7 +215,7 @@ impl Judge<'_> {
                 Refusal::OpenedAgain
             });
         }
-        if !has_options_of(copy, card) {
+        if !self.has_options_of(copy, card) {
             return Err(Refusal::OptionsChanged);
         }
         let chosen = match reply {
@@ -245,6 +250,15 @@ impl Judge<'_> {
         }
     }
 
+    fn has_options_of(&self, copy: &ReturnedCard, card: &Decision) -> bool {
+        let is_shown = |choice: &Choice| copy.options.iter().any(|option| says(option, choice));
+        let price = |choice| lasting(&inert(&write::price(&self.cookoff.spec, choice)));
+        let is_offered = |option: &ReturnedOption| {
+            choice_of(card, option).is_some_and(|choice| price(choice) == lasting(&option.price))
+        };
+        card.choices.iter().all(is_shown) && copy.options.iter().all(is_offered)
+    }
+
     /// Such as "b, but 300 rows".
     fn names_option(&self, card: &Decision, words: &str) -> bool {
         !matches!(self.ruling(card, words), Some(Ruling::Typed { expanded: None, .. }))
@@ -267,10 +281,11 @@ fn choice_of<'a>(card: &'a Decision, option: &ReturnedOption) -> Option<&'a Choi
     alike.min_by_key(|choice| choice.key != option.key)
 }
 
-fn has_options_of(copy: &ReturnedCard, card: &Decision) -> bool {
-    let is_shown = |choice: &Choice| copy.options.iter().any(|option| says(option, choice));
-    let is_offered = |option| choice_of(card, option).is_some();
-    card.choices.iter().all(is_shown) && copy.options.iter().all(is_offered)
+/// A price without the sentences that come and go as other cards are settled.
+fn lasting(price: &str) -> String {
+    static PASSING: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"itwouldreopenq[0-9]+\.|thiswastheearlieranswer\."));
+    essence(&PASSING.replace_all(&essence(price), ""))
 }
 
 fn has_keys_of(copy: &ReturnedCard, card: &Decision) -> bool {

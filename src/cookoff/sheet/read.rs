@@ -31,6 +31,7 @@ pub struct ReturnedCard {
 pub(super) struct ReturnedOption {
     pub key: char,
     pub text: String,
+    pub price: String,
     pub is_ticked: bool,
 }
 
@@ -107,10 +108,15 @@ fn card(sheet: &str, fields: &[Field<'_>]) -> Option<ReturnedCard> {
                 card.options.push(ReturnedOption {
                     key,
                     text: without_bullet(text).into(),
+                    price: String::new(),
                     is_ticked,
                 });
             }
-            Label::Price => {}
+            Label::Price => {
+                if let Some(option) = card.options.last_mut() {
+                    option.price = without_bullet(text).into();
+                }
+            }
             Label::PickedBy => gap = after_pickers(text),
             Label::Dismiss => {
                 card.is_dismissed |= is_ticked;

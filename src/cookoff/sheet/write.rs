@@ -10,7 +10,9 @@ use crate::sys::text::{clip, count};
 const LINES_SHOWN: usize = 3;
 const CONTEXT_CELLS: usize = 1_500;
 const HOW_TO_ANSWER: &str = "**To answer,** tick one box for a question (click it, or type an x \
-    in front of the option), or else write after “Your own answer”, and send all of this text back.";
+    in front of the option), or else write after “Your own answer”, and send all of this text back. \
+    Leave blank what is not yours to answer.";
+const NO_OPTIONS: &str = "There are no options here, so write your answer below, or";
 const REVIEWERS: &str = "Two AI reviewers, A and B, each picked an option without seeing the \
     other's pick. An option's price is what it costs or gives up.";
 
@@ -92,8 +94,14 @@ fn question(cookoff: &Cookoff, card: &Decision) -> String {
     let mut boxes: Vec<_> =
         card.choices.iter().map(|choice| option(&cookoff.spec, card, choice)).collect();
     boxes.push(format!("- [ ] **{}** {}.", Label::Dismiss, labels::FINE_AS_IT_IS));
+    let label = Label::Boxes.to_string();
+    let lead = if card.choices.is_empty() {
+        format!("{NO_OPTIONS} {}", label.to_lowercase())
+    } else {
+        label
+    };
     parts.extend([
-        Label::Boxes.to_string(),
+        lead,
         boxes.join("\n"),
         Label::OwnAnswer.to_string(),
         format!("({} please keep this line.)", Label::End(card.id)),
@@ -132,15 +140,20 @@ fn context(spec: &Spec, card: &Decision) -> Vec<String> {
     parts
 }
 
-fn option(spec: &Spec, card: &Decision, choice: &Choice) -> String {
+/// All that an option costs, as it stands on the sheet.
+pub fn price(spec: &Spec, choice: &Choice) -> String {
     let price = match choice.answer.price.trim_end_matches('.') {
         "" => "none given",
         price => price,
     };
-    let mut details = vec![format!("{price}.")];
-    let overruled =
-        choice.answer.overrules.iter().map(|words| markdown::plain(spec.words_of(words)));
-    details.extend(overruled.map(|words| format!("It overrules the spec's words “{words}”")));
+    let overruled = choice.answer.overrules.iter().map(|words| {
+        format!(" It overrules the spec's words “{}”", markdown::plain(spec.words_of(words)))
+    });
+    format!("{price}.{}", overruled.collect::<String>())
+}
+
+fn option(spec: &Spec, card: &Decision, choice: &Choice) -> String {
+    let mut details = vec![price(spec, choice)];
     details.extend(choice.clashes_with.iter().map(|id| format!("It would reopen {id}.")));
     details.extend(choice.is_earlier.then(|| "This was the earlier answer.".into()));
     let pickers = match choice.picked_by[..] {
