@@ -3,7 +3,8 @@
 #![no_main]
 
 use jeff::cookoff::record::Replay;
-use jeff::cookoff::rules::{Assessment, grilled, plan};
+use jeff::cookoff::grilled;
+use jeff::cookoff::rules::{Assessment, plan};
 use jeff::tickets::Plan;
 
 libfuzzer_sys::fuzz_target!(|journal: &str| {
@@ -12,9 +13,8 @@ libfuzzer_sys::fuzz_target!(|journal: &str| {
         let _ = replay.read(line.as_bytes());
     }
     let cookoff = replay.state;
-    let Some(exam) = cookoff.exam() else { return };
     let board = Assessment::of(&cookoff, false);
-    grilled::render(&cookoff, &exam.setup, &board, "spec.md");
+    grilled::render(&cookoff, &board, "spec.md", Vec::new());
     plan::revision(&cookoff, "# Edited\n");
     let plan = Plan::of(&cookoff, &board);
     plan.kept().for_each(|ticket| drop(plan.body(ticket)));

@@ -1,6 +1,7 @@
 //! What a project holds: its cookoffs, and the files that could be specs.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::cookoff::record::Journal;
@@ -44,23 +45,28 @@ pub enum Standing {
 
 /// Running cookoffs, then saved ones, then other documents; the latest first. `named` leads.
 pub fn specs(root: &Path, named: Option<PathBuf>) -> Vec<Listing> {
-    let folders =
-        root.join(COOKOFFS).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut entries: Vec<_> = folders.filter_map(|folder| saved(root, &folder)).collect();
     let files: Vec<_> = match Git(root).visible_files() {
         Ok(files) => files.iter().map(|file| root.join(file)).collect(),
         Err(_) => {
             root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
         }
     };
-    let examined: Vec<_> = entries.iter().map(|entry| entry.spec.clone()).collect();
     let is_state = |path: &Path| {
         path.starts_with(root.join(".jeff")) && !path.starts_with(root.join(PASTED_SPECS))
     };
-    let others = files
-        .into_iter()
-        .filter(|path| could_be_spec(path) && !is_state(path) && !examined.contains(path));
-    entries.extend(others.map(|spec| Listing::new(root, spec, Standing::NotExamined)));
+    let is_spec = |path: &PathBuf| {
+        let has_record = || {
+            !is_grilled(path)
+                && path.extension().is_some_and(|it| it == "md")
+                && path.with_extension("grilled.md").exists()
+        };
+        !is_state(path) && (could_be_spec(path) || has_record())
+    };
+    let folders = root.join(COOKOFFS).read_dir().into_iter().flatten().flatten();
+    let journalled = folders.filter_map(|folder| spec_of_journal(root, &folder.path()));
+    let specs: BTreeSet<_> = files.into_iter().filter(is_spec).chain(journalled).collect();
+    let listing = |spec: PathBuf| Listing::new(root, spec.clone(), standing(root, spec));
+    let mut entries: Vec<_> = specs.into_iter().map(listing).collect();
     entries.sort_by_cached_key(|entry| {
         let modified = entry.spec.metadata().and_then(|file| file.modified()).ok();
         let is_running = matches!(entry.standing, Standing::Running { .. });
@@ -85,25 +91,32 @@ impl Listing {
     }
 }
 
-fn saved(root: &Path, folder: &Path) -> Option<Listing> {
+fn spec_of_journal(root: &Path, folder: &Path) -> Option<PathBuf> {
     let journal = Journal::exists_in(folder).then(|| Journal::open(folder))?.ok()?;
-    let spec = root.join(&journal.state().spec_path);
-    journal.state().exam().filter(|_| spec.is_file())?;
-    let handle = CookoffHandle::new(
-        SpecPaths { workspace: Workspace { root: root.to_owned() }, spec: spec.clone() },
-        journal,
-    );
+    Some(root.join(&journal.state().spec_path)).filter(|spec| spec.is_file())
+}
+
+fn standing(root: &Path, spec: PathBuf) -> Standing {
+    let paths =
+        SpecPaths { workspace: Workspace { root: root.to_owned() }, spec, named_grilled: None };
+    let has_record = paths.default_grilled().exists() || paths.folder().exists();
+    let Some(Ok(Some(handle))) = has_record.then(|| CookoffHandle::at(paths)) else {
+        return Standing::NotExamined;
+    };
     let assessment = handle.assessment();
     let open = assessment.open().len();
-    let standing = match assessment.finished {
+    match assessment.finished {
         _ if handle.is_live() => Standing::Running { open },
         _ if handle.is_outdated() => Standing::Edited,
         true => {
             Standing::Finished { open, ready: assessment.is_ready(), offline: assessment.offline }
         }
         false => Standing::Stopped { open },
-    };
-    Some(Listing::new(root, spec, standing))
+    }
+}
+
+fn is_grilled(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(".grilled.md")
 }
 
 fn could_be_spec(path: &Path) -> bool {
@@ -112,5 +125,5 @@ fn could_be_spec(path: &Path) -> bool {
     let is_usual = NOT_SPECS
         .iter()
         .any(|usual| name == *usual || name.split(['.', '-']).next() == Some(usual));
-    is_text && !is_usual && !name.ends_with(".grilled.md") && path.is_file()
+    is_text && !is_usual && !is_grilled(path) && path.is_file()
 }

@@ -99,7 +99,7 @@ pub async fn export(
     let checked = stop.run_until_cancelled(destination(&options)).await.transpose()?;
     let Some(mut destination) = checked else { return Ok(()) };
     if step == ExportStep::Write {
-        let mut handle = CookoffHandle::open(&options.paths.spec)?;
+        let Some(mut handle) = CookoffHandle::at(options.paths)? else { return Ok(()) };
         write_tickets(&mut destination, &mut handle, reporter, stop).await?;
     } else {
         reporter.tell(AppEvent::ExportChecked(destination.description));
@@ -185,7 +185,10 @@ async fn write_tickets(
         }
     };
     let exported = stop.run_until_cancelled(destination.export(handle, &progress)).await;
+    // Also after a failure, so that other clones know of the tickets that were made.
+    let published = handle.publish();
     let exported = exported.transpose()?;
+    published?;
     let mut wrapup = reporter.wrapup.borrow_mut();
     wrapup.unfinished_export = exported.is_none().then_some(destination.kind);
     wrapup.exported.clone_from(&exported);

@@ -2,7 +2,6 @@
 
 use super::CookoffOptions;
 use super::exam::unsaved_offline;
-use crate::cookoff::record::Journal;
 use crate::cookoff::store::{CookoffHandle, SpecPaths};
 use crate::sys::{Error, Hint, Result, files};
 
@@ -13,8 +12,7 @@ pub fn cookoff(options: &CookoffOptions) -> Result<CookoffHandle> {
         Some(handle) if !handle.is_outdated() => Ok(handle),
         saved => {
             let earlier = saved.map(|handle| handle.cookoff().clone()).unwrap_or_default();
-            let journal = Journal::unsaved(unsaved_offline(options, earlier)?)?;
-            Ok(CookoffHandle::new(options.paths.clone(), journal))
+            Ok(CookoffHandle::unsaved(options.paths.clone(), unsaved_offline(options, &earlier)?))
         }
     }
 }

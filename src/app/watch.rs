@@ -20,6 +20,9 @@ const SHORTEST_REST: Duration = Duration::from_millis(200);
 const REST: u32 = 30;
 const LONGEST_REST: Duration = Duration::from_secs(5);
 
+/// The state's position, whether it is live, ours and outdated, and how many moves it has.
+type Told = ((u64, u64), bool, bool, bool, usize);
+
 pub struct OpenCookoff {
     pub handle: CookoffHandle,
     pub options: CookoffOptions,
@@ -33,7 +36,7 @@ pub struct OpenCookoff {
     /// Why a move was not saved, to be said again when the screen is gone.
     lost: Option<Error>,
     drafts: Vec<Draft>,
-    told: Option<(u64, bool, bool, bool, usize)>,
+    told: Option<Told>,
 }
 
 impl OpenCookoff {
@@ -107,10 +110,8 @@ impl OpenCookoff {
         if let Some(error) = self.lost {
             return Err(error.within("a move was not saved"));
         }
-        if self.recorded > 0 {
+        if self.published < self.recorded {
             self.handle.publish()?;
-        } else {
-            self.handle.mend_grilled();
         }
         self.handle.refresh()?;
         Ok(self.handle)

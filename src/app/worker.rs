@@ -21,7 +21,7 @@ use super::{
 };
 use crate::cookoff::Mode;
 use crate::cookoff::record::Event;
-use crate::cookoff::store::{CookoffHandle, SpecPaths, gate, save_pasted};
+use crate::cookoff::store::{CookoffHandle, SpecPaths, save_pasted};
 use crate::sys::threads::off_thread;
 use crate::sys::{Error, Result, process};
 use crate::tasks::store::Store;
@@ -182,7 +182,7 @@ impl Service {
     }
 
     fn open(&mut self, spec: &Path, otherwise: IfUnexamined) -> Result<()> {
-        let paths = SpecPaths::of(&gate::spec_behind(spec))?;
+        let paths = SpecPaths::behind(spec)?;
         let settings = Settings::load(&paths.workspace, self.options.flags.clone())?;
         let options = CookoffOptions::new(paths.clone(), settings);
         match (CookoffHandle::at(paths)?, otherwise) {

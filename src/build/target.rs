@@ -7,7 +7,7 @@ use crate::sys::Result;
 use crate::sys::git::AsyncGit;
 use crate::sys::text::slug;
 use crate::tasks::{Prerequisite, Status, Task};
-use crate::workspace::Mode;
+use crate::workspace::ProjectMode;
 
 const OURS: &str = "jeff/";
 
@@ -27,7 +27,7 @@ impl Target {
         let project = project.filter(|name| !name.is_empty());
         let own = format!("{OURS}{}", project.as_deref().unwrap_or("tasks"));
         let keeps_off =
-            task.lands_on.is_some() || setup.store.workspace.config().mode() != Mode::Full;
+            task.lands_on.is_some() || setup.store.workspace.config().mode() != ProjectMode::Full;
         let branch = match (setup.land, known) {
             (Some(Land::Trunk), _) => setup.trunk.clone(),
             (Some(Land::Branch), known) => {

@@ -7,7 +7,8 @@ use super::exit::Exit;
 use super::{errors, output};
 use crate::cookoff::store::gate::{Checked, check};
 use crate::spec::{self, insert};
-use crate::sys::{Result, files};
+use crate::sys::text::count;
+use crate::sys::{Result, files, git};
 
 pub fn run(arguments: &CheckArgs, global: GlobalArgs) -> Result<Exit> {
     let mut results: Vec<_> =
@@ -21,12 +22,16 @@ pub fn run(arguments: &CheckArgs, global: GlobalArgs) -> Result<Exit> {
             &serde_json::json!({"ok": ok, "specs": results.iter().map(json).collect::<Vec<_>>()}),
         )?;
     } else {
-        output::print(&results.iter().map(line).collect::<Vec<_>>().join("\n"))?;
+        let mut lines: Vec<_> = results.iter().map(line).collect();
+        if std::env::var_os("GITHUB_ACTIONS").is_some_and(|is_on| is_on == "true") {
+            lines.extend(results.iter().flat_map(annotations));
+        }
+        output::print(&lines.join("\n"))?;
     }
     Ok(Exit::passed(ok))
 }
 
-fn json(Checked { spec, grilled, failure, stamp }: &Checked) -> serde_json::Value {
+fn json(Checked { spec, grilled, failure, stamp, .. }: &Checked) -> serde_json::Value {
     serde_json::json!({
         "spec": files::shown(spec),
         "grilled": files::shown(grilled),
@@ -42,10 +47,44 @@ fn line(Checked { spec, failure, stamp, .. }: &Checked) -> String {
     match (failure, stamp) {
         (Some(error), _) => format!("✗ {spec}: {}", errors::in_full(error).replace('\n', ". ")),
         (None, Some(stamp)) => {
-            format!("✓ {spec}: ready ({}, ambiguity {:.2})", stamp.mode.name(), stamp.score)
+            let open = if stamp.open == 0 {
+                String::new()
+            } else {
+                format!(", {}", count(stamp.open, "open card"))
+            };
+            format!("✓ {spec}: ready ({}, ambiguity {:.2}{open})", stamp.mode.name(), stamp.score)
         }
         (None, None) => String::new(),
     }
+}
+
+/// Workflow commands, which GitHub shows beside the spec's lines in a pull request.
+fn annotations(Checked { spec, failure, open, .. }: &Checked) -> Vec<String> {
+    let text = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let property = |value: &str| text(value).replace(':', "%3A").replace(',', "%2C");
+    let path = files::resolve(spec).unwrap_or_else(|_| spec.clone());
+    let from_top = git::top_level(&path).and_then(|top| path.strip_prefix(top).ok());
+    let file = property(&from_top.unwrap_or(spec).to_string_lossy());
+    let mut lines = Vec::new();
+    if let Some(error) = failure {
+        lines.push(format!(
+            "::error file={file},title=jeff check::{}",
+            text(&errors::in_full(error))
+        ));
+    }
+    for card in open {
+        let level = if card.holds_gate() { "error" } else { "warning" };
+        let line = card.question.lines.first().unwrap_or(&1);
+        let title =
+            property(&format!("{} is open, {} stakes", card.id, card.question.stakes.name()));
+        let options = card
+            .choices
+            .iter()
+            .map(|choice| format!("\n{}) {}", choice.keys(), choice.answer.decision));
+        let words = text(&format!("{}{}", card.question.text, options.collect::<String>()));
+        lines.push(format!("::{level} file={file},line={line},title={title}::{words}"));
+    }
+    lines
 }
 
 pub fn strip(file: &Path) -> Result<Exit> {

@@ -47,6 +47,7 @@ fn options(arguments: &CookoffArgs, global: GlobalArgs) -> Result<CookoffOptions
     Ok(CookoffOptions {
         mode,
         fresh: arguments.fresh,
+        names_agents: arguments.agents.is_some() || !arguments.model.is_empty(),
         grilled: arguments.output.clone(),
         drafts_tickets: arguments.to_tickets.is_some(),
         tracker: arguments.to_tickets.flatten(),

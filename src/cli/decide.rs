@@ -34,9 +34,7 @@ pub fn run(arguments: Decide, global: GlobalArgs) -> Result<Exit> {
         handle.play(Move::Defaults(defaults.clone()))?;
         moved.extend(defaults);
     }
-    if moved.is_empty() {
-        handle.mend_grilled();
-    } else {
+    if !moved.is_empty() {
         handle.publish().map_err(|error| Error {
             cause: format!("your decision is saved, but {}", error.cause),
             ..error

@@ -65,6 +65,8 @@ fn decision(decision: &Decision) -> Value {
         "choices": choices.iter().map(choice).collect::<Vec<_>>(),
         "options": {"a": pick(Seat::A), "b": pick(Seat::B)},
         "recommended": decision.recommended().map(|choice| choice.key),
+        "applied": decision.is_applied,
+        "ruled": decision.ruled.as_ref().map(|ruled| json!({"by": ruled.by, "at": ruled.at})),
         "answer": settled.as_ref().map(|settled| answer(settled, None)),
     })
 }

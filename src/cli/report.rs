@@ -6,12 +6,14 @@ use super::exit::Exit;
 use super::output::hanging;
 use crate::app::Wrapup;
 use crate::build::TaskOutcome;
-use crate::cookoff::rules::rubric::{Gauge, Grade};
-use crate::cookoff::rules::{Assessment, Choice, Decision, chef, grilled};
+use crate::cookoff::grilled;
+use crate::cookoff::rules::rubric::{self, Gauge, Grade};
+use crate::cookoff::rules::{Assessment, Choice, Decision, chef};
 use crate::cookoff::store::CookoffHandle;
 use crate::spec::Spec;
 use crate::sys::files;
 use crate::sys::text::{clip, count, list};
+use crate::workspace::settings;
 use crate::workspace::voice::{Phrase, Voice};
 
 const FILLED_IN_SHOWN: usize = 5;
@@ -203,8 +205,10 @@ fn option(choice: &Choice, spec: &Spec) -> Vec<String> {
 pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> String {
     let spec = files::as_argument(&handle.paths.spec);
     let grilled = files::shown(&handle.grilled_path());
-    let mut lines =
-        vec![match (assessment.finished, assessment.is_ready(), assessment.open().len()) {
+    let own = assessment.report.threshold;
+    let gate = settings::gate_threshold(&handle.paths.workspace, own).unwrap_or(own);
+    let mut lines = vec![
+        match (assessment.finished, assessment.is_ready(), assessment.open().len()) {
             _ if handle.is_outdated() => {
                 format!(
                     "The spec has been edited since. `jeff cookoff {spec}` examines the changes."
@@ -219,6 +223,14 @@ pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) 
                     voice.say(Phrase::Stopped)
                 )
             }
+            _ if handle.cookoff().has_unwritten || !handle.grilled_path().exists() => {
+                format!(
+                    "{grilled} does not have all of this yet. `jeff cookoff {spec}` writes it, with no call."
+                )
+            }
+            (_, true, _) if rubric::rounded(assessment.report.aggregate) > gate => format!(
+                "It is ready by your own threshold. `jeff check` goes by the repository's threshold of {gate}, which {grilled} misses."
+            ),
             (_, true, 0) => {
                 format!(
                     "{} {grilled} is ready to commit beside the spec.",
@@ -239,7 +251,8 @@ pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) 
                 voice.say(Phrase::YourTurn),
                 count(open, "card")
             ),
-        }];
+        },
+    ];
     if let Some(card) = assessment.open().first() {
         lines.push(format!("  jeff tui {spec}"));
         let command = format!("  jeff decide {spec} {}", card.id.0);

@@ -8,13 +8,13 @@ use crate::agent::Usage;
 use crate::app::build::BuildOptions;
 use crate::app::{CookoffOptions, ExportStep, Journey, WorkerOptions, preview};
 use crate::cookoff::Mode;
-use crate::cookoff::store::{SpecPaths, gate};
+use crate::cookoff::store::SpecPaths;
 use crate::sys::Result;
 use crate::tickets::Plan;
 use crate::workspace::settings::Settings;
 
 pub fn run(arguments: &Tickets, global: GlobalArgs) -> Result<Exit> {
-    let paths = SpecPaths::of(&gate::spec_behind(&arguments.spec))?;
+    let paths = SpecPaths::behind(&arguments.spec)?;
     let settings = Settings::load(&paths.workspace, global.layer())?;
     let options = CookoffOptions::new(paths.clone(), settings);
     if arguments.to.is_none() && !arguments.draft {

@@ -437,6 +437,10 @@ pub struct Review {
 }
 
 impl Ruling {
+    pub fn is_reviewed(&self) -> bool {
+        matches!(self, Self::Typed { review: Some(_), .. })
+    }
+
     pub fn is_unclear(&self) -> bool {
         matches!(self, Self::Typed { review: Some(Review { unclear: true, .. }), .. })
     }

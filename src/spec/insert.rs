@@ -8,6 +8,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 
@@ -16,17 +17,19 @@ use super::{Block, BlockKind, Line, Spec, markdown, saved_lines};
 const OPEN: &str = "<!-- jeff:";
 const CLOSE: &str = "<!-- /jeff -->";
 const END: &str = " -->";
-const STAMP: &str = "stamp ";
+pub const STAMP: &str = "stamp ";
 
 /// A blockquote to insert.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Note {
     /// Names the note in its opening marker.
     pub label: String,
-    /// The line that it concerns; without one it goes to the end.
+    /// The line that it concerns; without one it goes to the end, and with 0 to the start.
     pub about: Option<Line>,
     /// Markdown, one line each.
     pub lines: Vec<String>,
+    /// Comments that follow it, one line each.
+    pub comments: Vec<String>,
 }
 
 /// Where a note goes: after this line, at this indent. Line 0 is before everything.
@@ -39,33 +42,31 @@ enum Reach {
     TopLevel,
 }
 
-/// The spec as it was `saved`, with `notes` and a last insertion that shows `footer`.
-///
-/// `stamp` is given that text, and returns the JSON to hide in the last insertion's marker.
-pub fn insert(
-    saved: &str,
-    spec: &Spec,
-    notes: &[Note],
-    footer: String,
-    stamp: impl FnOnce(&str) -> String,
-) -> String {
-    let last = Note { label: STAMP.into(), about: None, lines: vec![footer] };
-    let notes: Vec<&Note> = notes.iter().chain([&last]).collect();
+/// The spec as it was `saved`, with `notes`. The last one's label must start with [`STAMP`].
+pub fn insert(saved: &str, spec: &Spec, notes: &[Note]) -> String {
     let open = format!("{OPEN}{}", "~".repeat(marker_depth(saved).map_or(0, |depth| depth + 1)));
     let end = last_safe_line(spec);
 
     let places = |reach| {
         let mut places: BTreeMap<Place, Vec<&Note>> = BTreeMap::new();
-        for note in &notes {
+        for note in notes {
             places.entry(place(spec, note.about, reach, end)).or_default().push(note);
         }
         places
     };
     // A few odd lists cannot take a note without a change in how they render.
     let near = places(Reach::InsideLists);
-    let safe = renders_alike(spec.text(), &splice(spec.text(), &near, &open), &open);
-    let grilled = splice(saved, &if safe { near } else { places(Reach::TopLevel) }, &open);
-    with_stamp(&grilled, &hidden(&stamp(&grilled)))
+    let has_list_notes = near.keys().any(|(_, indent)| indent.0 > 0);
+    let is_safe = !has_list_notes
+        || renders_alike(spec.text(), &splice(spec.text(), &outlines(&near), &open), &open);
+    splice(saved, &if is_safe { near } else { places(Reach::TopLevel) }, &open)
+}
+
+/// One short note in each place, which is as good a probe as all of them and quicker to parse.
+fn outlines(places: &BTreeMap<Place, Vec<&Note>>) -> BTreeMap<Place, Vec<&'static Note>> {
+    static PROBE: LazyLock<Note> =
+        LazyLock::new(|| Note { lines: vec!["x".into()], ..Note::default() });
+    places.keys().map(|place| (*place, vec![&*PROBE])).collect()
 }
 
 /// JSON that cannot end the comment which hides it.
@@ -83,7 +84,11 @@ pub fn with_stamp(grilled: &str, new: &str) -> String {
 
 /// `text` without jeff's insertions. A text with no stamp has none.
 pub fn strip(text: &str) -> String {
-    let found = insertions(text);
+    without(text, &insertions(text))
+}
+
+/// The same, given the insertions of `text`.
+pub fn without(text: &str, found: &[Insertion<'_>]) -> String {
     if !found.iter().any(|insertion| insertion.label.starts_with(STAMP)) {
         return text.to_owned();
     }
@@ -110,8 +115,10 @@ fn stamp_span(text: &str) -> Option<Range<usize>> {
 
 pub struct Insertion<'a> {
     pub label: &'a str,
+    /// The lines between its markers, without their indent.
+    pub lines: Vec<&'a str>,
     /// The bytes that were inserted.
-    span: Range<usize>,
+    pub span: Range<usize>,
 }
 
 /// The insertions of a grilled text, in order.
@@ -119,15 +126,19 @@ pub fn insertions(text: &str) -> Vec<Insertion<'_>> {
     let Some(depth) = marker_depth(text) else { return Vec::new() };
     let open = format!("{OPEN}{}", "~".repeat(depth));
     let first = text.len() - text.trim_start_matches('\u{feff}').len();
-    let (mut found, mut current) = (Vec::new(), None);
+    let (mut found, mut current, mut lines) = (Vec::new(), None, Vec::new());
     let (mut offset, mut leading_end) = (first, first);
     for (line, ending) in saved_lines(&text[first..]) {
-        let bare = line.trim_start_matches(' ');
+        let bare = line.trim_matches([' ', '\t']);
         if let Some(label) = bare.strip_prefix(&open).and_then(|rest| rest.strip_suffix(END)) {
-            let breaks = if bare.len() == line.len() { 2 } else { 1 };
+            let breaks = if line.starts_with('<') { 2 } else { 1 };
             let before = (0..breaks)
                 .fold(&text[..offset], |before, _| before.strip_suffix(ending).unwrap_or(before));
-            current = Some((label, before.len(), offset == leading_end, ending));
+            // A merge that took both sides of a marker leaves two in a row.
+            match current {
+                Some(_) => lines.push(bare),
+                None => current = Some((label, before.len(), offset == leading_end, ending)),
+            }
         } else if bare == CLOSE
             && let Some((label, start, leads, ending)) = current.take()
         {
@@ -136,7 +147,9 @@ pub fn insertions(text: &str) -> Vec<Insertion<'_>> {
                 end += 2 * ending.len();
                 leading_end = end;
             }
-            found.push(Insertion { label, span: start..end });
+            found.push(Insertion { label, lines: std::mem::take(&mut lines), span: start..end });
+        } else if current.is_some() {
+            lines.push(bare);
         }
         offset += line.len() + ending.len();
     }
@@ -163,6 +176,9 @@ fn place(spec: &Spec, about: Option<Line>, reach: Reach, end: Line) -> Place {
         _ => (*block.lines.end(), 0),
     };
     let place = about.and_then(|line| outline.block_at(line)).map(after);
+    let front = outline.blocks.first().filter(|block| block.kind == BlockKind::FrontMatter);
+    let start = front.map_or((0, 0), after);
+    let place = place.or((about == Some(0)).then_some(start));
     let (line, indent) = place.filter(|(line, _)| *line <= end).unwrap_or((end, 0));
     (line, Reverse(indent))
 }
@@ -204,6 +220,9 @@ fn splice(saved: &str, places: &BTreeMap<Place, Vec<&Note>>, open: &str) -> Stri
         out.extend([indent, open, &note.label, END]);
         for line in &note.lines {
             out.extend([eol, indent, if line.is_empty() { ">" } else { "> " }, line]);
+        }
+        for comment in &note.comments {
+            out.extend([eol, indent, comment]);
         }
         out.extend([eol, indent, CLOSE]);
     };

@@ -1,6 +1,7 @@
 //! A spec as text: reading it, its outline, following its lines through edits, and inserting
 //! notes that can be taken out again.
 
+mod anchors;
 pub mod insert;
 pub mod markdown;
 mod moves;
@@ -9,14 +10,16 @@ mod passage;
 mod prose;
 mod read;
 pub mod topic;
+mod wording;
 
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
+pub use anchors::SectionMark;
 pub use moves::Moves;
 pub use outline::{Block, BlockKind, Heading, Outline, Section};
 pub use passage::{Passage, significant};
-pub use read::{MAX_BYTES, read_file, read_grilled, read_stream};
+pub use read::{MAX_BYTES, encode_like, read_file, read_grilled, read_stream};
 
 use crate::sys::text;
 
@@ -32,6 +35,7 @@ pub struct Spec {
     starts: Vec<usize>,
     outline: OnceLock<Outline>,
     digest: OnceLock<String>,
+    wording: OnceLock<wording::Wording>,
 }
 
 impl Spec {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffOp};
 
-use super::{Block, BlockKind, Line, Lines, Spec};
+use super::{Block, Line, Lines, Spec};
 
 /// After this the diff settles for a coarser answer, which only asks more to be confirmed.
 const DIFF_TIME: Duration = Duration::from_secs(2);
@@ -29,17 +29,17 @@ impl Moves {
         }
         // A diff sees a section that was moved as deleted and written again.
         let places = unique_sections(new);
-        for (digest, lines) in unique_sections(old) {
-            if let (Some(from), Some(Some(to))) = (lines, places.get(&digest)) {
+        for (text, lines) in unique_sections(old) {
+            if let (Some(from), Some(Some(to))) = (lines, places.get(text)) {
                 from.zip(to.clone()).for_each(|(from, to)| targets[from - 1] = Some(to));
             }
         }
 
-        // So is a paragraph or list item that a formatter has wrapped or marked anew.
+        // So is a block that a formatter has wrapped or marked anew.
         let reached: HashSet<Line> = targets.iter().flatten().copied().collect();
         let places = unique_wordings(new, |line| !reached.contains(&line));
         for (words, lines) in unique_wordings(old, |line| targets[line - 1].is_none()) {
-            if let (Some(from), Some(Some(to))) = (lines, places.get(&words)) {
+            if let (Some(from), Some(Some(to))) = (lines, places.get(words)) {
                 from.zip(*to.start()..)
                     .for_each(|(from, at)| targets[from - 1] = Some(at.min(*to.end())));
             }
@@ -69,10 +69,15 @@ impl Moves {
             .map_or(1, |(old, new, length)| new.saturating_add((line - old).min(length)))
     }
 
+    /// Whether less than half of the lines of `old` are left.
+    pub fn rewrites(&self, old: &Spec) -> bool {
+        self.0.iter().map(|(.., length)| length).sum::<usize>() * 2 < old.line_count()
+    }
+
     /// Whether the block at `lines` of `old` says the same in `new`.
     pub fn keeps(&self, old: &Spec, new: &Spec, lines: Lines) -> bool {
         let says_the_same =
-            |first| wording(old, lines.clone()) == wording(new, new.block_around(first));
+            |first| old.words_in(lines.clone()) == new.words_in(new.block_around(first));
         lines.clone().all(|line| self.follow(line).is_some())
             && self.follow(*lines.start()).is_some_and(says_the_same)
     }
@@ -87,39 +92,31 @@ fn trimmed_lines(spec: &Spec) -> Vec<&str> {
 }
 
 /// Each section's lines from its first word on, or `None` where two sections are alike.
-fn unique_sections(spec: &Spec) -> HashMap<String, Option<Lines>> {
+fn unique_sections(spec: &Spec) -> HashMap<&str, Option<Lines>> {
     let mut places = HashMap::new();
     for section in spec.sections() {
         let first = section.lines.clone().find(|line| !spec.line(*line).trim().is_empty());
         let lines = first.map(|first| first..=*section.lines.end());
-        places.entry(section.digest).and_modify(|seen| *seen = None).or_insert(lines);
+        places
+            .entry(spec.slice(section.lines).trim())
+            .and_modify(|seen| *seen = None)
+            .or_insert(lines);
     }
     places
 }
 
-/// The same for the blocks of prose that have a line for which `is_loose` holds.
-fn unique_wordings(spec: &Spec, is_loose: impl Fn(Line) -> bool) -> HashMap<String, Option<Lines>> {
-    let is_prose =
-        |block: &&Block| matches!(block.kind, BlockKind::Paragraph | BlockKind::Item { .. });
+/// The same for the blocks that have a line for which `is_loose` holds.
+fn unique_wordings(spec: &Spec, is_loose: impl Fn(Line) -> bool) -> HashMap<&str, Option<Lines>> {
     let mut places = HashMap::new();
-    for Block { lines, .. } in spec.outline().blocks.iter().filter(is_prose) {
-        if lines.clone().any(&is_loose) {
+    for Block { lines, .. } in &spec.outline().blocks {
+        if lines.clone().any(&is_loose) && !spec.words_in(lines.clone()).is_empty() {
             places
-                .entry(wording(spec, lines.clone()))
+                .entry(spec.words_in(lines.clone()))
                 .and_modify(|seen| *seen = None)
                 .or_insert(Some(lines.clone()));
         }
     }
     places
-}
-
-/// The words of some lines, without their wrapping and bullets.
-fn wording(spec: &Spec, lines: Lines) -> String {
-    let unmarked = spec.slice(lines).lines().map(|line| {
-        let line = line.trim_start();
-        ["- ", "* ", "+ "].iter().find_map(|bullet| line.strip_prefix(bullet)).unwrap_or(line)
-    });
-    unmarked.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -69,6 +69,15 @@ fn decode(bytes: &[u8], name: &str) -> Result<String> {
     }
 }
 
+/// `text` in the encoding of the file that held `bytes`.
+pub fn encode_like(bytes: &[u8], text: &str) -> Vec<u8> {
+    match bytes {
+        [0xff, 0xfe, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xfe, 0xff, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => text.into(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

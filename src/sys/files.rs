@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,6 +16,31 @@ pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 /// As [`replace`], for a disposable file: it does not wait for the disk.
 pub fn replace_unsynced(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     write_beside(path, content.as_ref(), false).cannot("write", path)
+}
+
+/// As [`replace`]. A new file gets the mode of `model`, and what a kill leaves behind is in `scratch`.
+pub fn replace_like(
+    path: &Path,
+    content: impl AsRef<[u8]>,
+    model: &Path,
+    scratch: &Path,
+) -> Result<()> {
+    let old = fs::metadata(path).map(|old| old.mode());
+    let mode = old.or_else(|_| fs::metadata(model).map(|model| model.mode() & 0o666 | 0o600));
+    let write = |folder: &Path| {
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.as_file().set_permissions(Permissions::from_mode(*mode.as_ref().unwrap_or(&0o600)))?;
+        file.write_all(content.as_ref())?;
+        file.as_file().sync_data()?;
+        file.persist(path).map(drop).map_err(io::Error::from)
+    };
+    match write(scratch) {
+        Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
+            write(path.parent().unwrap_or(path))
+        }
+        written => written,
+    }
+    .cannot("write", path)
 }
 
 fn write_beside(path: &Path, content: &[u8], sync: bool) -> io::Result<()> {

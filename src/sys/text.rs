@@ -87,6 +87,17 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// CRC-32, in hex: short enough to stand beside text, and stored like [`digest`].
+pub fn mark(text: &str) -> String {
+    format!("{:08x}", checksum(text))
+}
+
+pub fn checksum(text: &str) -> u32 {
+    static CRC: crc::Crc<u32, crc::Table<16>> =
+        crc::Crc::<u32, crc::Table<16>>::new(&crc::CRC_32_ISO_HDLC);
+    CRC.checksum(text.as_bytes())
+}
+
 /// Compiles a pattern that is part of the program.
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("built-in patterns are valid")

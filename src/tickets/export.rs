@@ -72,7 +72,7 @@ impl Destination {
     ) -> Result<Exported> {
         let busy =
             || Error::new("another process is exporting these tickets").with_hint("Wait for it.");
-        let _lock = RunLock::take_for_export(&handle.paths.folder())?.ok_or_else(busy)?;
+        let _lock = RunLock::take_for_export(&handle.paths.create_folder()?)?.ok_or_else(busy)?;
         handle.refresh()?;
         let (assessment, again) = (handle.assessment(), Hint::Examine(handle.paths.spec.clone()));
         if !assessment.finished {

@@ -6,5 +6,5 @@ mod root;
 pub mod settings;
 pub mod voice;
 
-pub use repo_config::{Mode, RepoConfig};
+pub use repo_config::{ProjectMode, RepoConfig};
 pub use root::Workspace;

@@ -8,7 +8,7 @@ use crate::sys::{Error, Result, files, text};
 /// How the project takes part in the task method.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Mode {
+pub enum ProjectMode {
     /// It has never opted in, though it may have a file of settings.
     Off,
     /// The tasks stay out of git, and work lands on a branch.
@@ -48,12 +48,12 @@ impl Workspace {
 }
 
 impl RepoConfig {
-    pub fn mode(&self) -> Mode {
+    pub fn mode(&self) -> ProjectMode {
         match self.text("mode") {
-            Some("lite") => Mode::Lite,
-            Some("full") => Mode::Full,
-            _ if self.keys.contains_key("active") => Mode::Full,
-            _ => Mode::Off,
+            Some("lite") => ProjectMode::Lite,
+            Some("full") => ProjectMode::Full,
+            _ if self.keys.contains_key("active") => ProjectMode::Full,
+            _ => ProjectMode::Off,
         }
     }
 

@@ -58,6 +58,8 @@ impl fmt::Display for TrackerKind {
     }
 }
 
+const USUAL_THRESHOLD: f64 = 0.3;
+
 /// What one source sets.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -135,7 +137,7 @@ impl Settings {
         Self {
             voice: layers().find_map(|layer| layer.flavor).unwrap_or_default(),
             agents: agents.unwrap_or_else(|| ["claude".into(), "codex".into()]),
-            threshold: layers().find_map(|layer| layer.threshold).unwrap_or(0.3),
+            threshold: layers().find_map(|layer| layer.threshold).unwrap_or(USUAL_THRESHOLD),
             budget: layers().find_map(|layer| layer.budget),
             idle: Duration::from_secs(layers().find_map(|layer| layer.idle_seconds).unwrap_or(600)),
             tracker: layers().find_map(|layer| layer.tracker.clone()),
@@ -176,6 +178,12 @@ impl Layer {
             )),
         }
     }
+}
+
+/// The threshold that holds for everyone: the repository's. Without one, `own` may be stricter
+/// than usual, but not laxer.
+pub fn gate_threshold(workspace: &Workspace, own: f64) -> Result<f64> {
+    Ok(repo_layer(workspace)?.threshold.unwrap_or(own.min(USUAL_THRESHOLD)))
 }
 
 /// `$XDG_CONFIG_HOME/jeff`, else `~/.config/jeff`.

@@ -64,7 +64,9 @@ fn keys_give_the_same_grilled_file_as_jeff_decide() {
         by_command.run(&[&["decide", "spec.md", &id(&result, words)], how].concat()).ok();
     }
     by_command.json(&RELAY);
-    assert_eq!(by_key.read("spec.grilled.md"), by_command.read("spec.grilled.md"));
+    let [by_key, by_command] =
+        [by_key, by_command].map(|it| crate::support::visible(&it.read("spec.grilled.md")));
+    assert_eq!(by_key, by_command);
 }
 
 #[test]

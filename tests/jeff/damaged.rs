@@ -1,7 +1,8 @@
 //! Journals that still parse after a line was deleted or a number was changed.
 
+use jeff::cookoff::grilled;
 use jeff::cookoff::record::Replay;
-use jeff::cookoff::rules::{Assessment, grilled, plan};
+use jeff::cookoff::rules::{Assessment, plan};
 use jeff::tickets::Plan;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -21,9 +22,11 @@ fn read_and_use(lines: impl Iterator<Item = impl AsRef<str>>) -> bool {
         let _ = replay.read(line.as_ref().as_bytes());
     }
     let cookoff = replay.state;
-    let Some(exam) = cookoff.exam() else { return false };
+    if cookoff.exam().is_none() {
+        return false;
+    }
     let board = Assessment::of(&cookoff, false);
-    let grilled = grilled::render(&cookoff, &exam.setup, &board, "spec.md");
+    let grilled = grilled::render(&cookoff, &board, "spec.md", Vec::new());
     assert_eq!(jeff::spec::insert::strip(&grilled), *cookoff.saved);
     plan::revision(&cookoff, "# Edited\n");
     let plan = Plan::of(&cookoff, &board);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::script::{SPEC, Script};
-use crate::support::{Project, Ran, decision, decisions, id};
+use crate::support::{Project, Ran, decision, decisions, id, visible};
 
 fn examined() -> (Project, Value) {
     let project = Project::with_spec(SPEC);
@@ -22,14 +22,14 @@ fn a_choice_enters_the_spec_moves_the_gauge_and_is_undone_exactly() {
     assert_eq!((&after["report"]["goals"], &after["ready"]), (&json!(0.0), &json!(true)));
     let text = project.read("spec.grilled.md");
     assert!(text.contains("[DECIDED] [A-only] Keep both edits."));
-    assert!(text.contains(&format!("**Overruled by Q{card}**, line 9: ~~The last write wins.~~")));
+    assert!(text.contains(&format!("**Overruled by Q{card}:** ~~The last write wins.~~")));
 
     let undone = project.json(&["decide", "spec.md", &card, "--undo"]);
     assert_eq!(
         (&undone["report"], &undone["decisions"]),
         (&before["report"], &before["decisions"])
     );
-    assert_eq!(project.read("spec.grilled.md"), grilled);
+    assert_eq!(visible(&project.read("spec.grilled.md")), visible(&grilled));
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn decisions_made_at_once_are_all_kept() {
 }
 
 #[test]
-fn check_gates_on_the_stamp_alone() {
+fn check_needs_only_the_two_files() {
     let (project, result) = examined();
     project.run(&["check", "spec.md"]).exits(1).prints("1 high-stakes card open");
     project.run(&["decide", "spec.md", &id(&result, "two edits"), "b"]).ok();
@@ -113,7 +113,7 @@ fn the_threshold_decides_what_is_ready() {
 }
 
 #[test]
-fn a_listing_mends_a_grilled_file_that_a_kill_left_a_move_behind() {
+fn a_listing_reports_a_grilled_file_that_a_kill_left_a_move_behind() {
     let (project, result) = examined();
     let stale = project.read("spec.grilled.md");
     project.run(&["decide", "spec.md", &id(&result, "bin"), "--answer", "A week."]).ok();
@@ -121,6 +121,12 @@ fn a_listing_mends_a_grilled_file_that_a_kill_left_a_move_behind() {
     let (before_the_write, _) = journal.trim_end().rsplit_once('\n').unwrap();
     std::fs::write(project.journal(), format!("{before_the_write}\n")).unwrap();
     project.write("spec.grilled.md", stale);
-    project.run(&["decide", "spec.md"]).ok();
+    project
+        .run(&["decide", "spec.md"])
+        .ok()
+        .prints("A week.")
+        .prints("does not have all of this yet");
+    assert!(!project.read("spec.grilled.md").contains("A week."));
+    project.run(&["cookoff", "spec.md", "--offline"]).ok();
     assert!(project.read("spec.grilled.md").contains("A week."));
 }

@@ -94,21 +94,17 @@ fn a_full_disk_is_named_and_loses_nothing() {
 }
 
 #[test]
-fn an_edited_grilled_file_is_never_overwritten() {
+fn a_grilled_file_may_be_kept_elsewhere() {
     let project = Project::with_spec(EXAMPLE);
     offline(&project, "spec.md").ok();
-    project.edit("spec.grilled.md", "30 days", "60 days");
-    let edited = project.read("spec.grilled.md");
-    offline(&project, "spec.md").fails("has been edited");
-    project.run(&["decide", "spec.md", "1", "--dismiss"]).fails("your decision is saved");
-    project.run(&["check", "--offline", "spec.md"]).exits(1).prints("has been edited");
-    assert_eq!(project.read("spec.grilled.md"), edited);
-
+    project.run(&["decide", "spec.md", "1", "--dismiss"]).ok();
     project.write("out/.keep", "");
     project.run(&["cookoff", "spec.md", "--offline", "-o", "out/g.md"]).ok();
     project.run(&["decide", "spec.md", "2", "--dismiss"]).ok();
     assert_eq!(project.read("out/g.md").matches("[DECIDED]").count(), 2);
     project.run(&["check", "--offline", "out/g.md"]).ok();
+    project.commit("Decide");
+    project.cloned("Bo").run(&["decide", "out/g.md", "2"]).ok().prints("DECIDED");
 }
 
 #[test]

@@ -79,14 +79,15 @@ fn grill(saved: &str, places: &[Index], words: &str) -> String {
         label: "Q1".into(),
         about: Some(place.index(spec.line_count() + 1)),
         lines: vec![format!("**Q1.** {}", literal(words)), String::new(), "[CONSENSUS] So.".into()],
+        comments: Vec::new(),
     };
-    insert::insert(
-        saved,
-        &spec,
-        &places.iter().map(note).collect::<Vec<_>>(),
-        "Ready.".into(),
-        |_| "{\"a\":\"-->\"}".into(),
-    )
+    let last = Note {
+        label: format!("stamp {}", insert::hidden("{\"a\":\"-->\"}")),
+        about: None,
+        lines: vec!["Ready.".into()],
+        comments: vec!["<!-- jeff-record 0 {} -->".into()],
+    };
+    insert::insert(saved, &spec, &places.iter().map(note).chain([last]).collect::<Vec<_>>())
 }
 
 fn words() -> impl Strategy<Value = String> {
@@ -158,8 +159,9 @@ proptest! {
 #[test]
 fn a_note_on_a_list_item_stays_beside_it() {
     let saved = "1. one\n   - inner\n2. two\n";
-    let note = Note { label: "Q1".into(), about: Some(2), lines: vec!["Note.".into()] };
-    let grilled = insert::insert(saved, &Spec::new(saved), &[note], "End.".into(), |_| "{}".into());
+    let note =
+        Note { label: "Q1".into(), about: Some(2), lines: vec!["Note.".into()], comments: vec![] };
+    let grilled = insert::insert(saved, &Spec::new(saved), &[note]);
     assert!(grilled.starts_with(
         "1. one\n   - inner\n     <!-- jeff:Q1 -->\n     > Note.\n     <!-- /jeff -->\n2. two\n"
     ));

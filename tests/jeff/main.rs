@@ -30,6 +30,8 @@ mod scanning;
 mod settings;
 mod sharing;
 mod splitting;
+mod teams;
+mod teams_at_random;
 mod tickets;
 mod trackers;
 mod transitions;

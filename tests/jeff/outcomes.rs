@@ -103,7 +103,7 @@ fn an_overruling_strikes_its_own_words_and_no_others() {
         Script::of([Topic::new('a', "never get", "Which?").picked(keep, invented)]).serve(&project);
     assert_eq!(decisions(&project.json(&COOKOFF))[0]["options"]["b"]["overrules"], json!([]));
     project.run(&["decide", "spec.md", "1", "a"]).ok();
-    assert!(project.read("spec.grilled.md").contains("Overrules line 7: ~~The last write wins.~~"));
+    assert!(project.read("spec.grilled.md").contains("Overrules: ~~The last write wins.~~"));
     project.run(&["tickets", "spec.md", "--offline", "--show", "1"]).ok().prints(
         "Edits never get lost. ~~The last~~ **[overruled by Q1]**\n~~write wins.~~ **[overruled by Q1]** It syncs.",
     );

@@ -80,7 +80,8 @@ fn a_decision_on_changed_text_comes_back_to_be_confirmed() {
         (&json!("NEEDS MAX"), &json!("Never."))
     );
     let confirmed = project.json(&["decide", "spec.md", &id(&before, "link"), "a"]);
-    assert_eq!(confirmed["decisions"], before["decisions"]);
+    let [now, then] = [&confirmed, &before].map(|it| decision(it, "link"));
+    assert_eq!((&now["tag"], &now["answer"]), (&then["tag"], &then["answer"]));
 }
 
 #[test]
@@ -159,7 +160,7 @@ fn a_card_outlives_an_edit_nearby_unless_both_askers_call_it_moot() {
 fn an_undone_card_is_still_there_after_an_offline_run() {
     let (project, _agents, result) = settled();
     project.run(&["decide", "spec.md", &id(&result, "two edits"), "--undo"]).ok();
-    project.run(&["cookoff", "spec.md", "--offline"]).ok().notes("sets aside");
+    project.run(&["cookoff", "spec.md", "--offline"]).ok().prints("[CONFLICT]");
     assert_eq!(decision(&project.json(&COOKOFF), "two edits")["tag"], "CONFLICT");
 }
 
@@ -252,7 +253,7 @@ fn each_branch_keeps_its_own_decisions() {
     commit();
 
     project.git(&["switch", "-q", "main"]);
-    project.run(&["decide", "spec.md", &id(&on_main, "bin"), "--dismiss"]).fails("perhaps by git");
+    assert_eq!(decided(&project.json(&["decide", "spec.md"])), decided(&on_main));
     assert_eq!(project.git(&["status", "--porcelain"]), "");
     assert_eq!(decided(&project.json(&COOKOFF)), decided(&on_main));
 }
@@ -291,6 +292,7 @@ proptest! {
         let line = line.index(lines.len());
         let cut = lines[..line].concat().len() + byte.index(lines[line].len() + 1);
         fs::write(project.journal(), &lines.concat().as_bytes()[..cut]).unwrap();
+        fs::remove_file(project.path("spec.grilled.md")).unwrap();
         let (finished, rulings) = (project.events("replied").len(), project.events("ruled").len());
 
         let resumed = project.json(&["cookoff", mode, "spec.md"]);

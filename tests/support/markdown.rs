@@ -13,7 +13,7 @@ fn rendered(text: &str) -> String {
 /// Every insertion renders as one blockquote of its own, and the rest exactly as before.
 #[track_caller]
 pub fn assert_renders_alike(original: &str, grilled: &str) {
-    let insertion = r"<!-- jeff:[^\n]* -->\n<blockquote>\n(?:<p>[^\n]*</p>\n|</?ul>\n|<li>[^\n]*</li>\n)+</blockquote>\n *<!-- /jeff -->";
+    let insertion = r"<!-- jeff:[^\n]* -->\n<blockquote>\n(?:<p>[^\n]*</p>\n|</?ul>\n|<li>[^\n]*</li>\n|(?s:<table>.*?</table>)\n)+</blockquote>\n(?:<!-- jeff-record [^\n]*\n)* *<!-- /jeff -->";
     let insertion = regex::Regex::new(insertion).unwrap();
     let words =
         |page: String| insertion.replace_all(&page, "").split_whitespace().collect::<String>();

@@ -61,6 +61,31 @@ impl Project {
         project
     }
 
+    /// A clone with a home of its own, whose user git knows as `name`.
+    pub fn cloned(&self, name: &str) -> Self {
+        let clone = Self::new();
+        clone.git(&["config", "user.name", name]);
+        clone.git(&["remote", "add", "origin", self.root.to_str().unwrap()]);
+        clone.git(&["pull", "--quiet", "origin", "main"]);
+        clone
+    }
+
+    /// False if git stops on a conflict.
+    pub fn merges(&self, arguments: &[&str]) -> bool {
+        let identity = [
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.com",
+            "-c",
+            "pull.rebase=false",
+        ];
+        let ran =
+            Ran::from(self.program("git", &[&identity, arguments].concat()).output().unwrap());
+        assert!(ran.code == Some(0) || ran.out.contains("CONFLICT"), "{}{}", ran.out, ran.err);
+        ran.code == Some(0)
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.root.join(name)
     }
@@ -224,6 +249,11 @@ impl Ran {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap()
     }
+}
+
+/// A grilled text as a reader sees it, without the record and its times.
+pub fn visible(grilled: &str) -> String {
+    grilled.split_inclusive('\n').filter(|line| !line.starts_with("<!-- jeff-record")).collect()
 }
 
 pub fn decisions(result: &Value) -> &[Value] {

@@ -1,17 +1,18 @@
 //! Opens an exam in the journal, and says what it will do.
 
-use jiff::Timestamp;
+use std::path::Path;
 
 use super::CookoffOptions;
 use crate::agent::{self, Failure, Identity};
 use crate::cookoff::Mode;
-use crate::cookoff::record::{Cookoff, Event, Locked, Scope, Setup, Status, VERSION};
+use crate::cookoff::grilled::Stamp;
+use crate::cookoff::record::{Cookoff, Exam, ExamText, Locked, Scope, Setup};
 use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
-use crate::cookoff::rules::{grilled, questions};
-use crate::cookoff::store::publish::{self, Found};
-use crate::spec::{Spec, insert};
+use crate::cookoff::store::sync::{self, Changes, Effort};
+use crate::cookoff::store::{publish, spec_of};
+use crate::spec::{self, Moves, Spec, insert};
 use crate::sys::text::count;
-use crate::sys::{Result, files};
+use crate::sys::{Error, Result, files, git};
 
 /// Appends the events that open the exam, all or none of them, and describes it.
 pub fn open_exam(
@@ -19,83 +20,121 @@ pub fn open_exam(
     saved: &str,
     journal: &mut Locked<'_>,
 ) -> Result<String> {
-    let mut cookoff = journal.state().clone();
-    let (events, plan) = opening(options, saved, &mut cookoff)?;
-    events.into_iter().try_for_each(|event| journal.append(event))?;
+    let CookoffOptions { paths, settings, .. } = options;
+    let grilled =
+        options.grilled.as_deref().map_or_else(|| Ok(paths.default_grilled()), files::resolve)?;
+    let is_new = publish::replaceable(paths, journal.state(), &grilled)?.is_empty();
+    let mut changes = Changes::to(journal.state());
+    changes.name(paths, &grilled, settings.threshold);
+    changes.sync(
+        paths,
+        &grilled,
+        if options.fresh { Effort::Salvage } else { Effort::BothSides },
+    )?;
+    if is_new && changes.cookoff.exams.is_empty() && !options.fresh {
+        offer_record_of_old_name(&grilled, saved)?;
+    }
+    changes.name(paths, &grilled, settings.threshold);
+    let plan = begin(options, saved, &mut changes, || git::tracks(&grilled))?;
+    changes.events.into_iter().try_for_each(|event| journal.append(event))?;
     Ok(plan)
 }
 
 /// What an offline exam would make of `cookoff`.
-pub fn unsaved_offline(options: &CookoffOptions, mut cookoff: Cookoff) -> Result<Cookoff> {
+pub fn unsaved_offline(options: &CookoffOptions, cookoff: &Cookoff) -> Result<Cookoff> {
     let options = CookoffOptions { mode: Some(Mode::Offline), ..options.clone() };
-    opening(&options, &crate::spec::read_file(&options.paths.spec)?, &mut cookoff)?;
-    Ok(cookoff)
+    let (paths, mut changes) = (&options.paths, Changes::to(cookoff));
+    changes.name(paths, &paths.default_grilled(), options.settings.threshold);
+    begin(&options, &spec::read_file(&paths.spec)?, &mut changes, || false)?;
+    Ok(changes.cookoff)
 }
 
-/// Applies the events that open the exam, and returns them with a description.
-fn opening(
+fn begin(
     options: &CookoffOptions,
     saved: &str,
-    cookoff: &mut Cookoff,
-) -> Result<(Vec<Event>, String)> {
-    let CookoffOptions { paths, settings, .. } = options;
-    let grilled =
-        options.grilled.as_deref().map_or_else(|| Ok(paths.default_grilled()), files::resolve)?;
-    let found = publish::find(paths, cookoff, &grilled)?;
-
-    let mut events = Vec::new();
-    let mut add = |cookoff: &mut Cookoff, event: &dyn Fn(&Cookoff) -> Option<Event>| {
-        if let Some(event) = event(cookoff) {
-            cookoff.apply(Timestamp::now(), event.clone());
-            events.push(event);
-        }
-    };
-    let (spec, grilled, threshold) =
-        (paths.key(&paths.spec), paths.key(&grilled), settings.threshold);
-    add(cookoff, &|now| {
-        (now.spec_path != spec).then(|| Event::Created { version: VERSION, spec: spec.into() })
-    });
-    add(cookoff, &|now| {
-        let is_new = (&*now.grilled_path, now.threshold) != (grilled, threshold);
-        is_new.then(|| Event::Configured { grilled: grilled.into(), threshold })
-    });
-    if let Found::Foreign(text) = &found {
-        let carried = grilled::carried(text);
-        if !carried.is_empty() {
-            add(cookoff, &|now| plan::revision(now, &insert::strip(text)));
-            add(cookoff, &|now| {
-                Some(Event::Imported { decisions: questions::adopt(now, carried.clone()) })
-            });
-        }
-        add(cookoff, &|_| Some(Event::Wrote { digest: Spec::new(text).digest().to_owned() }));
+    changes: &mut Changes,
+    is_shared: impl FnOnce() -> bool,
+) -> Result<String> {
+    let settings = &options.settings;
+    changes.add(plan::revision(&changes.cookoff, saved));
+    let by_models = changes.cookoff.exam().filter(|exam| exam.setup.mode != Mode::Offline);
+    if options.mode == Some(Mode::Offline)
+        && by_models.is_some_and(|exam| {
+            exam.is_finished() && plan::has_examined(exam, &changes.cookoff.spec)
+        })
+    {
+        return Ok(
+            "Offline: models have examined this text already, and all that they found stands."
+                .into(),
+        );
     }
-    add(cookoff, &|now| plan::revision(now, saved));
 
-    let (mode, why) = choose_mode(options.mode, cookoff);
+    let (mode, why) = choose_mode(options.mode, &changes.cookoff);
     let agents = (mode != Mode::Offline)
         .then(|| settings.agents.each_ref().map(|name| Identity::of(name, settings)));
-    let setup = Setup { mode, agents };
-    let exams_before = cookoff.exams.len();
-    add(cookoff, &|now| plan::opening(now, &setup, options.fresh));
-    let work = describe_work(cookoff, cookoff.exams.len() > exams_before);
-    add(cookoff, &|now| {
-        let exam =
-            now.exam().filter(|exam| exam.status != Status::Finished && !exam.needs_agents());
-        exam.map(|exam| plan::closing(now, exam))
-    });
+    let setup = as_before(Setup { mode, agents }, options, &changes.cookoff);
+    let exams_before = changes.cookoff.exams.len();
+    changes.add(plan::opening(&changes.cookoff, &setup, options.fresh, is_shared));
+    let work = describe_work(&changes.cookoff, changes.cookoff.exams.len() > exams_before);
+    let needs_no_call =
+        changes.cookoff.exam().filter(|exam| !exam.is_finished() && !exam.needs_agents());
+    changes.add(needs_no_call.map(|exam| plan::closing(&changes.cookoff, exam)));
 
+    let cookoff = &changes.cookoff;
     let required = options.needed_agents(cookoff).filter(|_| options.needs_a_call(cookoff));
     for identity in required.into_iter().flatten() {
         options.agent(&identity)?;
         // Each line is sent behind its number.
-        if !agent::can_take(
-            &identity,
-            cookoff.spec.text().chars().count() + 7 * cookoff.spec.line_count(),
-        ) {
+        let size = cookoff.spec.text().chars().count() + 7 * cookoff.spec.line_count();
+        if !agent::can_take(&identity, size) {
             return Err(Failure::Overflow.into_error(&identity.name));
         }
     }
-    Ok((events, format!("{why}{work}")))
+    Ok(format!("{why}{work}"))
+}
+
+/// A colleague's exam stands, whichever agents and models are usual here, unless others are named.
+fn as_before(setup: Setup, options: &CookoffOptions, cookoff: &Cookoff) -> Setup {
+    let stands = |exam: &&Exam| {
+        let is_a_colleagues = matches!(exam.text, ExamText::Marks(_));
+        is_a_colleagues
+            && exam.setup.mode == setup.mode
+            && exam.is_finished()
+            && plan::has_examined(exam, &cookoff.spec)
+    };
+    let earlier = cookoff.exam().filter(stands).filter(|_| !options.fresh && !options.names_agents);
+    earlier.map_or(setup.clone(), |exam| exam.setup.clone())
+}
+
+/// A spec that was renamed without its grilled file should not start again in silence.
+fn offer_record_of_old_name(grilled: &Path, saved: &str) -> Result<()> {
+    let spec = Spec::new(saved);
+    let beside =
+        grilled.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    let others = beside
+        .map(|entry| entry.path())
+        .filter(|path| path.to_string_lossy().ends_with(".grilled.md"));
+    for other in others {
+        let name = other.file_name().unwrap_or_default().to_string_lossy();
+        if other.with_file_name(name.replace(".grilled.md", ".md")).exists() {
+            continue;
+        }
+        let text = sync::read(&other).unwrap_or_default();
+        if Stamp::read(&text).is_some_and(|stamp| !spec_of(&other, &stamp).exists()) {
+            let old = Spec::new(&insert::strip(&text));
+            if !Moves::between(&old, &spec).rewrites(&old) {
+                let (from, to) = (files::as_argument(&other), files::as_argument(grilled));
+                return Err(Error::new(format!(
+                    "{} holds this spec's decisions, under its old name",
+                    files::shown(&other)
+                ))
+                .with_hint(format!(
+                    "To keep them, run `mv {from} {to}`. To start again, add --fresh."
+                )));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn choose_mode(asked: Option<Mode>, cookoff: &Cookoff) -> (Mode, String) {
@@ -104,11 +143,10 @@ fn choose_mode(asked: Option<Mode>, cookoff: &Cookoff) -> (Mode, String) {
     let lines = count(cookoff.spec.line_count(), "line");
     match (asked, earlier) {
         (Some(Mode::Offline), None) => (Mode::Offline, "Offline: not examined by models.".into()),
-        (Some(Mode::Offline), Some(_)) => {
-            let why = "Offline: not examined by models. This sets aside their earlier cards and \
-                       decisions; a run without --offline brings those back.";
-            (Mode::Offline, why.into())
-        }
+        (Some(Mode::Offline), Some(_)) => (
+            Mode::Offline,
+            "Offline: the models' cards stand, but they have not seen all of this text.".into(),
+        ),
         (Some(mode), Some(earlier)) if mode == earlier => {
             (mode, format!("Mode: {}, as before.", mode.name()))
         }

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use super::scripted::ScriptedAgent;
 use crate::agent::{self, Agent, Identity};
-use crate::cookoff::Mode;
 use crate::cookoff::record::{Cookoff, Exam};
 use crate::cookoff::store::{CookoffHandle, SpecPaths};
+use crate::cookoff::{Mode, Seat};
 use crate::sys::Result;
 use crate::workspace::settings::Settings;
 use crate::workspace::settings::TrackerKind;
@@ -20,6 +20,8 @@ pub struct CookoffOptions {
     /// `None` lets the spec's length decide.
     pub mode: Option<Mode>,
     pub fresh: bool,
+    /// Whether agents or models were named for this run.
+    pub names_agents: bool,
     pub grilled: Option<PathBuf>,
     /// Whether an agent should draft the tickets too.
     pub drafts_tickets: bool,
@@ -47,6 +49,7 @@ impl CookoffOptions {
             settings,
             mode: None,
             fresh: false,
+            names_agents: false,
             grilled: None,
             drafts_tickets: false,
             reviews_answers: true,
@@ -63,7 +66,7 @@ impl CookoffOptions {
         for (named, agent) in
             self.settings.agents.iter_mut().zip(exam.setup.agents.iter().flatten())
         {
-            if !agent.name.contains('/') {
+            if may_run(&agent.name, handle.cookoff()) && !agent.name.contains('/') {
                 named.clone_from(&agent.name);
             }
             self.settings.models.remove(&agent.name);
@@ -97,6 +100,9 @@ impl CookoffOptions {
 
     /// The exam's own agents and models, at today's effort, if there is any call to make.
     pub(super) fn needed_agents(&self, cookoff: &Cookoff) -> Option<[Identity; 2]> {
+        if self.mode == Some(Mode::Offline) {
+            return None;
+        }
         let settings = &self.settings;
         let reviews = self.reviews_answers && cookoff.unreviewed().next().is_some();
         let exam = cookoff.exam().filter(|_| reviews || self.needs_a_call(cookoff));
@@ -104,6 +110,20 @@ impl CookoffOptions {
             effort: settings.efforts.get(&agent.name).cloned().or(agent.effort),
             ..agent
         };
-        Some(exam?.setup.agents.clone()?.map(today))
+        let agents = exam?.setup.agents.clone()?;
+        Some(Seat::BOTH.map(|seat| {
+            let name = &agents[seat].name;
+            if may_run(name, cookoff) || settings.agents.contains(name) {
+                today(agents[seat].clone())
+            } else {
+                Identity::of(&settings.agents[seat], settings)
+            }
+        }))
     }
+}
+
+/// A grilled file that came with a clone must not choose a program to run.
+fn may_run(name: &str, cookoff: &Cookoff) -> bool {
+    agent::built_in_names().any(|known| known == name)
+        || cookoff.chosen_agents.iter().any(|chosen| chosen == name)
 }

@@ -10,21 +10,21 @@ use super::exit::Exit;
 use super::output;
 use crate::sys::{Error, Result};
 pub use run::live_as;
-use run::{POLL, Run, RunState};
+use run::{DetachedRun, POLL, RunState};
 
 pub fn start(words: &[OsString], waiting: WaitArgs) -> Result<u8> {
-    follow(&Run::start(DETACHED, words)?, waiting)
+    follow(&DetachedRun::start(DETACHED, words)?, waiting)
 }
 
 pub fn wait(number: Option<u32>, waiting: WaitArgs, stop: bool) -> Result<u8> {
-    let run = Run::find(number)?;
+    let run = DetachedRun::find(number)?;
     if stop {
         run.ask_to_stop()?;
     }
     follow(&run, waiting)
 }
 
-fn follow(run: &Run, WaitArgs { seconds }: WaitArgs) -> Result<u8> {
+fn follow(run: &DetachedRun, WaitArgs { seconds }: WaitArgs) -> Result<u8> {
     let (began, number) = (Instant::now(), run.number);
     let state = loop {
         match run.state()? {
@@ -40,28 +40,30 @@ fn follow(run: &Run, WaitArgs { seconds }: WaitArgs) -> Result<u8> {
     progress.lines().for_each(output::note);
     for other in run.others() {
         output::note(&format!(
-            "This is run {number}. Run {other} is still going; see `jeff wait {other}`."
+            "This is run {number}. DetachedRun {other} is still going; see `jeff wait {other}`."
         ));
     }
     match state {
         RunState::Ended { code, result } => {
             if code != 0 && progress.is_empty() {
-                output::note(&format!("Run {number} has ended with exit code {code}."));
+                output::note(&format!("DetachedRun {number} has ended with exit code {code}."));
             }
             output::exact(&result).map(|()| code)
         }
         RunState::Running => {
             output::note(&format!(
-                "Run {number} goes on. `jeff wait {number}` waits again; add --stop to end it."
+                "DetachedRun {number} goes on. `jeff wait {number}` waits again; add --stop to end it."
             ));
             Ok(Exit::StillRunning as u8)
         }
         RunState::Stopping => {
-            output::note(&format!("Run {number} is stopping. `jeff wait {number}` waits for it."));
+            output::note(&format!(
+                "DetachedRun {number} is stopping. `jeff wait {number}` waits for it."
+            ));
             Ok(Exit::StillRunning as u8)
         }
         RunState::Stopped => {
-            output::note(&format!("Run {number} was stopped. The same command resumes."));
+            output::note(&format!("DetachedRun {number} was stopped. The same command resumes."));
             Ok(Exit::Interrupted as u8)
         }
         RunState::Killed => Err(Error::new(format!("run {number} was killed")).with_hint(

@@ -26,7 +26,7 @@ const EXIT: &str = "exit";
 const STOP: &str = "stop";
 pub const POLL: Duration = Duration::from_millis(10);
 
-pub struct Run {
+pub struct DetachedRun {
     pub number: u32,
     folder: PathBuf,
 }
@@ -44,7 +44,7 @@ pub enum RunState {
     Killed,
 }
 
-impl Run {
+impl DetachedRun {
     /// Starts this program again with `verb`, the run's folder and `words`.
     pub fn start(verb: &str, words: &[OsString]) -> Result<Self> {
         let runs = Workspace::here()?.local(RUNS)?;
@@ -153,7 +153,7 @@ impl Run {
     }
 }
 
-/// The other side of [`Run::start`]: does `work`, and leaves its exit code.
+/// The other side of [`DetachedRun::start`]: does `work`, and leaves its exit code.
 pub fn live_as(folder: &Path, work: impl FnOnce() -> u8 + UnwindSafe) -> Result<()> {
     setsid().map_err(std::io::Error::from).cannot("leave", Path::new("the shell's session"))?;
     files::replace_unsynced(&folder.join(LEFT), "")?;

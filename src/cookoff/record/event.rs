@@ -4,14 +4,15 @@
 
 use std::path::PathBuf;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Amendment, Export, Proposal, Split, TicketId};
+use super::{Amendment, Export, Item, Proposal, Split, TicketId, Ticketing};
 use crate::agent::{Identity, Usage};
 use crate::cookoff::{
     Answer, Clash, Erratum, Id, Mode, Pick, Question, Review, Ruling, Scores, Seat, Side,
 };
-use crate::spec::{Line, Lines, Moves};
+use crate::spec::{Line, Lines, Moves, SectionMark};
 use crate::sys::{Error, Hint};
 use crate::workspace::settings::TrackerKind;
 
@@ -35,8 +36,18 @@ pub enum Event {
         saved: String,
         moves: Moves,
         touched: Vec<Id>,
+        /// The decisions whose sentences it now holds word for word.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pasted: Vec<(Id, String)>,
     },
-    /// The Chef's decisions from a grilled file that came from elsewhere, such as another branch.
+    /// The spec is about to be replaced by a text that holds these decisions.
+    Applying(Box<Application>),
+    /// It has been.
+    Applied,
+    /// The whole state anew: that of a grilled file which git has changed, or the journal's own in
+    /// brief.
+    Restored(Box<Restored>),
+    /// Only in journal 1: the Chef's decisions from a grilled file that came from elsewhere.
     Imported {
         decisions: Vec<Carried>,
     },
@@ -46,6 +57,9 @@ pub enum Event {
         scope: Scope,
         retired: Vec<Id>,
         scores: Box<Scores>,
+        /// The grilled file is committed, so another clone may be giving out ids too.
+        #[serde(default)]
+        is_shared: bool,
     },
     /// An earlier exam of this same text is current again.
     Resumed {
@@ -88,6 +102,9 @@ pub enum Event {
         /// The answer that the card was said to clash with when the Chef ruled.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         despite: Option<Side>,
+        /// The name that git knows them by, which may be empty. Journal 1 has none.
+        #[serde(default)]
+        by: Option<String>,
     },
     Undone {
         ids: Vec<Id>,
@@ -119,10 +136,53 @@ pub enum Event {
     /// The grilled file with this digest holds nothing that the journal lacks.
     Wrote {
         digest: String,
+        /// The digest of its record alone, which a formatter leaves as it is.
+        #[serde(default)]
+        record: String,
     },
 }
 
 impl Event {
+    /// Whether the grilled file lacks something until it is written again.
+    pub fn belongs_in_grilled_file(&self) -> bool {
+        match self {
+            Self::Exported { tracker, .. } => *tracker != TrackerKind::Local,
+            Self::Applied
+            | Self::Asked { .. }
+            | Self::Replied(_)
+            | Self::Finished { .. }
+            | Self::Ruled { .. }
+            | Self::Undone { .. }
+            | Self::AskedBack { .. }
+            | Self::Amended { .. } => true,
+            Self::Created { .. }
+            | Self::Configured { .. }
+            | Self::Revised { .. }
+            | Self::Applying(_)
+            | Self::Restored(_)
+            | Self::Imported { .. }
+            | Self::Began { .. }
+            | Self::Resumed { .. }
+            | Self::Picked { .. }
+            | Self::Withdrew { .. }
+            | Self::Spent { .. }
+            | Self::Stopped { .. }
+            | Self::Enough
+            | Self::Fixed { .. }
+            | Self::Keyed { .. }
+            | Self::Wrote { .. } => false,
+        }
+    }
+
+    /// A ruling with the name of who made it.
+    #[must_use]
+    pub fn signed(mut self, name: &str) -> Self {
+        if let Self::Ruled { by, .. } = &mut self {
+            *by = Some(name.to_owned());
+        }
+        self
+    }
+
     /// The decisions whose ruling it makes or takes back.
     pub fn ruled_on(&self) -> Vec<Id> {
         if let Self::Ruled { rulings, .. } = self {
@@ -142,7 +202,46 @@ impl Event {
 
 pub type Round = u8;
 
-/// A decision of the Chef's as it travels in a grilled file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Application {
+    pub saved: String,
+    pub moves: Moves,
+    /// Each with the sentence that it came to.
+    pub decisions: Vec<(Id, String)>,
+    pub errata: Vec<Erratum>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Restored {
+    pub saved: String,
+    /// The latest of each setup, with the current one last.
+    pub exams: Vec<ExamSummary>,
+    pub items: Vec<Item>,
+    pub clashes: Vec<Clash>,
+    pub ticketing: Ticketing,
+    pub last_id: u32,
+    pub chosen_agents: Vec<String>,
+}
+
+/// What is kept of an exam once its calls no longer matter.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ExamSummary {
+    #[serde(flatten)]
+    pub setup: Setup,
+    pub finished: bool,
+    pub began: Timestamp,
+    pub seconds: i64,
+    pub models: [Option<String>; 2],
+    pub usage: Usage,
+    pub scores: Scores,
+    /// A section that it has not seen to the end has an empty mark.
+    pub sections: Vec<SectionMark>,
+    pub errata: Vec<Erratum>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<Proposal>,
+}
+
+/// A decision of the Chef's as it travels in a grilled file of version 1.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Carried {
     pub id: Id,

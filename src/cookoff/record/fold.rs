@@ -3,42 +3,60 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::event::*;
 use super::state::*;
+use super::{Exchange, Item, Ruled};
 use crate::agent::Usage;
-use crate::cookoff::{Answer, Basis, Erratum, Id, Pick, Question, Ruling, Scores, Seat, Side};
-use crate::spec::{Moves, Passage, Spec};
+use crate::cookoff::{Answer, Erratum, Id, Pick, Ruling, Scores, Seat, Side};
+use crate::spec::{Moves, Spec};
+use crate::sys::text::digest;
 
 impl Cookoff {
     pub fn apply(&mut self, at: Timestamp, event: Event) {
+        self.has_unwritten |= event.belongs_in_grilled_file();
         match event {
             Event::Created { spec, .. } => self.spec_path = spec,
             Event::Configured { grilled, threshold } => {
                 (self.grilled_path, self.threshold) = (grilled, threshold);
             }
-            Event::Revised { saved, moves, touched } => self.revise(saved, &moves, &touched),
-            Event::Imported { decisions } => {
-                decisions.into_iter().for_each(|carried| self.import(carried))
+            Event::Revised { saved, moves, touched, pasted } => {
+                self.mark_applied(pasted);
+                self.each(&touched, Item::touch);
+                self.revise(saved, &moves);
             }
-            Event::Began { setup, scope, retired, scores } => {
-                self.each(&retired, |item| item.retired = true);
-                self.release_undone();
-                let mut exam =
-                    Exam::new(*setup, scope, Arc::clone(&self.spec), retired, *scores, at);
-                if let (Scope::Changes { .. }, Some(last)) =
-                    (&exam.scope, self.exams.iter().rfind(|last| last.setup.matches(&exam.setup)))
-                {
-                    exam.errata.clone_from(&last.errata);
+            Event::Applying(application) => self.applying = Some(application),
+            Event::Applied => self.take_application(),
+            Event::Restored(restored) => {
+                let spec = Spec::new(&restored.saved);
+                self.restore_on(*restored, spec);
+            }
+            Event::Imported { decisions } => {
+                for carried in decisions {
+                    self.import(carried, at);
                 }
+            }
+            Event::Began { setup, scope, retired, scores, is_shared } => {
+                self.each(&retired, |item| item.retired = true);
+                for name in setup.names() {
+                    if !self.chosen_agents.iter().any(|chosen| chosen == name) {
+                        self.chosen_agents.push(name.to_owned());
+                    }
+                }
+                let earlier = self.exam().filter(|_| scope != Scope::Fresh);
+                let errata = earlier.map(|exam| exam.errata.clone()).unwrap_or_default();
+                let text = ExamText::Whole(Arc::clone(&self.spec));
                 (self.current, self.enough) = (self.exams.len(), false);
-                self.exams.push(exam);
+                self.exams.push(Exam {
+                    scope,
+                    retired,
+                    errata,
+                    is_shared,
+                    ..Exam::new(*setup, text, *scores, at)
+                });
             }
             Event::Resumed { exam: index } => {
-                if index != self.current {
-                    self.release_undone();
-                }
                 let Some(exam) = self.exams.get_mut(index) else { return };
                 (self.current, self.enough) = (index, false);
                 if exam.status != Status::Finished {
@@ -51,17 +69,29 @@ impl Cookoff {
                 self.enough = self.exam().is_some_and(|exam| exam.status == Status::Running)
                     || !self.waiting_follow_ups().is_empty();
             }
-            Event::Ruled { rulings, despite } => {
-                for (id, ruling) in rulings {
-                    self.rule(id, ruling, false, despite.clone());
+            Event::Ruled { rulings, despite, by } => {
+                for (place, (id, ruling)) in (0..).zip(rulings) {
+                    // So that the rulings of one move keep their order.
+                    let at = at.checked_add(SignedDuration::from_nanos(place)).unwrap_or(at);
+                    let mut ruled = Ruled {
+                        at,
+                        despite: despite.clone(),
+                        by: by.clone(),
+                        ..Ruled::unsigned(id, ruling)
+                    };
+                    if let Some(by) = &by {
+                        ruled.key = digest(format!("{} {at} {by}", ruled.key))[..12].to_owned();
+                    }
+                    self.rule(id, ruled);
                 }
             }
-            Event::Undone { ids } => self.each(&ids, |item| drop(item.rulings.pop())),
+            Event::Undone { ids } => self.each(&ids, |item| {
+                item.undone.extend(item.rulings.pop().map(|ruled| ruled.key));
+            }),
             Event::AskedBack { id, text, reopens } => {
                 let Some(item) = self.items.get_mut(&id) else { return };
-                item.adopted = true;
                 let exchange = Exchange::new(item.next_turn, text, Seat::A);
-                let doubts = item.rulings.last().filter(|_| reopens).map(|ruled| ruled.order);
+                let doubts = item.rulings.last().filter(|_| reopens).map(|ruled| ruled.key.clone());
                 item.follow_up(Exchange { by_chef: true, doubts, ..exchange });
             }
             Event::Fixed { split } => self.ticketing.fix(*split, &self.spec),
@@ -72,8 +102,17 @@ impl Cookoff {
             Event::Exported { tracker, id, export } => {
                 drop(self.ticketing.exports.insert((tracker, id), export))
             }
-            Event::Wrote { digest } => drop(self.written.insert(self.grilled_path.clone(), digest)),
-            of_the_exam => self.advance(at, of_the_exam),
+            Event::Wrote { digest, record } => {
+                self.written.insert(self.grilled_path.clone(), [digest, record]);
+                self.has_unwritten = false;
+            }
+            Event::Asked { .. }
+            | Event::Picked { .. }
+            | Event::Withdrew { .. }
+            | Event::Replied(_)
+            | Event::Spent { .. }
+            | Event::Finished { .. }
+            | Event::Stopped { .. } => self.advance(at, event),
         }
     }
 
@@ -93,7 +132,9 @@ impl Cookoff {
             Event::Withdrew { seat, round } => {
                 for Posed { slot, .. } in exam.asked.remove(&(round, seat)).unwrap_or_default() {
                     // A question that the Chef has taken up stays, whatever its asker does.
-                    if let Some(item) = self.items.get_mut(&slot.id).filter(|item| !item.adopted) {
+                    if let Some(item) =
+                        self.items.get_mut(&slot.id).filter(|item| !item.is_taken_up())
+                    {
                         item.exchanges.retain(|exchange| exchange.turn != slot.turn);
                         item.retired = item.exchanges.is_empty();
                     }
@@ -112,9 +153,10 @@ impl Cookoff {
             Event::Spent { usage } => exam.usage += usage,
             Event::Finished { raised, retired } => {
                 exam.status = Status::Finished;
+                let (exam, asked) = (Some(self.current), exam.began);
                 self.each(&retired, |item| item.retired = true);
                 for (id, question) in raised {
-                    self.items.insert(id, Item::new(id, Some(self.current), None, question));
+                    self.admit(Item { exam, asked, ..Item::new(id, question) });
                 }
             }
             Event::Stopped { reason } => {
@@ -132,10 +174,15 @@ impl Cookoff {
             options.map(|all| all.into_iter().map(Answer::saying).map(Arc::new).collect());
         let exchange =
             Exchange { options, ..Exchange::new(slot.turn, question.text.clone(), seat) };
-        let mut item = Item::new(slot.id, Some(self.current), Some(seat), question);
-        item.is_follow_up = round > 1;
+        let mut item = Item {
+            exam: Some(self.current),
+            asked: self.exams[self.current].began,
+            asker: Some(seat),
+            is_follow_up: round > 1,
+            ..Item::new(slot.id, question)
+        };
         item.follow_up(exchange);
-        self.items.insert(slot.id, item);
+        self.admit(item);
         // A clash from journal 1 names no answer, so it ends with the answers that it was about.
         let is_about_it = |side: &Side| side.id == slot.id && side.decision.is_none();
         self.clashes.retain(|clash| !clash.sides.iter().any(is_about_it));
@@ -173,49 +220,100 @@ impl Cookoff {
         }
     }
 
-    fn rule(&mut self, id: Id, ruling: Ruling, doubted: bool, despite: Option<Side>) {
+    /// A question that comes back under its old id keeps what was undone on it.
+    fn admit(&mut self, item: Item) {
+        let undone = self.items.remove(&item.id).map(|old| old.undone).unwrap_or_default();
+        self.items.insert(item.id, Item { undone, ..item });
+    }
+
+    fn rule(&mut self, id: Id, mut ruled: Ruled) {
         let Some(item) = self.items.get_mut(&id) else { return };
-        self.rulings_made += 1;
-        item.rulings.push(Ruled { ruling, doubted, order: self.rulings_made, despite });
-        item.adopted = true;
+        // The keys of journal 1 come from the words alone, so one may come again.
+        item.undone.retain(|key| *key != ruled.key);
+        item.rulings.retain(|earlier| earlier.key != ruled.key);
+        for earlier in &mut item.rulings {
+            earlier.replaces.retain(|key| *key != ruled.key);
+        }
+        ruled.replaces = item.rulings.iter().map(|earlier| earlier.key.clone()).collect();
+        item.rulings.push(ruled);
         item.retired = false;
     }
 
-    fn revise(&mut self, saved: String, moves: &Moves, touched: &[Id]) {
+    fn revise(&mut self, saved: String, moves: &Moves) {
         self.ticketing.follow(&self.spec, moves);
         (self.spec, self.saved) = (Arc::new(Spec::new(&saved)), saved.into());
-        self.each(touched, |item| {
-            item.touched = true;
-            item.rulings.iter_mut().for_each(|ruled| ruled.doubted = true);
-        });
+        self.applying = None;
         let last = self.spec.line_count();
         for item in self.items.values_mut() {
             let lines = &mut item.question.lines;
             lines.iter_mut().for_each(|line| *line = moves.nearest(*line).min(last));
             lines.dedup();
-            item.follow(moves);
+            item.follow_answers(&mut |line| moves.follow(line));
         }
         for exam in &mut self.exams {
             exam.errata.retain_mut(|erratum| {
                 moves.follow(erratum.line).map(|line| erratum.line = line).is_some()
             });
+            if let Some(proposal) = &mut exam.proposal {
+                // What is written just after a range belongs to it.
+                proposal.follow(&mut |first, last| {
+                    [
+                        moves.nearest(first),
+                        moves.follow(last + 1).map_or(moves.nearest(last), |next| next - 1),
+                    ]
+                });
+            }
         }
     }
 
-    fn import(&mut self, Carried { id, question, ruling, doubted }: Carried) {
-        let item =
-            self.items.entry(id).or_insert_with(|| Item::new(id, None, None, question.clone()));
-        // Its lines are those of the file's text, which is the text now.
-        item.question = question;
-        let same = item.rulings.pop_if(|last| last.ruling.is_same(&ruling));
-        self.rule(id, ruling, doubted, same.and_then(|same| same.despite));
+    fn mark_applied(&mut self, decisions: Vec<(Id, String)>) {
+        for (id, sentence) in decisions {
+            self.each(&[id], |item| item.applied = Some(sentence.clone()));
+        }
     }
 
-    /// What the Chef has taken back goes with its own setup again.
-    fn release_undone(&mut self) {
-        self.items
-            .values_mut()
-            .for_each(|item| item.adopted &= !item.rulings.is_empty() || item.exam.is_none());
+    /// The new text says only what was decided on the old, so it counts as examined.
+    fn take_application(&mut self) {
+        let Some(Application { saved, moves, decisions, errata }) =
+            self.applying.take().map(|it| *it)
+        else {
+            return;
+        };
+        for exam in &mut self.exams {
+            exam.errata.retain(|erratum| !errata.contains(erratum));
+        }
+        self.mark_applied(decisions);
+        self.revise(saved, &moves);
+        if let Some(exam) = self.exams.get_mut(self.current) {
+            exam.text = ExamText::Whole(Arc::clone(&self.spec));
+        }
+    }
+
+    /// `spec` is its text, for a caller that has parsed that already.
+    pub fn restore_on(&mut self, restored: Restored, spec: Spec) {
+        let Restored { saved, exams, items, clashes, ticketing, last_id, chosen_agents } = restored;
+        *self = Self {
+            spec_path: std::mem::take(&mut self.spec_path),
+            grilled_path: std::mem::take(&mut self.grilled_path),
+            threshold: self.threshold,
+            spec: Arc::new(spec),
+            saved: saved.into(),
+            current: exams.len().saturating_sub(1),
+            exams: exams.into_iter().map(Exam::restored).collect(),
+            items: items.into_iter().map(|item| (item.id, item)).collect(),
+            clashes,
+            ticketing,
+            last_id,
+            chosen_agents,
+            ..Self::default()
+        };
+    }
+
+    fn import(&mut self, Carried { id, question, ruling, doubted }: Carried, at: Timestamp) {
+        let item = self.items.entry(id).or_insert_with(|| Item::new(id, question.clone()));
+        // Its lines are those of the file's text, which is the text now.
+        item.question = question;
+        self.rule(id, Ruled { at, doubted, ..Ruled::unsigned(id, ruling) });
     }
 
     pub(super) fn exchange_mut(&mut self, slot: Slot) -> Option<&mut Exchange> {
@@ -234,20 +332,39 @@ impl Cookoff {
 }
 
 impl Exam {
-    fn new(
-        setup: Setup,
-        scope: Scope,
-        spec: Arc<Spec>,
-        retired: Vec<Id>,
-        scores: Scores,
-        at: Timestamp,
-    ) -> Self {
+    fn restored(summary: ExamSummary) -> Self {
+        let ExamSummary {
+            setup,
+            finished,
+            began,
+            seconds,
+            models,
+            usage,
+            scores,
+            sections,
+            errata,
+            proposal,
+        } = summary;
+        Self {
+            status: if finished { Status::Finished } else { Status::Stopped(Stop::Enough) },
+            active: began.checked_add(SignedDuration::from_secs(seconds)).unwrap_or(began),
+            models,
+            usage,
+            errata,
+            proposal,
+            ..Self::new(setup, ExamText::Marks(sections), scores, began)
+        }
+    }
+
+    fn new(setup: Setup, text: ExamText, scores: Scores, at: Timestamp) -> Self {
         Self {
             setup,
-            scope,
-            spec,
+            scope: Scope::Whole,
+            text,
             status: Status::Running,
-            retired,
+            is_shared: false,
+            retired: Vec::new(),
+            began: at,
             asked: BTreeMap::new(),
             calls: BTreeMap::new(),
             first_scores: scores,
@@ -273,83 +390,5 @@ impl Exam {
             }
         }
         self.errata.sort_by_key(|erratum| erratum.line);
-    }
-}
-
-impl Exchange {
-    pub(super) fn new(turn: u32, text: String, offered_by: Seat) -> Self {
-        Self {
-            turn,
-            text,
-            by_chef: false,
-            doubts: None,
-            offered_by,
-            options: None,
-            reply: String::new(),
-            picks: [None, None],
-            inherited: None,
-        }
-    }
-}
-
-impl Item {
-    fn new(id: Id, exam: Option<usize>, asker: Option<Seat>, question: Question) -> Self {
-        Self {
-            id,
-            exam,
-            asker,
-            is_follow_up: false,
-            question,
-            exchanges: Vec::new(),
-            next_turn: 0,
-            rulings: Vec::new(),
-            adopted: false,
-            touched: false,
-            retired: false,
-        }
-    }
-
-    pub(super) fn follow_up(&mut self, exchange: Exchange) {
-        self.next_turn = exchange.turn.saturating_add(1);
-        self.exchanges.push(exchange);
-    }
-
-    /// Keeps the lines that its answers name in step with an edit.
-    fn follow(&mut self, moves: &Moves) {
-        for ruled in &mut self.rulings {
-            match &mut ruled.ruling {
-                Ruling::Chose { answer } | Ruling::Defaulted { answer } => follow(answer, moves),
-                Ruling::Typed { review: Some(review), .. } => {
-                    follow_passages(&mut review.overrules, moves);
-                }
-                Ruling::Typed { review: None, .. } | Ruling::Dismissed | Ruling::Reopened => {}
-            }
-        }
-        for Exchange { options, picks, inherited, .. } in &mut self.exchanges {
-            let picked = picks.iter_mut().flatten().filter_map(|pick| pick.answer.as_mut());
-            for answer in options.iter_mut().flatten().chain(picked) {
-                follow(Arc::make_mut(answer), moves);
-            }
-            if let Some(Inherited::Agreed(answer) | Inherited::ByDefault(answer)) = inherited {
-                follow(answer, moves);
-            }
-        }
-    }
-}
-
-fn follow_passages(passages: &mut Vec<Passage>, moves: &Moves) {
-    passages
-        .retain_mut(|passage| moves.follow(passage.line).map(|line| passage.line = line).is_some());
-}
-
-fn follow(answer: &mut Answer, moves: &Moves) {
-    follow_passages(&mut answer.overrules, moves);
-    if let Basis::Spec { line, .. } = &mut answer.basis {
-        match moves.follow(*line) {
-            Some(moved) => *line = moved,
-            None => {
-                answer.basis = Basis::Rejected { cause: "the quoted line has been edited".into() }
-            }
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -41,19 +42,11 @@ impl Journal {
         Ok(journal)
     }
 
-    /// A state for a query to read. Nothing can be appended to it.
-    pub fn unsaved(state: Cookoff) -> Result<Self> {
-        let path = PathBuf::from("/dev/null");
-        let (file, mut replay) = (File::open(&path).cannot("read", &path)?, Replay::default());
-        replay.state = state;
-        Ok(Self { file, path, bytes_read: 0, lines_read: 0, replay })
-    }
-
     pub fn state(&self) -> &Cookoff {
         &self.replay.state
     }
 
-    /// Grows with every event.
+    /// Changes with every event.
     pub fn position(&self) -> u64 {
         self.bytes_read
     }
@@ -61,7 +54,11 @@ impl Journal {
     /// Takes in what other processes have appended.
     pub fn refresh(&mut self) -> Result<()> {
         let length = self.file.metadata().cannot("read", &self.path)?.len();
-        if length > self.bytes_read { self.locked(|_| Ok(())) } else { Ok(()) }
+        if length > self.bytes_read || self.is_replaced() {
+            self.locked(|_| Ok(()))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn append(&mut self, event: Event) -> Result<()> {
@@ -71,9 +68,25 @@ impl Journal {
     /// Runs `work` on the latest state, while no other process can append.
     pub fn locked<T>(&mut self, work: impl FnOnce(&mut Locked<'_>) -> Result<T>) -> Result<T> {
         self.file.lock().cannot("lock", &self.path)?;
+        while self.is_replaced() {
+            self.reopen()?;
+        }
         let result = self.catch_up().and_then(|()| work(&mut Locked(self)));
         self.file.unlock().cannot("unlock", &self.path)?;
         result
+    }
+
+    /// Whether another file has taken its name, as when some process has shortened it.
+    fn is_replaced(&self) -> bool {
+        let (named, own) = (std::fs::metadata(&self.path), self.file.metadata());
+        named.is_ok_and(|named| own.is_ok_and(|own| own.ino() != named.ino()))
+    }
+
+    /// Starts again on the file that has its name now, and locks that.
+    fn reopen(&mut self) -> Result<()> {
+        self.file = files::open_for_append(&self.path)?;
+        (self.bytes_read, self.lines_read, self.replay) = (0, 0, Replay::default());
+        self.file.lock().cannot("lock", &self.path)
     }
 
     fn catch_up(&mut self) -> Result<()> {
@@ -121,6 +134,25 @@ impl Locked<'_> {
             self.write(Event::Created { version: VERSION, spec: self.state().spec_path.clone() })?;
         }
         self.write(event)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.0.bytes_read
+    }
+
+    /// Replaces the whole journal in one step. Another process may get in before the next append.
+    pub fn start_again(&mut self, events: Vec<Event>) -> Result<()> {
+        let mut lines = Vec::new();
+        for event in events {
+            let entry = Entry { at: Timestamp::now(), event };
+            serde_json::to_writer(&mut lines, &entry)
+                .map_err(Into::into)
+                .cannot("write", &self.0.path)?;
+            lines.push(b'\n');
+        }
+        files::replace(&self.0.path, lines)?;
+        self.0.reopen()?;
+        self.0.catch_up()
     }
 
     fn write(&mut self, event: Event) -> Result<()> {

@@ -1,7 +1,8 @@
-//! What happened in a cookoff. The journal is the one truth; everything else is a fold over it.
+//! What happened in a cookoff. Its state is a fold over the journal's events.
 
 mod event;
 mod fold;
+mod item;
 mod journal;
 mod replay;
 mod state;
@@ -9,6 +10,7 @@ mod tickets;
 mod version_1;
 
 pub use event::*;
+pub use item::{Exchange, Inherited, Item, Ruled, Signature};
 pub use journal::{Journal, Locked, RunLock};
 pub use replay::Replay;
 pub use state::*;

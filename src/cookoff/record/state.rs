@@ -7,12 +7,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::event::*;
-use super::{Proposal, Ticketing};
+use super::{Exchange, Item, Proposal, Ruled, Ticketing};
 use crate::agent::Usage;
-use crate::cookoff::{
-    Answer, Clash, Erratum, Id, Mode, Pick, Question, Ruling, Scores, Seat, Side,
-};
-use crate::spec::Spec;
+use crate::cookoff::{Clash, Erratum, Id, Mode, Ruling, Scores, Seat};
+use crate::spec::{SectionMark, Spec};
 use crate::sys::Error;
 
 #[derive(Debug, Clone, Default)]
@@ -27,10 +25,15 @@ pub struct Cookoff {
     pub current: usize,
     pub items: BTreeMap<Id, Item>,
     pub clashes: Vec<Clash>,
-    /// How many rulings have been made, undone ones too.
-    pub rulings_made: usize,
-    /// The digest of each grilled file as jeff last left it.
-    pub written: BTreeMap<PathBuf, String>,
+    /// The highest id of a question that is no longer kept.
+    pub last_id: u32,
+    /// The agents that were named on this machine. A grilled file may name any program.
+    pub chosen_agents: Vec<String>,
+    /// The digests of each grilled file as jeff last left it: of all of it, and of its record.
+    pub written: BTreeMap<PathBuf, [String; 2]>,
+    /// Something has happened since then.
+    pub has_unwritten: bool,
+    pub applying: Option<Box<Application>>,
     pub enough: bool,
     pub ticketing: Ticketing,
 }
@@ -40,8 +43,9 @@ pub struct Cookoff {
 pub struct Exam {
     pub setup: Setup,
     pub scope: Scope,
-    pub spec: Arc<Spec>,
+    pub text: ExamText,
     pub status: Status,
+    pub is_shared: bool,
     pub retired: Vec<Id>,
     pub asked: BTreeMap<(Round, Seat), Vec<Posed>>,
     /// Finished calls, with their scores.
@@ -53,6 +57,7 @@ pub struct Exam {
     pub proposal: Option<Proposal>,
     pub models: [Option<String>; 2],
     pub usage: Usage,
+    pub began: Timestamp,
     /// When it would have begun had it never paused, and its latest sign of work.
     pub started: Timestamp,
     pub active: Timestamp,
@@ -66,63 +71,11 @@ pub enum Status {
     Finished,
 }
 
-/// Everything recorded about one decision.
 #[derive(Debug, Clone)]
-pub struct Item {
-    pub id: Id,
-    /// `None` if it came with a grilled file.
-    pub exam: Option<usize>,
-    /// `None` if code raised it.
-    pub asker: Option<Seat>,
-    /// It was asked in a later round of a relay, on what the first answers opened.
-    pub is_follow_up: bool,
-    pub question: Question,
-    pub exchanges: Vec<Exchange>,
-    pub next_turn: u32,
-    /// Undo takes the last one off.
-    pub rulings: Vec<Ruled>,
-    /// The Chef has handled it, so it shows under any setup.
-    pub adopted: bool,
-    /// Its text was edited after it was asked.
-    pub touched: bool,
-    pub retired: bool,
-}
-
-#[derive(Debug, Clone)]
-pub struct Ruled {
-    pub ruling: Ruling,
-    /// The text has changed since, so it waits to be confirmed.
-    pub doubted: bool,
-    /// Its place among all the Chef's rulings.
-    pub order: usize,
-    /// The clash that the Chef saw and ruled in spite of.
-    pub despite: Option<Side>,
-}
-
-/// A question or the Chef's follow-up to it, with its options and each seat's pick.
-#[derive(Debug, Clone)]
-pub struct Exchange {
-    pub turn: u32,
-    pub text: String,
-    pub by_chef: bool,
-    /// The order of the ruling that the Chef put in doubt by asking back.
-    pub doubts: Option<usize>,
-    /// The seat that offers the options. The other picks blind.
-    pub offered_by: Seat,
-    /// `None` until they are offered. Shared with each assessment that is worked out from them.
-    pub options: Option<Vec<Arc<Answer>>>,
-    pub reply: String,
-    pub picks: [Option<Pick>; 2],
-    pub inherited: Option<Inherited>,
-}
-
-/// An outcome from journal 1, where a model compared two answers in free words.
-#[derive(Debug, Clone)]
-pub enum Inherited {
-    Agreed(Answer),
-    ByDefault(Answer),
-    Conflict { why: String, easier_to_reverse: Option<Seat> },
-    Open { why: String },
+pub enum ExamText {
+    Whole(Arc<Spec>),
+    /// All that a grilled file keeps of it.
+    Marks(Vec<SectionMark>),
 }
 
 impl Cookoff {
@@ -130,15 +83,8 @@ impl Cookoff {
         self.exams.get(self.current)
     }
 
-    /// The decisions that stand under the current setup.
     pub fn standing(&self) -> impl Iterator<Item = &Item> {
-        self.items.values().filter(|item| self.stands(item))
-    }
-
-    pub fn stands(&self, item: &Item) -> bool {
-        let setups = self.exam_of(item).zip(self.exam());
-        !item.retired
-            && (item.adopted || setups.is_some_and(|(its, now)| its.setup.matches(&now.setup)))
+        self.items.values().filter(|item| !item.retired)
     }
 
     pub fn exam_of(&self, item: &Item) -> Option<&Exam> {
@@ -161,7 +107,12 @@ impl Cookoff {
     }
 
     pub fn next_id(&self) -> Id {
-        Id(self.items.last_key_value().map_or(0, |(id, _)| id.0).saturating_add(1))
+        Id(self
+            .items
+            .last_key_value()
+            .map_or(0, |(id, _)| id.0)
+            .max(self.last_id)
+            .saturating_add(1))
     }
 
     /// The questions of this exam on which `seat` has yet to pick blind.
@@ -210,46 +161,31 @@ impl Cookoff {
     }
 }
 
-impl Item {
-    fn is_latest(&self, exchange: &Exchange) -> bool {
-        self.exchanges.last().is_some_and(|last| last.turn == exchange.turn)
-    }
-
-    /// The options that it was last offered with, in the order that prompts number them.
-    pub fn options(&self) -> &[Arc<Answer>] {
-        self.exchanges
-            .iter()
-            .rev()
-            .find_map(|exchange| exchange.options.as_deref())
-            .unwrap_or_default()
-    }
-}
-
-impl Exchange {
-    /// Whether an agent still owes it options or a pick.
-    pub fn is_waiting(&self) -> bool {
-        self.inherited.is_none()
-            && (self.picks.contains(&None) || self.by_chef && self.awaits_options())
-    }
-
-    pub fn awaits_options(&self) -> bool {
-        self.options.is_none() && self.inherited.is_none()
-    }
-
-    pub fn awaits_pick(&self, seat: Seat) -> bool {
-        self.options.is_some() && seat != self.offered_by && self.picks[seat].is_none()
-    }
-
-    pub fn options(&self) -> &[Arc<Answer>] {
-        self.options.as_deref().unwrap_or_default()
-    }
-
-    pub fn picked(&self, seat: Seat) -> Option<&Arc<Answer>> {
-        self.picks[seat].as_ref()?.answer.as_ref()
-    }
-}
-
 impl Exam {
+    /// The sections of its text. One that it has not seen to the end has an empty mark.
+    pub fn sections(&self) -> Vec<SectionMark> {
+        let spec = match &self.text {
+            ExamText::Marks(marks) => return marks.clone(),
+            ExamText::Whole(spec) => spec,
+        };
+        let mut marks = spec.section_marks();
+        if self.status != Status::Finished {
+            for (SectionMark(_, mark), section) in marks.iter_mut().zip(spec.sections()) {
+                if self.scope.covers(*section.lines.start()) {
+                    mark.clear();
+                }
+            }
+            if let Scope::Changes { removed, .. } = &self.scope {
+                marks.extend(removed.iter().map(|title| SectionMark(title.clone(), String::new())));
+            }
+        }
+        marks
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.status == Status::Finished
+    }
+
     /// Whether an agent has yet to be called for this exam.
     pub fn needs_agents(&self) -> bool {
         self.status != Status::Finished

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::cookoff::Id;
-use crate::spec::{Lines, Moves, Spec};
+use crate::spec::{Line, Lines, Moves, Spec};
 use crate::workspace::settings::TrackerKind;
 
 /// Given once, and never to another ticket.
@@ -84,21 +84,39 @@ pub struct Export {
     pub digest: String,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ticketing {
     /// The split that fixed the ids, with its lines followed through later edits.
     pub fixed: Option<Split>,
     /// The digest of the text that it was made for.
     pub fixed_for: String,
     pub last_id: TicketId,
+    #[serde(with = "pairs")]
     pub amendments: BTreeMap<TicketId, Amendment>,
     /// Marks this cookoff's tickets in any tracker.
     pub key: Option<String>,
+    #[serde(with = "pairs")]
     pub exports: BTreeMap<(TrackerKind, TicketId), Export>,
 }
 
+impl Proposal {
+    /// Gives each range new ends.
+    pub fn follow(&mut self, follow: &mut dyn FnMut(Line, Line) -> [Line; 2]) {
+        let own = self.tickets.iter_mut().flat_map(|ticket| &mut ticket.lines);
+        for ends in own.chain(&mut self.constraints).chain(&mut self.not_work) {
+            let line = |end: &i64| Line::try_from(*end).unwrap_or(0).max(1);
+            if let (Some(first), Some(last)) =
+                (ends.iter().map(line).min(), ends.iter().map(line).max())
+            {
+                *ends =
+                    follow(first, last).map(|line| i64::try_from(line).unwrap_or(i64::MAX)).into();
+            }
+        }
+    }
+}
+
 impl Split {
-    fn ranges(&mut self) -> impl Iterator<Item = &mut Vec<Lines>> {
+    pub fn ranges(&mut self) -> impl Iterator<Item = &mut Vec<Lines>> {
         self.parts
             .iter_mut()
             .map(|part| &mut part.lines)
@@ -116,7 +134,7 @@ impl Ticketing {
         (self.fixed, self.fixed_for) = (Some(split), spec.digest().to_owned());
     }
 
-    pub(super) fn follow(&mut self, old: &Spec, moves: &Moves) {
+    pub fn follow(&mut self, old: &Spec, moves: &Moves) {
         let Some(split) = &mut self.fixed else { return };
         // Even if the old text comes back, the lines that were lost on the way do not.
         self.fixed_for.clear();
@@ -137,5 +155,30 @@ impl fmt::Display for Priority {
             Self::Medium => "Medium",
             Self::Low => "Low",
         })
+    }
+}
+
+/// A map as a list of pairs, since JSON has only strings for keys.
+mod pairs {
+    use std::collections::BTreeMap;
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<K: Serialize, V: Serialize, S: Serializer>(
+        map: &BTreeMap<K, V>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(map)
+    }
+
+    pub fn deserialize<
+        'de,
+        K: Deserialize<'de> + Ord,
+        V: Deserialize<'de>,
+        D: Deserializer<'de>,
+    >(
+        deserializer: D,
+    ) -> Result<BTreeMap<K, V>, D::Error> {
+        Ok(Vec::<(K, V)>::deserialize(deserializer)?.into_iter().collect())
     }
 }

@@ -52,6 +52,7 @@ pub fn defaultable(assessment: &Assessment) -> Vec<Id> {
     assessment.open().iter().filter(takes_default).map(|card| card.id).collect()
 }
 
+/// A ruling is signed when it is saved.
 pub fn event(cookoff: &Cookoff, assessment: &Assessment, chosen: Move) -> Result<Event> {
     let find = |id: Id| find(assessment, id);
     let ruled = |id: Id, ruling: Ruling| {
@@ -59,7 +60,7 @@ pub fn event(cookoff: &Cookoff, assessment: &Assessment, chosen: Move) -> Result
             Reason::Clash { with, .. } => Some(with.clone()),
             _ => None,
         };
-        Ok(Event::Ruled { rulings: vec![(id, ruling)], despite })
+        Ok(Event::Ruled { rulings: vec![(id, ruling)], despite, by: Some(String::new()) })
     };
     match chosen {
         Move::Pick(id, key) => ruled(id, pick(find(id)?, key)?),
@@ -96,6 +97,7 @@ pub fn event(cookoff: &Cookoff, assessment: &Assessment, chosen: Move) -> Result
             Ok(Event::Ruled {
                 rulings: ids.into_iter().filter_map(default).collect(),
                 despite: None,
+                by: Some(String::new()),
             })
         }
     }

@@ -84,7 +84,8 @@ fn gives_way(cookoff: &Cookoff, own: (&Decision, &Side), other: (&Decision, &Sid
         (Some(_), None) => false,
         (Some(_), Some(_)) if own.1.decision.is_none() => false,
         (Some(first), Some(second)) => {
-            !was_kept(&ours, other.1) && (was_kept(&theirs, own.1) || first.order < second.order)
+            !was_kept(&ours, other.1)
+                && (was_kept(&theirs, own.1) || (first.at, own.0.id) < (second.at, other.0.id))
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Choice, Reason, Tag, choices, outcome};
-use crate::cookoff::record::{Cookoff, Exchange, Inherited, Item, Ruled};
+use crate::cookoff::record::{Cookoff, Exchange, Inherited, Item, Ruled, Signature};
 use crate::cookoff::{Answer, Id, Kind, Mode, Need, Question, Ruling, Seat, Stakes};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -26,6 +26,10 @@ pub struct Decision {
     pub settled: Option<Answer>,
     /// The Chef's word on it, also where that waits to be confirmed.
     pub ruling: Option<Ruling>,
+    /// Who made the last ruling on it, and when.
+    pub ruled: Option<Signature>,
+    /// The spec itself now says what it came to.
+    pub is_applied: bool,
     /// The agents settled it between them, whatever the Chef has done with it since.
     pub is_agents_own: bool,
     /// One agent's pick is still sealed, because the other has not picked.
@@ -74,6 +78,8 @@ impl Decision {
             needs: Seat::BOTH.map(|seat| shown?.picks[seat].as_ref()?.need.clone()),
             settled: None,
             ruling: None,
+            ruled: item.rulings.last().and_then(Ruled::signature),
+            is_applied: false,
             is_agents_own: false,
             is_sealed: shown.is_some_and(Exchange::is_waiting),
             is_unanswered: shown.is_some_and(outcome::is_unanswered),
@@ -99,11 +105,17 @@ impl Decision {
         if let Some(ruled) = item.rulings.last() {
             let agents_reason = decision.reason.clone();
             decision.take_ruling(ruled, mode);
-            if latest.is_some_and(|latest| latest.doubts == Some(ruled.order)) {
+            if let rivals @ [_, ..] = &item.rivals()[..] {
+                decision.contest(ruled, rivals);
+            } else if latest.is_some_and(|latest| latest.doubts.as_ref() == Some(&ruled.key)) {
                 decision.reopen(agents_reason);
             } else if ruled.ruling.is_unclear() && decision.is_closed() {
                 decision.reopen(Reason::Unclear);
             }
+        }
+        if let Some(settled) = decision.settled.as_mut().filter(|_| item.is_applied()) {
+            decision.is_applied = true;
+            settled.overrules.clear();
         }
         decision
     }
@@ -123,7 +135,10 @@ impl Decision {
             && (self.question.stakes == Stakes::High
                 || self.question.kind == Kind::Contradiction
                 || self.is_unanswered
-                || matches!(self.reason, Reason::Unclear | Reason::Clash { .. }))
+                || matches!(
+                    self.reason,
+                    Reason::Unclear | Reason::Clash { .. } | Reason::RuledTwoWays(_)
+                ))
     }
 
     pub fn choice(&self, key: char) -> Option<&Choice> {
@@ -143,9 +158,11 @@ impl Decision {
     pub fn to_confirm(&self) -> Option<&Choice> {
         match self.reason {
             Reason::TextChanged => self.choices.iter().find(|choice| choice.is_earlier),
-            Reason::Clash { .. } | Reason::TwinsDiffer | Reason::AskedBack | Reason::Unclear => {
-                None
-            }
+            Reason::Clash { .. }
+            | Reason::RuledTwoWays(_)
+            | Reason::TwinsDiffer
+            | Reason::AskedBack
+            | Reason::Unclear => None,
             _ => self.agreed().filter(|_| self.is_open()),
         }
     }
@@ -248,6 +265,25 @@ impl Decision {
         if let Some(choice) = choices::add(&mut self.choices, &Arc::new(settled)) {
             choice.is_earlier = self.ruling.is_some();
         }
+    }
+
+    /// Two clones or branches settled it in different ways, and each way is a choice.
+    fn contest(&mut self, last: &Ruled, rivals: &[&Ruled]) {
+        let mut ways = Vec::new();
+        for ruled in rivals.iter().copied().chain([last]) {
+            let who = ruled.by.as_deref().filter(|by| !by.is_empty()).unwrap_or("someone");
+            let added = ruled.ruling.answer().and_then(|answer| {
+                choices::add(&mut self.choices, &Arc::new(answer)).map(|choice| choice.keys())
+            });
+            ways.push(match (added, &ruled.ruling) {
+                (Some(key), _) => format!("{who} took {key}"),
+                (None, Ruling::Reopened) => format!("{who} reopened it"),
+                (None, Ruling::Dismissed) => format!("{who} dismissed it"),
+                (None, _) => format!("{who} gave another answer"),
+            });
+        }
+        (self.settled, self.ruling) = (None, None);
+        self.reopen(Reason::RuledTwoWays(ways.join(", and ")));
     }
 
     fn take_ruling(&mut self, Ruled { ruling, doubted, .. }: &Ruled, mode: Mode) {

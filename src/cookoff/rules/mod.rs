@@ -6,7 +6,6 @@ pub mod chef;
 mod choices;
 mod clashes;
 mod decision;
-pub mod grilled;
 mod outcome;
 mod overruled;
 pub mod plan;

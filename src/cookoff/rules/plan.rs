@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Assessment, Choice, Decision, checks, choices, questions, rubric};
-use crate::cookoff::record::{Cookoff, Event, Exam, Item, Scope, Setup, Status};
+use crate::cookoff::record::{
+    Cookoff, Event, Exam, ExamText, Exchange, Item, Scope, Setup, Status,
+};
 use crate::cookoff::{Answer, Basis, Mode, Question, Ruling};
-use crate::spec::{Line, Moves, Spec};
+use crate::spec::{Line, Moves, SectionMark, Spec};
 
 /// From this length on, a spec is examined in parallel.
 pub const PARALLEL_FROM: usize = 200;
@@ -23,30 +25,76 @@ pub fn revision(cookoff: &Cookoff, saved: &str) -> Option<Event> {
         old.line(line).trim().is_empty()
             || *kept_blocks.entry(*block.start()).or_insert_with(|| moves.keeps(old, &new, block))
     };
-    // A question about no line in particular is about the text as a whole.
-    let is_rewritten = old.numbered().filter(|(line, _)| moves.follow(*line).is_some()).count() * 2
-        < old.line_count();
-    let touched = cookoff.items.values().filter(|item| {
-        !item.retired
-            && if item.question.lines.is_empty() {
-                is_rewritten
-            } else {
-                !concerned(item).all(&mut is_kept)
-            }
-    });
-    let touched = touched.map(|item| item.id).collect();
-    Some(Event::Revised { saved: saved.to_owned(), moves, touched })
+    let (mut touched, mut pasted) = (Vec::new(), Vec::new());
+    let standing = cookoff.standing().filter(|_| old.mark() != new.mark());
+    let mut pasting = None;
+    for item in standing {
+        let pasting = pasting.get_or_insert_with(|| Pasting::new(cookoff, &new, &moves));
+        // A question about no line in particular is about the text as a whole.
+        let is_touched = if item.question.lines.is_empty() {
+            moves.rewrites(old)
+        } else {
+            !concerned(item).all(&mut is_kept)
+        };
+        if let Some(sentence) = pasting.sentence_of(item, is_touched) {
+            pasted.push((item.id, sentence));
+        } else if is_touched {
+            touched.push(item.id);
+        }
+    }
+    Some(Event::Revised { saved: saved.to_owned(), moves, touched, pasted })
+}
+
+/// Finds the decisions that an edit has copied into the spec.
+struct Pasting {
+    assessment: Assessment,
+    /// The words of the blocks that the edit wrote or changed.
+    written: String,
+}
+
+impl Pasting {
+    fn new(cookoff: &Cookoff, new: &Spec, moves: &Moves) -> Self {
+        let kept: HashSet<_> =
+            cookoff.spec.numbered().filter_map(|(line, _)| moves.follow(line)).collect();
+        let lines = (1..=new.line_count()).filter(|line| !kept.contains(line));
+        let mut blocks: Vec<_> = lines.map(|line| new.block_around(line)).collect();
+        blocks.dedup();
+        let written = blocks.into_iter().map(|block| new.words_in(block).to_lowercase()).collect();
+        Self { assessment: Assessment::of(cookoff, false), written }
+    }
+
+    /// The item's settled sentence, if the edit wrote it. A few words may stand there by chance.
+    fn sentence_of(&self, item: &Item, is_touched: bool) -> Option<String> {
+        let shown = self.assessment.twins.get(&item.id).unwrap_or(&item.id);
+        let sentence = &self.assessment.get(*shown)?.settled.as_ref()?.decision;
+        let words = Spec::new(sentence).words_in(1..=1).trim_end_matches('.').to_lowercase();
+        let is_telling = words.len() >= if is_touched { 8 } else { 20 };
+        (is_telling && self.written.contains(&words)).then(|| sentence.clone())
+    }
 }
 
 /// The event that starts or resumes the exam for `setup`. `None` if it is current and finished.
-pub fn opening(cookoff: &Cookoff, setup: &Setup, fresh: bool) -> Option<Event> {
+///
+/// `is_shared` says whether the grilled file is committed.
+pub fn opening(
+    cookoff: &Cookoff,
+    setup: &Setup,
+    fresh: bool,
+    is_shared: impl FnOnce() -> bool,
+) -> Option<Event> {
+    let is_offline = |exam: &Exam| exam.setup.mode == Mode::Offline;
     let last = cookoff.exams.iter().enumerate().rfind(|(_, exam)| exam.setup.matches(setup));
-    if let Some((index, exam)) = last
-        && exam.spec.digest() == cookoff.spec.digest()
-    {
+    if let Some((index, exam)) = last {
         let finished = exam.status == Status::Finished;
+        let can_go_on = matches!(&exam.text, ExamText::Whole(text) if text.digest() == cookoff.spec.digest())
+            && cookoff.exams[index + 1..].iter().all(is_offline);
         // The same command again resumes, also when that command says `--fresh`.
-        if !fresh || (exam.scope == Scope::Fresh && !finished) {
+        let resumes = if finished {
+            !fresh && has_examined(exam, &cookoff.spec)
+        } else {
+            can_go_on && (!fresh || exam.scope == Scope::Fresh)
+        };
+        if resumes {
             return (index != cookoff.current || !finished)
                 .then_some(Event::Resumed { exam: index });
         }
@@ -54,7 +102,7 @@ pub fn opening(cookoff: &Cookoff, setup: &Setup, fresh: bool) -> Option<Event> {
 
     let last = last.map(|(_, exam)| exam).filter(|_| setup.mode != Mode::Offline && !fresh);
     let scope = match last {
-        Some(last) => changes(last, &cookoff.spec),
+        Some(last) => changes(&last.sections(), &cookoff.spec),
         None if fresh => Scope::Fresh,
         None => Scope::Whole,
     };
@@ -63,20 +111,29 @@ pub fn opening(cookoff: &Cookoff, setup: &Setup, fresh: bool) -> Option<Event> {
         _ => checks::scores(&checks::run(&cookoff.spec)),
     };
     // What the edit left alone stays: to drop a card is to hope that an agent asks it again.
-    let asks_all_again = last.is_none();
-    let is_outdated = |item: &&Item| {
-        let Some(exam) = cookoff.exam_of(item).filter(|exam| exam.setup.matches(setup)) else {
-            return false;
-        };
-        let is_spent =
-            item.touched || cookoff.is_weak_card(item) || exam.status != Status::Finished;
-        !item.retired
-            && item.rulings.is_empty()
-            && !scope.is_empty()
-            && (asks_all_again || is_spent)
+    let is_replaced = |item: &&Item| {
+        let Some(exam) = cookoff.exam_of(item) else { return item.touched };
+        let is_half_asked = item.exchanges.first().is_some_and(Exchange::is_waiting);
+        let is_spent = fresh || item.touched || is_half_asked || cookoff.is_weak_card(item);
+        is_offline(exam) || (setup.mode != Mode::Offline && is_spent)
     };
-    let retired = cookoff.items.values().filter(is_outdated).map(|item| item.id).collect();
-    Some(Event::Began { setup: Box::new(setup.clone()), scope, retired, scores: Box::new(scores) })
+    let unruled =
+        cookoff.standing().filter(|item| item.rulings.is_empty() && item.applied.is_none());
+    let retired = unruled.filter(is_replaced).map(|item| item.id).collect();
+    let is_shared = !cookoff.exams.is_empty() && is_shared();
+    Some(Event::Began {
+        setup: Box::new(setup.clone()),
+        scope,
+        retired,
+        scores: Box::new(scores),
+        is_shared,
+    })
+}
+
+/// Whether `exam` has seen all that `spec` says.
+pub fn has_examined(exam: &Exam, spec: &Spec) -> bool {
+    let is_its_own = matches!(&exam.text, ExamText::Whole(text) if text.digest() == spec.digest());
+    (is_its_own && exam.status == Status::Finished) || changes(&exam.sections(), spec).is_empty()
 }
 
 /// The event that ends the current exam.
@@ -91,6 +148,7 @@ pub fn closing(cookoff: &Cookoff, exam: &Exam) -> Event {
     let is_moot = |item: &&Item| {
         !cookoff.is_new(item)
             && item.rulings.is_empty()
+            && item.applied.is_none()
             && !assessment.get(item.id).is_some_and(Decision::holds_gate)
             && exam.moot.iter().all(|moot| moot.contains(&item.id))
     };
@@ -112,39 +170,26 @@ fn weak_cards(cookoff: &Cookoff, exam: &Exam) -> Vec<Question> {
     cards
 }
 
-/// The sections of `spec` that `last` has not seen to the end.
-fn changes(last: &Exam, spec: &Spec) -> Scope {
-    let finished = last.status == Status::Finished;
-    let (before, now) = (last.spec.sections(), spec.sections());
-    let seen =
-        before.iter().filter(|section| finished || !last.scope.covers(*section.lines.start()));
-    let seen: HashSet<_> = seen.map(|section| &section.digest).collect();
-    let changed: Vec<_> = now
-        .iter()
-        .filter(|section| !seen.contains(&section.digest))
-        .map(|section| section.lines.clone())
-        .collect();
+/// How `spec` differs from the sections that an exam has seen.
+pub fn changes(seen: &[SectionMark], spec: &Spec) -> Scope {
+    let (marks, now) = (seen.iter().map(|seen| &seen.1).collect::<HashSet<_>>(), spec.sections());
+    let changed = now.iter().filter(|section| !marks.contains(&section.mark));
+    let changed: Vec<_> = changed.map(|section| section.lines.clone()).collect();
     if changed.len() == now.len() {
         return Scope::Whole;
     }
-
-    let titles: HashSet<_> = now.iter().map(|section| section.title).collect();
-    let gone = before.iter().map(|section| section.title).filter(|title| !titles.contains(title));
-    let mut removed: Vec<_> = gone.map(str::to_owned).collect();
-    if let (false, Scope::Changes { removed: earlier, .. }) = (finished, &last.scope) {
-        removed.extend_from_slice(earlier);
-    }
-    if changed.is_empty() && removed.is_empty() {
-        // A section whose title others share can go without its title going.
-        let kept: HashSet<_> = now.iter().map(|section| &section.digest).collect();
-        let gone = before.iter().filter(|section| !kept.contains(&section.digest));
-        removed.extend(gone.map(|section| section.title.to_owned()));
-    }
+    let now = spec.section_marks();
+    let (titles, marks): (HashSet<_>, HashSet<_>) = now.iter().map(|now| (&now.0, &now.1)).unzip();
+    // A section whose title others share can go without its title going.
+    let is_gone = |SectionMark(title, mark): &&SectionMark| {
+        !marks.contains(mark) && (changed.is_empty() || !titles.contains(title))
+    };
+    let removed = seen.iter().filter(is_gone).map(|gone| gone.0.clone()).collect();
     Scope::Changes { changed, removed }
 }
 
 /// The lines that a decision is about, and those that its standing answers quote or overrule.
-fn concerned(item: &Item) -> impl Iterator<Item = Line> {
+pub fn concerned(item: &Item) -> impl Iterator<Item = Line> {
     let answers: Vec<Answer> = match item.rulings.last().map(|ruled| &ruled.ruling) {
         Some(Ruling::Reopened) | None => {
             let choices = item.exchanges.last().map(choices::of).unwrap_or_default();
@@ -178,8 +223,8 @@ mod tests {
         let cookoff = finished();
         let setup = &cookoff.exam().unwrap().setup;
         assert!(revision(&cookoff, &cookoff.saved).is_none());
-        assert!(opening(&cookoff, setup, false).is_none());
-        let fresh = opening(&cookoff, setup, true);
+        assert!(opening(&cookoff, setup, false, || false).is_none());
+        let fresh = opening(&cookoff, setup, true, || false);
         assert!(matches!(fresh, Some(Event::Began { scope: Scope::Fresh, .. })));
     }
 

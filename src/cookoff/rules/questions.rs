@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::cookoff::record::{Carried, Cookoff, Item, Posed, Slot};
-use crate::cookoff::{Id, Kind, Question, Ruling, Seat};
+use crate::cookoff::record::{Cookoff, Item, Posed, Slot};
+use crate::cookoff::{Id, Kind, Question, Seat};
 use crate::spec::{Line, Spec};
-use crate::sys::text::{digest, one_line};
+use crate::sys::text::{checksum, digest, one_line};
 
 /// One more than an asker is asked for. A card has keys for these and for a twin's.
 const MOST_OPTIONS: usize = 4;
@@ -57,6 +57,8 @@ fn tidy(question: Question, spec: &Spec) -> Question {
 /// A question that comes back in the same words gets its id back.
 struct Ids<'a> {
     next: Id,
+    /// The ids in use, if another clone may be giving out ids too.
+    shared: Option<HashSet<Id>>,
     taken: HashSet<String>,
     /// Those of them from before this exam. The text may now contradict their answers.
     earlier: HashSet<&'a str>,
@@ -69,9 +71,13 @@ impl<'a> Ids<'a> {
         let is_rivals =
             |item: &Item| cookoff.is_new(item) && asker.is_some() && item.asker != asker;
         let earlier = cookoff.standing().filter(|item| !cookoff.is_new(item));
-        let retired = cookoff.items.values().filter(|item| item.retired);
+        let retired = cookoff.items.values().filter(|item| item.retired && item.rulings.is_empty());
         Self {
             next: cookoff.next_id(),
+            shared: cookoff
+                .exam()
+                .filter(|exam| exam.is_shared)
+                .map(|_| cookoff.items.keys().copied().collect()),
             taken: cookoff
                 .standing()
                 .filter(|item| !is_rivals(item))
@@ -88,6 +94,11 @@ impl<'a> Ids<'a> {
             question.kind == Kind::Contradiction && self.earlier.remove(question.text.as_str());
         (self.taken.insert(question.text.clone()) || is_contradicted).then(|| {
             self.retired.remove(question.text.as_str()).unwrap_or_else(|| {
+                if let Some(used) = &mut self.shared {
+                    let id = shared_id(&question.text, |id| used.contains(&id));
+                    used.insert(id);
+                    return id;
+                }
                 let id = self.next;
                 self.next.0 += 1;
                 id
@@ -96,33 +107,8 @@ impl<'a> Ids<'a> {
     }
 }
 
-/// The decisions of a grilled file under the ids that they have here.
-pub fn adopt(cookoff: &Cookoff, mut carried: Vec<Carried>) -> Vec<Carried> {
-    // The lowest id wins, as it does among twins.
-    let known: HashMap<_, _> =
-        cookoff.items.values().rev().map(|item| (&item.question.text, item.id)).collect();
-    let mut next = cookoff.next_id();
-    carried.sort_by_key(|decision| decision.id);
-    for Carried { id, question, ruling, .. } in &mut carried {
-        *question = tidy(question.clone(), &cookoff.spec);
-        match ruling {
-            Ruling::Chose { answer, .. } | Ruling::Defaulted { answer, .. } => {
-                answer.decision = one_line(&answer.decision)
-            }
-            Ruling::Typed { text, .. } => *text = one_line(text),
-            Ruling::Dismissed | Ruling::Reopened => {}
-        }
-        let is_the_same =
-            cookoff.items.get(id).is_some_and(|item| item.question.text == question.text);
-        if !is_the_same {
-            *id = known.get(&question.text).copied().unwrap_or_else(|| {
-                let own = Some(*id)
-                    .filter(|own| (next.0..next.0 + 100_000).contains(&own.0))
-                    .unwrap_or(next);
-                next = Id(own.0 + 1);
-                own
-            });
-        }
-    }
-    carried
+/// An id that any clone would give this question, and most likely no other.
+pub fn shared_id(text: &str, is_taken: impl Fn(Id) -> bool) -> Id {
+    let first = 10_000 + checksum(text) % 90_000;
+    (first..u32::MAX).map(Id).find(|id| !is_taken(*id)).unwrap_or(Id(first))
 }

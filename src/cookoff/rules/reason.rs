@@ -47,6 +47,8 @@ pub enum Reason {
     Dismissed,
     Defaulted,
     Reopened,
+    /// A merge has brought together rulings that differ; this says whose and which.
+    RuledTwoWays(String),
     /// The check of the Chef's typed answer could not tell what it means.
     Unclear,
     /// The Chef settled it, and then its text changed.
@@ -87,7 +89,9 @@ impl Reason {
         match self {
             Self::Chose | Self::Typed | Self::Dismissed => Tag::Decided,
             Self::Defaulted | Self::SharedPart | Self::SameAfterFollowUp => Tag::PlausibleDefault,
-            Self::Differ | Self::TwinsDiffer | Self::JudgedDifferent(_) => Tag::Conflict,
+            Self::Differ | Self::RuledTwoWays(_) | Self::TwinsDiffer | Self::JudgedDifferent(_) => {
+                Tag::Conflict
+            }
             Self::Same if mode == Mode::Relay => Tag::Agreed,
             Self::Same => Tag::Consensus,
             Self::Waiting => Tag::Pending,
@@ -118,6 +122,7 @@ impl fmt::Display for Reason {
             Self::Dismissed => "Dismissed: it needs no decision.",
             Self::Defaulted => "Accepted in bulk as a default.",
             Self::Reopened => "Reopened by the owner.",
+            Self::RuledTwoWays(ways) => return write!(f, "A merge brought together different rulings: {ways}."),
             Self::Unclear => "An agent could not tell what to build from the owner's answer. Reword it, or keep it.",
             Self::TextChanged => {
                 "Its text was changed or removed after this was decided. \

@@ -21,10 +21,7 @@ pub fn merge(decisions: &mut BTreeMap<Id, Box<Decision>>, cookoff: &Cookoff) -> 
     let mut merged = BTreeMap::new();
     for (pair, pairing) in pairings(cookoff) {
         let [Some(left), Some(right)] = pair.map(|id| decisions.get(&id)) else { continue };
-        let is_touched = |twin: &Decision| {
-            let item = &cookoff.items[&twin.id];
-            !item.rulings.is_empty() || item.exchanges.iter().any(|exchange| exchange.by_chef)
-        };
+        let is_touched = |twin: &Decision| cookoff.items[&twin.id].is_taken_up();
         let is_between = |clash: &Clash| clash.sides.iter().all(|side| pair.contains(&side.id));
         let stays_apart = pairing.is_inherited && cookoff.clashes.iter().any(is_between);
         if stays_apart || (is_touched(left) && is_touched(right)) {
@@ -51,7 +48,7 @@ fn pairings(cookoff: &Cookoff) -> BTreeMap<[Id; 2], Pairing<'_>> {
     let mut pairings: BTreeMap<_, Pairing<'_>> = BTreeMap::new();
     let mut first_asked = HashMap::new();
     for item in cookoff.standing() {
-        let first = *first_asked.entry((item.exam, &item.question.text)).or_insert(item.id);
+        let first = *first_asked.entry((item.asked, &item.question.text)).or_insert(item.id);
         if first != item.id {
             pairings.entry([first, item.id]).or_default().named_by.extend(Seat::BOTH);
         }

@@ -78,7 +78,7 @@ pub fn judge(cookoff: &Cookoff, assessment: &Assessment, sheet: &[ReturnedCard])
         }
     }
     if !plain.is_empty() {
-        taking.events.push(Event::Ruled { rulings: plain, despite: None });
+        taking.events.push(Event::Ruled { rulings: plain, despite: None, by: Some(String::new()) });
     }
     Ok(taking)
 }

@@ -23,6 +23,7 @@ pub fn must_be_seen(card: &Decision) -> bool {
 
 pub fn why(reason: &Reason) -> String {
     let words = match reason {
+        Reason::RuledTwoWays(_) => "two people settled it in different ways",
         Reason::Chose | Reason::Typed | Reason::Dismissed => "decided by a person",
         Reason::Defaulted => "accepted as a default",
         Reason::Same | Reason::SameAfterFollowUp | Reason::SharedPart => "both reviewers agreed",

@@ -1,22 +1,30 @@
-//! The gate for CI. It reads two files, and needs no model and no journal.
+//! The gate for CI. It works readiness out from the record, the spec and the repository's
+//! threshold, and needs no model and no journal.
 
 use std::path::{Path, PathBuf};
 
+use super::paths::spec_behind;
+use super::sync;
 use crate::cookoff::Mode;
-use crate::cookoff::rules::grilled::Stamp;
+use crate::cookoff::grilled::{self, GrilledFile, Stamp};
+use crate::cookoff::record::Cookoff;
+use crate::cookoff::rules::{Assessment, Decision, plan};
 use crate::spec::{self, Spec};
 use crate::sys::text::count;
 use crate::sys::{Error, Hint, Result, files};
+use crate::workspace::{Workspace, settings};
 
 #[derive(Debug)]
 pub struct Checked {
     pub spec: PathBuf,
     pub grilled: PathBuf,
     pub failure: Option<Error>,
+    /// As it would be written now, whatever the file's own says.
     pub stamp: Option<Stamp>,
+    pub open: Vec<Decision>,
 }
 
-/// `path` is a spec, or a grilled file, whose stamp leads to its spec.
+/// `path` is a spec, or its grilled file.
 pub fn check(path: &Path, accept_offline: bool) -> Checked {
     let spec = spec_behind(path);
     let grilled = if spec == path {
@@ -24,61 +32,72 @@ pub fn check(path: &Path, accept_offline: bool) -> Checked {
     } else {
         path.to_owned()
     };
-    let text = spec::read_grilled(&grilled).unwrap_or_default();
-    let stamp = Stamp::read(&text);
-    let is_sealed = stamp.as_ref().is_some_and(|stamp| stamp.seals(&text));
-    let failure = judge(&spec, &grilled, stamp.as_ref(), is_sealed, accept_offline).err();
-    Checked { spec, grilled, failure, stamp }
+    let mut checked = Checked { spec, grilled, failure: None, stamp: None, open: Vec::new() };
+    checked.failure = checked.judge(accept_offline).err();
+    checked
 }
 
-/// The spec that `path` was grilled from, or `path` itself if it is no grilled file.
-pub fn spec_behind(path: &Path) -> PathBuf {
-    let stamp = spec::read_grilled(path).ok().and_then(|text| Stamp::read(&text));
-    let spec = stamp.map(|stamp| path.with_file_name(stamp.spec));
-    // A spec may show a stamp as an example, but then it has a grilled file of its own.
-    spec.filter(|_| !path.with_extension("grilled.md").exists()).unwrap_or_else(|| path.to_owned())
-}
+impl Checked {
+    fn judge(&mut self, accept_offline: bool) -> Result<()> {
+        let (argument, name) = (files::as_argument(&self.spec), files::shown(&self.grilled));
+        let examine = |why: &str| {
+            Err(Error::new(why)
+                .with_hint(format!("Run `jeff cookoff {argument}`, and commit the grilled file.")))
+        };
+        let saved = spec::read_file(&self.spec)?;
+        let (spec, text) = (Spec::new(&saved), sync::read(&self.grilled)?);
+        let Some(file) = GrilledFile::read(&text, &spec) else {
+            return match self.grilled.exists() {
+                true => examine(&format!("not examined: {name} has no stamp")),
+                false => examine(&format!("not examined: there is no {name}")),
+            };
+        };
+        if file.has_conflict_markers() {
+            return examine(&format!("{name} has conflict markers"));
+        }
+        sync::require_whole(&file, &self.grilled)?;
 
-fn judge(
-    spec: &Path,
-    grilled: &Path,
-    stamp: Option<&Stamp>,
-    is_sealed: bool,
-    accept_offline: bool,
-) -> Result<()> {
-    let text = Spec::new(&spec::read_file(spec)?);
-    let argument = files::as_argument(spec);
-    let examine = |why: &str| {
-        Err(Error::new(why)
-            .with_hint(format!("Run `jeff cookoff {argument}`, and commit the grilled file.")))
-    };
-    let decide = |why: String| Err(Error::new(why).with_hint(Hint::Decide(spec.to_owned())));
-    match stamp {
-        None if grilled.exists() => {
-            examine(&format!("not examined: {} has no stamp", files::shown(grilled)))
+        let workspace = Workspace::of_spec(&files::resolve(&self.spec)?)?;
+        let threshold = settings::gate_threshold(&workspace, file.stamp.threshold)?;
+        let mut cookoff = Cookoff { threshold, ..Cookoff::default() };
+        let restored = grilled::restore(&file, &saved, &spec, &cookoff);
+        cookoff.restore_on(restored, spec);
+        let Some(exam) = cookoff.exam() else { return examine("not examined") };
+        let assessment = Assessment::of(&cookoff, false);
+        let mut stamp = Stamp::of(&cookoff, &exam.setup, &assessment, &file.stamp.spec);
+        let mut is_edited = !plan::has_examined(exam, &cookoff.spec);
+        // Version 1 has its score only as a figure, and its text only as a digest.
+        if file.stamp.version == 1 {
+            stamp = Stamp { threshold, ..file.stamp.clone() };
+            is_edited |= stamp.hash != cookoff.spec.digest() && !stamp.seals(&text);
         }
-        None => examine(&format!("not examined: there is no {}", files::shown(grilled))),
-        Some(stamp) if stamp.hash != text.digest() => examine("changed since it was examined"),
-        Some(_) if !is_sealed => {
-            Err(Error::new(format!("{} has been edited", files::shown(grilled))).with_hint(
-                "Move the edits into the spec, delete the grilled file and run `jeff cookoff`.",
-            ))
-        }
-        Some(stamp) if !stamp.finished => examine("its cookoff was not finished"),
-        Some(stamp) if stamp.mode == Mode::Offline && !accept_offline => {
+        self.open = assessment.open().to_vec();
+        let stamp = self.stamp.insert(stamp);
+
+        let cards = count(stamp.open, "open card");
+        let decide = |why: String| Err(Error::new(why).with_hint(Hint::Decide(self.spec.clone())));
+        if !stamp.finished {
+            examine("its cookoff was not finished")
+        } else if is_edited {
+            examine("changed since it was examined")
+        } else if stamp.mode == Mode::Offline && !accept_offline {
             Err(Error::new("not examined by models")
                 .with_hint(format!("Run `jeff cookoff {argument}`, or check with --offline.")))
+        } else if stamp.open_high > 0 {
+            decide(format!(
+                "not ready: {} open, of {cards}",
+                count(stamp.open_high, "high-stakes card")
+            ))
+        } else if let holding @ 1.. = assessment.holding_gate() {
+            let what = "a contradiction, a clash or a question that an agent left unanswered";
+            decide(format!("not ready: {} open on {what}, of {cards}", count(holding, "card")))
+        } else if stamp.score > threshold {
+            let score = stamp.score;
+            decide(format!(
+                "not ready: its ambiguity of {score:.2} is above the threshold of {threshold}, with {cards}"
+            ))
+        } else {
+            Ok(())
         }
-        Some(stamp) if stamp.open_high > 0 => {
-            decide(format!("not ready: {} open", count(stamp.open_high, "high-stakes card")))
-        }
-        Some(stamp) if stamp.open_unsound > 0 => decide(format!(
-            "not ready: {} open on a contradiction or a question that an agent left unanswered",
-            count(stamp.open_unsound, "card")
-        )),
-        Some(Stamp { score, threshold, .. }) if score > threshold => decide(format!(
-            "not ready: its ambiguity of {score:.2} is above the threshold of {threshold}"
-        )),
-        Some(_) => Ok(()),
     }
 }

@@ -1,56 +1,78 @@
 //! An examined spec, open for reading and for the Chef's moves, whoever is running it.
+//!
+//! Opening and reading write nothing. In a clone, the first move starts a journal.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::sync::{Changes, Effort};
 use super::{SpecPaths, publish};
-use crate::cookoff::record::{Cookoff, Event, Journal, RunLock};
-use crate::cookoff::rules::Assessment;
+use crate::cookoff::record::{Application, Cookoff, Event, Journal, Locked, RunLock};
 use crate::cookoff::rules::chef::{self, Move};
-use crate::spec::{self, Spec};
-use crate::sys::git;
-use crate::sys::{Error, Hint, Result, files};
+use crate::cookoff::rules::{Assessment, plan};
+use crate::cookoff::{Erratum, Id};
+use crate::spec::{self, Moves, Spec};
+use crate::sys::git::{self, Git};
+use crate::sys::{Context, Error, Hint, Result, files};
 
 pub struct CookoffHandle {
     pub paths: SpecPaths,
-    journal: Journal,
+    journal: Option<Journal>,
+    /// The state, where the files say something that the journal does not.
+    ahead: Option<Cookoff>,
+    /// The grilled file and the spec as they were when that was worked out.
+    seen: Option<[FileVersion; 2]>,
+    times_read: u64,
+    /// Who the Chef is, once that has been asked.
+    chef: Option<String>,
+}
+
+type FileVersion = Option<(u64, u64, i64, i64)>;
+
+/// A new text for the spec that holds some of its decisions.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rewrite {
+    /// The spec as it was saved when the edits were made.
+    pub old: String,
+    pub new: String,
+    pub decisions: Vec<Id>,
+    pub errata: Vec<Erratum>,
 }
 
 impl CookoffHandle {
-    pub fn open(spec: &Path) -> Result<Self> {
-        let paths = SpecPaths::of(&super::gate::spec_behind(spec))?;
-        let unexamined =
-            Error::new(format!("{} has not been examined here", files::shown(&paths.spec)))
-                .with_hint(Hint::Examine(paths.spec.clone()));
+    /// `path` is a spec, or its grilled file.
+    pub fn open(path: &Path) -> Result<Self> {
+        let paths = SpecPaths::behind(path)?;
+        let unexamined = Error::new(format!("{} has not been examined", files::shown(&paths.spec)))
+            .with_hint(Hint::Examine(paths.spec.clone()));
         Self::at(paths)?.ok_or(unexamined)
     }
 
     /// `None` if the spec has not been examined.
     pub fn at(paths: SpecPaths) -> Result<Option<Self>> {
-        let folder = paths.folder();
-        let journal = Journal::exists_in(&folder).then(|| Journal::open(&folder)).transpose()?;
-        let Some(journal) = journal.filter(|journal| journal.state().exam().is_some()) else {
-            return Ok(None);
-        };
-        let handle = Self { paths, journal };
-        // Otherwise a clone could choose where jeff writes.
-        if handle.grilled_path() != handle.paths.default_grilled() && git::tracks(&folder) {
-            let cause =
-                format!("{} is committed to git, so jeff does not trust it", files::shown(&folder));
-            return Err(Error::new(cause).with_hint("Remove it with `git rm -r`."));
-        }
-        Ok(Some(handle))
+        let mut handle = Self::unsaved(paths, Cookoff::default());
+        handle.refresh()?;
+        Ok(handle.cookoff().exam().is_some().then_some(handle))
     }
 
     pub fn new(paths: SpecPaths, journal: Journal) -> Self {
-        Self { paths, journal }
+        Self { paths, journal: Some(journal), ahead: None, seen: None, times_read: 0, chef: None }
+    }
+
+    /// For a query, on a state that no file holds.
+    pub fn unsaved(paths: SpecPaths, cookoff: Cookoff) -> Self {
+        Self { paths, journal: None, ahead: Some(cookoff), seen: None, times_read: 0, chef: None }
     }
 
     pub fn cookoff(&self) -> &Cookoff {
-        self.journal.state()
+        static EMPTY: std::sync::LazyLock<Cookoff> = std::sync::LazyLock::new(Cookoff::default);
+        self.ahead.as_ref().or(self.journal.as_ref().map(Journal::state)).unwrap_or(&EMPTY)
     }
 
     pub fn grilled_path(&self) -> PathBuf {
-        self.paths.root().join(&self.cookoff().grilled_path)
+        let kept = Some(&self.cookoff().grilled_path).filter(|path| !path.as_os_str().is_empty());
+        let kept = kept.map(|path| self.paths.root().join(path));
+        self.paths.named_grilled.clone().or(kept).unwrap_or_else(|| self.paths.default_grilled())
     }
 
     /// Whether some process is running the cookoff now.
@@ -58,10 +80,13 @@ impl CookoffHandle {
         RunLock::is_held(&self.paths.folder())
     }
 
-    /// Whether the spec on disk is no longer the text that was examined.
+    /// Whether the spec on disk says something that has not been examined.
     pub fn is_outdated(&self) -> bool {
-        let saved = spec::read_file(&self.paths.spec);
-        !saved.is_ok_and(|saved| Spec::new(&saved).text() == self.cookoff().spec.text())
+        let cookoff = self.cookoff();
+        let Ok(saved) = spec::read_file(&self.paths.spec) else { return true };
+        let is_unseen = |exam| !plan::has_examined(exam, &cookoff.spec);
+        (*cookoff.saved != saved && Spec::new(&saved).mark() != cookoff.spec.mark())
+            || cookoff.exam().filter(|exam| exam.is_finished()).is_some_and(is_unseen)
     }
 
     /// How many of the Chef's typed answers an agent has yet to check for clashes.
@@ -74,49 +99,167 @@ impl CookoffHandle {
         Assessment::of(self.cookoff(), self.is_live())
     }
 
-    /// Grows with every event.
-    pub fn position(&self) -> u64 {
-        self.journal.position()
+    /// Changes whenever the state does.
+    pub fn position(&self) -> (u64, u64) {
+        (self.journal.as_ref().map_or(0, Journal::position), self.times_read)
     }
 
-    /// Takes in what others have recorded.
+    /// Takes in what other processes have recorded, and what git has done to the files.
     pub fn refresh(&mut self) -> Result<()> {
-        self.journal.refresh()
+        let (folder, before) = (self.paths.folder(), self.position());
+        match &mut self.journal {
+            Some(journal) => journal.refresh()?,
+            None if Journal::exists_in(&folder) => self.open_journal(&folder)?,
+            None => {}
+        }
+        let is_stale = self.ahead.is_some() && self.position() != before;
+        let (path, versions) = (self.grilled_path(), Some(self.versions()));
+        if versions == self.seen && !is_stale {
+            return Ok(());
+        }
+        let (paths, live) = (&self.paths, self.is_live());
+        let changes = match &mut self.journal {
+            Some(journal) => {
+                journal.locked(|journal| changes(paths, &path, journal.state(), live))?
+            }
+            None => changes(paths, &path, &Cookoff::default(), live)?,
+        };
+        let ahead = (!changes.events.is_empty()).then_some(changes.cookoff);
+        self.times_read += u64::from(ahead.is_some() || self.ahead.is_some());
+        (self.ahead, self.seen) = (ahead, versions.filter(|_| !live));
+        Ok(())
     }
 
     pub fn play(&mut self, chosen: Move) -> Result<()> {
-        let live = self.is_live();
-        self.append_move(|cookoff| chef::event(cookoff, &Assessment::of(cookoff, live), chosen))
+        let (live, chef) = (self.is_live(), self.chef());
+        self.write(|journal, _| {
+            let cookoff = journal.state();
+            journal
+                .append(chef::event(cookoff, &Assessment::of(cookoff, live), chosen)?.signed(&chef))
+        })
     }
 
     /// Appends a move of the Chef's that was worked out on the state that they saw.
     pub fn record(&mut self, event: Event) -> Result<()> {
-        self.append_move(|_| Ok(event))
-    }
-
-    fn append_move(&mut self, event: impl FnOnce(&Cookoff) -> Result<Event>) -> Result<()> {
-        self.journal.locked(|journal| {
-            let cookoff = journal.state();
-            // These cards may belong to another branch's text.
-            let path = self.paths.root().join(&cookoff.grilled_path);
-            if let Ok(found) = publish::find(&self.paths, cookoff, &path) {
-                found.ours(&self.paths, &path)?;
+        let event =
+            if matches!(event, Event::Ruled { .. }) { event.signed(&self.chef()) } else { event };
+        let seen: Vec<_> =
+            event.ruled_on().into_iter().map(|id| (id, question(self.cookoff(), id))).collect();
+        self.write(|journal, _| {
+            // Git may have brought another branch's cards meanwhile.
+            if let Some((id, _)) =
+                seen.iter().find(|(id, text)| question(journal.state(), *id) != *text)
+            {
+                return Err(Error::new(format!("{id} has changed in the grilled file meanwhile"))
+                    .with_hint("Look at it again."));
             }
-            journal.append(event(cookoff)?)
+            journal.append(event)
         })
-    }
-
-    /// A process that was killed may have left the grilled file a move behind. One that is
-    /// missing, or no longer jeff's own, is not a reader's to touch or to complain of.
-    pub fn mend_grilled(&mut self) {
-        if self.grilled_path().exists() {
-            let _ = self.publish();
-        }
     }
 
     /// Brings the grilled file up to date and returns its text.
     pub fn publish(&mut self) -> Result<String> {
         let live = self.is_live();
-        self.journal.locked(|journal| publish::publish(&self.paths, journal, live))
+        if self.ahead.is_some() {
+            self.write(|_, _| Ok(()))?;
+        }
+        let Some(journal) = &mut self.journal else { return Ok(String::new()) };
+        let text = journal.locked(|journal| publish::publish(&self.paths, journal, live))?;
+        self.seen = Some(self.versions()).filter(|_| !live);
+        Ok(text)
     }
+
+    /// Replaces the spec. After a kill, the next command sees from its text how far this got.
+    pub fn apply(&mut self, Rewrite { old, new, decisions, errata }: Rewrite) -> Result<()> {
+        if self.is_live() || self.is_outdated() {
+            return Err(changed_meanwhile(&self.paths.spec));
+        }
+        self.write(|journal, paths| {
+            let cookoff = journal.state();
+            let assessment = Assessment::of(cookoff, false);
+            let sentence = |id: &Id| Some(assessment.get(*id)?.settled.as_ref()?.decision.clone());
+            let twins = assessment.twins.iter().filter(|(_, shown)| decisions.contains(shown));
+            let all = decisions.iter().map(|id| (id, id)).chain(twins);
+            let decisions = all.filter_map(|(id, shown)| Some((*id, sentence(shown)?))).collect();
+            let moves = Moves::between(&cookoff.spec, &Spec::new(&new));
+            let application = Application { saved: new.clone(), moves, decisions, errata };
+            journal.append(Event::Applying(Box::new(application)))?;
+
+            let bytes = std::fs::read(&paths.spec).cannot("read", &paths.spec)?;
+            if bytes != spec::encode_like(&bytes, &old) {
+                return Err(changed_meanwhile(&paths.spec));
+            }
+            files::replace_like(
+                &paths.spec,
+                spec::encode_like(&bytes, &new),
+                &paths.spec,
+                &paths.folder(),
+            )?;
+            journal.append(Event::Applied)
+        })?;
+        self.publish().map(drop)
+    }
+
+    /// Runs `work` on a journal that says all that the files do.
+    fn write<T>(
+        &mut self,
+        work: impl FnOnce(&mut Locked<'_>, &SpecPaths) -> Result<T>,
+    ) -> Result<T> {
+        let (path, live) = (self.grilled_path(), self.is_live());
+        let is_in_line = self.ahead.is_none() && self.seen == Some(self.versions());
+        let journal = match self.journal.take() {
+            Some(journal) => journal,
+            None => Journal::open(&self.paths.create_folder()?)?,
+        };
+        let (paths, journal) = (&self.paths, self.journal.insert(journal));
+        journal.locked(|journal| {
+            if !is_in_line {
+                let events = changes(paths, &path, journal.state(), live)?.events;
+                events.into_iter().try_for_each(|event| journal.append(event))?;
+            }
+            self.ahead = None;
+            work(journal, paths)
+        })
+    }
+
+    fn open_journal(&mut self, folder: &Path) -> Result<()> {
+        (self.journal, self.ahead, self.seen) = (Some(Journal::open(folder)?), None, None);
+        // Otherwise a clone could choose where jeff writes.
+        if self.grilled_path() != self.paths.default_grilled() && git::tracks(folder) {
+            let cause =
+                format!("{} is committed to git, so jeff does not trust it", files::shown(folder));
+            return Err(Error::new(cause).with_hint("Remove it with `git rm -r`."));
+        }
+        Ok(())
+    }
+
+    fn versions(&self) -> [FileVersion; 2] {
+        [&self.grilled_path(), &self.paths.spec].map(|path| {
+            let file = path.metadata().ok()?;
+            Some((file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
+        })
+    }
+
+    fn chef(&mut self) -> String {
+        let name = || Git(self.paths.root()).run(["config", "user.name"]).unwrap_or_default();
+        self.chef.get_or_insert_with(name).clone()
+    }
+}
+
+/// A run in progress has the journal to itself, and takes in the file when it ends.
+fn changes(paths: &SpecPaths, grilled: &Path, cookoff: &Cookoff, live: bool) -> Result<Changes> {
+    let mut changes = Changes::to(cookoff);
+    if !live {
+        changes.sync(paths, grilled, Effort::FileAlone)?;
+    }
+    Ok(changes)
+}
+
+fn question(cookoff: &Cookoff, id: Id) -> Option<String> {
+    cookoff.items.get(&id).map(|item| item.question.text.clone())
+}
+
+fn changed_meanwhile(spec: &Path) -> Error {
+    Error::new(format!("{} has changed meanwhile, so nothing is written", files::shown(spec)))
+        .with_hint(Hint::Examine(spec.to_owned()))
 }

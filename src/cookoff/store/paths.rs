@@ -1,8 +1,11 @@
 //! Where a spec's files are.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::spec::Spec;
+use crate::cookoff::grilled::Stamp;
+use crate::spec::{self, Spec};
 use crate::sys::text::{digest, slug};
 use crate::sys::{Context, Result, files};
 use crate::workspace::Workspace;
@@ -14,12 +17,27 @@ pub struct SpecPaths {
     /// The project that the agents read.
     pub workspace: Workspace,
     pub spec: PathBuf,
+    /// The grilled file, if the user named that instead of the spec.
+    pub named_grilled: Option<PathBuf>,
 }
 
 impl SpecPaths {
     pub fn of(spec: &Path) -> Result<Self> {
         let spec = spec.canonicalize().cannot("read", spec)?;
-        Ok(Self { workspace: Workspace::of_spec(&spec)?, spec })
+        Ok(Self { workspace: Workspace::of_spec(&spec)?, spec, named_grilled: None })
+    }
+
+    /// `path` is a spec, or its grilled file.
+    pub fn behind(path: &Path) -> Result<Self> {
+        let spec = spec_behind(path);
+        let named_grilled = (spec != path).then(|| files::resolve(path)).transpose()?;
+        Ok(Self { named_grilled, ..Self::of(&spec)? })
+    }
+
+    /// The way from the folder of `grilled` to the spec.
+    pub fn way_from(&self, grilled: &Path) -> String {
+        let way = pathdiff::diff_paths(&self.spec, grilled.parent().unwrap_or(grilled));
+        way.as_ref().unwrap_or(&self.spec).to_string_lossy().into_owned()
     }
 
     pub fn root(&self) -> &Path {
@@ -48,12 +66,35 @@ impl SpecPaths {
     pub fn create_folder(&self) -> Result<PathBuf> {
         let folder = files::create_folder(self.root(), self.key(&self.folder()))?;
         files::ignore_in_git(&self.cookoffs())?;
+        // It holds copies of the spec, which may be private.
+        fs::set_permissions(&folder, Permissions::from_mode(0o700)).cannot("write", &folder)?;
         Ok(folder)
     }
 
     pub fn default_grilled(&self) -> PathBuf {
         self.spec.with_extension("grilled.md")
     }
+}
+
+/// The spec that `path` was grilled from, or `path` itself if it is no grilled file.
+pub fn spec_behind(path: &Path) -> PathBuf {
+    // A spec may show a stamp as an example, but then it has a grilled file of its own.
+    if path.with_extension("grilled.md").exists() {
+        return path.to_owned();
+    }
+    let stamp = spec::read_grilled(path).ok().and_then(|text| Stamp::read(&text));
+    stamp.map_or_else(|| path.to_owned(), |stamp| spec_of(path, &stamp))
+}
+
+/// The spec of the same name beside it comes first, since the pair may have been copied or renamed.
+pub fn spec_of(grilled: &Path, stamp: &Stamp) -> PathBuf {
+    let named = grilled.with_file_name(&stamp.spec);
+    let name = grilled.file_name().unwrap_or_default().to_string_lossy();
+    let beside = name.strip_suffix(".grilled.md").map(|stem| match named.extension() {
+        Some(extension) => grilled.with_file_name(format!("{stem}.{}", extension.display())),
+        None => grilled.with_file_name(stem),
+    });
+    beside.filter(|beside| beside.is_file()).unwrap_or(named)
 }
 
 /// Saves a spec that came without a file. The same text always gets the same name, and no other

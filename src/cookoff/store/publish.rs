@@ -2,49 +2,74 @@
 
 use std::path::Path;
 
-use super::SpecPaths;
-use crate::cookoff::record::{Cookoff, Event, Locked};
+use rustix::fs::Access;
+
+use super::paths::{SpecPaths, spec_of};
+use super::sync::{self, Changes, Effort};
+use crate::cookoff::grilled::{self, GrilledFile, Stamp};
+use crate::cookoff::record::{Cookoff, Event, Locked, VERSION};
 use crate::cookoff::rules::Assessment;
-use crate::cookoff::rules::grilled::{self, Stamp};
 use crate::spec::Spec;
-use crate::sys::{Error, Result, files};
+use crate::sys::{Context, Error, Result, files};
+use crate::workspace::settings;
 
-/// The grilled text as it stands now.
-fn render(paths: &SpecPaths, cookoff: &Cookoff, assessment: &Assessment) -> String {
-    let Some(exam) = cookoff.exam() else { return String::new() };
-    let way = way_to_spec(paths, &paths.root().join(&cookoff.grilled_path));
-    grilled::render(cookoff, &exam.setup, assessment, &way)
-}
-
-/// What is at the grilled file's path.
-pub enum Found {
-    /// Nothing, or what jeff last left there.
-    Ours(Vec<u8>),
-    /// A grilled file of this spec that git or a person has put there.
-    Foreign(String),
-}
+/// A journal is started again once it is this much larger than four grilled files.
+const JOURNAL_SLACK: usize = 128 << 10;
 
 /// Brings the grilled file up to date and returns its text.
 ///
 /// Under the journal's lock, so that of two writers the later one has the later state.
 pub fn publish(paths: &SpecPaths, journal: &mut Locked<'_>, live: bool) -> Result<String> {
-    let cookoff = journal.state();
-    let path = paths.root().join(&cookoff.grilled_path);
-    let old = find(paths, cookoff, &path)?.ours(paths, &path)?;
-    let text = render(paths, cookoff, &Assessment::of(cookoff, live));
-    let digest = Spec::new(&text).digest().to_owned();
-    if old != text.as_bytes() {
-        files::replace(&path, &text)?;
+    let path = paths.root().join(&journal.state().grilled_path);
+    let old = replaceable(paths, journal.state(), &path)?;
+    if !old.is_empty() && !sync::is_ours(journal.state(), paths.key(&path), &old) {
+        // The run takes it in when it ends.
+        if live {
+            return Ok(old);
+        }
+        let mut changes = Changes::to(journal.state());
+        changes.sync(paths, &path, Effort::KeepUnwritten)?;
+        changes.events.into_iter().try_for_each(|event| journal.append(event))?;
     }
-    // After a crash just here the file counts as foreign, and importing it changes nothing.
-    if cookoff.written.get(&cookoff.grilled_path) != Some(&digest) {
-        journal.append(Event::Wrote { digest })?;
+
+    let cookoff = journal.state();
+    let mut assessment = Assessment::of(cookoff, live);
+    assessment.report.threshold = settings::gate_threshold(&paths.workspace, cookoff.threshold)?;
+    let last = cookoff.written.get(&cookoff.grilled_path).map(|[whole, _]| whole.as_str());
+    let is_untouched = last == Some(Spec::new(&old).digest())
+        && old.contains("jeff-record")
+        && !old.contains("remark -->");
+    let file = if is_untouched { None } else { GrilledFile::read(&old, &cookoff.spec) };
+    let remarks = file.map(|file| grilled::remarks(&file, cookoff)).unwrap_or_default();
+    let text = grilled::render(cookoff, &assessment, &paths.way_from(&path), remarks);
+    if old != text {
+        files::replace_like(&path, &text, &paths.spec, &paths.folder())?;
+    }
+    // After a crash just here the journal yields to the file, which says the same.
+    let is_at_rest = !live && assessment.finished && cookoff.waiting_follow_ups().is_empty();
+    if is_at_rest && journal.size() > (4 * text.len() + JOURNAL_SLACK) as u64 {
+        shorten(journal, &text)?;
+    } else if old != text || !is_untouched || cookoff.has_unwritten {
+        journal.append(sync::wrote(&text))?;
     }
     Ok(text)
 }
 
-/// Fails if `path` holds anything that jeff could not make again.
-pub fn find(paths: &SpecPaths, cookoff: &Cookoff, path: &Path) -> Result<Found> {
+fn shorten(journal: &mut Locked<'_>, text: &str) -> Result<()> {
+    let cookoff = journal.state();
+    let Some(restored) = sync::in_brief(cookoff, text) else {
+        return journal.append(sync::wrote(text));
+    };
+    journal.start_again(vec![
+        Event::Created { version: VERSION, spec: cookoff.spec_path.clone() },
+        Event::Configured { grilled: cookoff.grilled_path.clone(), threshold: cookoff.threshold },
+        Event::Restored(Box::new(restored)),
+        sync::wrote(text),
+    ])
+}
+
+/// What is at `path` now. Fails if jeff may not or cannot write there.
+pub fn replaceable(paths: &SpecPaths, cookoff: &Cookoff, path: &Path) -> Result<String> {
     let refuse = |why: &str, step: &str| {
         let cause = format!("{} {why}, so jeff will not overwrite it", files::shown(path));
         Err(Error::new(cause)
@@ -56,48 +81,22 @@ pub fn find(paths: &SpecPaths, cookoff: &Cookoff, path: &Path) -> Result<Found> 
     if path.exists() && !path.is_file() {
         return refuse("is not a regular file", "Move it away");
     }
-    let bytes = files::read_optional(path)?.unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
-    if text.is_empty()
-        || cookoff
-            .written
-            .get(paths.key(path))
-            .is_some_and(|last| last == Spec::new(&text).digest())
-    {
-        return Ok(Found::Ours(bytes));
+    let folder = path.parent().unwrap_or(path);
+    rustix::fs::access(folder, Access::WRITE_OK).map_err(Into::into).cannot("write to", folder)?;
+    let Ok(text) = sync::read(path) else {
+        return refuse("was not written by jeff", "Move it away");
+    };
+    if text.is_empty() || sync::is_ours(cookoff, paths.key(path), &text) {
+        return Ok(text);
     }
     // If the spec that it names is gone, the pair has been renamed.
-    let is_anothers = |stamp: &Stamp| {
-        path.with_file_name(&stamp.spec).canonicalize().is_ok_and(|named| named != paths.spec)
-    };
+    let is_anothers =
+        |stamp: &Stamp| spec_of(path, stamp).canonicalize().is_ok_and(|named| named != paths.spec);
     match Stamp::read(&text) {
         None => refuse("was not written by jeff", "Move it away"),
-        Some(stamp) if !stamp.seals(&text) => {
-            refuse("has been edited", "Move your edits into the spec and delete it")
-        }
         Some(stamp) if is_anothers(&stamp) => {
             refuse(&format!("belongs to {}", stamp.spec), "Rename one of the two specs")
         }
-        Some(_) => Ok(Found::Foreign(text.into_owned())),
+        Some(_) => Ok(text),
     }
-}
-
-impl Found {
-    pub fn ours(self, paths: &SpecPaths, path: &Path) -> Result<Vec<u8>> {
-        match self {
-            Self::Ours(bytes) => Ok(bytes),
-            Self::Foreign(_) => {
-                Err(Error::new(format!("{} has been replaced, perhaps by git", files::shown(path)))
-                    .with_hint(format!(
-                        "Run `jeff cookoff {}`, which takes over its decisions.",
-                        files::as_argument(&paths.spec)
-                    )))
-            }
-        }
-    }
-}
-
-fn way_to_spec(paths: &SpecPaths, grilled: &Path) -> String {
-    let way = pathdiff::diff_paths(&paths.spec, grilled.parent().unwrap_or(grilled));
-    way.as_ref().unwrap_or(&paths.spec).to_string_lossy().into_owned()
 }

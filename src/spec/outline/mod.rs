@@ -53,15 +53,21 @@ pub enum BlockKind {
 pub struct Section<'a> {
     pub title: &'a str,
     pub lines: Lines,
-    pub digest: String,
+    /// Of what it says, whatever its layout.
+    pub mark: String,
 }
 
 impl Outline {
     /// The innermost block that holds `line`, or the last one before it.
     pub fn block_at(&self, line: Line) -> Option<&Block> {
-        let started = self.blocks.partition_point(|block| *block.lines.start() <= line);
-        let latest = &self.blocks[started.checked_sub(1)?];
-        Some(self.enclosing(latest).find(|block| block.lines.contains(&line)).unwrap_or(latest))
+        Some(&self.blocks[self.block_index_at(line)?])
+    }
+
+    pub(super) fn block_index_at(&self, line: Line) -> Option<usize> {
+        let latest =
+            self.blocks.partition_point(|block| *block.lines.start() <= line).checked_sub(1)?;
+        let mut around = std::iter::successors(Some(latest), |index| self.blocks[*index].parent);
+        Some(around.find(|index| self.blocks[*index].lines.contains(&line)).unwrap_or(latest))
     }
 
     /// `block`, then each list item around it.
@@ -164,10 +170,19 @@ impl Spec {
             starts.insert(0, (1, ""));
         }
         let ends = starts.iter().skip(1).map(|(line, _)| line - 1).chain([self.line_count()]);
-        let section = |(&(first, title), last)| {
-            let digest = text::digest(self.slice(first..=last).trim());
-            Section { title, lines: first..=last, digest }
+        let section = |(&(first, title), last)| Section {
+            title,
+            lines: first..=last,
+            mark: text::mark(self.words_in(first..=last)),
         };
-        starts.iter().zip(ends).map(section).collect()
+        let mut sections: Vec<_> = starts.iter().zip(ends).map(section).collect();
+        // Blank lines above the first heading come and go with a formatter.
+        if let [blank, next, ..] = &mut sections[..]
+            && self.slice(blank.lines.clone()).trim().is_empty()
+        {
+            next.lines = 1..=*next.lines.end();
+            sections.remove(0);
+        }
+        sections
     }
 }

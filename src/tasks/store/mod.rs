@@ -38,14 +38,14 @@ impl Store {
     /// The rules that its tasks are held to. Those of full mode are jeff 3.6.2's default.
     pub fn rules(&self) -> RuleSet {
         match self.workspace.config().mode() {
-            workspace::Mode::Lite => RuleSet::Lite,
-            workspace::Mode::Off | workspace::Mode::Full => RuleSet::Full,
+            workspace::ProjectMode::Lite => RuleSet::Lite,
+            workspace::ProjectMode::Off | workspace::ProjectMode::Full => RuleSet::Full,
         }
     }
 
     /// Whether it has opted in, or holds tasks whose rules an export must not change.
     pub fn is_set_up(&self) -> bool {
-        self.workspace.config().mode() != workspace::Mode::Off
+        self.workspace.config().mode() != workspace::ProjectMode::Off
             || self.task_files().is_ok_and(|files| !files.is_empty())
     }
 

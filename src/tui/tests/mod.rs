@@ -91,6 +91,7 @@ fn snapshot(cookoff: Cookoff, live: bool) -> Box<Snapshot> {
     let place = SpecPaths {
         workspace: crate::workspace::Workspace { root: "/shop".into() },
         spec: "/shop/team-exports.md".into(),
+        named_grilled: None,
     };
     Box::new(Snapshot {
         paths: place,

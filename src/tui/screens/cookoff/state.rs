@@ -200,6 +200,10 @@ impl CookoffScreen {
             || self.exam().is_some_and(|exam| exam.calls.values().any(Option::is_some))
     }
 
+    pub fn is_ready(&self) -> bool {
+        self.assessment.is_ready() && !self.snapshot.outdated
+    }
+
     pub fn can_resume(&self) -> bool {
         let Snapshot { live, outdated, cookoff, .. } = &self.snapshot;
         !live

@@ -6,8 +6,8 @@ pub mod tickets;
 
 use super::state::{CookoffScreen, Pane, Tab};
 use crate::app::{Activity, AppCommand, Snapshot};
+use crate::cookoff::grilled;
 use crate::cookoff::rules::chef::{self, Move};
-use crate::cookoff::rules::grilled;
 use crate::cookoff::sheet;
 use crate::sys::text::one_line;
 use crate::tui::keys::CookoffAction;
@@ -92,12 +92,8 @@ fn copied(screen: &CookoffScreen) -> Option<String> {
         Some(card) => Some(sheet::card(&screen.snapshot.cookoff, card)),
         None => {
             let cookoff = &screen.snapshot.cookoff;
-            Some(grilled::render(
-                cookoff,
-                &screen.exam()?.setup,
-                &screen.assessment,
-                &cookoff.spec_path.to_string_lossy(),
-            ))
+            let name = cookoff.spec_path.to_string_lossy();
+            Some(grilled::render(cookoff, &screen.assessment, &name, Vec::new()))
         }
     }
 }

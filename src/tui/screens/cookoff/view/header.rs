@@ -108,7 +108,7 @@ pub fn phrase(screen: &CookoffScreen) -> Phrase {
         [_, ..] => Phrase::YourTurn,
         [] if screen.snapshot.live && !screen.assessment.finished => Phrase::Working,
         [] if !screen.assessment.finished => Phrase::Stopped,
-        [] if screen.assessment.is_ready() => Phrase::Ready,
+        [] if screen.is_ready() => Phrase::Ready,
         [] => Phrase::NotReady,
     }
 }

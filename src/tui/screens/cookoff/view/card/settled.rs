@@ -42,7 +42,7 @@ pub fn draw(ui: &Ui, screen: &CookoffScreen, frame: &mut Frame, area: Rect) {
 
 fn verdict(ui: &Ui, screen: &CookoffScreen, width: usize) -> Vec<Row> {
     let (theme, assessment) = (ui.theme(), &screen.assessment);
-    let (mark, style, gate) = if assessment.is_ready() {
+    let (mark, style, gate) = if screen.is_ready() {
         ("✓", theme.good, "passes")
     } else {
         ("✗", theme.bad, "misses")

@@ -141,7 +141,7 @@ pub fn no_card(ui: &Ui, screen: &CookoffScreen, width: usize) -> Vec<Vec<Row>> {
             screen.notices.iter().flat_map(|notice| say(notice, theme.muted)).collect(),
         ]
     } else if assessment.finished {
-        let (mark, style, gate) = if assessment.is_ready() {
+        let (mark, style, gate) = if screen.is_ready() {
             ("✓", theme.good, "passes")
         } else {
             ("✗", theme.bad, "misses")

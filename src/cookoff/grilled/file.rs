@@ -1,0 +1,200 @@
+//! Reads a grilled file as git, a formatter or a reviewer may have left it.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+
+use super::entry::{self, RecordEntry, RulingEntry};
+use super::{Stamp, version_1};
+use crate::cookoff::{Id, Ruling};
+use crate::spec::Spec;
+use crate::spec::insert::{self, Insertion, STAMP};
+use crate::sys::text::digest;
+
+#[derive(Debug, Clone)]
+pub struct GrilledFile {
+    pub stamp: Stamp,
+    /// The file itself, or each side of it if it has conflict markers.
+    pub(super) sides: Vec<String>,
+    pub(super) entries: Vec<RecordEntry>,
+    /// What is wrong with its record, in words.
+    pub damage: Option<String>,
+    /// The decisions that have a note.
+    noted: Vec<Id>,
+}
+
+/// One of the Chef's own rulings that stands.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StandingRuling {
+    pub id: Id,
+    pub question: String,
+    pub decision: String,
+    pub by: String,
+    pub at: Option<Timestamp>,
+}
+
+impl GrilledFile {
+    /// `None` if jeff did not write it. `spec` is the spec beside it.
+    pub fn read(text: &str, spec: &Spec) -> Option<Self> {
+        let sides = sides(text, spec);
+        let mut file: Option<Self> = None;
+        for side in &sides {
+            let insertions = insert::insertions(side);
+            let Some(stamp) = stamp_of(&insertions) else { continue };
+            let mut own = Self {
+                stamp,
+                sides: Vec::new(),
+                entries: Vec::new(),
+                damage: None,
+                noted: Vec::new(),
+            };
+            own.take(side, &insertions, spec);
+            match &mut file {
+                Some(file) => {
+                    file.entries.append(&mut own.entries);
+                    file.noted.append(&mut own.noted);
+                    file.damage = file.damage.take().or(own.damage);
+                    file.stamp.version = file.stamp.version.max(own.stamp.version);
+                }
+                None => file = Some(own),
+            }
+        }
+        file.map(|file| Self { sides, ..file })
+    }
+
+    pub fn has_conflict_markers(&self) -> bool {
+        self.sides.len() > 1
+    }
+
+    /// Takes in the record of another version of it, such as the other side of a merge.
+    pub fn add(&mut self, other: Self) {
+        self.entries.splice(0..0, other.entries);
+    }
+
+    /// Why its record cannot be trusted to be whole.
+    pub fn fault(&self) -> Option<String> {
+        let mut recorded = HashSet::new();
+        for entry in &self.entries {
+            if let RecordEntry::Question(question) = entry {
+                recorded.insert(question.is.item.id);
+            } else if let RecordEntry::Ruling(ruling) = entry {
+                recorded.insert(ruling.is.id);
+            }
+        }
+        let lost = self.noted.iter().find(|id| !recorded.contains(id));
+        let has_exam = self.entries.iter().any(|entry| matches!(entry, RecordEntry::Exam(_)));
+        let lost = lost.map(|id| format!("the record of {id} is missing"));
+        self.damage
+            .clone()
+            .or(lost)
+            .or((!has_exam).then(|| "the record of its exam is missing".into()))
+    }
+
+    fn take(&mut self, text: &str, insertions: &[Insertion<'_>], spec: &Spec) {
+        let mut lines = record_lines(insertions).peekable();
+        if self.stamp.version == 1 && lines.peek().is_none() {
+            (self.entries, self.damage) = version_1::read(text, insertions, &self.stamp, spec);
+            return;
+        }
+        for line in lines {
+            match RecordEntry::read(line) {
+                Some(entry) => self.entries.push(entry),
+                None => self.damage = Some("a line of its record has been edited".into()),
+            }
+        }
+        self.noted = insertions
+            .iter()
+            .filter_map(|note| note.label.split(' ').next()?.strip_prefix('Q')?.parse().ok())
+            .map(Id)
+            .collect();
+    }
+}
+
+/// Changes only when the record does. Empty if there is none.
+pub fn record_digest(text: &str) -> String {
+    let lines: String =
+        text.lines().map(str::trim).filter(|line| line.starts_with(entry::OPEN)).collect();
+    if lines.is_empty() { lines } else { digest(lines) }
+}
+
+/// The Chef's own answers in a grilled file, without those that are contested or in doubt.
+pub fn standing_rulings(text: &str) -> Vec<StandingRuling> {
+    let (mut rulings, mut gone) = (Vec::new(), HashSet::new());
+    let lines = text.lines().map(str::trim);
+    for line in lines.filter(|line| line.starts_with("<!-- jeff")) {
+        let entry = Some(line)
+            .filter(|line| RecordEntry::is_about_a_ruling(line))
+            .and_then(RecordEntry::read);
+        match entry {
+            Some(RecordEntry::Ruling(entry)) => rulings.push(entry.is),
+            Some(RecordEntry::Undone(_, key)) => drop(gone.insert(key)),
+            _ => rulings.extend(version_1::ruling_in_marker(line)),
+        }
+    }
+    rulings.retain(|entry| !gone.contains(&entry.ruled.key));
+    gone.extend(rulings.iter().flat_map(|entry| entry.ruled.replaces.clone()));
+    rulings.retain(|entry| !gone.contains(&entry.ruled.key));
+    rulings.sort_by_key(|entry| entry.id);
+    let standing = |heads: &[RulingEntry]| {
+        let RulingEntry { id, question, ruled } = heads.first()?;
+        let says = |entry: &RulingEntry| entry.ruled.ruling.answer().map(|answer| answer.decision);
+        let is_own = matches!(ruled.ruling, Ruling::Chose { .. } | Ruling::Typed { .. });
+        let is_sound = !ruled.doubted
+            && !ruled.ruling.is_unclear()
+            && heads.iter().all(|head| says(head) == says(&heads[0]));
+        Some(StandingRuling {
+            id: *id,
+            question: question.text.clone(),
+            decision: says(&heads[0]).filter(|_| is_own && is_sound)?,
+            by: ruled.by.clone().unwrap_or_default(),
+            at: ruled.signature().map(|signature| signature.at),
+        })
+    };
+    rulings.chunk_by(|left, right| left.id == right.id).filter_map(standing).collect()
+}
+
+fn stamp_of(insertions: &[Insertion<'_>]) -> Option<Stamp> {
+    insertions
+        .iter()
+        .rev()
+        .find_map(|note| serde_json::from_str(note.label.strip_prefix(STAMP)?).ok())
+}
+
+fn record_lines<'a>(insertions: &[Insertion<'a>]) -> impl Iterator<Item = &'a str> {
+    let lines = insertions.iter().flat_map(|note| note.lines.iter().copied());
+    lines.filter(|line| line.starts_with(entry::OPEN))
+}
+
+/// Our side and theirs. A marker that the spec itself shows, as an example, is only text.
+fn sides(text: &str, spec: &Spec) -> Vec<String> {
+    #[derive(PartialEq)]
+    enum Within {
+        Both,
+        Ours,
+        Base,
+        Theirs,
+    }
+    if !text.contains("<<<<<<< ") {
+        return vec![text.to_owned()];
+    }
+    let (mut ours, mut theirs, mut within) = (String::new(), String::new(), Within::Both);
+    for line in text.split_inclusive('\n') {
+        let bare = line.trim_end();
+        match within {
+            Within::Both if bare.starts_with("<<<<<<< ") && !spec.text().contains(bare) => {
+                within = Within::Ours
+            }
+            Within::Ours if bare.starts_with("|||||||") => within = Within::Base,
+            Within::Ours | Within::Base if bare == "=======" => within = Within::Theirs,
+            Within::Theirs if bare.starts_with(">>>>>>> ") => within = Within::Both,
+            Within::Both => {
+                ours.push_str(line);
+                theirs.push_str(line);
+            }
+            Within::Ours => ours.push_str(line),
+            Within::Theirs => theirs.push_str(line),
+            Within::Base => {}
+        }
+    }
+    if ours == text { vec![ours] } else { vec![ours, theirs] }
+}

@@ -1,0 +1,143 @@
+//! Finds what people have written into a grilled file, so that the next one keeps it.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use regex::Regex;
+
+use super::entry::RecordEntry;
+use super::notes::{letters, note};
+use super::{GrilledFile, render, restore, summary};
+use crate::cookoff::record::{Cookoff, Event};
+use crate::cookoff::rules::Assessment;
+use crate::spec::insert::{self, Insertion, Note, STAMP};
+use crate::spec::{BlockKind, Line, Spec};
+use crate::sys::text::{mark, pattern, printable};
+
+const LABEL: &str = "remark";
+const LEAD: &str = "**Remark**, found in this file:";
+
+/// Lines of the verdict and the report, which a merge may leave in any mixture.
+static OF_A_SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:\*\*(?:Ready|Not ready|Not finished)|[-*+] (?:\*\*|and \d)|\||Push lightly on:|This is the spec with)",
+    )
+});
+/// Lines of a note whose mark says nothing: one of version 1, or two that a merge has joined.
+static OF_A_NOTE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:\*\*(?:Q\d|Overruled by)|\\?\[[A-Z]|Overrules[ :]|[-*+] (?:\*\*[a-z/]+\*\*|Not chosen:))",
+    )
+});
+
+/// Each as a note beside the words of `cookoff`'s spec that it followed.
+pub fn remarks(file: &GrilledFile, cookoff: &Cookoff) -> Vec<Note> {
+    // What jeff itself would have written.
+    let own = LazyCell::new(|| {
+        let mut then = cookoff.clone();
+        let restored = restore(file, &cookoff.saved, &cookoff.spec, cookoff);
+        then.apply(Timestamp::UNIX_EPOCH, Event::Restored(Box::new(restored)));
+        let written = [&then, cookoff]
+            .map(|state| render(state, &Assessment::of(state, false), "", Vec::new()));
+        letters(&[summary::fixed_words()]) + &letters(&written)
+    });
+    let mut found: Vec<(Option<Line>, Vec<String>)> = Vec::new();
+    for side in &file.sides {
+        let insertions = insert::insertions(side);
+        let shown = Spec::new(&insert::without(side, &insertions));
+        let place = |line: Line| {
+            let earlier = shown.outline().blocks_in(&(1..=line)).iter().rev();
+            earlier
+                .into_iter()
+                .find_map(|block| cookoff.spec.line_of(&shown.anchor_of(*block.lines.start())))
+        };
+        let (mut line, mut done) = (1, 0);
+        for insertion in &insertions {
+            line += side[done..insertion.span.start.max(done)].matches('\n').count();
+            done = insertion.span.end;
+            let lines = in_note(insertion, file, |text| own.contains(&letters(&[text])));
+            if !lines.is_empty() {
+                found.push((place(line), lines));
+            }
+        }
+        if shown.mark() != file.stamp.body && shown.digest() != file.stamp.hash {
+            found.extend(
+                in_text(&shown, file, &cookoff.spec)
+                    .into_iter()
+                    .map(|(line, lines)| (place(line), lines)),
+            );
+        }
+    }
+    let mut seen = HashSet::new();
+    found.retain(|(_, lines)| seen.insert(letters(lines)));
+    let remark = |(about, lines): (_, Vec<String>)| {
+        let lines = lines.iter().map(|line| printable(line).trim_end().to_owned()).collect();
+        note(LABEL.into(), about, vec![vec![LEAD.into()], lines])
+    };
+    found.into_iter().map(remark).collect()
+}
+
+fn in_note(note: &Insertion<'_>, file: &GrilledFile, is_own: impl Fn(&str) -> bool) -> Vec<String> {
+    let visible = note.lines.iter().filter(|line| !line.starts_with("<!-- jeff"));
+    let unquoted = visible.map(|line| {
+        line.strip_prefix('>').map_or(*line, |rest| rest.strip_prefix(' ').unwrap_or(rest))
+    });
+    let mut lines: Vec<_> = unquoted.collect();
+    if note.label == LABEL {
+        lines.retain(|line| *line != LEAD);
+    } else if note.label.ends_with(&mark(&letters(&lines))) {
+        return Vec::new();
+    } else {
+        let is_summary = note.label.starts_with(summary::LABEL) || note.label.starts_with(STAMP);
+        let is_merged = note.lines.iter().any(|line| line.starts_with("<!-- jeff:"));
+        let has_no_mark = is_merged || file.stamp.version == 1 || !note.label.contains(' ');
+        lines.retain(|line| {
+            let is_generated = (is_summary && OF_A_SUMMARY.is_match(line))
+                || (has_no_mark && OF_A_NOTE.is_match(line));
+            !line.is_empty()
+                && !is_generated
+                && !(is_summary && letters(&[line]) == "AmbiguityReport")
+                && !is_own(line)
+        });
+    }
+    let text = lines.join("\n");
+    text.trim_matches('\n').lines().map(str::to_owned).collect()
+}
+
+/// The lines of the file's copy of the spec that neither the spec nor an examined text has.
+fn in_text(shown: &Spec, file: &GrilledFile, spec: &Spec) -> Vec<(Line, Vec<String>)> {
+    let mut examined = HashSet::new();
+    for entry in &file.entries {
+        if let RecordEntry::Exam(exam) = entry {
+            examined.extend(exam.is.sections.iter().map(|section| &section.1));
+        }
+    }
+    let words = spec.words_in(1..=spec.line_count());
+    let mut found: Vec<(Line, Vec<String>)> = Vec::new();
+    let mut last = 0;
+    for section in shown.sections().into_iter().filter(|section| !examined.contains(&section.mark))
+    {
+        for line in section.lines {
+            let block = shown.block_around(line);
+            let is_one_piece = shown
+                .outline()
+                .block_at(line)
+                .is_some_and(|block| matches!(block.kind, BlockKind::Code | BlockKind::Html));
+            let own = shown.words_in(if is_one_piece { block } else { line..=line });
+            if own.is_empty()
+                || spec.line_of(&shown.anchor_of(line)).is_some()
+                || words.contains(own)
+            {
+                continue;
+            }
+            match found.last_mut().filter(|_| last + 1 == line) {
+                Some((_, lines)) => lines.push(shown.line(line).to_owned()),
+                None => found.push((line, vec![shown.line(line).trim_start().to_owned()])),
+            }
+            last = line;
+        }
+    }
+    found
+}

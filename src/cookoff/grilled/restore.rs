@@ -1,0 +1,304 @@
+//! From the entries of a record to a cookoff on the spec as it is now.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::entry::{Placed, QuestionEntry, RecordEntry, RulingEntry};
+use super::{GrilledFile, merge};
+use crate::cookoff::record::{Cookoff, ExamSummary, Item, Restored, Ticketing};
+use crate::cookoff::rules::{plan, questions};
+use crate::cookoff::{Clash, Id, Mode, Question};
+use crate::spec::{Line, Moves, Spec, insert};
+use crate::sys::text::mark;
+use crate::workspace::settings::TrackerKind;
+
+/// Two clones may have given one id to different questions, so the words count too.
+type Name = (Id, String);
+
+/// `local` is what this checkout knew before, of which only what no file holds is kept.
+pub fn restore(file: &GrilledFile, saved: &str, spec: &Spec, local: &Cookoff) -> Restored {
+    let shown = || {
+        let shown = Spec::new(&insert::strip(file.sides.first().map_or("", |side| side)));
+        let moves = Moves::between(&shown, spec);
+        (shown, moves)
+    };
+    let finder = Finder { spec, shown: LazyCell::new(Box::new(shown)) };
+    let mut record = Gathered::default();
+    for entry in file.entries.iter().cloned() {
+        record.take(entry, &finder);
+    }
+    let exams = in_order(std::mem::take(&mut record.exams), spec);
+    let is_examined =
+        exams.last().is_some_and(|exam| exam.setup.mode != Mode::Offline && has_seen(exam, spec));
+    let ticketing = with_local(record.ticketing.take(), local, spec);
+    let (items, clashes) = record.into_items(&exams, is_examined);
+    Restored {
+        saved: saved.to_owned(),
+        exams,
+        items,
+        clashes,
+        ticketing,
+        last_id: local.next_id().0 - 1,
+        chosen_agents: local.chosen_agents.clone(),
+    }
+}
+
+/// Finds anchors in the spec, or else near to where the file's own copy of it has them.
+struct Finder<'a> {
+    spec: &'a Spec,
+    shown: LazyCell<(Spec, Moves), Box<dyn FnOnce() -> (Spec, Moves) + 'a>>,
+}
+
+impl Finder<'_> {
+    fn exact(&self, places: &[String], index: Line) -> Option<Line> {
+        self.spec.line_of(places.get(index.checked_sub(1)?)?)
+    }
+
+    fn as_shown(&self, places: &[String], index: Line) -> Option<Line> {
+        self.shown.0.line_of(places.get(index.checked_sub(1)?)?)
+    }
+
+    fn move_question(&self, question: &mut Question, places: &[String]) {
+        let near = |index: Line| {
+            let moved = || Some(self.shown.1.nearest(self.as_shown(places, index)?));
+            self.exact(places, index).or_else(moved).unwrap_or(1).min(self.spec.line_count())
+        };
+        question.lines = question.lines.iter().copied().map(near).collect();
+        question.lines.dedup();
+    }
+
+    /// Gives `item` the lines of the spec, and notes whether what it is about has been edited.
+    fn place(&self, item: &mut Item, places: &[String], is_same_text: bool) -> bool {
+        let is_touched = if item.question.lines.is_empty() {
+            !is_same_text && self.shown.1.rewrites(&self.shown.0)
+        } else {
+            plan::concerned(item).any(|index| self.exact(places, index).is_none())
+        };
+        self.move_question(&mut item.question, places);
+        item.follow_answers(&mut |index| self.exact(places, index));
+        is_touched
+    }
+}
+
+#[derive(Default)]
+struct Gathered {
+    exams: Vec<ExamSummary>,
+    items: BTreeMap<Name, Item>,
+    modes: HashMap<Name, Option<Mode>>,
+    /// Each as an item that has only this ruling.
+    rulings: BTreeMap<String, Item>,
+    undone: BTreeMap<String, Id>,
+    clashes: Vec<(Clash, [String; 2])>,
+    ticketing: Option<Ticketing>,
+    is_same_text: bool,
+}
+
+impl Gathered {
+    fn take(&mut self, entry: RecordEntry, finder: &Finder<'_>) {
+        match entry {
+            RecordEntry::Exam(placed) => self.take_exam(*placed, finder),
+            RecordEntry::Question(placed) => {
+                let Placed { is: QuestionEntry { mut item, mode }, places } = *placed;
+                item.touched |= finder.place(&mut item, &places, self.is_same_text);
+                let name = name_of(&item);
+                self.modes.insert(name.clone(), mode);
+                if let Some(other) = self.items.remove(&name) {
+                    item = merge::items(other, item);
+                }
+                self.items.insert(name, item);
+            }
+            RecordEntry::Ruling(placed) => {
+                let Placed { is: RulingEntry { id, question, ruled }, places } = *placed;
+                let key = ruled.key.clone();
+                let mut item = Item { rulings: vec![ruled], ..Item::new(id, question) };
+                item.touched = finder.place(&mut item, &places, self.is_same_text);
+                // One side may have followed it into new words, or had an agent read it.
+                let claim = |item: &Item| {
+                    (!item.touched, item.rulings[0].doubted, item.rulings[0].ruling.is_reviewed())
+                };
+                if self.rulings.get(&key).is_none_or(|other| claim(other) < claim(&item)) {
+                    self.rulings.insert(key, item);
+                }
+            }
+            RecordEntry::Undone(id, key) => drop(self.undone.insert(key, id)),
+            RecordEntry::Clash(clash, marks) => {
+                let clash = (clash, marks);
+                if !self.clashes.contains(&clash) {
+                    self.clashes.push(clash);
+                }
+            }
+            RecordEntry::Tickets(placed) => {
+                let later = place_tickets(*placed, finder);
+                self.ticketing = Some(match self.ticketing.take() {
+                    Some(earlier) if earlier.exports.len() > later.exports.len() => {
+                        merge::tickets(earlier, later)
+                    }
+                    Some(earlier) => merge::tickets(later, earlier),
+                    None => later,
+                });
+            }
+        }
+    }
+
+    fn take_exam(
+        &mut self,
+        Placed { is: mut exam, places }: Placed<ExamSummary>,
+        finder: &Finder<'_>,
+    ) {
+        let is_same_text = has_seen(&exam, finder.spec);
+        self.is_same_text |= is_same_text;
+        exam.errata
+            .retain_mut(|it| finder.exact(&places, it.line).map(|line| it.line = line).is_some());
+        exam.proposal = exam.proposal.filter(|_| is_same_text);
+        if let Some(proposal) = &mut exam.proposal {
+            proposal.follow(&mut |first, last| {
+                [first, last].map(|end| finder.exact(&places, end).unwrap_or(1))
+            });
+        }
+        if let Some(place) = self.exams.iter().position(|other| other.setup.matches(&exam.setup)) {
+            exam = merge::exams(self.exams.remove(place), exam, finder.spec);
+        }
+        self.exams.push(exam);
+    }
+
+    fn into_items(mut self, exams: &[ExamSummary], is_examined: bool) -> (Vec<Item>, Vec<Clash>) {
+        for (key, mut holder) in self.rulings {
+            if self.undone.contains_key(&key) {
+                continue;
+            }
+            holder.rulings[0].doubted |= holder.touched;
+            let rulings = std::mem::take(&mut holder.rulings);
+            self.items.entry(name_of(&holder)).or_insert(holder).rulings.extend(rulings);
+        }
+        for (name, item) in &mut self.items {
+            item.rulings.sort_by_key(|ruled| (ruled.replaces.len(), ruled.at));
+            let mode = self.modes.get(name).copied().flatten();
+            item.exam = exams.iter().rposition(|exam| Some(exam.setup.mode) == mode);
+            let is_in_doubt = item.rulings.last().map_or(item.touched, |last| last.doubted);
+            // Whichever side examined the new words has retired it, and only the other still has it.
+            let is_stale = is_examined && item.touched && !item.is_taken_up();
+            item.retired = (item.retired && item.rulings.is_empty())
+                || is_stale
+                || (is_in_doubt && item.is_applied());
+        }
+
+        let ids = unique_ids(&self.items);
+        let clashes = self.clashes.into_iter().filter_map(|(mut clash, marks)| {
+            for (side, mark) in clash.sides.iter_mut().zip(marks) {
+                side.id = *ids.get(&(side.id, mark))?;
+            }
+            Some(clash)
+        });
+        let clashes = clashes.collect();
+        let contested: HashSet<_> =
+            ids.iter().filter(|((old, _), new)| old != *new).map(|((old, _), _)| *old).collect();
+        let mut items: BTreeMap<_, _> = BTreeMap::new();
+        for (name, mut item) in self.items {
+            for pick in item.exchanges.iter_mut().flat_map(|exchange| &mut exchange.picks).flatten()
+            {
+                pick.twin
+                    .take_if(|twin| contested.contains(&twin.id) || contested.contains(&name.0));
+            }
+            item.id = ids[&name];
+            match items.remove(&item.id) {
+                Some(other) => items.insert(item.id, with_rulings_of(item, other)),
+                None => items.insert(item.id, item),
+            };
+        }
+        for (key, id) in self.undone {
+            let holder = if items.contains_key(&id) {
+                items.get_mut(&id)
+            } else {
+                items.values_mut().next()
+            };
+            holder.into_iter().for_each(|item| item.undone.push(key.clone()));
+        }
+        (items.into_values().collect(), clashes)
+    }
+}
+
+/// One question that a clone has renumbered, and that another still has under its first id.
+fn with_rulings_of(mut item: Item, mut other: Item) -> Item {
+    let mut rulings = std::mem::take(&mut item.rulings);
+    rulings.append(&mut other.rulings);
+    rulings.sort_by_key(|ruled| (ruled.replaces.len(), ruled.at));
+    Item { rulings, ..merge::items(other, item) }
+}
+
+fn name_of(item: &Item) -> Name {
+    (item.id, mark(&item.question.text))
+}
+
+/// Of the questions that share an id, the first to be asked keeps it.
+fn unique_ids(items: &BTreeMap<Name, Item>) -> HashMap<Name, Id> {
+    let mut owners: HashMap<Id, &Name> = HashMap::new();
+    let mut by_age: Vec<_> = items.iter().collect();
+    by_age.sort_by_key(|(_, item)| (item.retired, item.asked));
+    for (name, _) in &by_age {
+        owners.entry(name.0).or_insert(name);
+    }
+    let mut ids = HashMap::new();
+    for (name, item) in by_age {
+        let mut id = name.0;
+        if owners[&id] != name {
+            id = questions::shared_id(&item.question.text, |id| {
+                owners.get(&id).is_some_and(|owner| owner.1 != name.1)
+            });
+            owners.insert(id, name);
+        }
+        ids.insert(name.clone(), id);
+    }
+    ids
+}
+
+fn has_seen(exam: &ExamSummary, spec: &Spec) -> bool {
+    exam.finished && plan::changes(&exam.sections, spec).is_empty()
+}
+
+/// The last one is current, unless a merge has brought one by models that has seen this text.
+fn in_order(mut exams: Vec<ExamSummary>, spec: &Spec) -> Vec<ExamSummary> {
+    let is_sound = |exam: &ExamSummary| exam.setup.mode != Mode::Offline && has_seen(exam, spec);
+    if let [_, .., last] = &exams[..]
+        && last.finished
+        && let Some(place) = exams.iter().rposition(is_sound)
+    {
+        exams[place..].rotate_left(1);
+    }
+    exams
+}
+
+fn place_tickets(
+    Placed { is: mut ticketing, places }: Placed<Ticketing>,
+    finder: &Finder<'_>,
+) -> Ticketing {
+    let is_same_text = ticketing.fixed_for == finder.spec.mark();
+    let find = |index| {
+        if is_same_text { finder.exact(&places, index) } else { finder.as_shown(&places, index) }
+    };
+    for ranges in ticketing.fixed.iter_mut().flat_map(|split| split.ranges()) {
+        *ranges = ranges
+            .iter()
+            .filter_map(|lines| Some(find(*lines.start())?..=find(*lines.end())?))
+            .collect();
+    }
+    if is_same_text {
+        finder.spec.digest().clone_into(&mut ticketing.fixed_for);
+    } else {
+        ticketing.follow(&finder.shown.0, &finder.shown.1);
+    }
+    ticketing
+}
+
+/// Tasks in this checkout's ledger are known by the ids of the split that they came from.
+fn with_local(shared: Option<Ticketing>, local: &Cookoff, spec: &Spec) -> Ticketing {
+    let mut own = local.ticketing.clone();
+    own.exports.retain(|(tracker, _), _| *tracker == TrackerKind::Local);
+    if own.exports.is_empty() {
+        return shared.unwrap_or_default();
+    }
+    own.amendments.clear();
+    if local.spec.digest() != spec.digest() {
+        own.follow(&local.spec, &Moves::between(&local.spec, spec));
+    }
+    merge::tickets(own, shared.unwrap_or_default())
+}

@@ -1,0 +1,121 @@
+//! The verdict that opens the file, and the report that ends it.
+
+use super::notes::note;
+use crate::cookoff::record::{Cookoff, Exam, Setup};
+use crate::cookoff::rules::rubric::Grade;
+use crate::cookoff::rules::{Assessment, Decision, Tag, plan};
+use crate::spec::insert::Note;
+use crate::spec::markdown::literal;
+use crate::spec::{BlockKind, Line, Spec};
+use crate::sys::text::{count, list};
+
+pub const LABEL: &str = "summary";
+const MOST_LISTED: usize = 20;
+
+const TAGS: [(Tag, &str); 6] = [
+    (Tag::Conflict, "open, since the two agents picked differently, or two people did."),
+    (Tag::NeedsMax, "open, since only the spec's owner can settle it."),
+    (Tag::Decided, "settled by the owner."),
+    (Tag::Consensus, "both agents picked it, each with no sight of the other's pick."),
+    (Tag::Agreed, "both agents picked it, taking turns."),
+    (Tag::PlausibleDefault, "a default that nobody has looked at closely."),
+];
+
+pub fn verdict(cookoff: &Cookoff, exam: &Exam, assessment: &Assessment, remarks: usize) -> Note {
+    let word = match (assessment.finished, assessment.is_ready()) {
+        (false, _) => "Not finished.",
+        _ if !plan::has_examined(exam, &cookoff.spec) => "Not ready: edited since it was examined.",
+        (true, true) => "Ready.",
+        (true, false) => "Not ready.",
+    };
+    let open = assessment.open();
+    let settled = assessment.decisions.iter().filter(|decision| decision.is_closed()).count();
+    let cards = match (open.len(), assessment.open_high()) {
+        (0, _) => "No open cards".to_owned(),
+        (all, 0) => count(all, "open card"),
+        (all, high) => format!("{} ({high} high-stakes)", count(all, "open card")),
+    };
+    let remarks = if remarks == 0 {
+        String::new()
+    } else {
+        format!(" {} kept below.", count(remarks, "remark"))
+    };
+    let head = format!("**{word}** {cards}, and {} settled.{remarks}", count(settled, "decision"));
+    let card = |card: &Decision| {
+        format!(
+            "- **{}**, {} stakes: {}",
+            card.id,
+            card.question.stakes.name(),
+            literal(&card.question.text)
+        )
+    };
+    let mut cards: Vec<_> = open.iter().take(MOST_LISTED).map(card).collect();
+    if open.len() > MOST_LISTED {
+        cards.push(format!("- and {} more", open.len() - MOST_LISTED));
+    }
+    let about = format!(
+        "This is the spec with its questions and decisions, each after the text that it concerns. \
+         jeff writes it, so make your edits in the spec itself. {}.",
+        literal(&examiners(&exam.setup))
+    );
+    note(LABEL.into(), Some(top(&cookoff.spec)), vec![vec![head], cards, vec![about]])
+}
+
+/// The title's line, since a page should start with that.
+fn top(spec: &Spec) -> Line {
+    let mut line = 0;
+    for block in &spec.outline().blocks {
+        if matches!(block.kind, BlockKind::FrontMatter | BlockKind::Heading) {
+            line = *block.lines.start();
+        }
+        if block.kind != BlockKind::FrontMatter {
+            break;
+        }
+    }
+    line
+}
+
+/// Who examined the spec, as a sentence without its full stop.
+pub fn examiners(setup: &Setup) -> String {
+    match setup.names()[..] {
+        [a, b] if a == b => format!(
+            "Mode: {}, with {a} in both seats, so agreement counts for less",
+            setup.mode.name()
+        ),
+        [a, b] => format!("Mode: {}, with {a} as A and {b} as B", setup.mode.name()),
+        _ => "Built-in checks only: not examined by models".into(),
+    }
+}
+
+pub fn report(assessment: &Assessment) -> Vec<String> {
+    let report = &assessment.report;
+    let mut table = vec![
+        "| Dimension | Ambiguity, from 0 to 1 | Still missing |".to_owned(),
+        "| --- | --- | --- |".into(),
+    ];
+    for (dimension, gauge) in report.gauges.iter() {
+        let gap =
+            if gauge.value > 0.0 { literal(&gauge.gap).replace('|', "\\|") } else { String::new() };
+        table.push(format!("| {} | {:.2} | {gap} |", dimension.name(), gauge.value));
+    }
+    table.push(format!(
+        "| **Aggregate** | **{:.2}** | Ready takes {} or less |",
+        report.aggregate, report.threshold
+    ));
+    let weak = report.gauges.iter().filter(|(_, gauge)| gauge.grade() != Grade::Clear);
+    let weak =
+        Some(list(weak.map(|(dimension, _)| dimension.name()))).filter(|weak| !weak.is_empty());
+    let is_used = |(tag, _): &&(Tag, &str)| assessment.decisions.iter().any(|it| it.tag == *tag);
+    let mut tags: Vec<_> =
+        TAGS.iter().filter(is_used).map(|(tag, means)| format!("- **{tag}**: {means}")).collect();
+    if assessment.decisions.iter().any(|decision| decision.only.is_some()) {
+        tags.push("- **A-only** and **B-only**: only that agent asked it.".into());
+    }
+    let weak = Vec::from_iter(weak.map(|weak| format!("Push lightly on: {weak}.")));
+    note(String::new(), None, vec![vec!["**Ambiguity Report**".into()], table, weak, tags]).lines
+}
+
+/// Every line of the two that does not come from the cookoff, so that none is taken for a remark.
+pub fn fixed_words() -> String {
+    TAGS.iter().map(|(tag, means)| format!("{tag} {means}")).collect()
+}
