@@ -70,13 +70,15 @@ fn from_sheet(spec: &Path, file: &Path, global: GlobalArgs) -> Result<Exit> {
     let returned = answers::read(file)?;
     let mut handle = CookoffHandle::open(spec)?;
     let voice = Settings::load(&handle.paths.workspace, global.layer())?.voice;
-    let before = handle.assessment();
-    let sheet::Taking { findings, events } = sheet::judge(handle.cookoff(), &before, &returned)?;
-    let is_changed = !events.is_empty();
-    for event in events {
-        handle.record(event)?;
-    }
-    if is_changed {
+    let mut before = handle.assessment();
+    let sheet::Taking { mut findings, events } =
+        sheet::judge(handle.cookoff(), &before, &returned)?;
+    if !events.is_empty() {
+        // Again under the lock, so that a ruling made this instant is not overwritten.
+        (before, findings) = handle.play_all(|cookoff, now| {
+            let taking = sheet::judge(cookoff, &now, &returned)?;
+            Ok((taking.events, (now, taking.findings)))
+        })?;
         handle.publish().map_err(|error| error.within("the answers are saved"))?;
     }
 

@@ -8,7 +8,7 @@ use pulldown_cmark::{Event as Markdown, Tag, TagEnd};
 use serde_json::Value;
 
 use crate::support::script::{SPEC, Script, Topic, says};
-use crate::support::{Project, decision, id, seeded};
+use crate::support::{Project, Ran, decision, id, seeded};
 
 const BOTH: &str = "Keep both edits.";
 const LATER: &str = "The later edit survives.";
@@ -192,6 +192,18 @@ fn a_ruling_made_meanwhile_stays() {
 }
 
 #[test]
+fn of_two_sheets_taken_at_once_only_one_settles_a_card() {
+    let (project, _, sheet) = examined();
+    let running = [BOTH, LATER].map(|words| {
+        project.write(words, tick(&sheet, words));
+        project.spawn(&["decide", "spec.md", "--from", words])
+    });
+    let mut codes = running.map(|child| Ran::of(child).code);
+    codes.sort_unstable();
+    assert_eq!(codes, [Some(0), Some(1)]);
+}
+
+#[test]
 fn answers_that_clash_are_not_forced_through_by_a_second_taking() {
     let (project, _, sheet) =
         examined_by(Script { clashes: vec![[LATER, "Do it now."]], ..Script::usual() });
@@ -217,12 +229,13 @@ fn a_copied_card_comes_back_also_where_it_was_settled() {
 }
 
 #[test]
-fn a_card_with_no_options_is_answered() {
+fn a_card_with_no_options_is_answered_in_a_clone() {
     let project = Project::with_spec("# Limits\n\nA note holds TBD bytes, says @ann.\n");
     project.run(&["cookoff", "--offline", "spec.md"]).ok();
     project.commit("Examine the spec");
+    std::fs::remove_dir_all(project.path(".jeff")).unwrap();
     let sheet = project.run(&["share", "spec.md"]).ok().prints("There are no options here").out;
-    assert!(!sheet.contains("@ann"));
+    assert!(!sheet.contains("@ann") && !project.path(".jeff").exists());
     assert_eq!(outcomes(&project, &write(&sheet, "TBD", "A million."), 0)[0], "taken");
     assert!(project.read("spec.grilled.md").contains("A million."));
 }

@@ -17,7 +17,8 @@ pub fn settled_as(card: &Decision) -> &str {
 /// Whether an answer counts only from someone who has read [`sentence`], since it would overrule
 /// something.
 pub fn must_be_seen(card: &Decision) -> bool {
-    let is_reopened = matches!(card.reason, Reason::Reopened | Reason::Clash { .. });
+    let is_reopened =
+        matches!(card.reason, Reason::Reopened | Reason::Clash { .. } | Reason::RuledTwoWays(_));
     card.is_closed() || card.ruling.is_some() || is_reopened
 }
 

@@ -139,6 +139,19 @@ impl CookoffHandle {
         })
     }
 
+    /// Works out several moves and appends them, with no other process's move in between.
+    pub fn play_all<T>(
+        &mut self,
+        moves: impl FnOnce(&Cookoff, Assessment) -> Result<(Vec<Event>, T)>,
+    ) -> Result<T> {
+        let (live, chef) = (self.is_live(), self.chef());
+        self.write(|journal, _| {
+            let (events, result) = moves(journal.state(), Assessment::of(journal.state(), live))?;
+            events.into_iter().try_for_each(|event| journal.append(event.signed(&chef)))?;
+            Ok(result)
+        })
+    }
+
     /// Appends a move of the Chef's that was worked out on the state that they saw.
     pub fn record(&mut self, event: Event) -> Result<()> {
         let event =
