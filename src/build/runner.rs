@@ -1,6 +1,6 @@
 //! Runs the project's own commands in a task's worktree.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ use super::log::TaskReporter;
 use super::report::Halt;
 use super::shared::SharedState;
 use super::worktree::Worktree;
-use crate::sys::sandbox::Ran;
+use crate::sys::sandbox::{Purpose, Ran};
 use crate::sys::text::{list, to_json};
 use crate::sys::threads::off_thread;
 use crate::sys::{Result, files};
@@ -39,6 +39,12 @@ impl<'a> CommandRunner<'a> {
         Self { setup, shared, worktree, reporter }
     }
 
+    /// Runs a command in `folder`, which is a checkout or lies in one. It may write to all of that
+    /// checkout, and git is not asked anything before or after.
+    pub async fn run(&self, command: &str, folder: &Path, purpose: Purpose) -> Result<Ran> {
+        self.setup.confinement.run_in(command, folder, &self.worktree.cache(), purpose).await
+    }
+
     /// Runs the `setupCommand` at `commit`, once for each `base`: a new one may need other packages.
     pub async fn set_up_worktree(&self, base: &str, commit: &str) -> Result<(), Halt> {
         let (config, last) = (self.setup.store.workspace.config(), self.last_installation()?);
@@ -47,7 +53,7 @@ impl<'a> CommandRunner<'a> {
         };
         self.reporter.began("setup");
         self.worktree.remove_ignored(&last.installed).await?;
-        let Ran { code, output } = self.run_command(command, commit).await?;
+        let Ran { code, output } = self.run_at(command, commit, Purpose::SetUp).await?;
         if code != 0 {
             return Err(Halt::Waits(format!("the setupCommand `{command}` failed:\n{output}")));
         }
@@ -58,10 +64,12 @@ impl<'a> CommandRunner<'a> {
 
     /// Runs a command at `commit`, and leaves the worktree as that commit has it.
     pub async fn run_command(&self, command: &str, commit: &str) -> Result<Ran> {
-        let (confinement, path) = (&self.setup.confinement, self.worktree.path());
+        self.run_at(command, commit, Purpose::Check).await
+    }
+
+    async fn run_at(&self, command: &str, commit: &str, purpose: Purpose) -> Result<Ran> {
         self.worktree.restore(commit).await?;
-        let shell = confinement.shell(path, Some(&self.worktree.cache()), true);
-        let mut ran = confinement.run(command, path, &shell).await?;
+        let mut ran = self.run(command, self.worktree.path(), purpose).await?;
         if let (0, Some(file)) = (ran.code, self.worktree.git().changed(&[commit]).await?.first()) {
             ran = Ran {
                 code: 1,

@@ -27,6 +27,15 @@ pub struct Confinement {
     idle: Duration,
 }
 
+/// What jeff runs one of the project's commands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Installing packages, which alone has the network.
+    SetUp,
+    /// Tests, lint and anything else.
+    Check,
+}
+
 pub struct Ran {
     pub code: i32,
     /// The end of its output.
@@ -55,7 +64,7 @@ impl Confinement {
         let guarded = [root.clone(), root.clone()];
         let trial = Self { bubblewrap: Some(bubblewrap.clone()), guarded: guarded.clone(), idle };
         let shell = Shell { git_files: guarded, ..trial.shell(&root, None, false) };
-        match trial.run("true", &root, &shell).await? {
+        match trial.run("true", [&root, &root], &shell).await? {
             Ran { code: 0, .. } => Ok(bubblewrap),
             Ran { output, .. } => Err(refuse(&output)),
         }
@@ -85,9 +94,22 @@ impl Confinement {
         }
     }
 
+    /// Runs `script` in `folder`, which is a checkout or lies in one. It may write to all of that
+    /// checkout, and to `cache`, which must exist and takes its build output.
+    pub async fn run_in(
+        &self,
+        script: &str,
+        folder: &Path,
+        cache: &Path,
+        _: Purpose,
+    ) -> Result<Ran> {
+        let tree = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
+        self.run(script, [tree, folder], &self.shell(tree, Some(cache), true)).await
+    }
+
     /// A command that goes silent for the idle limit has failed.
-    pub async fn run(&self, script: &str, folder: &Path, shell: &Shell) -> Result<Ran> {
-        let wrapper = shell.wrapper(folder);
+    async fn run(&self, script: &str, [tree, folder]: [&Path; 2], shell: &Shell) -> Result<Ran> {
+        let wrapper = shell.wrapper(tree);
         let mut command = Command::new(&wrapper[0]);
         command
             .args(&wrapper[1..])

@@ -3,5 +3,5 @@
 mod confinement;
 mod shell;
 
-pub use confinement::{Confinement, Ran};
+pub use confinement::{Confinement, Purpose, Ran};
 pub use shell::{Shell, is_login, logins_in_environment};
