@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use super::tasks::lock_pending;
 use crate::agent::{self, Identity};
 use crate::build::rules;
+use crate::build::toolchain::Toolchain;
 use crate::build::{BuildSetup, Crew, Land};
 use crate::cookoff::store::CookoffHandle;
 use crate::sys::git::{self, AsyncGit};
@@ -74,6 +75,7 @@ pub async fn prepare(
         store.keep_unproven_test_command(&test_command)?;
     }
     Ok(BuildSetup {
+        toolchain: Toolchain::of(&store),
         store,
         crew,
         confinement,

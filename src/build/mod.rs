@@ -26,6 +26,7 @@ mod setup;
 mod shared;
 mod specialists;
 mod target;
+pub mod toolchain;
 mod worktree;
 
 pub use crew::Crew;

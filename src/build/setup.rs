@@ -1,6 +1,7 @@
 //! What a build is given.
 
 use super::Crew;
+use super::toolchain::Toolchain;
 use crate::sys::sandbox::Confinement;
 use crate::tasks::store::Store;
 
@@ -18,6 +19,7 @@ pub struct BuildSetup {
     /// The branch that is checked out.
     pub trunk: String,
     pub land: Option<Land>,
+    pub toolchain: Toolchain,
     pub test_command: String,
     pub jobs: usize,
     pub budget: Option<u64>,
