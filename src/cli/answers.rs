@@ -9,7 +9,7 @@ use super::exit::Exit;
 use super::output::hanging;
 use super::report;
 use crate::cookoff::rules::Assessment;
-use crate::cookoff::sheet::{self, Finding, Outcome, Refusal, ReturnedCard};
+use crate::cookoff::sheet::{self, Judgement, Objection, Outcome, ReturnedCard};
 use crate::sys::text::{clip, count};
 use crate::sys::{Context, Error, Result, files};
 
@@ -54,9 +54,9 @@ pub fn read(file: &Path) -> Result<Vec<ReturnedCard>> {
 }
 
 /// A card left blank is no fault, as long as some other is answered.
-pub fn exit(findings: &[Finding]) -> Exit {
-    let is_in = |finding: &Finding| matches!(finding.outcome, Outcome::Taken | Outcome::Already);
-    let is_lost = |finding: &Finding| matches!(finding.outcome, Outcome::Refused(_));
+pub fn exit(findings: &[Judgement]) -> Exit {
+    let is_in = |finding: &Judgement| matches!(finding.outcome, Outcome::Taken | Outcome::Already);
+    let is_lost = |finding: &Judgement| matches!(finding.outcome, Outcome::Refused(_));
     match (findings.iter().any(is_in), findings.iter().any(is_lost)) {
         (false, _) => Exit::Failed,
         (true, true) => Exit::Partly,
@@ -64,7 +64,7 @@ pub fn exit(findings: &[Finding]) -> Exit {
     }
 }
 
-pub fn json(findings: &[Finding], before: &Assessment, after: &Assessment) -> Value {
+pub fn json(findings: &[Judgement], before: &Assessment, after: &Assessment) -> Value {
     let each = findings.iter().map(|finding| {
         json!({
             "id": finding.id,
@@ -77,7 +77,7 @@ pub fn json(findings: &[Finding], before: &Assessment, after: &Assessment) -> Va
 }
 
 pub fn receipt(
-    findings: &[Finding],
+    findings: &[Judgement],
     before: &Assessment,
     after: &Assessment,
     spec: &Path,
@@ -105,20 +105,20 @@ fn name(outcome: &Outcome) -> &'static str {
         Outcome::Taken => "taken",
         Outcome::Already => "already",
         Outcome::Blank { .. } => "blank",
-        Outcome::Refused(Refusal::OtherSpec(_)) => "other_spec",
-        Outcome::Refused(Refusal::CutShort) => "cut_short",
-        Outcome::Refused(Refusal::Gone) => "gone",
-        Outcome::Refused(Refusal::QuestionChanged) => "question_changed",
-        Outcome::Refused(Refusal::OptionsChanged) => "options_changed",
-        Outcome::Refused(Refusal::SettledOtherwise) => "settled_otherwise",
-        Outcome::Refused(Refusal::OpenedAgain) => "opened_again",
-        Outcome::Refused(Refusal::SeveralAnswers) => "several_answers",
-        Outcome::Refused(Refusal::StrayWords) => "stray_words",
+        Outcome::Refused(Objection::OtherSpec(_)) => "other_spec",
+        Outcome::Refused(Objection::CutShort) => "cut_short",
+        Outcome::Refused(Objection::Gone) => "gone",
+        Outcome::Refused(Objection::QuestionChanged) => "question_changed",
+        Outcome::Refused(Objection::OptionsChanged) => "options_changed",
+        Outcome::Refused(Objection::SettledOtherwise) => "settled_otherwise",
+        Outcome::Refused(Objection::OpenedAgain) => "opened_again",
+        Outcome::Refused(Objection::SeveralAnswers) => "several_answers",
+        Outcome::Refused(Objection::StrayWords) => "stray_words",
     }
 }
 
 fn message(
-    Finding { id, outcome, said }: &Finding,
+    Judgement { id, outcome, said }: &Judgement,
     before: &Assessment,
     after: &Assessment,
 ) -> String {
@@ -144,29 +144,29 @@ fn message(
             let lost = if *has_boxes { "" } else { lost };
             return format!("{id} has no answer on the sheet.{}", settled.unwrap_or(lost.into()));
         }
-        Outcome::Refused(Refusal::OtherSpec(spec)) => {
+        Outcome::Refused(Objection::OtherSpec(spec)) => {
             format!("it is a question about another spec, {}.", clip(spec, QUOTED_CELLS))
         }
-        Outcome::Refused(Refusal::CutShort) => {
+        Outcome::Refused(Objection::CutShort) => {
             format!("part of it is missing. It runs from “Question {id}” to “{id} ends here”.")
         }
-        Outcome::Refused(Refusal::Gone) => "this spec has no such card now.".into(),
-        Outcome::Refused(Refusal::QuestionChanged) => {
+        Outcome::Refused(Objection::Gone) => "this spec has no such card now.".into(),
+        Outcome::Refused(Objection::QuestionChanged) => {
             let now = was.map(|card| quoted(&card.question.text)).unwrap_or_default();
             format!("the question on the sheet is not the card's, which is now {now}")
         }
-        Outcome::Refused(Refusal::OptionsChanged) => {
+        Outcome::Refused(Objection::OptionsChanged) => {
             "the options on the sheet are not the card's: they have changed, or were edited.".into()
         }
-        Outcome::Refused(Refusal::SettledOtherwise) => {
+        Outcome::Refused(Objection::SettledOtherwise) => {
             format!("it was settled meanwhile, and stays as {}", was_settled.unwrap_or_default())
         }
-        Outcome::Refused(Refusal::OpenedAgain) => {
+        Outcome::Refused(Objection::OpenedAgain) => {
             let why = was.map(|card| card.reason.to_string()).unwrap_or_default();
             format!("it is open for a reason that the sheet does not show. {why}")
         }
-        Outcome::Refused(Refusal::SeveralAnswers) => "it has more than one answer.".into(),
-        Outcome::Refused(Refusal::StrayWords) => {
+        Outcome::Refused(Objection::SeveralAnswers) => "it has more than one answer.".into(),
+        Outcome::Refused(Objection::StrayWords) => {
             "it has words or marks among the options, which may qualify an answer.".into()
         }
     };

@@ -19,12 +19,12 @@ use crate::sys::text::{one_line, pattern};
 #[derive(Debug, Default)]
 pub struct Taking {
     /// One for each card, in the sheet's order.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Judgement>,
     pub events: Vec<Event>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Finding {
+pub struct Judgement {
     pub id: Id,
     pub outcome: Outcome,
     /// Each thing that was ticked or written on it.
@@ -39,11 +39,11 @@ pub enum Outcome {
     Blank {
         has_boxes: bool,
     },
-    Refused(Refusal),
+    Refused(Objection),
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Refusal {
+pub enum Objection {
     OtherSpec(String),
     CutShort,
     Gone,
@@ -57,7 +57,7 @@ pub enum Refusal {
 
 /// One thing that the reader did on a card.
 #[derive(Clone, Copy)]
-enum Reply<'a> {
+enum Response<'a> {
     Tick(&'a ReturnedOption),
     Dismissal,
     Written(&'a str),
@@ -96,18 +96,18 @@ fn by_card(sheet: &[ReturnedCard]) -> Vec<Vec<&ReturnedCard>> {
     cards
 }
 
-fn replies(copy: &ReturnedCard) -> impl Iterator<Item = Reply<'_>> {
+fn replies(copy: &ReturnedCard) -> impl Iterator<Item = Response<'_>> {
     // All that is left of this card is its heading, such as "Question Q3: b, please" in a mail.
-    let heading = copy.spec.is_none().then_some(Reply::Remark(&copy.question));
-    let ticks = copy.options.iter().filter(|option| option.is_ticked).map(Reply::Tick);
+    let heading = copy.spec.is_none().then_some(Response::Remark(&copy.question));
+    let ticks = copy.options.iter().filter(|option| option.is_ticked).map(Response::Tick);
     ticks
-        .chain(copy.is_dismissed.then_some(Reply::Dismissal))
-        .chain((!copy.written.is_empty()).then_some(Reply::Written(&copy.written)))
-        .chain(copy.remarks.iter().map(|words| Reply::Remark(words)))
+        .chain(copy.is_dismissed.then_some(Response::Dismissal))
+        .chain((!copy.written.is_empty()).then_some(Response::Written(&copy.written)))
+        .chain(copy.remarks.iter().map(|words| Response::Remark(words)))
         .chain(heading.filter(|_| !copy.question.is_empty()))
 }
 
-impl Reply<'_> {
+impl Response<'_> {
     fn words(self) -> String {
         match self {
             Self::Tick(option) => {
@@ -148,10 +148,10 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn card(&self, copies: &[&ReturnedCard]) -> (Finding, Option<Move>) {
+    fn card(&self, copies: &[&ReturnedCard]) -> (Judgement, Option<Move>) {
         /// Enough to show what went wrong.
         const MOST_SHOWN: usize = 8;
-        let mut given: Vec<(&ReturnedCard, Reply<'_>)> = Vec::new();
+        let mut given: Vec<(&ReturnedCard, Response<'_>)> = Vec::new();
         for (copy, reply) in
             copies.iter().flat_map(|copy| replies(copy).map(|reply| (*copy, reply)))
         {
@@ -161,29 +161,29 @@ impl Judge<'_> {
         }
         let first = copies[0];
         let path = self.cookoff.spec_path.to_string_lossy();
-        let has_remark = given.iter().any(|(_, reply)| matches!(reply, Reply::Remark(_)));
+        let has_remark = given.iter().any(|(_, reply)| matches!(reply, Response::Remark(_)));
         let verdict = match (&first.spec, &given[..]) {
-            (Some(spec), _) if !is_copy(spec, &path) => Err(Refusal::OtherSpec(shown(spec))),
+            (Some(spec), _) if !is_copy(spec, &path) => Err(Objection::OtherSpec(shown(spec))),
             (_, []) => self.blank(copies).map(|outcome| (outcome, None)),
-            (None, _) => Err(Refusal::CutShort),
+            (None, _) => Err(Objection::CutShort),
             (_, [(copy, reply)]) => self.answer(copy, *reply),
-            _ if has_remark => Err(Refusal::StrayWords),
-            _ => Err(Refusal::SeveralAnswers),
+            _ if has_remark => Err(Objection::StrayWords),
+            _ => Err(Objection::SeveralAnswers),
         };
         let (outcome, chosen) = verdict.unwrap_or_else(|refusal| (Outcome::Refused(refusal), None));
         let said = given.iter().map(|(_, reply)| reply.words()).collect();
-        (Finding { id: first.id, outcome, said }, chosen)
+        (Judgement { id: first.id, outcome, said }, chosen)
     }
 
     /// What looks blank may have been answered by editing its words.
-    fn blank(&self, copies: &[&ReturnedCard]) -> Result<Outcome, Refusal> {
+    fn blank(&self, copies: &[&ReturnedCard]) -> Result<Outcome, Objection> {
         for copy in copies {
             match self.assessment.get(copy.id).filter(|card| card.is_open()) {
                 Some(card) if !is_copy(&copy.question, &card.question.text) => {
-                    return Err(Refusal::QuestionChanged);
+                    return Err(Objection::QuestionChanged);
                 }
                 Some(card) if !self.has_options_of(copy, card) => {
-                    return Err(Refusal::OptionsChanged);
+                    return Err(Objection::OptionsChanged);
                 }
                 _ => {}
             }
@@ -194,15 +194,15 @@ impl Judge<'_> {
     fn answer(
         &self,
         copy: &ReturnedCard,
-        reply: Reply<'_>,
-    ) -> Result<(Outcome, Option<Move>), Refusal> {
+        reply: Response<'_>,
+    ) -> Result<(Outcome, Option<Move>), Objection> {
         // Without its last line, a written answer would run on into the signature.
-        if copy.question.is_empty() || matches!(reply, Reply::Written(_)) && !copy.has_end {
-            return Err(Refusal::CutShort);
+        if copy.question.is_empty() || matches!(reply, Response::Written(_)) && !copy.has_end {
+            return Err(Objection::CutShort);
         }
-        let card = self.assessment.get(copy.id).ok_or(Refusal::Gone)?;
+        let card = self.assessment.get(copy.id).ok_or(Objection::Gone)?;
         if !is_copy(&copy.question, &card.question.text) {
-            return Err(Refusal::QuestionChanged);
+            return Err(Objection::QuestionChanged);
         }
         if card.is_closed() && self.is_settled_so(card, copy, reply) {
             return Ok((Outcome::Already, None));
@@ -210,43 +210,45 @@ impl Judge<'_> {
         let standing = essence(&inert(&standing::sentence(card)));
         if standing::must_be_seen(card) && !essence(&copy.standing).starts_with(&standing) {
             return Err(if card.is_closed() {
-                Refusal::SettledOtherwise
+                Objection::SettledOtherwise
             } else {
-                Refusal::OpenedAgain
+                Objection::OpenedAgain
             });
         }
         if !self.has_options_of(copy, card) {
-            return Err(Refusal::OptionsChanged);
+            return Err(Objection::OptionsChanged);
         }
         let chosen = match reply {
-            Reply::Tick(option) => {
-                Move::Pick(card.id, choice_of(card, option).ok_or(Refusal::OptionsChanged)?.key)
+            Response::Tick(option) => {
+                Move::Pick(card.id, choice_of(card, option).ok_or(Objection::OptionsChanged)?.key)
             }
-            Reply::Dismissal => Move::Dismiss(card.id),
-            Reply::Written(words) if self.names_option(card, words) && !has_keys_of(copy, card) => {
-                return Err(Refusal::OptionsChanged);
+            Response::Dismissal => Move::Dismiss(card.id),
+            Response::Written(words)
+                if self.names_option(card, words) && !has_keys_of(copy, card) =>
+            {
+                return Err(Objection::OptionsChanged);
             }
-            Reply::Written(words) => Move::Answer(card.id, words.into()),
-            Reply::Remark(_) => return Err(Refusal::StrayWords),
+            Response::Written(words) => Move::Answer(card.id, words.into()),
+            Response::Remark(_) => return Err(Objection::StrayWords),
         };
         Ok((Outcome::Taken, Some(chosen)))
     }
 
-    fn is_settled_so(&self, card: &Decision, copy: &ReturnedCard, reply: Reply<'_>) -> bool {
+    fn is_settled_so(&self, card: &Decision, copy: &ReturnedCard, reply: Response<'_>) -> bool {
         match reply {
-            Reply::Tick(option) => match choice_of(card, option) {
+            Response::Tick(option) => match choice_of(card, option) {
                 Some(choice) => card.is_taken(choice),
                 None => is_copy(&option.text, standing::settled_as(card)),
             },
-            Reply::Dismissal => card.ruling == Some(Ruling::Dismissed),
-            Reply::Written(words) => match (&card.ruling, self.ruling(card, words)) {
+            Response::Dismissal => card.ruling == Some(Ruling::Dismissed),
+            Response::Written(words) => match (&card.ruling, self.ruling(card, words)) {
                 (Some(Ruling::Typed { text, .. }), _) if is_same_answer(text, words) => true,
                 (_, Some(Ruling::Chose { answer })) => {
                     has_keys_of(copy, card) && answer.decision == standing::settled_as(card)
                 }
                 _ => is_same_answer(words, standing::settled_as(card)),
             },
-            Reply::Remark(_) => false,
+            Response::Remark(_) => false,
         }
     }
 

@@ -10,6 +10,6 @@ mod standing;
 mod words;
 mod write;
 
-pub use judge::{Finding, Outcome, Refusal, Taking, judge};
+pub use judge::{Judgement, Objection, Outcome, Taking, judge};
 pub use read::{ReturnedCard, read};
 pub use write::{card, whole};
