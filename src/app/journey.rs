@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use tokio::sync::{Notify, mpsc};
 use tokio_util::sync::CancellationToken;
 
+use super::apply;
 use super::build::{self, BuildOptions};
 use super::exam::{Examination, Update};
 use super::{AppEvent, BuildStart, CookoffOptions, ExportStep, Journey, Wrapup};
@@ -85,6 +86,21 @@ pub async fn follow_up(
     // A process that is running the cookoff takes them up by itself.
     if let Some(examination) = Examination::for_follow_ups(options)? {
         examine(examination, reporter, stop).await?;
+    }
+    Ok(())
+}
+
+pub async fn redraft(
+    options: CookoffOptions,
+    offline: bool,
+    reporter: &Reporter,
+    stop: &CancellationToken,
+) -> Result<()> {
+    let notify = |notice| reporter.tell(AppEvent::Notice(notice));
+    let proposed = stop.run_until_cancelled(apply::propose(options, offline, &notify)).await;
+    if let Some(pending) = proposed.transpose()? {
+        reporter.tell(AppEvent::Redrafted(Box::new(pending.clone())));
+        reporter.wrapup.borrow_mut().redraft = Some(pending);
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::CookoffOptions;
+use super::apply::PendingRedraft;
 use super::build::BuildOptions;
 use super::demo::DemoProject;
 use super::tasks::overview::Overview;
@@ -51,6 +52,12 @@ pub enum AppCommand {
     /// Goes on after a stop, or examines what was edited.
     Resume,
     DraftTickets,
+    /// Works out a spec with its decisions written in, and leaves the file alone.
+    Redraft {
+        paths: SpecPaths,
+        offline: bool,
+    },
+    Apply(Box<PendingRedraft>),
     /// Checks the tracker, and says where the tickets would go.
     CheckExport,
     Export,
@@ -95,6 +102,7 @@ pub enum IfUnexamined {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Activity {
     Exam,
+    Apply,
     Export,
     Build,
 }
@@ -121,6 +129,9 @@ pub enum AppEvent {
         usage: Usage,
         replied: bool,
     },
+    Redrafted(Box<PendingRedraft>),
+    /// What was written into the spec, in words.
+    Applied(String),
     /// Where an export would go, in words.
     ExportChecked(String),
     TicketCreated {
@@ -168,6 +179,7 @@ pub struct Wrapup {
     pub cookoff: Option<CookoffHandle>,
     /// The grilled file, if an exam ended without failing.
     pub grilled: Option<String>,
+    pub redraft: Option<PendingRedraft>,
     pub exported: Option<Exported>,
     /// The tracker of an export that was stopped halfway.
     pub unfinished_export: Option<TrackerKind>,

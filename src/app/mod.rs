@@ -3,6 +3,7 @@
 //! A face starts a [`Worker`], sends it [`AppCommand`]s and hears [`AppEvent`]s. [`preview`],
 //! [`discover`] and [`doctor`] are queries, which write nothing.
 
+mod apply;
 pub mod build;
 pub mod demo;
 pub mod discover;
@@ -15,6 +16,7 @@ pub mod tasks;
 mod watch;
 mod worker;
 
+pub use apply::PendingRedraft;
 pub use exam::CookoffOptions;
 pub use messages::{
     Activity, AppCommand, AppEvent, BuildStart, ExportStep, IfUnexamined, Journey, Snapshot,

@@ -17,7 +17,7 @@ use super::journey::{self, Reporter};
 use super::watch::{OpenCookoff, TaskWatch};
 use super::{
     Activity, AppCommand, AppEvent, CookoffOptions, ExportStep, IfUnexamined, Journey,
-    WorkerOptions, Wrapup, tasks,
+    WorkerOptions, Wrapup, apply, tasks,
 };
 use crate::cookoff::Mode;
 use crate::cookoff::record::Event;
@@ -151,6 +151,21 @@ impl Service {
                 let options = options.clone();
                 self.examine(options);
             }
+            AppCommand::Redraft { paths, offline } => {
+                let options = match &self.cookoff {
+                    Some(open) => open.options.clone(),
+                    None => self.options_for(paths)?,
+                };
+                self.spawn(Activity::Apply, async move |reporter, stop| {
+                    journey::redraft(options, offline, reporter, stop).await
+                });
+            }
+            AppCommand::Apply(pending) => {
+                apply::write(&pending)?;
+                self.reporter.tell(AppEvent::Applied(pending.redraft.tally()));
+                self.reporter.tell(AppEvent::Ended(Activity::Apply, Ok(())));
+                self.cookoff.as_mut().map(OpenCookoff::reread_spec).transpose()?;
+            }
             AppCommand::CheckExport => self.export(ExportStep::CheckOnly)?,
             AppCommand::Export => self.export(ExportStep::Write)?,
             AppCommand::Build { tasks, tuned } => {
@@ -181,11 +196,14 @@ impl Service {
         Ok(())
     }
 
-    fn open(&mut self, spec: &Path, otherwise: IfUnexamined) -> Result<()> {
-        let paths = SpecPaths::behind(spec)?;
+    fn options_for(&self, paths: SpecPaths) -> Result<CookoffOptions> {
         let settings = Settings::load(&paths.workspace, self.options.flags.clone())?;
-        let options = CookoffOptions::new(paths.clone(), settings);
-        match (CookoffHandle::at(paths)?, otherwise) {
+        Ok(CookoffOptions::new(paths, settings))
+    }
+
+    fn open(&mut self, spec: &Path, otherwise: IfUnexamined) -> Result<()> {
+        let options = self.options_for(SpecPaths::behind(spec)?)?;
+        match (CookoffHandle::at(options.paths.clone())?, otherwise) {
             (Some(handle), _) => self.cookoff = Some(OpenCookoff::new(handle, options)),
             (None, IfUnexamined::SaySo) => self.tell(AppEvent::NotExamined),
             (None, IfUnexamined::Examine) => self.examine(options),
@@ -197,7 +215,7 @@ impl Service {
     }
 
     async fn close(&mut self) -> Result<()> {
-        for activity in [Activity::Exam, Activity::Export] {
+        for activity in [Activity::Exam, Activity::Apply, Activity::Export] {
             self.stops.get(&activity).into_iter().for_each(CancellationToken::cancel);
             while self.stops.contains_key(&activity)
                 && let Some(ended) = self.running.join_next().await
@@ -253,7 +271,7 @@ impl Service {
         match (activity, &mut self.cookoff, &mut self.tasks) {
             (Activity::Exam, Some(open), _) if was_stopped => open.owes_follow_ups = false,
             (Activity::Build, _, Some(tasks)) => tasks.look_now(),
-            (Activity::Exam | Activity::Export | Activity::Build, ..) => {}
+            (Activity::Exam | Activity::Apply | Activity::Export | Activity::Build, ..) => {}
         }
         // Behind the work's own last events.
         self.reporter.tell(AppEvent::Ended(activity, result));

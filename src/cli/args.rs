@@ -74,6 +74,8 @@ pub enum Command {
         /// A spec that has had its cookoff
         spec: PathBuf,
     },
+    /// Write the settled decisions and the errata into the spec, after showing the diff
+    Apply(ApplyArgs),
     /// Preview a spec's tickets, or export them
     Tickets(Tickets),
     /// Fail unless each spec is examined, unchanged since, and ready (for CI)
@@ -213,6 +215,18 @@ pub struct Build {
     /// Let builders and their tests write anywhere that you can
     #[arg(long)]
     pub unsandboxed: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct ApplyArgs {
+    /// A spec that has had its cookoff
+    pub spec: PathBuf,
+    /// Write without asking
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Use no model: insert each sentence after its block, and strike out what it overrules
+    #[arg(long)]
+    pub offline: bool,
 }
 
 #[derive(Debug, Args)]

@@ -31,8 +31,13 @@ pub enum Shows {
 
 /// Carries out one command, until it ends or a signal stops it.
 pub fn run(options: WorkerOptions, command: AppCommand, voice: Voice) -> Result<Finished> {
-    let activity =
-        if matches!(command, AppCommand::Build { .. }) { Activity::Build } else { Activity::Exam };
+    let activity = if matches!(command, AppCommand::Build { .. }) {
+        Activity::Build
+    } else if matches!(command, AppCommand::Redraft { .. } | AppCommand::Apply(_)) {
+        Activity::Apply
+    } else {
+        Activity::Exam
+    };
     let (worker, mut events) = Worker::start(options);
     let mut commentary = Commentary::new(voice);
     let mut until_it_ends = || {

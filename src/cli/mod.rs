@@ -1,6 +1,7 @@
 //! The command line: arguments, headless output and exit codes.
 
 mod answers;
+mod apply;
 mod args;
 mod build;
 mod check;
@@ -57,6 +58,7 @@ fn run(Cli { command, global }: Cli) -> Result<u8> {
         Command::Demo { ui } => screen::demo(&ui, global),
         Command::Decide(arguments) => decide::run(arguments, global),
         Command::Share { spec } => share::run(&spec, global),
+        Command::Apply(arguments) => apply::run(&arguments, global),
         Command::Tickets(arguments) => tickets::run(&arguments, global),
         Command::Check(arguments) => check::run(&arguments, global),
         Command::Strip { file } => check::strip(&file),

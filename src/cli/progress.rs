@@ -63,6 +63,8 @@ impl Commentary {
             | AppEvent::NotExamined
             | AppEvent::Closed
             | AppEvent::RunningElsewhere(_)
+            | AppEvent::Redrafted(_)
+            | AppEvent::Applied(_)
             | AppEvent::ExportChecked(_)
             | AppEvent::Exported(_)
             | AppEvent::Tasks(_)

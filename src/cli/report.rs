@@ -7,6 +7,7 @@ use super::output::hanging;
 use crate::app::Wrapup;
 use crate::build::TaskOutcome;
 use crate::cookoff::grilled;
+use crate::cookoff::rules::apply::SpecChange;
 use crate::cookoff::rules::rubric::{self, Gauge, Grade};
 use crate::cookoff::rules::{Assessment, Choice, Decision, chef};
 use crate::cookoff::store::CookoffHandle;
@@ -265,6 +266,10 @@ pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) 
             "  jeff decide {spec} --defaults    # settles {}",
             count(defaults, "card")
         ));
+    }
+    let is_done = assessment.finished && assessment.open().is_empty() && !handle.is_outdated();
+    if is_done && SpecChange::any_in(assessment) {
+        lines.push(format!("  jeff apply {spec}    # writes the decisions into the spec"));
     }
     if let unchecked @ 1.. = handle.unchecked_answers() {
         let answers = count(unchecked, "answer");

@@ -33,11 +33,11 @@ pub struct Note {
 }
 
 /// Where a note goes: after this line, at this indent. Line 0 is before everything.
-type Place = (Line, Reverse<usize>);
+pub(super) type Place = (Line, Reverse<usize>);
 
 /// How near to its line a note is put.
 #[derive(Clone, Copy)]
-enum Reach {
+pub(super) enum Reach {
     InsideLists,
     TopLevel,
 }
@@ -168,7 +168,7 @@ pub fn anchor(spec: &Spec, about: Option<Line>) -> Line {
     place(spec, about, Reach::InsideLists, spec.line_count()).0
 }
 
-fn place(spec: &Spec, about: Option<Line>, reach: Reach, end: Line) -> Place {
+pub(super) fn place(spec: &Spec, about: Option<Line>, reach: Reach, end: Line) -> Place {
     let outline = spec.outline();
     let after = |block: &Block| match (block.kind, reach) {
         (BlockKind::Item { indent, .. }, Reach::InsideLists) => (*block.lines.end(), indent),
@@ -193,7 +193,7 @@ fn end_of_lists(spec: &Spec, item: &Block) -> Line {
 }
 
 /// The last line that a note can follow: not one inside a fence or comment that never closes.
-fn last_safe_line(spec: &Spec) -> Line {
+pub fn last_safe_line(spec: &Spec) -> Line {
     let blocks = &spec.outline().blocks;
     let Some(last) = blocks.last() else { return spec.line_count() };
     if matches!(last.kind, BlockKind::Code | BlockKind::Html) {

@@ -1,6 +1,7 @@
 //! A spec as text: reading it, its outline, following its lines through edits, and inserting
 //! notes that can be taken out again.
 
+pub mod additions;
 mod anchors;
 pub mod insert;
 pub mod markdown;
@@ -9,6 +10,8 @@ mod outline;
 mod passage;
 mod prose;
 mod read;
+pub mod splice;
+pub mod strike;
 pub mod topic;
 mod wording;
 
@@ -89,6 +92,11 @@ impl Spec {
     /// Where a line starts in [`Self::text`].
     pub fn offset_of(&self, line: Line) -> usize {
         self.starts.get(line.saturating_sub(1)).copied().unwrap_or(self.text.len())
+    }
+
+    /// Where a line ends in [`Self::text`], before its line break.
+    pub fn end_of(&self, line: Line) -> usize {
+        self.offset_of(line) + self.line(line).len()
     }
 
     /// The line that holds a byte of [`Self::text`].

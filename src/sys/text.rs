@@ -9,6 +9,8 @@ use sha2::{Digest, Sha256};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern("\x1b\\[[0-9;:]*m"));
+
 /// Characters that a terminal would act on, or that reorder what it shows.
 fn is_active(c: char) -> bool {
     let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
@@ -22,8 +24,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// Text that was piped from a program may still have its colour codes.
 pub fn without_colours(text: &str) -> Cow<'_, str> {
-    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern("\x1b\\[[0-9;:]*m"));
     if text.contains('\x1b') { COLOUR.replace_all(text, "") } else { text.into() }
+}
+
+/// The length of the colour code that `text` starts with, or 0.
+pub fn colour_len(text: &str) -> usize {
+    let found = text.starts_with('\x1b').then(|| COLOUR.find(text)).flatten();
+    found.filter(|code| code.start() == 0).map_or(0, |code| code.len())
 }
 
 /// Printable, on one line, with single spaces.

@@ -9,6 +9,7 @@ use super::step::Step;
 pub enum KeyScope {
     Typing,
     Confirming,
+    Applying,
     Start,
     Card,
     Panes,
@@ -30,6 +31,7 @@ pub enum Action {
     Cookoff(CookoffAction),
     Ticket(TicketAction),
     Task(TaskAction),
+    Apply(ApplyAction),
     Yes,
     ShowTasks,
     Search,
@@ -90,7 +92,14 @@ pub enum CookoffAction {
     Enough,
     Resume,
     Copy,
+    Apply,
     Export,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ApplyAction {
+    Write,
+    Offline,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -149,6 +158,10 @@ pub const BINDINGS: &[Binding] = &[
     bind(Confirming, &["n", "esc"], A::Back, "no", "No"),
     bind(Confirming, &["ctrl-c"], A::Interrupt, "", "Stop and leave"),
 
+    bind(Applying, &["y"], A::Apply(ApplyAction::Write), "write", "Write this diff into the spec"),
+    bind(Applying, &["n"], A::Back, "not now", "Leave the spec as it is"),
+    bind(Applying, &["o"], A::Apply(ApplyAction::Offline), "offline", "Show the diff that needs no model"),
+
     bind(Start, &["enter"], A::Start(StartAction::Open), "open", "Open the cookoff, or examine the spec"),
     bind(Start, &["p"], A::Start(StartAction::Paste), "paste a spec", "Paste or type a spec"),
     bind(Start, &["o"], A::Start(StartAction::ToggleOffline), "offline", "Switch between the agents and the built-in checks"),
@@ -192,6 +205,7 @@ pub const BINDINGS: &[Binding] = &[
     bind(Searchable, &["N"], A::Match(-1), "match", "Previous match"),
 
     bind(Cookoff, &["R"], A::Cookoff(CookoffAction::Resume), "resume", "Resume a stopped run, or examine your edits"),
+    bind(Cookoff, &["A"], A::Cookoff(CookoffAction::Apply), "apply", "Write the decisions into the spec; shows the diff first"),
     bind(Cookoff, &["X"], A::Cookoff(CookoffAction::Export), "export", "Export the tickets; asks first"),
     bind(Cookoff, &["u"], A::Cookoff(CookoffAction::Undo), "undo", "Undo your last move"),
     bind(Cookoff, &["D"], A::Cookoff(CookoffAction::Defaults), "defaults", "Accept defaults for all but the high-stakes cards"),
@@ -228,6 +242,7 @@ impl KeyScope {
         match self {
             Typing => "Typing",
             Confirming => "Confirming",
+            Applying => "The diff of the spec",
             Start => "Start screen",
             Card => "A card",
             Panes => "Panes",

@@ -3,6 +3,7 @@
 //! [`update`] turns an event into the next [`State`] and a list of effects, [`view`] draws a state,
 //! and [`run`] is the one loop that does the I/O for both. Each screen has a folder in `screens`.
 
+mod applying;
 mod highlight;
 mod keys;
 mod messages;

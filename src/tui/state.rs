@@ -1,5 +1,6 @@
 //! All that is on screen.
 
+use super::applying;
 use super::keys::{Action, KeyScope, TypingAction};
 use super::screens::cookoff::allowed;
 use super::screens::cookoff::state::{CookoffScreen, Tab};
@@ -94,6 +95,7 @@ impl State {
         match (overlays.last(), &self.screen) {
             (Some(Overlay::Input(..)), _) => &[Typing],
             (Some(Overlay::Confirm(..)), _) => &[Confirming],
+            (Some(Overlay::Apply { .. }), _) => &[Applying, Moving, Anywhere],
             (Some(Overlay::Help { .. }), _) => &[Moving, Anywhere],
             (Some(Overlay::Code { .. }), _) => &[Searchable, Moving, Anywhere],
             (None, Screen::Tasks(_)) => &[Tasks, Views, Moving, Anywhere],
@@ -126,6 +128,7 @@ impl State {
                 | Action::Task(_),
                 _,
             ) => false,
+            (Action::Apply(action), _) => applying::allows(ui, action),
             (Action::Typing(TypingAction::NextOption), _) => {
                 self.cookoff().is_some_and(|cookoff| cookoff.next_option(ui).is_some())
             }

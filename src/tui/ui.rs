@@ -10,9 +10,11 @@ use tui_textarea::{TextArea, WrapMode};
 use super::messages::Effect;
 use super::reader::Reader;
 use super::theme::Theme;
-use crate::app::AppCommand;
+use crate::app::{AppCommand, PendingRedraft};
 use crate::cookoff::Id;
 use crate::cookoff::record::TicketId;
+use crate::cookoff::store::SpecPaths;
+use crate::sys::Error;
 use crate::workspace::settings::Settings;
 use crate::workspace::voice::Voice;
 
@@ -50,6 +52,18 @@ pub enum Overlay {
         file: String,
         reader: Reader,
     },
+    Apply {
+        paths: SpecPaths,
+        stage: ApplyStage,
+        scroll: usize,
+    },
+}
+
+pub enum ApplyStage {
+    Waiting,
+    Failed(Error),
+    /// With its diff.
+    Shown(Box<PendingRedraft>, String),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -121,7 +135,10 @@ impl Ui {
     pub fn input(&self) -> Option<(Purpose, &TextArea<'static>)> {
         self.overlays.iter().find_map(|overlay| match overlay {
             Overlay::Input(purpose, area) => Some((*purpose, &**area)),
-            Overlay::Help { .. } | Overlay::Confirm(..) | Overlay::Code { .. } => None,
+            Overlay::Help { .. }
+            | Overlay::Confirm(..)
+            | Overlay::Code { .. }
+            | Overlay::Apply { .. } => None,
         })
     }
 

@@ -13,9 +13,9 @@ use super::screens::start::update as start;
 use super::screens::tasks::update as tasks;
 use super::state::{Parts, Screen, State};
 use super::step::Step;
-use super::typing;
 use super::ui::{Confirmation, Overlay, Purpose};
 use super::widgets::{overlays, text};
+use super::{applying, typing};
 use crate::app::{Activity, AppCommand, AppEvent};
 use crate::sys::Error;
 
@@ -95,6 +95,9 @@ fn hear(state: &mut State, event: AppEvent) {
         (AppEvent::ExportChecked(place), Some(screen), _) => {
             cookoff::offer_export(screen, ui, &place)
         }
+        (AppEvent::Redrafted(pending), ..) => applying::show(ui, pending),
+        (AppEvent::Applied(what), ..) => ui.say(format!("Wrote {what} into the spec.")),
+        (AppEvent::Ended(Activity::Apply, Err(error)), ..) => applying::fail(ui, error),
         (AppEvent::Exported(exported), ..) => ui.say(cookoff::export_in_brief(&exported)),
         (AppEvent::Ended(Activity::Export, ended), Some(screen), _) => {
             screen.is_exporting = false;
@@ -189,6 +192,7 @@ fn act(state: &mut State, action: Action) {
             | Action::Task(_),
             _,
         ) => {}
+        (Action::Apply(action), _) => applying::act(ui, action),
         (Action::Typing(action), _) => edit(state, action),
         (Action::Tab(index), _) => {
             state.show(|screen| matches!(screen, Screen::Cookoff(_)));
@@ -324,12 +328,13 @@ fn step(state: &mut State, by: Step) {
     let (ui, page) = (&state.ui, state.ui.page());
     let scrolled = match ui.overlays.last() {
         Some(Overlay::Code { reader, .. }) => text::code(ui, reader).scrolled(by),
+        Some(Overlay::Apply { .. }) => return applying::step(&mut state.ui, by),
         Some(Overlay::Help { .. } | Overlay::Input(..) | Overlay::Confirm(..)) | None => (1, 0),
     };
     match (state.ui.overlays.last_mut(), &mut state.screen) {
         (Some(Overlay::Help { scroll }), _) => *scroll = by.from(*scroll, hidden_help + 1, page),
         (Some(Overlay::Code { reader, .. }), _) => (reader.top, reader.skipped) = scrolled,
-        (Some(Overlay::Input(..) | Overlay::Confirm(..)), _) => {}
+        (Some(Overlay::Input(..) | Overlay::Confirm(..) | Overlay::Apply { .. }), _) => {}
         (None, Screen::Start(screen)) => {
             screen.cursor = by.from(screen.cursor, screen.specs().len(), page)
         }

@@ -6,6 +6,7 @@
 mod support;
 
 mod agent_faults;
+mod applying;
 mod clashes;
 mod control_room;
 mod cook;
@@ -23,6 +24,7 @@ mod offline;
 mod outcomes;
 mod pipeline;
 mod processes;
+mod redrafting;
 mod relay;
 mod released;
 mod reruns;

@@ -82,7 +82,7 @@ impl CookoffOptions {
         }
     }
 
-    pub(super) fn agent(&self, identity: &Identity) -> Result<Rc<dyn Agent>> {
+    pub(in crate::app) fn agent(&self, identity: &Identity) -> Result<Rc<dyn Agent>> {
         match self.agent_source {
             AgentSource::Installed => agent::find(identity, &self.settings),
             AgentSource::Scripted { pace } => {
@@ -103,14 +103,22 @@ impl CookoffOptions {
         if self.mode == Some(Mode::Offline) {
             return None;
         }
-        let settings = &self.settings;
         let reviews = self.reviews_answers && cookoff.unreviewed().next().is_some();
         let exam = cookoff.exam().filter(|_| reviews || self.needs_a_call(cookoff));
+        self.agents_of(exam?, cookoff)
+    }
+
+    pub(in crate::app) fn agents_of(
+        &self,
+        exam: &Exam,
+        cookoff: &Cookoff,
+    ) -> Option<[Identity; 2]> {
+        let settings = &self.settings;
         let today = |agent: Identity| Identity {
             effort: settings.efforts.get(&agent.name).cloned().or(agent.effort),
             ..agent
         };
-        let agents = exam?.setup.agents.clone()?;
+        let agents = exam.setup.agents.clone()?;
         Some(Seat::BOTH.map(|seat| {
             let name = &agents[seat].name;
             if may_run(name, cookoff) || settings.agents.contains(name) {

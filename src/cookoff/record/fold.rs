@@ -10,7 +10,7 @@ use super::state::*;
 use super::{Exchange, Item, Ruled};
 use crate::agent::Usage;
 use crate::cookoff::{Answer, Erratum, Id, Pick, Ruling, Scores, Seat, Side};
-use crate::spec::{Moves, Spec};
+use crate::spec::{Line, Moves, Spec};
 use crate::sys::text::digest;
 
 impl Cookoff {
@@ -24,7 +24,7 @@ impl Cookoff {
             Event::Revised { saved, moves, touched, pasted } => {
                 self.mark_applied(pasted);
                 self.each(&touched, Item::touch);
-                self.revise(saved, &moves);
+                self.revise(saved, &moves, &|line| moves.follow(line));
             }
             Event::Applying(application) => self.applying = Some(application),
             Event::Applied => self.take_application(),
@@ -239,7 +239,7 @@ impl Cookoff {
         item.retired = false;
     }
 
-    fn revise(&mut self, saved: String, moves: &Moves) {
+    fn revise(&mut self, saved: String, moves: &Moves, follow: &dyn Fn(Line) -> Option<Line>) {
         self.ticketing.follow(&self.spec, moves);
         (self.spec, self.saved) = (Arc::new(Spec::new(&saved)), saved.into());
         self.applying = None;
@@ -248,11 +248,11 @@ impl Cookoff {
             let lines = &mut item.question.lines;
             lines.iter_mut().for_each(|line| *line = moves.nearest(*line).min(last));
             lines.dedup();
-            item.follow_answers(&mut |line| moves.follow(line));
+            item.follow_answers(&mut |line| follow(line));
         }
         for exam in &mut self.exams {
             exam.errata.retain_mut(|erratum| {
-                moves.follow(erratum.line).map(|line| erratum.line = line).is_some()
+                follow(erratum.line).map(|line| erratum.line = line).is_some()
             });
             if let Some(proposal) = &mut exam.proposal {
                 // What is written just after a range belongs to it.
@@ -283,7 +283,8 @@ impl Cookoff {
             exam.errata.retain(|erratum| !errata.contains(erratum));
         }
         self.mark_applied(decisions);
-        self.revise(saved, &moves);
+        // An edited line may still hold words that another decision overrules, or an erratum.
+        self.revise(saved, &moves, &|line| Some(moves.nearest(line)));
         if let Some(exam) = self.exams.get_mut(self.current) {
             exam.text = ExamText::Whole(Arc::clone(&self.spec));
         }

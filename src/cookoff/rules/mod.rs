@@ -1,5 +1,6 @@
 //! What a cookoff's record means. Nothing here reads a file, a clock or a process.
 
+pub mod apply;
 mod assessment;
 pub mod checks;
 pub mod chef;

@@ -5,7 +5,7 @@
 mod calls;
 mod draft;
 mod evidence;
-mod prompts;
+pub mod prompts;
 mod reading;
 mod replies;
 mod schedule;

@@ -8,6 +8,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use crate::cookoff::record::{Call, Cookoff, Exam, Job, Round, Scope, Slot};
+use crate::cookoff::rules::apply::{Source, SpecChange};
 use crate::cookoff::rules::{Assessment, Choice, Decision, checks, rubric};
 use crate::cookoff::{Id, Mode, Seat};
 use crate::sys::text::spans;
@@ -25,6 +26,7 @@ const RELAY: &str = include_str!("../../../agents/cookoff-relay.md");
 const SCORES: &str = include_str!("../../../agents/cookoff-scores.md");
 const OFFER: &str = include_str!("../../../agents/cookoff-offer.md");
 const REVIEW: &str = include_str!("../../../agents/cookoff-review.md");
+const APPLY: &str = include_str!("../../../agents/cookoff-apply.md");
 const TICKETS: &str = include_str!("../../../agents/cookoff-tickets.md");
 
 const MOST_LEADS: usize = 20;
@@ -131,6 +133,30 @@ pub fn tickets(cookoff: &Cookoff, assessment: &Assessment) -> Prompt {
             listing("Questions being settled", questions),
         ]),
         turn: TICKETS.into(),
+    }
+}
+
+pub fn apply(cookoff: &Cookoff, changes: &[SpecChange]) -> Prompt {
+    let (mut decisions, mut errata) = (Vec::new(), Vec::new());
+    for change in changes {
+        let SpecChange { source, question, sentence, lines, overrules, .. } = change;
+        let (id, may_edit) = (source.to_string(), spans(&change.reach(&cookoff.spec)));
+        match source {
+            Source::Decision(_) => decisions.push(json!({
+                "id": id, "lines": lines, "question": question, "decision": sentence,
+                "overrules": overrules, "may_edit": may_edit,
+            })),
+            Source::Erratum(..) => errata.push(json!({
+                "id": id, "lines": lines, "fix": sentence, "overrules": overrules, "may_edit": may_edit,
+            })),
+        }
+    }
+    Prompt {
+        briefing: joined([spec(cookoff), APPLY.into()]),
+        turn: joined([
+            listing("Decisions to write", decisions),
+            listing("Errata to correct", errata),
+        ]),
     }
 }
 

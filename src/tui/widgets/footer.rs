@@ -82,13 +82,14 @@ fn need(footer: &Footer<'_>, action: Action) -> u8 {
     match action {
         Action::Help => 5,
         Action::Cookoff(Cookoff::Resume) | Action::Card(Card::Pick(_) | Card::Confirm) => 4,
-        Action::Cookoff(Cookoff::Export) if footer.is_time_to_export => 4,
+        Action::Apply(_) => 4,
+        Action::Cookoff(Cookoff::Export | Cookoff::Apply) if footer.is_time_to_export => 4,
         Action::Card(Card::Answer | Card::Reopen)
         | Action::Cookoff(Cookoff::Undo | Cookoff::Enough)
         | Action::Back => 3,
         Action::ShowTasks if footer.status.is_none() => 2,
         Action::Card(Card::ShowCode | Card::Sideways(_)) | Action::Quit => 1,
-        Action::Cookoff(Cookoff::Export | Cookoff::Focus(_))
+        Action::Cookoff(Cookoff::Export | Cookoff::Apply | Cookoff::Focus(_))
         | Action::Card(Card::ShowLines)
         | Action::ShowTasks
         | Action::Theme

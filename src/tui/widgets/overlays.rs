@@ -8,6 +8,7 @@ use ratatui::text::Line;
 use super::draw::{self, Row, keycap, plain, span, wrap};
 use super::text;
 use crate::cookoff::rules::Tag;
+use crate::tui::applying;
 use crate::tui::keys::{self, Binding, KeyScope};
 use crate::tui::theme::Theme;
 use crate::tui::ui::{Confirmation, Overlay, Purpose, Ui};
@@ -67,6 +68,7 @@ pub fn draw(ui: &Ui, scopes: &[KeyScope], frame: &mut Frame) {
                 frame.render_widget(&**text_box, block.inner(area));
                 frame.render_widget(block, area);
             }
+            Overlay::Apply { stage, scroll, .. } => applying::draw(ui, stage, *scroll, frame),
             Overlay::Code { file, reader } => {
                 draw::blank(frame, body, theme);
                 text::code(ui, reader).draw(file, frame);

@@ -3,6 +3,7 @@
 use super::state::{CookoffScreen, Pane, Tab};
 use super::view::layout::Layout;
 use crate::cookoff::record::Exam;
+use crate::cookoff::rules::apply::SpecChange;
 use crate::cookoff::rules::{Decision, chef};
 use crate::tui::keys::{CardAction, CookoffAction, TicketAction};
 use crate::tui::ui::Ui;
@@ -34,6 +35,9 @@ pub fn cookoff(screen: &CookoffScreen, ui: &Ui, action: CookoffAction) -> bool {
         CookoffAction::Enough => screen.snapshot.live,
         CookoffAction::Resume => screen.can_resume(),
         CookoffAction::Note(_) => !screen.notes.is_empty(),
+        CookoffAction::Apply => {
+            is_idle(screen) && !screen.snapshot.outdated && SpecChange::any_in(&screen.assessment)
+        }
         CookoffAction::Export => {
             is_idle(screen) && !screen.snapshot.outdated && !screen.is_exporting
         }

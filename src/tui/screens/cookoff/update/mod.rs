@@ -10,6 +10,7 @@ use crate::cookoff::grilled;
 use crate::cookoff::rules::chef::{self, Move};
 use crate::cookoff::sheet;
 use crate::sys::text::one_line;
+use crate::tui::applying;
 use crate::tui::keys::CookoffAction;
 use crate::tui::messages::Effect;
 use crate::tui::step::{Step, cycle};
@@ -41,6 +42,7 @@ pub fn act(screen: &mut CookoffScreen, ui: &mut Ui, action: CookoffAction) {
             (screen.failure, screen.notices) = (None, Vec::new());
             ui.send(AppCommand::Resume);
         }
+        CookoffAction::Apply => applying::open(ui, screen.snapshot.paths.clone(), false),
         CookoffAction::Export => ui.send(AppCommand::CheckExport),
     }
 }

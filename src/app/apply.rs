@@ -1,0 +1,138 @@
+//! Writes a spec's decisions into it, in two steps: a redraft to look at, and then the file.
+
+use std::cell::Cell;
+
+use jiff::ZonedDateTime;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::CookoffOptions;
+use super::exam::AgentSource;
+use crate::agent::{self, Identity, Request, Signal, Thread, Usage, schema};
+use crate::cookoff::Seat;
+use crate::cookoff::rules::apply::{ProposedEdits, Redraft, Source, SpecChange};
+use crate::cookoff::run::prompts::{self, Prompt, ROLE};
+use crate::cookoff::store::{CookoffHandle, Rewrite, SpecPaths};
+use crate::spec;
+use crate::sys::text::{count, digest};
+use crate::sys::{Error, Hint, Result, files};
+
+/// A redraft that waits for the Chef's yes.
+#[derive(Debug, Clone)]
+pub struct PendingRedraft {
+    pub paths: SpecPaths,
+    pub redraft: Redraft,
+    pub is_offline: bool,
+    pub usage: Usage,
+}
+
+/// The latest reply, so that the diff which was shown is the one written, and is paid for once.
+#[derive(Serialize, Deserialize)]
+struct KeptEdits {
+    prompt_digest: String,
+    day: Date,
+    reply: ProposedEdits,
+}
+
+pub async fn propose(
+    options: CookoffOptions,
+    offline: bool,
+    notify: &dyn Fn(String),
+) -> Result<PendingRedraft> {
+    let (handle, changes) = open(&options.paths)?;
+    let options = options.continuing(&handle);
+    let (paths, usage) = (options.paths.clone(), Cell::default());
+    let saved = spec::read_file(&paths.spec)?;
+    if let unchecked @ 1.. = handle.unchecked_answers() {
+        notify(format!(
+            "No agent has checked {} of yours for clashes.",
+            count(unchecked, "answer")
+        ));
+    }
+
+    // A spec that was examined offline has no agents, and the demo's cannot write.
+    let agents = handle.cookoff().exam().and_then(|exam| options.agents_of(exam, handle.cookoff()));
+    let calls = !offline && !changes.is_empty() && options.agent_source == AgentSource::Installed;
+    let writer = agents.filter(|_| calls).map(|agents| agents[Seat::A].clone());
+    let redraft = match &writer {
+        Some(writer) => {
+            let prompt = prompts::apply(handle.cookoff(), &changes);
+            let kept = edits(&options, writer, prompt, &usage, notify).await?;
+            Redraft::of(&saved, changes, Some(&kept.reply), kept.day)
+        }
+        None => Redraft::of(&saved, changes, None, ZonedDateTime::now().date()),
+    };
+    Ok(PendingRedraft { paths, redraft, is_offline: writer.is_none(), usage: usage.get() })
+}
+
+pub fn write(PendingRedraft { paths, redraft, .. }: &PendingRedraft) -> Result<()> {
+    let (mut handle, due) = open(paths)?;
+    if !redraft.written().all(|change| due.contains(change)) {
+        return Err(Error::new("a decision has changed since the diff was made")
+            .with_hint(Hint::retry_after("")));
+    }
+    let (mut decisions, mut errata) = (Vec::new(), Vec::new());
+    for change in redraft.written() {
+        match &change.source {
+            Source::Decision(id) => decisions.push(*id),
+            Source::Erratum(_, erratum) => errata.push(erratum.clone()),
+        }
+    }
+    handle.apply(Rewrite { old: redraft.old.clone(), new: redraft.new.clone(), decisions, errata })
+}
+
+fn open(paths: &SpecPaths) -> Result<(CookoffHandle, Vec<SpecChange>)> {
+    let handle = CookoffHandle::open(paths.named_grilled.as_ref().unwrap_or(&paths.spec))?;
+    let assessment = handle.assessment();
+    let why = if handle.is_outdated() {
+        "has been edited since it was examined"
+    } else if !assessment.finished {
+        "has not been examined to the end"
+    } else {
+        let changes = SpecChange::all(handle.cookoff(), &assessment);
+        return Ok((handle, changes));
+    };
+    let cause = format!("{} {why}", files::shown(&paths.spec));
+    Err(Error::new(cause).with_hint(Hint::Examine(paths.spec.clone())))
+}
+
+async fn edits(
+    options: &CookoffOptions,
+    writer: &Identity,
+    Prompt { briefing, turn }: Prompt,
+    usage: &Cell<Usage>,
+    notify: &dyn Fn(String),
+) -> Result<KeptEdits> {
+    let folder = options.paths.create_folder()?;
+    let path = folder.join("edits.json");
+    let prompt_digest = digest(format!("{briefing}{turn}"));
+    let kept = files::read_cached::<KeptEdits>(&path)?;
+    if let Some(kept) = kept.filter(|kept| kept.prompt_digest == prompt_digest) {
+        notify("Nothing has changed, so these are the edits that were proposed before.".into());
+        return Ok(kept);
+    }
+
+    let (agent, name) = (options.agent(writer)?, &writer.name);
+    let billing = agent.prepare().await.map_err(|failure| failure.into_error(name))?;
+    notify(format!("Asking {name} for the edits, in one call: {billing}."));
+    let request = Request {
+        role: ROLE,
+        briefing,
+        prompt: turn,
+        schema: schema::of::<ProposedEdits>(),
+        thread: Thread::Single,
+        folder: options.paths.root().to_owned(),
+        hidden: options.paths.cookoffs(),
+        shell: None,
+    };
+    let listen = |signal| {
+        if let Signal::Spent(more) = signal {
+            usage.update(|usage| usage + more);
+        }
+    };
+    let answered = agent::ask::<ProposedEdits>(&*agent, request, &listen).await;
+    let reply = answered.map_err(|failure| failure.into_error(name))?.value;
+    let kept = KeptEdits { prompt_digest, day: ZonedDateTime::now().date(), reply };
+    files::replace_like(&path, serde_json::json!(kept).to_string(), &options.paths.spec, &folder)?;
+    Ok(kept)
+}

@@ -1,0 +1,12 @@
+//! Writes a spec's settled decisions and errata into its own text.
+
+mod changes;
+mod edits;
+mod inserting;
+mod redraft;
+mod spec_kit;
+
+pub use changes::{Source, SpecChange};
+pub use edits::{Edit, EditFault, ProposedEdits};
+pub use inserting::Obstacle;
+pub use redraft::{Fate, Redraft};

@@ -1,0 +1,141 @@
+//! The spec with its changes written in, and what became of each.
+
+use std::time::Duration;
+
+use jiff::civil::Date;
+use similar::TextDiff;
+
+use super::changes::{Source, SpecChange};
+use super::edits::{self, EditFault, ProposedEdits};
+use super::inserting::{self, Obstacle};
+use super::spec_kit;
+use crate::spec::{Moves, Passage, Spec, splice};
+use crate::sys::text::{clip, count};
+
+/// After this the diff settles for longer hunks.
+const DIFF_TIME: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Redraft {
+    /// Both as they are saved.
+    pub old: String,
+    pub new: String,
+    pub fates: Vec<(SpecChange, Fate)>,
+    /// Words of the new text that the agent thinks false, and could not edit.
+    pub doubtful: Vec<Passage>,
+}
+
+/// Each refusal is that of an agent's edits. With no agent there is none.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Edited,
+    Inserted(Option<EditFault>),
+    LeftOut(Option<EditFault>, Obstacle),
+}
+
+impl Fate {
+    pub fn is_written(self) -> bool {
+        !matches!(self, Self::LeftOut(..))
+    }
+
+    /// Why it did not go the best way that was open to it.
+    pub fn why(self) -> Option<String> {
+        match self {
+            Self::Edited | Self::Inserted(None) => None,
+            Self::Inserted(Some(refusal)) => Some(refusal.to_string()),
+            Self::LeftOut(None, obstacle) => Some(obstacle.to_string()),
+            Self::LeftOut(Some(refusal), obstacle) => Some(format!("{refusal}; and {obstacle}")),
+        }
+    }
+}
+
+impl Redraft {
+    /// `reply` is `None` if no agent was asked.
+    pub fn of(
+        saved: &str,
+        changes: Vec<SpecChange>,
+        reply: Option<&ProposedEdits>,
+        today: Date,
+    ) -> Self {
+        let examined = Spec::new(saved);
+        let checked = edits::check(&examined, &changes, reply.map_or(&[], |reply| &reply.edits));
+        let new = splice::apply(saved, &examined, &checked.splices);
+
+        let edited = Spec::new(&new);
+        let refused = changes.iter().zip(&checked.refusals).filter(|(_, why)| why.is_some());
+        let refused: Vec<_> = refused.map(|(change, _)| change).collect();
+        let (splices, obstacles) =
+            inserting::insert(&examined, &checked.splices, &edited, &refused);
+        let new = splice::apply(&new, &edited, &splices);
+
+        let mut obstacles = obstacles.into_iter();
+        let fate = |refusal: Option<EditFault>| {
+            let Some(refusal) = refusal else { return Fate::Edited };
+            let refusal = reply.map(|_| refusal);
+            let obstacle = obstacles.next().flatten();
+            obstacle.map_or(Fate::Inserted(refusal), |obstacle| Fate::LeftOut(refusal, obstacle))
+        };
+        let fates = changes.into_iter().zip(checked.refusals.into_iter().map(fate)).collect();
+        let mut redraft = Self { old: saved.to_owned(), new, fates, doubtful: Vec::new() };
+
+        let written = Spec::new(&redraft.new);
+        let decisions: Vec<_> = redraft.written().filter(|it| is_decision(it)).collect();
+        let record = spec_kit::clarifications(&written, &decisions, today);
+        redraft.new = splice::apply(&redraft.new, &written, record.as_slice());
+        if let Some(ProposedEdits { elsewhere, .. }) = reply {
+            redraft.doubtful = still_there(&examined, &Spec::new(&redraft.new), elsewhere);
+        }
+        redraft
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = &SpecChange> {
+        self.fates.iter().filter(|(_, fate)| fate.is_written()).map(|(change, _)| change)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.written().next().is_none()
+    }
+
+    /// The hunks of a unified diff.
+    pub fn diff(&self, context: usize) -> String {
+        let (old, new) = (Spec::new(&self.old), Spec::new(&self.new));
+        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old.text(), new.text());
+        diff.unified_diff().context_radius(context).to_string()
+    }
+
+    /// What it writes, such as `3 decisions and 1 erratum`.
+    pub fn tally(&self) -> String {
+        let decisions = self.written().filter(|change| is_decision(change)).count();
+        let errata = self.written().count() - decisions;
+        let noun = if errata == 1 { "erratum" } else { "errata" };
+        match (decisions, errata) {
+            (_, 0) => count(decisions, "decision"),
+            (0, _) => format!("{errata} {noun}"),
+            _ => format!("{} and {errata} {noun}", count(decisions, "decision")),
+        }
+    }
+
+    /// A sentence on each change that fell back or was left out, and on each doubtful passage.
+    pub fn remarks(&self) -> Vec<String> {
+        let remark = |(change, fate): &(SpecChange, Fate)| {
+            let what = if fate.is_written() { "is inserted as it stands" } else { "is left out" };
+            let (source, sentence) = (&change.source, clip(&change.sentence, 40));
+            Some(format!("{source} (“{sentence}”) {what}: {}.", fate.why()?))
+        };
+        let doubt = |Passage { line, words }: &Passage| {
+            format!("Line {line} may no longer hold, and is not edited: “{}”", clip(words, 200))
+        };
+        self.fates.iter().filter_map(remark).chain(self.doubtful.iter().map(doubt)).collect()
+    }
+}
+
+/// Those of `passages` that are in both texts, at their lines in the new one.
+fn still_there(old: &Spec, new: &Spec, passages: &[Passage]) -> Vec<Passage> {
+    let moves = Moves::between(old, new);
+    let verified = passages.iter().filter_map(|passage| old.verify(passage));
+    verified.filter_map(|it| new.verify(&Passage { line: moves.nearest(it.line), ..it })).collect()
+}
+
+fn is_decision(change: &SpecChange) -> bool {
+    matches!(change.source, Source::Decision(_))
+}
