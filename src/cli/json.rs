@@ -61,6 +61,7 @@ fn decision(decision: &Decision) -> Value {
         "lines": question.lines,
         "open": decision.is_open(),
         "why": decision.why(),
+        "against": decision.against,
         "only": decision.only.map(Seat::name),
         "choices": choices.iter().map(choice).collect::<Vec<_>>(),
         "options": {"a": pick(Seat::A), "b": pick(Seat::B)},

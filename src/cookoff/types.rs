@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
@@ -299,6 +300,62 @@ pub struct Pick {
     pub stakes: Option<Stakes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub twin: Option<Twin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recalled: Option<Recalled>,
+}
+
+/// The Chef's ruling on another spec, or a note. It is a copy, so it needs no other file.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Precedent {
+    /// From the project's root.
+    pub file: String,
+    /// `None` for a note.
+    pub id: Option<Id>,
+    /// For a note, its heading.
+    pub question: String,
+    pub words: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub by: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
+    /// What the Chef has ruled against it on a later spec.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+}
+
+impl Precedent {
+    /// With who ruled, when and on what, for one who has to decide whether it still holds.
+    pub fn in_full(&self) -> String {
+        let Self { file, id, question, words, by, at, since } = self;
+        let since =
+            since.as_ref().map(|since| format!(" A later ruling went against it: “{since}”"));
+        let since = since.unwrap_or_default();
+        let Some(id) = id else { return format!("The note {file} says: “{words}”{since}") };
+        let who = if by.is_empty() { "the owner" } else { by };
+        let when = at.map(|at| format!(" on {}", at.strftime("%F"))).unwrap_or_default();
+        format!("In {file}, {id} asked “{question}” and {who} ruled{when}: “{words}”{since}")
+    }
+}
+
+impl fmt::Display for Precedent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { file, words, .. } = self;
+        match self.id {
+            Some(id) => write!(f, "ruled in {file}, {id}: “{words}”"),
+            None => write!(f, "noted in {file}: “{words}”"),
+        }
+    }
+}
+
+/// A precedent that an agent cites on a question, and how it bears on that.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recalled {
+    pub precedent: Arc<Precedent>,
+    /// The option that says what it says, if one does.
+    pub kept_by: Option<String>,
+    /// The spec's own words go against it.
+    pub is_opposed: bool,
 }
 
 /// What only the owner can supply.
@@ -374,6 +431,7 @@ pub enum Basis {
         line: Line,
         quote: String,
     },
+    Ruling(Arc<Precedent>),
     /// A citation that did not hold. It counts as a guess.
     Rejected {
         cause: String,
@@ -386,7 +444,11 @@ impl Basis {
     }
 
     pub fn is_evidence(&self) -> bool {
-        matches!(self, Self::Spec { .. } | Self::Repo { .. })
+        matches!(self, Self::Spec { .. } | Self::Repo { .. } | Self::Ruling(_))
+    }
+
+    pub fn is_ruling(&self) -> bool {
+        matches!(self, Self::Ruling(_))
     }
 }
 
@@ -396,6 +458,7 @@ impl fmt::Display for Basis {
             Self::Guess => f.write_str("no quote"),
             Self::Spec { line, quote } => write!(f, "spec line {line}: “{quote}”"),
             Self::Repo { file, line, quote } => write!(f, "{file}:{line}: “{quote}”"),
+            Self::Ruling(precedent) => precedent.fmt(f),
             Self::Rejected { cause } => write!(f, "citation rejected: {cause}"),
         }
     }

@@ -20,6 +20,7 @@ mod layout;
 mod ledger_corpus;
 mod logs;
 mod manual;
+mod memory;
 mod offline;
 mod outcomes;
 mod pipeline;

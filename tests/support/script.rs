@@ -79,6 +79,11 @@ pub fn citing(decision: &str, file: Option<&str>, words: &str) -> Value {
     with(says(decision), "quote", json!({"file": file, "line": 9, "words": words}))
 }
 
+/// Cites the remembered entry that holds `words`, as saying what the option `kept_by` does.
+pub fn recalling(pick: Value, words: &str, kept_by: &str, against: bool) -> Value {
+    with(pick, "ruling", json!({"words": words, "kept_by": kept_by, "against": against}))
+}
+
 pub fn overruling(pick: Value, line: usize, words: &str) -> Value {
     with(pick, "overrules", json!([{"line": line, "words": words}]))
 }
@@ -153,7 +158,7 @@ impl Topic {
         Some(json!({
             "n": n, "prices": options.iter().map(price).collect::<Vec<_>>(),
             "option": number(options, &own["decision"]), "overrules": overrules.collect::<Vec<_>>(),
-            "needs": own["needs"], "quote": own["quote"],
+            "needs": own["needs"], "quote": own["quote"], "ruling": recalled(call, own, options),
         }))
     }
 }
@@ -291,12 +296,24 @@ impl Script {
             "id": put["id"], "option": number(&options, &pick["decision"]),
             "own": pick["is_own"].as_bool().map(|_| own), "stakes": stakes,
             "needs": pick["needs"], "quote": pick["quote"], "twin": twin,
+            "ruling": recalled(call, pick, &options),
         }))
     }
 
     fn topic(&self, shown: &Value) -> Option<&Topic> {
         self.topics.iter().find(|topic| one_line(&topic.text) == shown["question"])
     }
+}
+
+/// Words that no entry holds are cited by a number that none has.
+fn recalled(call: &Call, pick: &Value, options: &[Value]) -> Option<Value> {
+    let cited = pick.get("ruling")?;
+    let holds = |entry: &Value| entry.to_string().contains(cited["words"].as_str().unwrap());
+    let entry = call.listing("Remembered").into_iter().find(holds);
+    Some(json!({
+        "entry": entry.map_or(999.into(), |entry| entry["entry"].clone()),
+        "option": number(options, &cited["kept_by"]), "against": cited["against"],
+    }))
 }
 
 /// A question's options in the order that the prompt numbers them.

@@ -3,6 +3,7 @@
 //! It is the truth that every clone works from. Its notes are for people, and are written anew each
 //! time. Its *record*, the hidden lines at its end, is what jeff reads back. All of this is pure.
 
+mod citations;
 mod entry;
 mod file;
 mod merge;
@@ -15,6 +16,7 @@ mod summary;
 mod version_1;
 mod writing;
 
+pub use citations::citations;
 pub use file::{GrilledFile, StandingRuling, record_digest, standing_rulings};
 pub use remarks::remarks;
 pub use restore::restore;

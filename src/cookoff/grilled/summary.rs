@@ -12,10 +12,11 @@ use crate::sys::text::{count, list};
 pub const LABEL: &str = "summary";
 const MOST_LISTED: usize = 20;
 
-const TAGS: [(Tag, &str); 6] = [
+const TAGS: [(Tag, &str); 7] = [
     (Tag::Conflict, "open, since the two agents picked differently, or two people did."),
     (Tag::NeedsMax, "open, since only the spec's owner can settle it."),
     (Tag::Decided, "settled by the owner."),
+    (Tag::Remembered, "both agents found that the owner's earlier ruling settles it."),
     (Tag::Consensus, "both agents picked it, each with no sight of the other's pick."),
     (Tag::Agreed, "both agents picked it, taking turns."),
     (Tag::PlausibleDefault, "a default that nobody has looked at closely."),

@@ -54,6 +54,17 @@ impl Choice {
             || self.other_wordings.iter().any(|other| other == decision)
     }
 
+    /// An earlier ruling goes before the other quotes, since it counts for more.
+    pub(super) fn cite(&mut self, ruling: Basis) {
+        if !self.quotes.contains(&ruling) {
+            self.quotes.insert(0, ruling);
+        }
+    }
+
+    pub(super) fn keeps_a_ruling(&self) -> bool {
+        self.quotes.iter().any(Basis::is_ruling)
+    }
+
     pub fn evidence(&self) -> Option<&Basis> {
         self.quotes.iter().find(|quote| quote.is_evidence())
     }
@@ -119,6 +130,12 @@ pub fn of(exchange: &Exchange) -> Vec<Choice> {
     }
     for option in exchange.options() {
         add(&mut choices, option);
+    }
+    for recalled in exchange.picks.iter().flatten().filter_map(|pick| pick.recalled.as_ref()) {
+        let Some(kept_by) = &recalled.kept_by else { continue };
+        if let Some(choice) = choices.iter_mut().find(|choice| choice.says(kept_by)) {
+            choice.cite(Basis::Ruling(Arc::clone(&recalled.precedent)));
+        }
     }
     choices
 }

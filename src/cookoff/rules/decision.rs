@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Choice, Reason, Tag, choices, outcome};
+use super::{Choice, Reason, Tag, choices, outcome, precedents};
 use crate::cookoff::record::{Cookoff, Exchange, Inherited, Item, Ruled, Signature};
-use crate::cookoff::{Answer, Id, Kind, Mode, Need, Question, Ruling, Seat, Stakes};
+use crate::cookoff::{Answer, Id, Kind, Mode, Need, Precedent, Question, Ruling, Seat, Stakes};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Decision {
@@ -22,6 +22,8 @@ pub struct Decision {
     pub choices: Vec<Choice>,
     /// What each agent says that only the owner can supply.
     pub needs: [Option<Need>; 2],
+    /// The ruling on another spec that this one goes against.
+    pub against: Option<Arc<Precedent>>,
     /// What goes into the spec. `None` while it is open, and if it was dismissed.
     pub settled: Option<Answer>,
     /// The Chef's word on it, also where that waits to be confirmed.
@@ -68,7 +70,11 @@ impl Decision {
 
         let mut decision = Self {
             id: item.id,
-            question: Question { stakes: outcome::stakes(item), ..item.question.clone() },
+            question: Question {
+                stakes: outcome::stakes(item),
+                kind: outcome::kind(item),
+                ..item.question.clone()
+            },
             tag: reason.tag(mode),
             reason,
             only: item.asker.filter(|_| mode == Mode::Parallel),
@@ -76,6 +82,7 @@ impl Decision {
             is_weak_card,
             choices: shown.map(choices::of).unwrap_or_default(),
             needs: Seat::BOTH.map(|seat| shown?.picks[seat].as_ref()?.need.clone()),
+            against: precedents::opposed(item).cloned(),
             settled: None,
             ruling: None,
             ruled: item.rulings.last().and_then(Ruled::signature),
@@ -154,7 +161,7 @@ impl Decision {
         self.choices.iter().find(|choice| choice.picked_by.len() == 2)
     }
 
-    /// What Enter confirms. A clash has to be looked at, so there it confirms nothing.
+    /// What Enter confirms. A clash, or setting a ruling aside, has to be looked at and chosen.
     pub fn to_confirm(&self) -> Option<&Choice> {
         match self.reason {
             Reason::TextChanged => self.choices.iter().find(|choice| choice.is_earlier),
@@ -163,7 +170,9 @@ impl Decision {
             | Reason::TwinsDiffer
             | Reason::AskedBack
             | Reason::Unclear => None,
-            _ => self.agreed().filter(|_| self.is_open()),
+            _ => self.agreed().filter(|agreed| {
+                self.is_open() && (self.against.is_none() || agreed.keeps_a_ruling())
+            }),
         }
     }
 
@@ -192,7 +201,12 @@ impl Decision {
 
     /// Why it stands as it does, with what an agent needs from the owner.
     pub fn why(&self) -> String {
-        let reason = self.reason.to_string();
+        let reason = match self.against.as_ref().filter(|_| self.is_open()) {
+            Some(earlier) => {
+                format!("{} An earlier ruling is at stake. {}", self.reason, earlier.in_full())
+            }
+            None => self.reason.to_string(),
+        };
         match self.need().map(Need::to_string) {
             Some(need) if self.is_open() && !self.reason.answers_need() => {
                 format!("{reason} {need}")
@@ -221,6 +235,8 @@ impl Decision {
                 (0, "the owner decided so earlier")
             } else if choice.picked_by.len() == 2 {
                 (1, "both agents picked it")
+            } else if choice.keeps_a_ruling() {
+                (1, "an earlier ruling speaks for it")
             } else if self.recommended() == Some(choice) {
                 (2, "only it has a quote behind it")
             } else if self.easier_to_reverse.is_some_and(|seat| choice.has_key(seat.key())) {

@@ -1,6 +1,6 @@
 //! The outcome table: what the two picks on a question come to, before the Chef has a say.
 
-use super::Reason;
+use super::{Reason, precedents};
 use crate::cookoff::record::{Exchange, Inherited, Item};
 use crate::cookoff::{Kind, Pick, Seat, Stakes};
 
@@ -8,6 +8,11 @@ use crate::cookoff::{Kind, Pick, Seat, Stakes};
 pub fn stakes(item: &Item) -> Stakes {
     let picks = item.exchanges.iter().flat_map(|exchange| &exchange.picks).flatten();
     picks.filter_map(|pick| pick.stakes).fold(item.question.stakes, Stakes::max)
+}
+
+/// To go against an earlier ruling is a contradiction, whatever the asker called it.
+pub fn kind(item: &Item) -> Kind {
+    if precedents::opposed(item).is_some() { Kind::Contradiction } else { item.question.kind }
 }
 
 /// `exchange` is the item's latest. No quote counts here: code can check that one exists, but not
@@ -40,8 +45,12 @@ pub fn of(item: &Item, exchange: &Exchange) -> Reason {
         Reason::SameAfterAskingBack
     } else if let Some(need) = need {
         Reason::OwnerOnly(need.clone())
+    } else if precedents::opposed(item).is_some() {
+        Reason::AgainstPrecedent
     } else if item.question.kind == Kind::Contradiction {
         Reason::Contradiction
+    } else if precedents::settles(exchange, &first.decision, stakes(item)) {
+        Reason::Remembered
     } else if stakes(item) == Stakes::High {
         Reason::HighStakes
     } else if item.is_follow_up {

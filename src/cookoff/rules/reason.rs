@@ -10,6 +10,7 @@ use crate::cookoff::{Mode, Need, Side};
 #[serde(into = "&str")]
 pub enum Tag {
     Decided,
+    Remembered,
     PlausibleDefault,
     NeedsMax,
     Conflict,
@@ -23,6 +24,7 @@ impl From<Tag> for &str {
     fn from(tag: Tag) -> Self {
         match tag {
             Tag::Decided => "DECIDED",
+            Tag::Remembered => "REMEMBERED",
             Tag::PlausibleDefault => "PLAUSIBLE DEFAULT",
             Tag::NeedsMax => "NEEDS MAX",
             Tag::Conflict => "CONFLICT",
@@ -66,6 +68,9 @@ pub enum Reason {
         with: Side,
         note: String,
     },
+    AgainstPrecedent,
+    /// Both agents cite one earlier ruling for the same option.
+    Remembered,
     Contradiction,
     HighStakes,
     Differ,
@@ -94,6 +99,7 @@ impl Reason {
             }
             Self::Same if mode == Mode::Relay => Tag::Agreed,
             Self::Same => Tag::Consensus,
+            Self::Remembered => Tag::Remembered,
             Self::Waiting => Tag::Pending,
             Self::Reopened
             | Self::Unclear
@@ -107,6 +113,7 @@ impl Reason {
             | Self::Silent
             | Self::OwnerOnly(_)
             | Self::Clash { .. }
+            | Self::AgainstPrecedent
             | Self::Contradiction
             | Self::HighStakes
             | Self::JudgedOpen(_) => Tag::NeedsMax,
@@ -142,6 +149,8 @@ impl fmt::Display for Reason {
                 return write!(f, "Clashes with {id}, “{decision}” {note}");
             }
             Self::Clash { with, note } => return write!(f, "Clashes with {}. {note}", with.id),
+            Self::AgainstPrecedent => "Both agents agree, but this is the owner's to settle.",
+            Self::Remembered => "Both agents find that an earlier ruling settles this.",
             Self::Contradiction => {
                 "Both agents agree, but a contradiction is the owner's to settle."
             }

@@ -87,7 +87,11 @@ fn combined(kept: &Decision, hidden: &Decision, pairing: &Pairing<'_>) -> Option
             .iter_mut()
             .find(|choice| equals.iter().any(|other| choice.says(other)));
         match equal {
-            Some(choice) => choice.other_wordings.push(wording.clone()),
+            Some(choice) => {
+                choice.other_wordings.push(wording.clone());
+                let rulings = option.quotes.iter().filter(|quote| quote.is_ruling());
+                rulings.for_each(|ruling| choice.cite(ruling.clone()));
+            }
             // Asking back has brought new options, and the twin's are from before that.
             None if kept.follow_up.is_some() => {}
             None => _ = choices::add(&mut both.choices, &option.answer)?,
@@ -110,6 +114,7 @@ fn combined(kept: &Decision, hidden: &Decision, pairing: &Pairing<'_>) -> Option
     if hidden.question.kind == Kind::Contradiction {
         both.question.kind = Kind::Contradiction;
     }
+    both.against = both.against.take().or(hidden.against.clone());
     let more_lines =
         hidden.question.lines.iter().filter(|line| !kept.question.lines.contains(line));
     both.question.lines.extend(more_lines);

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::draft::Stream;
 use super::prompts::{Prompt, ROLE};
-use super::{Halted, Progress, Run};
+use super::{Halted, Progress, Run, replies};
 use crate::agent::{self, Request, Signal, Thread, Usage, schema};
 use crate::cookoff::Mode;
 use crate::cookoff::record::{Call, Event, Findings, Job, Replied};
@@ -38,11 +38,15 @@ impl<'run> Run<'run> {
     ) -> Result<(), Halted> {
         let meter = self.admit(call, &prompt)?;
         let in_relay = self.exam().setup.mode == Mode::Relay && matches!(call.job, Job::Ask(_));
+        let mut schema = schema::of::<T>();
+        if !prompt.has_memory {
+            replies::drop_rulings(&mut schema);
+        }
         let request = Request {
             role: ROLE,
             briefing: prompt.briefing,
             prompt: prompt.turn,
-            schema: schema::of::<T>(),
+            schema,
             // Taken, not copied: a thread that is cut off mid-turn is never used again.
             thread: if in_relay {
                 self.threads[call.seat].take().map_or(Thread::Start, Thread::Continue)

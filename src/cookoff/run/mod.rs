@@ -16,12 +16,13 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use tokio::sync::Notify;
+use tokio::sync::{Notify, OnceCell};
 use tokio_util::sync::CancellationToken;
 
 pub use draft::{Draft, Stream};
 
 use super::Seat;
+use super::memory::{self, Memory};
 use super::record::{Call, Cookoff, Event, Exam, Journal, Round, Stop};
 use crate::agent::{Agent, Usage};
 use crate::sys::{Error, Result};
@@ -70,6 +71,8 @@ struct Run<'a> {
     hidden: &'a Path,
     budget: Option<u64>,
     watcher: &'a dyn Fn(Progress),
+    /// Read for the first call that needs it, and then the same for all.
+    memory: OnceCell<Memory>,
     /// The relay threads whose last turn ended cleanly in this process.
     threads: [Cell<Option<String>>; 2],
     /// Tokens that running calls are expected to use.
@@ -95,6 +98,7 @@ impl Runner<'_> {
             hidden,
             budget,
             watcher,
+            memory: OnceCell::new(),
             threads: Default::default(),
             reserved: Cell::new(0),
             error: RefCell::new(None),
@@ -123,6 +127,15 @@ impl Run<'_> {
 
     fn exam(&self) -> Ref<'_, Exam> {
         Ref::map(self.state(), |state| &state.exams[state.current])
+    }
+
+    async fn memory(&self) -> &Memory {
+        let recall = async || {
+            let spec = self.state().spec_path.clone();
+            let grilled = memory::grilled_files(self.root, &spec).await;
+            Memory::recall(self.root, &grilled, &self.state())
+        };
+        self.memory.get_or_init(recall).await
     }
 
     fn is_done(&self, call: Call) -> bool {

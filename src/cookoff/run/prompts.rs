@@ -7,6 +7,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
+use crate::cookoff::memory::Memory;
 use crate::cookoff::record::{Call, Cookoff, Exam, Job, Round, Scope, Slot};
 use crate::cookoff::rules::apply::{Source, SpecChange};
 use crate::cookoff::rules::{Assessment, Choice, Decision, checks, rubric};
@@ -25,6 +26,7 @@ const TERMS: &str = include_str!("../../../agents/cookoff-terms.md");
 const RELAY: &str = include_str!("../../../agents/cookoff-relay.md");
 const SCORES: &str = include_str!("../../../agents/cookoff-scores.md");
 const OFFER: &str = include_str!("../../../agents/cookoff-offer.md");
+const MEMORY: &str = include_str!("../../../agents/cookoff-memory.md");
 const REVIEW: &str = include_str!("../../../agents/cookoff-review.md");
 const APPLY: &str = include_str!("../../../agents/cookoff-apply.md");
 const TICKETS: &str = include_str!("../../../agents/cookoff-tickets.md");
@@ -37,6 +39,23 @@ const MOST_FOLLOW_UPS: usize = 3;
 pub struct Prompt {
     pub briefing: String,
     pub turn: String,
+    /// It lists earlier rulings, so the reply may cite them.
+    pub has_memory: bool,
+}
+
+impl Prompt {
+    fn new(briefing: String, turn: String) -> Self {
+        Self { briefing, turn, has_memory: false }
+    }
+
+    pub fn remembering(self, memory: &Memory) -> Self {
+        if memory.is_empty() {
+            return self;
+        }
+        let remembered = listing("Remembered", memory.entries());
+        let briefing = joined([self.briefing, remembered, MEMORY.into()]);
+        Self { briefing, has_memory: true, ..self }
+    }
 }
 
 pub fn ask(
@@ -77,7 +96,7 @@ pub fn ask(
             )
         }
     });
-    Prompt { briefing: joined(briefing), turn: joined(turn) }
+    Prompt::new(joined(briefing), joined(turn))
 }
 
 pub fn pick(cookoff: &Cookoff, assessment: &Assessment, call: Call, slots: &[Slot]) -> Prompt {
@@ -85,10 +104,10 @@ pub fn pick(cookoff: &Cookoff, assessment: &Assessment, call: Call, slots: &[Slo
         Job::PickAgain(_) => "Pick on each of them, in the light of what `owner_says`.",
         _ => "Pick on each of them.",
     };
-    Prompt {
-        briefing: joined([material(cookoff, assessment), PICK.into(), TERMS.into()]),
-        turn: joined([picking(cookoff, assessment, slots), note.into()]),
-    }
+    Prompt::new(
+        joined([material(cookoff, assessment), PICK.into(), TERMS.into()]),
+        joined([picking(cookoff, assessment, slots), note.into()]),
+    )
 }
 
 pub fn offer(cookoff: &Cookoff, assessment: &Assessment, slots: &[Slot]) -> Prompt {
@@ -97,13 +116,13 @@ pub fn offer(cookoff: &Cookoff, assessment: &Assessment, slots: &[Slot]) -> Prom
         shown["so_far"] = so_far(assessment, slot.id);
         with_owners_words(shown, cookoff, slot.id)
     });
-    Prompt {
-        briefing: joined([material(cookoff, assessment), OFFER.into(), TERMS.into()]),
-        turn: joined([
+    Prompt::new(
+        joined([material(cookoff, assessment), OFFER.into(), TERMS.into()]),
+        joined([
             also_raised(cookoff, assessment, slots),
             listing("Questions that need options", questions),
         ]),
-    }
+    )
 }
 
 pub fn review(cookoff: &Cookoff, assessment: &Assessment, typed: &[(Id, String)]) -> Prompt {
@@ -115,25 +134,22 @@ pub fn review(cookoff: &Cookoff, assessment: &Assessment, typed: &[(Id, String)]
         shown["answer"] = text.as_str().into();
         shown
     });
-    Prompt {
-        briefing: joined([spec(cookoff), REVIEW.into()]),
-        turn: joined([
+    Prompt::new(
+        joined([spec(cookoff), REVIEW.into()]),
+        joined([
             listing("Other decisions", others.map(|decision| standing(cookoff, decision))),
             listing("The owner's answers", answers),
         ]),
-    }
+    )
 }
 
 /// Beside an exam it starts at once, and so lists only the questions from before that.
 pub fn tickets(cookoff: &Cookoff, assessment: &Assessment) -> Prompt {
     let questions = assessment.decisions.iter().map(|decision| question(cookoff, decision.id));
-    Prompt {
-        briefing: joined([
-            material(cookoff, assessment),
-            listing("Questions being settled", questions),
-        ]),
-        turn: TICKETS.into(),
-    }
+    Prompt::new(
+        joined([material(cookoff, assessment), listing("Questions being settled", questions)]),
+        TICKETS.into(),
+    )
 }
 
 pub fn apply(cookoff: &Cookoff, changes: &[SpecChange]) -> Prompt {

@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use super::evidence::QuoteChecker;
 use super::replies::{
-    Asked, Citation, RawClash, RawOffer, RawOption, RawPick, RawSide, RawTwin, Reviews, Sealed,
+    Asked, Citation, RawClash, RawOffer, RawOption, RawPick, RawRecalled, RawSide, RawTwin,
+    Reviews, Sealed,
 };
+use crate::cookoff::memory::Memory;
 use crate::cookoff::record::{Cookoff, Findings, Offer, Posed, Slot};
 use crate::cookoff::rules::{Assessment, questions};
 use crate::cookoff::{
-    Answer, ByDimension, Clash, Erratum, Id, Need, Pick, Question, Review, Score, Scores, Side,
-    Twin,
+    Answer, Basis, ByDimension, Clash, Erratum, Id, Need, Pick, Question, Recalled, Review, Score,
+    Scores, Side, Twin,
 };
 use crate::spec::Passage;
 use crate::sys::text::one_line;
@@ -20,6 +22,8 @@ use crate::sys::text::one_line;
 pub struct ReplyReader<'a> {
     pub cookoff: &'a Cookoff,
     pub quotes: QuoteChecker<'a>,
+    /// What the call was shown.
+    pub memory: Option<&'a Memory>,
 }
 
 impl ReplyReader<'_> {
@@ -32,10 +36,16 @@ impl ReplyReader<'_> {
             let answer = own
                 .filter(|own| !own.decision.is_empty())
                 .or(offered.map(|option| Answer::saying(&option.decision)));
+            let wording = |number: Option<usize>| match number {
+                Some(number) => nth(options, number).map(|option| option.decision.clone()),
+                // No option keeps the ruling, so it has written one that does.
+                None => raw.own.as_ref().map(|own| one_line(&own.decision)),
+            };
+            let pick = self.pick(answer, raw.needs.as_ref(), raw.quote.as_ref());
             Some(Pick {
                 stakes: Some(raw.stakes),
                 twin: raw.twin.as_ref().and_then(|twin| self.twin(options, twin)),
-                ..self.pick(answer, raw.needs.as_ref(), raw.quote.as_ref())
+                ..self.citing(pick, raw.ruling.as_ref(), wording)
             })
         };
         slots.iter().map(|slot| (*slot, pick(*slot).unwrap_or_default())).collect()
@@ -60,7 +70,9 @@ impl ReplyReader<'_> {
         let options = posed.options.iter().flatten().map(in_full).collect();
         let pick = raw.map(|raw| {
             let picked = nth(&listed, raw.option).filter(|option| !option.is_empty());
-            self.pick(picked.map(Answer::saying), raw.needs.as_ref(), raw.quote.as_ref())
+            let pick =
+                self.pick(picked.map(Answer::saying), raw.needs.as_ref(), raw.quote.as_ref());
+            self.citing(pick, raw.ruling.as_ref(), |number| nth(&listed, number?).cloned())
         });
         (Offer { options, reply: String::new() }, pick.unwrap_or_default())
     }
@@ -78,9 +90,10 @@ impl ReplyReader<'_> {
         let options =
             questions::shuffled(&slot.id.to_string(), &wordings).into_iter().filter_map(in_full);
         let picked = nth(&wordings, raw.option).filter(|option| !option.is_empty());
+        let pick = self.pick(picked.map(Answer::saying), raw.needs.as_ref(), raw.quote.as_ref());
         (
             Offer { options: options.cloned().collect(), reply: one_line(&raw.reply) },
-            self.pick(picked.map(Answer::saying), raw.needs.as_ref(), raw.quote.as_ref()),
+            self.citing(pick, raw.ruling.as_ref(), |number| nth(&wordings, number?).cloned()),
         )
     }
 
@@ -151,6 +164,25 @@ impl ReplyReader<'_> {
             need: need.map(|need| Need { what: one_line(&need.what), blocks: need.blocks }),
             ..Pick::default()
         }
+    }
+
+    /// The agent only names a ruling by its number. Code copies the words, so they are the Chef's.
+    fn citing(
+        &self,
+        mut pick: Pick,
+        cited: Option<&RawRecalled>,
+        wording: impl Fn(Option<usize>) -> Option<String>,
+    ) -> Pick {
+        let Some(RawRecalled { entry, option, against }) = cited else { return pick };
+        if let Some(precedent) = self.memory.and_then(|memory| memory.get(*entry)) {
+            let precedent = Arc::new(precedent.clone());
+            pick.recalled =
+                Some(Recalled { precedent, kept_by: wording(*option), is_opposed: *against });
+        } else if let Some(answer) = pick.answer.as_mut().filter(|answer| answer.basis.is_guess()) {
+            let cause = "there is no such earlier ruling".into();
+            Arc::make_mut(answer).basis = Basis::Rejected { cause };
+        }
+        pick
     }
 
     fn option(&self, RawOption { decision, price, overrules }: &RawOption) -> Answer {

@@ -4,6 +4,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::cookoff::{Dimension, Erratum, Id, Kind, Need, Scores, Stakes};
 use crate::spec::{Line, Passage};
@@ -70,6 +71,7 @@ pub struct Sealed {
     pub overrules: Vec<Overruling>,
     pub needs: Option<Need>,
     pub quote: Option<Citation>,
+    pub ruling: Option<RawRecalled>,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -87,6 +89,7 @@ pub struct RawPick {
     pub stakes: Stakes,
     pub needs: Option<Need>,
     pub quote: Option<Citation>,
+    pub ruling: Option<RawRecalled>,
     pub twin: Option<RawTwin>,
 }
 
@@ -112,6 +115,7 @@ pub struct RawOffer {
     pub option: usize,
     pub needs: Option<Need>,
     pub quote: Option<Citation>,
+    pub ruling: Option<RawRecalled>,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -130,6 +134,13 @@ pub struct Citation {
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
+pub struct RawRecalled {
+    pub entry: usize,
+    pub option: Option<usize>,
+    pub against: bool,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
 pub struct RawClash {
     pub first: RawSide,
     pub second: RawSide,
@@ -140,6 +151,19 @@ pub struct RawClash {
 pub struct RawSide {
     pub id: Id,
     pub option: Option<usize>,
+}
+
+/// Takes `ruling` out of a reply's schema, for a prompt that has none to cite.
+pub fn drop_rulings(schema: &mut Value) {
+    let lists = schema["properties"].as_object_mut().into_iter().flat_map(|all| all.values_mut());
+    for entry in lists.filter_map(|list| list.get_mut("items")) {
+        if let Some(Value::Object(fields)) = entry.get_mut("properties") {
+            fields.shift_remove("ruling");
+        }
+        if let Some(Value::Array(required)) = entry.get_mut("required") {
+            required.retain(|field| field != "ruling");
+        }
+    }
 }
 
 impl From<Opening> for Turn {

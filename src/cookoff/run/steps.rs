@@ -30,6 +30,7 @@ impl Run<'_> {
         if self.is_done(call) {
             return Ok(());
         }
+        let memory = self.memory().await;
         let is_relay = self.exam().setup.mode == Mode::Relay;
         let asking = Asking {
             run: self,
@@ -40,7 +41,8 @@ impl Run<'_> {
             posed: RefCell::new(None),
         };
         let assessment = self.assessment();
-        let prompt = prompts::ask(&self.state(), &assessment, seat, round, &asking.to_pick);
+        let prompt = prompts::ask(&self.state(), &assessment, seat, round, &asking.to_pick)
+            .remembering(memory);
         // A failure to record has halted the run by itself.
         let watch = |stream: Option<&Stream>| drop(asking.follow(stream));
         let read = |turn: Turn| asking.conclude(turn, &assessment);
@@ -61,8 +63,9 @@ impl Run<'_> {
         if slots.is_empty() {
             return Ok(());
         }
+        let memory = self.memory().await;
         let assessment = self.assessment();
-        let prompt = prompts::pick(&self.state(), &assessment, call, slots);
+        let prompt = prompts::pick(&self.state(), &assessment, call, slots).remembering(memory);
         let read = |reply: Picks| {
             Ok(self.read(|reader| {
                 let picks = reader.picks(slots, &reply.picks);
@@ -77,7 +80,8 @@ impl Run<'_> {
     /// A gives options to questions that have none, and seals its picks.
     pub(super) async fn offer(&self, slots: &[Slot]) -> Result<(), Halted> {
         let Some(first) = slots.first() else { return Ok(()) };
-        let prompt = prompts::offer(&self.state(), &self.assessment(), slots);
+        let memory = self.memory().await;
+        let prompt = prompts::offer(&self.state(), &self.assessment(), slots).remembering(memory);
         let read = |reply: Offers| {
             let mut findings = Findings::default();
             for slot in slots {
@@ -115,7 +119,7 @@ impl Run<'_> {
         let cookoff = &*self.state();
         let quotes =
             QuoteChecker { root: self.root, spec_path: &cookoff.spec_path, spec: &cookoff.spec };
-        work(&ReplyReader { cookoff, quotes })
+        work(&ReplyReader { cookoff, quotes, memory: self.memory.get() })
     }
 }
 

@@ -206,7 +206,7 @@ pub fn spinner(ui: &Ui) -> &'static str {
 /// A symbol goes with each colour, for those who cannot tell the colours apart.
 pub fn look(tag: Tag, theme: &Theme) -> (&'static str, Style) {
     match tag {
-        Tag::Decided => ("●", theme.accent),
+        Tag::Decided | Tag::Remembered => ("●", theme.accent),
         Tag::Agreed | Tag::Consensus => ("✓", theme.good),
         Tag::PlausibleDefault => ("≈", theme.good),
         Tag::Conflict => ("≠", theme.bad),

@@ -14,12 +14,13 @@ use crate::tui::theme::Theme;
 use crate::tui::ui::{Confirmation, Overlay, Purpose, Ui};
 
 const HELP_WIDTH: u16 = 88;
-const LEGEND: [(Tag, &str); 5] = [
+const LEGEND: [(Tag, &str); 6] = [
     (Tag::Conflict, "The two agents picked differently"),
     (Tag::NeedsMax, "It needs you: the agents cannot settle it"),
     (Tag::Consensus, "Both picked the same option; AGREED in relay"),
     (Tag::PlausibleDefault, "Agreed in a follow-up, or accepted in bulk"),
     (Tag::Decided, "You settled it"),
+    (Tag::Remembered, "Your ruling on another spec settles it"),
 ];
 
 /// `scopes` are those that the help explains.

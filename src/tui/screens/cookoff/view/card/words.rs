@@ -150,6 +150,7 @@ pub fn no_card(ui: &Ui, screen: &CookoffScreen, width: usize) -> Vec<Vec<Row>> {
         let counts = [
             (&[Tag::Agreed, Tag::Consensus][..], "agreed"),
             (&[Tag::PlausibleDefault], "by default"),
+            (&[Tag::Remembered], "remembered"),
             (&[Tag::Decided], "decided by you"),
         ];
         let counts = counts

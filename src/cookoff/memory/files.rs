@@ -1,0 +1,89 @@
+//! Reads the repository's other grilled files, and the notes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::notes::{self, Part};
+use crate::cookoff::grilled::{self, StandingRuling};
+use crate::cookoff::{Id, Precedent, Recalled};
+use crate::spec::{self, Spec};
+use crate::sys::Result;
+use crate::sys::git::{self, AsyncGit};
+use crate::sys::text::one_line;
+use crate::workspace::paths::MEMORY;
+
+/// The rulings in the grilled file at `path`, and the precedents that were cited there.
+pub fn rulings(root: &Path, path: &Path) -> (Vec<Precedent>, BTreeMap<Id, Vec<Recalled>>) {
+    let text = read(&root.join(path), spec::read_grilled);
+    let file = name(path);
+    let precedent = |StandingRuling { id, question, decision, by, at }| Precedent {
+        file: file.clone(),
+        id: Some(id),
+        question: one_line(&question),
+        words: one_line(&decision),
+        by: one_line(&by),
+        at,
+        since: None,
+    };
+    (
+        grilled::standing_rulings(&text).into_iter().map(precedent).collect(),
+        grilled::citations(&text),
+    )
+}
+
+pub fn notes(root: &Path) -> Vec<Precedent> {
+    if root.join(MEMORY).ancestors().take(2).any(Path::is_symlink) {
+        return Vec::new();
+    }
+    let of_file = |path: &PathBuf| {
+        let file = name(path);
+        let parts = notes::parts(&Spec::new(&read(&root.join(path), spec::read_file)));
+        parts.into_iter().map(move |Part { heading, words }| Precedent {
+            file: file.clone(),
+            question: heading,
+            words,
+            ..Precedent::default()
+        })
+    };
+    listed(root, Path::new(MEMORY), ".md").iter().flat_map(of_file).collect()
+}
+
+/// From the root. With no git to say what belongs, only those in the root and beside the spec.
+pub async fn grilled_files(root: &Path, spec: &Path) -> Vec<PathBuf> {
+    let mut paths = if git::top_level(root).is_some() {
+        let listing =
+            ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "*.grilled.md"];
+        let paths = AsyncGit(root).paths(&listing).await;
+        paths
+            .inspect_err(|why| tracing::warn!("no ruling is remembered: {why}"))
+            .unwrap_or_default()
+    } else {
+        let folders = [Path::new(""), spec.parent().unwrap_or(spec)];
+        folders.iter().flat_map(|folder| listed(root, folder, ".grilled.md")).collect()
+    };
+    // During a merge git lists a file once for each side.
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
+fn listed(root: &Path, folder: &Path, ending: &str) -> Vec<PathBuf> {
+    let entries = root.join(folder).read_dir().into_iter().flatten().flatten();
+    let names = entries.map(|entry| entry.file_name());
+    let names = names.filter(|name| name.as_encoded_bytes().ends_with(ending.as_bytes()));
+    let mut paths: Vec<_> = names.map(|name| folder.join(name)).collect();
+    paths.sort();
+    paths
+}
+
+/// Empty unless it is a plain file that can be read. A link could lead to anything.
+fn read(path: &Path, reader: fn(&Path) -> Result<String>) -> String {
+    if !path.symlink_metadata().is_ok_and(|file| file.is_file()) {
+        return String::new();
+    }
+    reader(path).inspect_err(|why| tracing::warn!("not remembered: {why}")).unwrap_or_default()
+}
+
+fn name(path: &Path) -> String {
+    one_line(&path.to_string_lossy())
+}

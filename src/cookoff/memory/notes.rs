@@ -1,0 +1,65 @@
+//! Cuts a note into parts that can each be shown, or left out, alone.
+
+use crate::spec::{Block, BlockKind, Heading, Spec};
+use crate::sys::text::one_line;
+
+/// In bytes. A section this short stays whole, since its second half may limit its first.
+const LONGEST_WHOLE: usize = 700;
+
+pub struct Part {
+    /// What it stands under: "Never do these:" turns the meaning of an item round.
+    pub heading: String,
+    pub words: String,
+}
+
+pub fn parts(note: &Spec) -> Vec<Part> {
+    let is_text = |block: &&Block| {
+        block.parent.is_none()
+            && !matches!(block.kind, BlockKind::FrontMatter | BlockKind::Heading | BlockKind::Html)
+    };
+    let blocks: Vec<_> = note.outline().blocks.iter().filter(is_text).collect();
+    let start = |block| heading(note, block).map(|heading| heading.lines.start());
+    let sections = blocks.chunk_by(|first, second| start(first) == start(second));
+    sections.flat_map(|blocks| of_section(note, blocks)).collect()
+}
+
+fn of_section(note: &Spec, blocks: &[&Block]) -> Vec<Part> {
+    let title = heading(note, blocks[0]).map_or("", |heading| &heading.text);
+    let texts: Vec<_> =
+        blocks.iter().map(|block| one_line(note.slice(block.lines.clone()))).collect();
+    let whole = texts.join(" ");
+    if whole.len() <= LONGEST_WHOLE {
+        return vec![Part { heading: one_line(title), words: whole }];
+    }
+    let (mut parts, mut lead_in) = (Vec::new(), "");
+    for (block, words) in blocks.iter().zip(&texts) {
+        if block.kind == BlockKind::Paragraph {
+            let leads_in = words.trim_end_matches('*').ends_with(':');
+            lead_in = if leads_in && words.len() <= LONGEST_WHOLE { words } else { "" };
+            if !lead_in.is_empty() {
+                continue;
+            }
+        }
+        parts.push(Part { heading: one_line(&format!("{title} {lead_in}")), words: words.clone() });
+    }
+    parts
+}
+
+fn heading<'a>(note: &'a Spec, block: &Block) -> Option<&'a Heading> {
+    note.outline().heading_at(*block.lines.start())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_section_stays_whole_and_an_item_of_a_long_one_keeps_its_lead_in() {
+        let items = "- Log a token.\n".repeat(60);
+        let note = format!("# Time\n\nUse UTC.\n\nNot on bills.\n\n# Logs\n\nNever:\n\n{items}");
+        let parts = parts(&Spec::new(&note));
+        let shown = |at: usize| (parts[at].heading.as_str(), parts[at].words.as_str());
+        assert_eq!(shown(0), ("Time", "Use UTC. Not on bills."));
+        assert_eq!((shown(60), parts.len()), (("Logs Never:", "- Log a token."), 61));
+    }
+}
