@@ -99,7 +99,7 @@ fn open(paths: &SpecPaths) -> Result<(CookoffHandle, Vec<SpecChange>)> {
 async fn edits(
     options: &CookoffOptions,
     writer: &Identity,
-    Prompt { briefing, turn }: Prompt,
+    Prompt { briefing, turn, .. }: Prompt,
     usage: &Cell<Usage>,
     notify: &dyn Fn(String),
 ) -> Result<KeptEdits> {

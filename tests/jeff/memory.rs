@@ -126,6 +126,7 @@ fn a_question_that_a_ruling_settles_is_closed_and_cites_it_without_the_other_fil
     fs::remove_dir_all(project.path(".jeff/cookoffs")).unwrap();
     assert!(project.read("spec.grilled.md").contains(CITED));
     assert!(flowed(&project.run(&["decide", "spec.md"]).ok().out).contains(CITED));
+    project.run(&["share", "spec.md"]).prints(CITED);
     project.run(&["check", "spec.md"]).ok();
     project.run(&["decide", "spec.md", "1", "--reopen"]).ok();
     project.run(&["check", "spec.md"]).exits(1);
@@ -148,6 +149,7 @@ fn a_spec_that_goes_against_a_ruling_holds_the_gate_though_both_agents_side_with
     project.run(&["decide", "spec.md", "--defaults"]);
     project.run(&["check", "spec.md"]).exits(1);
     assert!(project.read("spec.grilled.md").contains(CITED));
+    project.run(&["share", "spec.md"]).prints(CITED);
     let shown = flowed(&project.run(&["decide", "spec.md", "1"]).ok().out);
     assert!(shown.contains(CITED) && shown.contains(RULING));
     project.run(&["decide", "spec.md", "1", "a"]).ok();

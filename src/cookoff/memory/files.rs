@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::notes::{self, Part};
+use super::notes::{self, NotePart};
 use crate::cookoff::grilled::{self, StandingRuling};
 use crate::cookoff::{Id, Precedent, Recalled};
 use crate::spec::{self, Spec};
@@ -38,7 +38,7 @@ pub fn notes(root: &Path) -> Vec<Precedent> {
     let of_file = |path: &PathBuf| {
         let file = name(path);
         let parts = notes::parts(&Spec::new(&read(&root.join(path), spec::read_file)));
-        parts.into_iter().map(move |Part { heading, words }| Precedent {
+        parts.into_iter().map(move |NotePart { heading, words }| Precedent {
             file: file.clone(),
             question: heading,
             words,

@@ -6,13 +6,13 @@ use crate::sys::text::one_line;
 /// In bytes. A section this short stays whole, since its second half may limit its first.
 const LONGEST_WHOLE: usize = 700;
 
-pub struct Part {
+pub struct NotePart {
     /// What it stands under: "Never do these:" turns the meaning of an item round.
     pub heading: String,
     pub words: String,
 }
 
-pub fn parts(note: &Spec) -> Vec<Part> {
+pub fn parts(note: &Spec) -> Vec<NotePart> {
     let is_text = |block: &&Block| {
         block.parent.is_none()
             && !matches!(block.kind, BlockKind::FrontMatter | BlockKind::Heading | BlockKind::Html)
@@ -23,13 +23,13 @@ pub fn parts(note: &Spec) -> Vec<Part> {
     sections.flat_map(|blocks| of_section(note, blocks)).collect()
 }
 
-fn of_section(note: &Spec, blocks: &[&Block]) -> Vec<Part> {
+fn of_section(note: &Spec, blocks: &[&Block]) -> Vec<NotePart> {
     let title = heading(note, blocks[0]).map_or("", |heading| &heading.text);
     let texts: Vec<_> =
         blocks.iter().map(|block| one_line(note.slice(block.lines.clone()))).collect();
     let whole = texts.join(" ");
     if whole.len() <= LONGEST_WHOLE {
-        return vec![Part { heading: one_line(title), words: whole }];
+        return vec![NotePart { heading: one_line(title), words: whole }];
     }
     let (mut parts, mut lead_in) = (Vec::new(), "");
     for (block, words) in blocks.iter().zip(&texts) {
@@ -40,7 +40,10 @@ fn of_section(note: &Spec, blocks: &[&Block]) -> Vec<Part> {
                 continue;
             }
         }
-        parts.push(Part { heading: one_line(&format!("{title} {lead_in}")), words: words.clone() });
+        parts.push(NotePart {
+            heading: one_line(&format!("{title} {lead_in}")),
+            words: words.clone(),
+        });
     }
     parts
 }

@@ -167,13 +167,10 @@ pub fn apply(cookoff: &Cookoff, changes: &[SpecChange]) -> Prompt {
             })),
         }
     }
-    Prompt {
-        briefing: joined([spec(cookoff), APPLY.into()]),
-        turn: joined([
-            listing("Decisions to write", decisions),
-            listing("Errata to correct", errata),
-        ]),
-    }
+    Prompt::new(
+        joined([spec(cookoff), APPLY.into()]),
+        joined([listing("Decisions to write", decisions), listing("Errata to correct", errata)]),
+    )
 }
 
 fn spec(cookoff: &Cookoff) -> String {

@@ -38,6 +38,8 @@ pub fn why(reason: &Reason) -> String {
         Reason::StillWeak => "the spec stays vague here even with all else answered",
         Reason::Unfinished => "the review stopped before both reviewers had picked",
         Reason::Waiting => "the reviewers are still working on it",
+        Reason::Remembered => "an earlier ruling settles it",
+        Reason::AgainstPrecedent => "only a person can keep an earlier ruling or set it aside",
         Reason::Silent => "a reviewer gave no answer",
         Reason::OwnerOnly(_) | Reason::JudgedOpen(_) => "the reviewers cannot know the answer",
         Reason::Contradiction => "the spec contradicts itself",

@@ -3,7 +3,7 @@
 use super::labels::{self, Label, inert};
 use super::standing;
 use crate::cookoff::record::Cookoff;
-use crate::cookoff::rules::{Assessment, Choice, Decision};
+use crate::cookoff::rules::{Assessment, Choice, Decision, Reason};
 use crate::spec::{Spec, markdown};
 use crate::sys::text::{clip, count};
 
@@ -68,12 +68,13 @@ fn verdict(assessment: &Assessment, is_outdated: bool) -> String {
 }
 
 fn decided(decision: &Decision) -> String {
+    let why = decision.grounds().filter(|_| decision.reason == Reason::Remembered);
     format!(
         "- {}. {}\n  - Settled as: {} ({})",
         decision.id,
         inert(&decision.question.text),
         inert(standing::settled_as(decision)),
-        standing::why(&decision.reason)
+        why.map_or_else(|| standing::why(&decision.reason), |cited| inert(&cited).to_string())
     )
 }
 
@@ -127,6 +128,9 @@ fn context(spec: &Spec, card: &Decision) -> Vec<String> {
     let mut add = |lead: &str, text: &str| {
         parts.extend((!text.is_empty()).then(|| format!("{lead}: {}", inert(text))));
     };
+    if let Some(earlier) = &card.against {
+        add("An earlier ruling is at stake", &earlier.in_full());
+    }
     if let Some(need) = card.need().filter(|_| card.is_open()) {
         add(
             if need.blocks { "A person must do this" } else { "Only a person can tell" },
