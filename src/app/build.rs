@@ -56,6 +56,8 @@ pub async fn prepare(
             ));
         }
     }
+    let killed = store.clone();
+    crate::sys::threads::off_thread(move || crate::build::recover(&killed)).await?;
     store.check()?;
 
     let usual = rules::usual_test_command(|manifest| root.join(manifest).exists());

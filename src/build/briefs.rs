@@ -44,7 +44,7 @@ pub async fn prompt(
     let memory = unless_long(store.memory()?, &format!("in {}", memory.display()));
     let plan = task.plan.as_ref().map(|plan| to_json(&shown(plan))).transpose()?;
     let kickbacks = task.kickbacks.iter().map(|kickback| {
-        format!("From {} to {}: {}\n", kickback.from, kickback.to, kickback.reason)
+        format!("From {} to {}: {}\n", kickback.from, kickback.to, record.in_full(&kickback.reason))
     });
     let blockers = task
         .blockers()

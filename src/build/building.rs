@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::gate::{GateResult, Gatekeeper, inspection};
 use super::log::TaskReporter;
 use super::record::TaskRecord;
 use super::replies::{Captured, Grounded, Implemented, Planned, Proof, Refactored, filled, given};
@@ -31,6 +32,7 @@ pub struct BuildSteps<'a, 'job> {
     pub record: &'a mut TaskRecord<'job>,
     pub worktree: &'a Worktree,
     pub runner: &'a CommandRunner<'job>,
+    pub gate: Gatekeeper<'job>,
     pub specialists: &'a Specialists<'job>,
     pub reporter: TaskReporter<'a>,
 }
@@ -55,7 +57,7 @@ impl BuildSteps<'_, '_> {
 
     pub async fn plan(mut self) -> Result<Vec<Change>, Halt> {
         if self.record.task().plan.is_none() {
-            self.runner.require_green(&self.record.state.base).await?;
+            self.gate.require_green(&self.record.state.base).await?;
         }
         let planned = self.specialists.consult::<Planned>(self.record, Role::Plan, "").await?;
         let (plan, commit) = (&planned.reply, &planned.commit);
@@ -175,17 +177,23 @@ impl BuildSteps<'_, '_> {
     /// The whole suite and the scan, once for each checkpoint.
     pub async fn gate(self) -> Result<Vec<Change>, Halt> {
         self.reporter.began("the suite");
-        let state = &self.record.state;
-        let Ran { code, output } = self.runner.suite(&state.checkpoint).await?;
-        if code != 0 {
-            return Ok(rejected(Stage::Implement, format!("the whole suite is red:\n{output}")));
+        let (base, work) = (self.record.state.base.clone(), self.record.state.checkpoint.clone());
+        let added = self.worktree.git().additions(&[&base, &work]).await?;
+        if let Some(why) = inspection::objection(self.record, self.worktree, &added).await? {
+            return Ok(rejected(Stage::Implement, why));
         }
-        let added = self.worktree.git().additions(&[&state.base, &state.checkpoint]).await?;
-        if added.lines().any(|line| line.starts_with("+<<<<<<< HEAD")) {
-            return Ok(rejected(Stage::Implement, "a conflict marker is left in the change"));
+        if let GateResult::Red(why) = self.gate.run(&base, &work).await? {
+            let ignored = self.worktree.ignored().await?;
+            let hint = match list(ignored.iter().take(20).map(|path| path.display())) {
+                none if none.is_empty() => none,
+                names => format!(
+                    "\nIt ran in a fresh checkout. Git ignores these, so they would not land: {names}"
+                ),
+            };
+            return Ok(rejected(Stage::Implement, format!("{why}{hint}")));
         }
         let audit = (!scan::patch(&added).is_empty()).then_some(Change::RequireAudit);
-        let verified = Change::Verified { command: self.setup.test_command.clone(), code };
+        let verified = Change::Verified { command: self.setup.test_command.clone(), code: 0 };
         Ok(audit.into_iter().chain([verified]).collect())
     }
 
@@ -214,7 +222,7 @@ impl BuildSteps<'_, '_> {
         }
         let green_run = match self.record.task().test_command() {
             None => CommandRun::new(None, UNTESTABLE),
-            Some(command) => match self.runner.run_command(command, commit).await? {
+            Some(command) => match self.runner.run_twice(command, commit).await? {
                 Ran { code: 0, output } => CommandRun::new(Some(command), output),
                 Ran { output, .. } => {
                     let why = format!("the plan's tests fail, run as `{command}`:\n{output}");

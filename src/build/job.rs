@@ -5,7 +5,8 @@ use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
 
-use super::building::BuildSteps;
+use super::building::{BuildSteps, rejected};
+use super::gate::{Gatekeeper, remarks};
 use super::judging::JudgingSteps;
 use super::landing::{Landing, LandingResult};
 use super::log::TaskReporter;
@@ -116,7 +117,14 @@ async fn open_and_run(
         specialists,
         must_finish,
     };
-    job.run().await
+    let ended = job.run().await;
+    match ended {
+        Ok(_) => worktree.remove().await,
+        Err(Halt::Asks(_) | Halt::Waits(_)) => worktree.close().await,
+        // What was cut off is set aside when the task goes on.
+        Err(Halt::Failed(_)) => {}
+    }
+    ended
 }
 
 impl<'a> TaskJob<'a> {
@@ -138,10 +146,26 @@ impl<'a> TaskJob<'a> {
                 }
                 return Err(Halt::Asks(question));
             }
+            let (stage, before) = (task.stage, self.record.state.checkpoint.clone());
             let mut changes = match self.take(step).await {
                 Err(Halt::Asks(question)) => vec![Change::Block(question)],
                 other => other?,
             };
+            if before != self.record.state.checkpoint
+                && let Some(inside) =
+                    self.worktree.left_out(&before, &self.record.state.checkpoint).await?
+            {
+                changes = rejected(
+                    stage,
+                    format!(
+                        "it wrote inside the submodule {inside}, which is another repository, and that \
+                     was undone. Do without that, or ask the Chef"
+                    ),
+                );
+            }
+            if changes.iter().any(|change| matches!(change, Change::Rejected { .. })) {
+                files::require_space(self.worktree.path())?;
+            }
             self.record.state.calls.extend(self.specialists.take_calls());
             // A task is only written as done once it has landed.
             let after = self.record.preview(changes.clone())?;
@@ -168,7 +192,8 @@ impl<'a> TaskJob<'a> {
             self.record.state.was_warned = true;
             return Err(Halt::Asks(misfit));
         }
-        if step != NextStep::Capture {
+        let patch = self.worktree.git().additions(&[&state.base, &state.checkpoint]).await?;
+        if step != NextStep::Capture && !remarks::has_conflict_marker(&patch) {
             self.runner.set_up_worktree(&state.base, &state.checkpoint).await?;
         }
         match step {
@@ -191,9 +216,14 @@ impl<'a> TaskJob<'a> {
         self.record.write(changes).await
     }
 
+    fn gate(&self) -> Gatekeeper<'a> {
+        Gatekeeper { setup: self.setup, shared: self.shared, reporter: self.reporter }
+    }
+
     fn building(&mut self) -> BuildSteps<'_, 'a> {
+        let gate = self.gate();
         let Self { setup, record, worktree, runner, specialists, reporter, .. } = self;
-        BuildSteps { setup, record, worktree, runner, specialists, reporter: *reporter }
+        BuildSteps { gate, setup, record, worktree, runner, specialists, reporter: *reporter }
     }
 
     fn judging(&self) -> JudgingSteps<'_> {
@@ -202,14 +232,14 @@ impl<'a> TaskJob<'a> {
     }
 
     fn landing(&self) -> Landing<'_> {
-        let Self { setup, shared, record, target, worktree, runner, must_finish, .. } = self;
+        let Self { setup, shared, record, target, worktree, must_finish, .. } = self;
         Landing {
             setup,
             shared,
             record,
             target,
             worktree,
-            runner,
+            gate: self.gate(),
             reporter: self.reporter,
             must_finish,
         }

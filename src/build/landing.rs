@@ -3,19 +3,17 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use super::building::rejected;
+use super::gate::{GateResult, Gatekeeper};
+use super::intent::{INTENT, Intent};
 use super::log::TaskReporter;
 use super::record::TaskRecord;
 use super::report::Halt;
-use super::runner::CommandRunner;
 use super::shared::SharedState;
 use super::target::Target;
 use super::worktree::Worktree;
 use super::{BuildSetup, TaskOutcome, bookkeeping, rules};
 use crate::sys::git::AsyncGit;
-use crate::sys::sandbox::Ran;
 use crate::sys::text::{list, to_json};
 use crate::sys::{Result, files};
 use crate::tasks::transitions::Change;
@@ -23,7 +21,6 @@ use crate::tasks::{Stage, Task};
 
 /// How often the branch may move during a landing before the task waits.
 const TRIES: usize = 5;
-const INTENT: &str = "landing.json";
 
 pub struct Landing<'a> {
     pub setup: &'a BuildSetup,
@@ -31,7 +28,7 @@ pub struct Landing<'a> {
     pub record: &'a TaskRecord<'a>,
     pub target: &'a Target,
     pub worktree: &'a Worktree,
-    pub runner: &'a CommandRunner<'a>,
+    pub gate: Gatekeeper<'a>,
     pub reporter: TaskReporter<'a>,
     /// Set once the branch begins to move. From then on a stop waits for the job's end.
     pub must_finish: &'a Cell<bool>,
@@ -47,13 +44,6 @@ pub enum LandingResult {
     },
 }
 
-/// Written before the branch moves, so that a kill at that moment lands nothing twice.
-#[derive(Serialize, Deserialize)]
-struct Intent {
-    commit: String,
-    task: Task,
-}
-
 impl Landing<'_> {
     /// `done` is the task as it will be written once it has landed.
     pub async fn land(&self, done: Task) -> Result<LandingResult, Halt> {
@@ -63,9 +53,9 @@ impl Landing<'_> {
         let judged = self.worktree.git().additions(&[base, work]).await?;
         for _ in 0..TRIES {
             let tip = self.target.tip(self.setup).await?;
-            let (commit, conflicts) =
-                self.worktree.replay([base, work, &tip], &message(&done)).await?;
+            let (mut commit, conflicts) = self.worktree.replay([base, work, &tip]).await?;
             let back = if conflicts.is_empty() {
+                commit = self.for_history(&done, &tip, &commit).await?;
                 self.objection(&done, &judged, &tip, &commit).await?
             } else {
                 Some(back_to_resolve(&done, &conflicts))
@@ -97,6 +87,13 @@ impl Landing<'_> {
         self.conclude(intent).await.map(Some)
     }
 
+    /// The same files in a commit as the user wants theirs.
+    async fn for_history(&self, done: &Task, tip: &str, commit: &str) -> Result<String> {
+        let (store, tree) = (&self.setup.store, format!("{commit}^{{tree}}"));
+        let message = rules::commit_message(done, store.workspace.config().text("commitSubject"));
+        AsyncGit(store.root()).commit_as_user(&tree, tip, &message).await
+    }
+
     /// Why `commit`, the work as it stands on `tip`, cannot land on the judgments that it has.
     async fn objection(
         &self,
@@ -108,14 +105,12 @@ impl Landing<'_> {
         let git = self.worktree.git();
         let is_as_gated = git.changed(&[&self.record.state.checkpoint, commit]).await?.is_empty()
             && done.tests.gate.as_ref().is_some_and(|gate| gate.command == self.setup.test_command);
-        self.runner.set_up_worktree(tip, commit).await?;
         if !rules::is_same_change(judged, &git.additions(&[tip, commit]).await?) {
             return Ok(Some(vec![Change::Void]));
         }
-        if !is_as_gated && let Ran { code: 1.., output } = self.runner.suite(commit).await? {
-            self.runner.require_green(tip).await?;
-            let reason =
-                format!("with the work that has landed meanwhile, the suite is red:\n{output}");
+        if !is_as_gated && let GateResult::Red(why) = self.gate.run(tip, commit).await? {
+            self.gate.require_green(tip).await?;
+            let reason = format!("with the work that has landed meanwhile, {why}");
             return Ok(Some(rejected(Stage::Implement, reason)));
         }
         Ok(None)
@@ -130,7 +125,7 @@ impl Landing<'_> {
         self.must_finish.set(true);
         let root = AsyncGit(self.setup.store.root());
         if let Some(refusal) = self.target.fast_forward(root, &intent.commit).await? {
-            self.worktree.restore(&self.record.state.checkpoint).await?;
+            let _ = std::fs::remove_file(self.worktree.beside(INTENT));
             let (branch, work) = (&self.target.branch, self.worktree.branch());
             return Err(Halt::Waits(format!(
                 "it has passed, on {work}, but {branch} cannot move. Commit the files named here, or set just those aside with `git stash push -u -- FILE`.\n{refusal}"
@@ -139,15 +134,13 @@ impl Landing<'_> {
         Ok(self.conclude(intent).await?)
     }
 
-    async fn conclude(&self, Intent { commit, task }: Intent) -> Result<TaskOutcome> {
-        let (message, defaults) = (message(&task), defaults(&task).to_vec());
-        let (target, worktree, landed) =
-            (self.target.clone(), self.worktree.clone(), commit.clone());
-        let suite = self.setup.test_command.clone();
+    async fn conclude(&self, intent: Intent) -> Result<TaskOutcome> {
+        let (commit, defaults) = (intent.commit.clone(), defaults(&intent.task).to_vec());
+        let (target, suite) = (self.target.clone(), self.setup.test_command.clone());
         let amended = self.setup.store.edit(move |writer| {
             writer.store().adopt_test_command(&suite)?;
-            bookkeeping::close(writer, task, &landed, &target)?;
-            Ok(bookkeeping::amend(writer, &worktree, &target, &landed, &message))
+            bookkeeping::close(writer, intent.task.clone(), &intent.commit, &target)?;
+            Ok(bookkeeping::amend(writer, &intent, &target))
         });
         let amended = amended.await?.unwrap_or_else(|error| {
             self.reporter.note(format!(
@@ -157,8 +150,7 @@ impl Landing<'_> {
             None
         });
         let (commit, branch) = (amended.unwrap_or(commit), self.target.branch.clone());
-        self.runner.log_suite(&commit, true).await?;
-        self.worktree.remove().await;
+        self.gate.log(&commit, true).await?;
         self.reporter.note(format!("landed on {branch} as {}", &commit[..8]));
         Ok(TaskOutcome::Landed { commit, branch, defaults })
     }
@@ -176,10 +168,4 @@ fn back_to_resolve(task: &Task, conflicts: &[PathBuf]) -> Vec<Change> {
 
 fn defaults(task: &Task) -> &[String] {
     task.ticket.as_ref().map_or(&[], |origin| &origin.defaults)
-}
-
-fn message(task: &Task) -> String {
-    let rests_on: String =
-        defaults(task).iter().map(|default| format!("\nDefault {default}")).collect();
-    format!("{}\n{rests_on}", task.commit_subject()).trim_end().to_owned()
 }

@@ -2,19 +2,24 @@
 //!
 //! [`rules`] says what comes next, and is pure. [`schedule`] starts tasks, and a [`job`] takes one
 //! through [`building`], [`judging`] and [`landing`]. Those work with the task's [`record`], its
-//! [`worktree`], a [`runner`] of commands and the [`specialists`]. The ledger is the only state: a
-//! step ends in one write to it, and a reply that came before a stop is kept, so resuming repeats
-//! no call.
+//! [`worktree`], a [`runner`] of commands, the [`gate`] and the [`specialists`]. The ledger is the
+//! only state: a step ends in one write to it, and a reply that came before a stop is kept, so
+//! resuming repeats no call.
 
 mod bookkeeping;
 mod briefs;
 mod building;
+mod checkout;
 mod crew;
+mod former;
+mod gate;
+mod intent;
 mod job;
 mod judging;
 mod landing;
 pub mod log;
 mod record;
+mod recovery;
 mod replies;
 mod report;
 mod role;
@@ -25,11 +30,14 @@ mod schedule;
 mod setup;
 mod shared;
 mod specialists;
+mod submodules;
 mod target;
 pub mod toolchain;
+mod withheld;
 mod worktree;
 
 pub use crew::Crew;
+pub use recovery::recover;
 pub use report::{BuildProgress, BuildReport, TaskOutcome, TaskReport};
 pub use schedule::{build, is_building, keep_off_trunk};
 pub use setup::{BuildSetup, Land};

@@ -1,6 +1,7 @@
 //! One task's part of the ledger, as its job reads and writes it.
 
 use super::log::TaskReporter;
+use super::withheld;
 use crate::spec::markdown::literal;
 use crate::sys::Result;
 use crate::sys::text::{clip, digest, one_line};
@@ -31,12 +32,13 @@ impl<'a> TaskRecord<'a> {
 
     /// The task as [`Self::write`] would leave it.
     pub fn preview(&self, changes: Vec<Change>) -> Result<Task> {
-        advanced(self.task.clone(), changes, self.state.clone())
+        advanced(self.task.clone(), self.without_output(changes)?, self.state.clone())
     }
 
     /// Applies `changes` to the task as it is on disk, where the Chef may have changed it.
     pub async fn write(&mut self, changes: Vec<Change>) -> Result<()> {
         let (id, state) = (self.task.id.to_string(), self.state.clone());
+        let changes = self.without_output(changes)?;
         let written = self.store.edit(move |writer| {
             let (file, task) = writer.get(&id)?;
             let task = advanced(task, changes, state)?;
@@ -44,11 +46,22 @@ impl<'a> TaskRecord<'a> {
         });
         let task = written.await?;
         for kickback in task.kickbacks.iter().skip(self.task.kickbacks.len()) {
-            self.reporter.note(format!("back to {}: {}", kickback.to, one_line(&kickback.reason)));
+            let reason = one_line(&self.in_full(&kickback.reason));
+            self.reporter.note(format!("back to {}: {reason}", kickback.to));
         }
         self.state = task.build.clone().unwrap_or_default();
         self.task = task;
         Ok(())
+    }
+
+    /// A reason from the ledger, with the output that it only points to.
+    pub fn in_full(&self, reason: &str) -> String {
+        withheld::in_full(self.store, reason)
+    }
+
+    fn without_output(&self, mut changes: Vec<Change>) -> Result<Vec<Change>> {
+        changes.iter_mut().try_for_each(|change| withheld::withhold(self.store, change))?;
+        Ok(changes)
     }
 
     /// Whether the Chef has abandoned it since it was read.

@@ -53,6 +53,8 @@ pub struct BuildReport {
     pub tasks: Vec<TaskReport>,
     /// jeff's branches that hold work which the trunk lacks.
     pub unmerged: Vec<String>,
+    /// Such as a flaky suite.
+    pub warnings: Vec<String>,
     pub usage: Usage,
     pub interrupted: bool,
 }

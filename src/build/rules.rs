@@ -1,5 +1,6 @@
 //! What a task needs next, and which task starts next.
 
+use crate::sys::text::one_line;
 use crate::tasks::transitions::awaits_council;
 use crate::tasks::validate::Summary;
 use crate::tasks::{Stage, Status, Task, TaskId};
@@ -108,6 +109,19 @@ pub fn startable<'a>(
         .min_by_key(|task| {
             (task.status == Status::Blocked, std::cmp::Reverse(task.stage), task.priority, &task.id)
         })
+}
+
+/// The message of a task's commit. `form` is the user's, with `{id}` and `{title}` in it.
+pub fn commit_message(task: &Task, form: Option<&str>) -> String {
+    // jeff finds a task's commit by this line, so it stays in the message.
+    let mut paragraphs = vec![task.commit_subject()];
+    if let Some(form) = form.filter(|form| !form.trim().is_empty()) {
+        let subject = form.replace("{id}", &task.id.to_string()).replace("{title}", &task.title);
+        paragraphs.insert(0, one_line(&subject));
+    }
+    let defaults = task.ticket.iter().flat_map(|origin| &origin.defaults);
+    paragraphs.push(defaults.map(|default| format!("Default {default}\n")).collect());
+    paragraphs.join("\n\n").trim_end().to_owned()
 }
 
 /// Whether two patches add and remove the same lines of the same files, wherever those now stand.

@@ -10,10 +10,8 @@ use super::report::Halt;
 use super::shared::SharedState;
 use super::worktree::Worktree;
 use crate::sys::sandbox::{Purpose, Ran};
-use crate::sys::text::{list, to_json};
-use crate::sys::threads::off_thread;
+use crate::sys::text::to_json;
 use crate::sys::{Result, files};
-use crate::tasks::transitions::CheckoutState;
 
 pub struct CommandRunner<'a> {
     setup: &'a BuildSetup,
@@ -64,13 +62,24 @@ impl<'a> CommandRunner<'a> {
 
     /// Runs a command at `commit`, and leaves the worktree as that commit has it.
     pub async fn run_command(&self, command: &str, commit: &str) -> Result<Ran> {
+        let _beside_others = self.shared.test_runs.read().await;
+        self.run_at(command, commit, Purpose::Check).await
+    }
+
+    /// The same for tests that should pass. If they do not, they run once more, and alone.
+    pub async fn run_twice(&self, command: &str, commit: &str) -> Result<Ran> {
+        let first = self.run_command(command, commit).await?;
+        if first.code == 0 {
+            return Ok(first);
+        }
+        let _alone = self.shared.test_runs.write().await;
         self.run_at(command, commit, Purpose::Check).await
     }
 
     async fn run_at(&self, command: &str, commit: &str, purpose: Purpose) -> Result<Ran> {
         self.worktree.restore(commit).await?;
         let mut ran = self.run(command, self.worktree.path(), purpose).await?;
-        if let (0, Some(file)) = (ran.code, self.worktree.git().changed(&[commit]).await?.first()) {
+        if let (0, Some(file)) = (ran.code, self.worktree.first_edit().await?) {
             ran = Ran {
                 code: 1,
                 output: format!(
@@ -81,59 +90,6 @@ impl<'a> CommandRunner<'a> {
         }
         self.worktree.restore(commit).await?;
         Ok(ran)
-    }
-
-    /// Runs the whole suite with no file that would not land, and logs the run.
-    pub async fn suite(&self, commit: &str) -> Result<Ran> {
-        let command = &self.setup.test_command;
-        self.worktree.restore(commit).await?;
-        let removed = self.worktree.remove_ignored(&self.last_installation()?.installed).await?;
-        let mut ran = self.run_command(command, commit).await?;
-        if !removed.is_empty() {
-            let names = list(removed.iter().take(20).map(|path| path.display()));
-            ran.output = format!(
-                "{}\nIt ran without these, which git ignores and so would not land: {names}",
-                ran.output
-            );
-        }
-        self.log_suite(commit, ran.code == 0).await?;
-        Ok(ran)
-    }
-
-    pub async fn log_suite(&self, commit: &str, is_green: bool) -> Result<()> {
-        let (store, command) = (self.setup.store.clone(), self.setup.test_command.clone());
-        let checkout = CheckoutState::clean_at(commit);
-        off_thread(move || store.log_run(&command, is_green, &checkout)).await
-    }
-
-    /// Waits unless the suite is green at `commit`. A repository with no test yet needs no baseline.
-    pub async fn require_green(&self, commit: &str) -> Result<(), Halt> {
-        let (command, mut known) =
-            (&self.setup.test_command, self.shared.red_baselines.lock().await);
-        if !known.contains_key(commit) && !self.setup.store.was_green(commit, Some(command))? {
-            self.reporter.began("the baseline");
-            let Ran { code, output } = self.suite(commit).await?;
-            let files = self
-                .worktree
-                .git()
-                .run(&["ls-tree", "-r", "--name-only", commit])
-                .await?
-                .to_lowercase();
-            let is_test = |file: &str| {
-                !file.starts_with(".jeff/")
-                    && ["test", ".spec.", "_spec."].iter().any(|word| file.contains(word))
-            };
-            known.extend(
-                (code != 0 && files.lines().any(is_test)).then(|| (commit.to_owned(), output)),
-            );
-        }
-        known.get(commit).map_or(Ok(()), |output| {
-            Err(Halt::Waits(format!(
-                "`{command}` is red without this task, at {}. Commit a fix, name another \
-                 --test-command, or install what it needs with a setupCommand.\n{output}",
-                &commit[..8]
-            )))
-        })
     }
 
     fn last_installation(&self) -> Result<Installation> {

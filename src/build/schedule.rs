@@ -7,8 +7,10 @@ use futures_util::stream::FuturesUnordered;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use super::gate::slots::GateSlots;
 use super::log::TaskReporter;
 use super::shared::SharedState;
+use super::worktree::BUILDS;
 use super::{BuildProgress, BuildReport, BuildSetup, Land, TaskOutcome, TaskReport, job, rules};
 use crate::sys::git::AsyncGit;
 use crate::sys::text::list;
@@ -17,7 +19,7 @@ use crate::tasks::store::{Store, Writer};
 use crate::tasks::validate::Summary;
 use crate::tasks::{LandsOn, TaskId};
 
-const LOCK: &str = ".lock";
+pub(super) const LOCK: &str = ".lock";
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
 /// Works the `wanted` tasks until each has landed or can go no further.
@@ -27,7 +29,7 @@ pub async fn build(
     listener: &dyn Fn(&TaskId, BuildProgress),
     enough: &CancellationToken,
 ) -> Result<BuildReport> {
-    let _lock = files::try_lock(&setup.store.workspace.local("builds")?.join(LOCK))?
+    let _lock = files::try_lock(&setup.store.workspace.local(BUILDS)?.join(LOCK))?
         .ok_or_else(|| Error::new("another process is building here").with_hint("Wait for it."))?;
     if setup.land == Some(Land::Branch) {
         let wanted = wanted.clone();
@@ -67,6 +69,8 @@ pub async fn build(
         tasks.push(report);
     };
 
+    GateSlots::clear_away(setup.store.root()).await;
+
     let is_left = |id| wanted.contains(id) || running.contains(id);
     for task in store.iter().filter(|task| rules::is_open(task) && is_left(&task.id)) {
         let why = match list(rules::awaited(task, &store)) {
@@ -91,6 +95,7 @@ pub async fn build(
         trunk: setup.trunk.clone(),
         unmerged: unmerged.lines().map(str::to_owned).collect(),
         tasks,
+        warnings: shared.warnings.take(),
         usage: shared.spending.usage(),
         interrupted: enough.is_cancelled(),
     })
@@ -108,5 +113,5 @@ pub fn keep_off_trunk(writer: &mut Writer, wanted: &[TaskId]) -> Result<()> {
 }
 
 pub fn is_building(store: &Store) -> bool {
-    files::is_locked(&store.workspace.local_path("builds").join(LOCK))
+    files::is_locked(&store.workspace.local_path(BUILDS).join(LOCK))
 }

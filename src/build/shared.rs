@@ -3,8 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, RwLock};
 
+use super::gate::slots::GateSlots;
 use crate::agent::Usage;
 use crate::sys::{Error, Hint, Result};
 
@@ -18,7 +19,12 @@ pub struct Spending {
 #[derive(Default)]
 pub struct SharedState {
     pub spending: Spending,
-    /// The end of the suite's output at each commit where it was red.
+    pub gates: GateSlots,
+    /// Shared by runs of tests. One that must be alone holds it for writing.
+    pub test_runs: RwLock<()>,
+    /// What the Chef should know although no task was held back by it.
+    pub warnings: RefCell<Vec<String>>,
+    /// What went wrong at each commit where the suite was red.
     pub red_baselines: Mutex<HashMap<String, String>>,
     /// Held for a whole landing, so that tasks land in turn.
     pub landing: Mutex<()>,

@@ -26,8 +26,11 @@ impl Target {
         let project = task.ticket.as_ref().map(|origin| slug(&origin.project));
         let project = project.filter(|name| !name.is_empty());
         let own = format!("{OURS}{}", project.as_deref().unwrap_or("tasks"));
-        let keeps_off =
-            task.lands_on.is_some() || setup.store.workspace.config().mode() != ProjectMode::Full;
+        let rests_on_a_guess =
+            task.ticket.as_ref().is_some_and(|origin| !origin.defaults.is_empty());
+        let keeps_off = rests_on_a_guess
+            || task.lands_on.is_some()
+            || setup.store.workspace.config().mode() != ProjectMode::Full;
         let branch = match (setup.land, known) {
             (Some(Land::Trunk), _) => setup.trunk.clone(),
             (Some(Land::Branch), known) => {
@@ -71,7 +74,7 @@ impl Target {
         let branch = &self.branch;
         let subject = Task { status: Status::Done, ..task.clone() }.commit_subject();
         let grep = format!("--grep={subject}");
-        let named = git.run(&["log", "--format=%s", "--fixed-strings", &grep, base]).await?;
+        let named = git.messages(&["--fixed-strings", &grep, base]).await?;
         if named.lines().any(|line| line == subject) {
             return Ok(Some(format!(
                 "{branch} has the commit \"{subject}\" already. `cook abandon` drops the task."

@@ -2,39 +2,56 @@
 
 use std::path::{Path, PathBuf};
 
+use super::checkout::{Checkout, Sweep};
+use super::former;
 use crate::sys::git::{AsyncGit, Git};
-use crate::sys::text::slug;
+use crate::sys::text::{list, slug};
+use crate::sys::threads::off_thread;
 use crate::sys::{Result, files};
 use crate::tasks::Task;
 use crate::tasks::store::Store;
 
+/// Below the project's local folder.
+pub const BUILDS: &str = "builds";
+/// Begins a line in the message of a commit from which a write inside a submodule was left out.
+const LEFT_OUT: &str = "Left out: ";
+
 #[derive(Clone)]
 pub struct Worktree {
     root: PathBuf,
-    /// Holds the checkout, and beside it what git never sees: build output and replies.
+    name: String,
+    /// What cannot be made again, such as replies. It moves with the project, and git never sees it.
     folder: PathBuf,
-    path: PathBuf,
+    checkout: Checkout,
     branch: String,
 }
 
 /// Removes the worktree and caches of a task that was given up. Its branch stays.
 pub fn clear_away(store: &Store, task: &Task) {
-    let Worktree { root, folder, path, .. } = Worktree::of(store, task);
-    if folder.exists() && Git(&root).run(["worktree", "remove", &path.to_string_lossy()]).is_ok() {
-        let _ = std::fs::remove_dir_all(folder);
+    let Worktree { checkout, folder, .. } = Worktree::of(store, task);
+    if !checkout.is_whole() || Git(checkout.path()).is_dirty() == Ok(false) {
+        let _ = checkout.remove_now();
+        // An earlier release has its checkout here, with any edits.
+        if !folder.join("tree").exists() {
+            let _ = files::remove_folder(&folder);
+        }
     }
 }
 
 impl Worktree {
     pub fn of(store: &Store, task: &Task) -> Self {
         let name = format!("{}-{}", slug(&task.id.to_string()), task.slug);
-        let folder = store.workspace.local_path("builds").join(&name);
-        let (root, branch) = (store.root().to_owned(), format!("jeff-task/{name}"));
-        Self { root, path: folder.join("tree"), folder, branch }
+        Self {
+            root: store.root().to_owned(),
+            folder: store.workspace.local_path(BUILDS).join(&name),
+            checkout: Checkout::named(store.root(), &name),
+            branch: format!("jeff-task/{name}"),
+            name,
+        }
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        self.checkout.path()
     }
 
     /// Keeps the work reachable, and lets the user look at it.
@@ -47,7 +64,7 @@ impl Worktree {
     }
 
     pub fn cache(&self) -> PathBuf {
-        self.beside("cache")
+        self.checkout.cache()
     }
 
     pub fn replies(&self) -> PathBuf {
@@ -56,29 +73,32 @@ impl Worktree {
 
     /// The note of what the `setupCommand` has installed in it.
     pub fn installed(&self) -> PathBuf {
-        self.beside("set-up.json")
+        self.checkout.beside("set-up.json")
     }
 
     pub fn git(&self) -> AsyncGit<'_> {
-        AsyncGit(&self.path)
+        self.checkout.git()
     }
 
     /// Opens it at `commit`. What a stopped run or a person has left in it, or on its branch, is
     /// kept under the names that this returns.
     pub async fn open(&self, commit: &str) -> Result<Vec<String>> {
-        let root = AsyncGit(&self.root);
-        let inside = self.folder.strip_prefix(&self.root).unwrap_or(&self.folder).display();
-        for name in ["cache", "replies"] {
-            files::create_folder(&self.root, format!("{inside}/{name}"))?;
-        }
+        let (root, replies) = (AsyncGit(&self.root), self.replies());
+        files::create_folder(&self.root, replies.strip_prefix(&self.root).unwrap_or(&replies))?;
         let mut strays = Vec::from_iter(root.commit(&format!("refs/heads/{}", self.branch)).await?);
-        if !self.path.join(".git").exists() {
-            let _ = std::fs::remove_file(self.installed());
-            let path = self.path.to_string_lossy();
-            root.run(&["worktree", "add", "--force", "--force", "--detach", &path, commit]).await?;
-        } else if self.differs_from(commit).await? {
-            let head = self.git().require_commit("HEAD").await?;
-            strays.push(self.commit(&head, "Unfinished work").await?);
+        let is_whole = self.checkout.is_whole();
+        let mut others =
+            former::find(&self.root, &root.common_folder().await?, |name| name == self.name);
+        if is_whole {
+            others.retain(|other| !other.is_at(self.path()));
+            self.checkout.unlock()?;
+            if self.differs_from(commit).await? {
+                let head = self.git().require_commit("HEAD").await?;
+                strays.push(self.commit(&head, "Unfinished work").await?);
+            }
+        }
+        for other in &others {
+            strays.extend(other.salvage().await?);
         }
         let mut kept = Vec::new();
         for stray in strays {
@@ -89,8 +109,18 @@ impl Worktree {
                 kept.push(name);
             }
         }
-        self.restore(commit).await?;
+        off_thread(move || others.iter().try_for_each(|other| other.remove())).await?;
+        if is_whole {
+            self.restore(commit).await?;
+        } else {
+            self.checkout.create(commit).await?;
+        }
         Ok(kept)
+    }
+
+    /// For a task that waits. Its work is on its branch, and its replies stay.
+    pub async fn close(&self) {
+        let _ = self.checkout.remove().await;
     }
 
     pub async fn ignored(&self) -> Result<Vec<PathBuf>> {
@@ -115,41 +145,58 @@ impl Worktree {
     }
 
     pub async fn differs_from(&self, commit: &str) -> Result<bool> {
+        self.checkout.submodules()?;
         let git = self.git();
         Ok(git.commit("HEAD").await?.as_deref() != Some(commit) || git.is_dirty().await?)
     }
 
-    /// Ignored files stay, since they are dependencies and build output.
-    pub async fn restore(&self, commit: &str) -> Result<()> {
-        self.git().run(&["checkout", "--quiet", "--force", "--detach", commit]).await?;
-        self.git().run(&["clean", "--quiet", "-ffd"]).await.map(drop)
+    /// The first committed file that has been changed since it was restored.
+    pub async fn first_edit(&self) -> Result<Option<PathBuf>> {
+        self.checkout.first_edit().await
     }
 
-    /// Commits the files as they are on top of `parent`, but for `.jeff`, which no task may touch.
+    /// Ignored files stay, since they are dependencies and build output.
+    pub async fn restore(&self, commit: &str) -> Result<()> {
+        self.checkout.restore(commit, Sweep::Unignored).await
+    }
+
+    /// Commits the files as they are on top of `parent`, but for `.jeff`, which no task may touch,
+    /// and for what is inside a submodule, which no commit here can hold.
     pub async fn commit(&self, parent: &str, message: &str) -> Result<String> {
         let git = self.git();
+        let message = match list(
+            self.checkout.undo_submodule_writes(parent).await?.iter().map(|path| path.display()),
+        ) {
+            none if none.is_empty() => message.to_owned(),
+            written => format!("{message}\n\n{LEFT_OUT}{written}"),
+        };
         // Git lists a folder only if it is a repository of its own, which could not be committed.
         let untracked = git.untracked().await?;
         for nested in untracked.iter().filter(|path| path.to_string_lossy().ends_with('/')) {
-            let _ = std::fs::remove_dir_all(self.path.join(nested).join(".git"));
+            files::remove_folder(&self.path().join(nested).join(".git"))?;
         }
         git.run(&["add", "--all"]).await?;
         git.run(&["reset", "--quiet", parent, "--", ".jeff"]).await?;
         let tree = git.run(&["write-tree"]).await?;
-        let commit = git.run(&["commit-tree", &tree, "-p", parent, "-m", message]).await?;
+        let commit = git.run(&["commit-tree", &tree, "-p", parent, "-m", &message]).await?;
         self.restore(&commit).await?;
         Ok(commit)
     }
 
-    /// Puts the change from `base` to `work` on `tip`, as one commit. Returns it and the files in
-    /// which it holds conflict markers.
-    pub async fn replay(
-        &self,
-        [base, work, tip]: [&str; 3],
-        message: &str,
-    ) -> Result<(String, Vec<PathBuf>)> {
+    /// The submodules whose changes were left out of the commits after `before`, up to `commit`.
+    pub async fn left_out(&self, before: &str, commit: &str) -> Result<Option<String>> {
+        let messages = self.git().messages(&[&format!("{before}..{commit}")]).await?;
+        Ok(messages.lines().find_map(|line| line.strip_prefix(LEFT_OUT)).map(str::to_owned))
+    }
+
+    /// Puts the change from `base` to `work` on `tip`. Returns a commit of the result, and the
+    /// files in which that holds conflict markers.
+    pub async fn replay(&self, [base, work, tip]: [&str; 3]) -> Result<(String, Vec<PathBuf>)> {
         let (git, tree) = (self.git(), format!("{work}^{{tree}}"));
-        let whole = git.run(&["commit-tree", &tree, "-p", base, "-m", message]).await?;
+        let whole = git.run(&["commit-tree", &tree, "-p", base, "-m", "The task's work"]).await?;
+        if base == tip {
+            return Ok((whole, Vec::new()));
+        }
         self.restore(tip).await?;
         let pick = ["-c", "rerere.enabled=false", "cherry-pick", "--no-commit", &whole];
         let picked = git.attempt(&pick).await?;
@@ -157,18 +204,22 @@ impl Worktree {
         if conflicts.is_empty() {
             picked?;
         }
-        Ok((self.commit(tip, message).await?, conflicts))
+        Ok((self.commit(tip, "The task's work").await?, conflicts))
     }
 
     pub async fn mark(&self, commit: &str) -> Result<()> {
-        self.git().run(&["branch", "--force", &self.branch, commit]).await.map(drop)
+        AsyncGit(&self.root).run(&["branch", "--force", &self.branch, commit]).await.map(drop)
     }
 
     /// The work has landed, so a failure here loses nothing.
     pub async fn remove(&self) {
         let (root, folder) = (AsyncGit(&self.root), self.folder.clone());
-        let _ = root.run(&["worktree", "remove", "--force", &self.path.to_string_lossy()]).await;
+        self.close().await;
+        if let Ok(common) = root.common_folder().await {
+            let others = former::find(&self.root, &common, |name| name == self.name);
+            let _ = off_thread(move || others.iter().try_for_each(|other| other.remove())).await;
+        }
         let _ = root.run(&["branch", "--delete", "--force", &self.branch]).await;
-        let _ = tokio::task::spawn_blocking(|| std::fs::remove_dir_all(folder)).await;
+        let _ = off_thread(move || files::remove_folder(&folder)).await;
     }
 }

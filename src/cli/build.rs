@@ -7,7 +7,7 @@ use crate::sys::text::{compact, count};
 use crate::workspace::voice::{Phrase, Voice};
 
 pub fn summary(
-    BuildReport { trunk, tasks, unmerged, usage, .. }: &BuildReport,
+    BuildReport { trunk, tasks, unmerged, warnings, usage, .. }: &BuildReport,
     voice: Voice,
 ) -> String {
     let mut groups = <[Vec<String>; 4]>::default();
@@ -54,5 +54,5 @@ pub fn summary(
         count(usage.calls as usize, "call"),
         compact(usage.tokens())
     );
-    report::paragraphs(groups.chain(branches).chain([spent]))
+    report::paragraphs(groups.chain(warnings.iter().cloned()).chain(branches).chain([spent]))
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -113,6 +113,43 @@ pub fn create_folder(root: &Path, relative: impl AsRef<Path>) -> Result<PathBuf>
     }
     fs::create_dir_all(&folder).cannot("create", &folder)?;
     Ok(folder)
+}
+
+/// Creates a folder, and those above it, for the user alone.
+pub fn create_private_folder(folder: &Path) -> Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).cannot("create", folder)
+}
+
+/// Removes a folder with all in it, or whatever else has its name. It need not exist.
+pub fn remove_folder(folder: &Path) -> Result<()> {
+    match folder.symlink_metadata() {
+        Err(_) => Ok(()),
+        Ok(found) if !found.is_dir() => fs::remove_file(folder),
+        Ok(_) => fs::remove_dir_all(folder).or_else(|_| {
+            allow_removal(folder);
+            fs::remove_dir_all(folder)
+        }),
+    }
+    .cannot("remove", folder)
+}
+
+/// Go, for one, leaves folders that are read-only.
+fn allow_removal(folder: &Path) {
+    let _ = fs::set_permissions(folder, Permissions::from_mode(0o700));
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let below = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    below.for_each(|entry| allow_removal(&entry.path()));
+}
+
+/// Fails if the disk of `folder` is all but full, so that this is not taken for another's fault.
+pub fn require_space(folder: &Path) -> Result<()> {
+    const LEAST: u64 = 4 << 20;
+    match rustix::fs::statvfs(folder) {
+        Ok(disk) if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST => {
+            Err(io::Error::from(io::ErrorKind::StorageFull)).cannot("work in", folder)
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Makes a folder ignore itself.

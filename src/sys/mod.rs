@@ -1,5 +1,6 @@
 //! What any program needs of its system: errors, text, files, processes, git, a sandbox and a log.
 
+pub mod clock;
 pub mod crash;
 pub mod env;
 mod error;
@@ -13,5 +14,6 @@ pub mod sandbox;
 mod secrets;
 pub mod text;
 pub mod threads;
+mod transcript;
 
 pub use error::{Context, Error, ErrorKind, Hint, Result};

@@ -23,7 +23,7 @@ use tokio_util::task::TaskTracker;
 pub use tokio::process::Command;
 
 use crate::sys::log::ChildLog;
-use crate::sys::{self, Error};
+use crate::sys::{self, Error, clock};
 
 /// The longest line, and the most text, taken from a child.
 pub const MAX_OUTPUT: usize = 16 << 20;
@@ -140,10 +140,10 @@ impl Child {
         };
         let next = tokio::select! {
             biased;
-            next = timeout(self.idle, self.stdout.next()) => next,
+            next = clock::within(self.idle, self.stdout.next()) => next,
             () = exited => return Ok(None),
         };
-        match next.map_err(|_| ChildFault::Silent(self.idle))? {
+        match next.ok_or(ChildFault::Silent(self.idle))? {
             None => Ok(None),
             Some(Ok(line)) => Ok(Some(String::from_utf8_lossy(&line).into_owned())),
             Some(Err(AnyDelimiterCodecError::Io(error))) => Err(ChildFault::Read(error)),
@@ -156,9 +156,8 @@ impl Child {
     /// Waits for the end of a child whose output has been read.
     pub async fn exit(mut self) -> Result<ChildExit, ChildFault> {
         let Some(group) = &mut self.group else { unreachable!("only `drop` takes the group") };
-        let waited = timeout(self.idle, group.worker.wait()).await;
-        let status =
-            waited.map_err(|_| ChildFault::Silent(self.idle))?.map_err(ChildFault::Read)?;
+        let waited = clock::within(self.idle, group.worker.wait()).await;
+        let status = waited.ok_or(ChildFault::Silent(self.idle))?.map_err(ChildFault::Read)?;
         let _ = timeout(DRAIN, &mut self.stderr_reader).await;
         Ok(ChildExit { status, stderr: self.last_words() })
     }

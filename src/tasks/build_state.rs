@@ -45,6 +45,11 @@ pub struct BuildState {
     pub stops: u32,
     /// The questions that were answered from the repository.
     pub grounded: u32,
+    /// Digests of the doubt about its change that a builder was last told, and the Chef last asked.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub doubted: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub put_to_chef: String,
     pub calls: Vec<SpecialistCall>,
     #[serde(flatten)]
     pub other: Unknown,

@@ -6,7 +6,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::support::agents::Act;
 use crate::support::kitchen::{roles, usual};
-use crate::support::{COOK, Project, Ran, is_running, wait_for};
+use crate::support::{COOK, Project, Ran, is_running, signal, wait_for};
 
 /// Runs `script` before each git command that holds `words`.
 fn before_git(project: &Project, words: &str, script: &str) {
@@ -51,10 +51,10 @@ fn a_slow_checkout_holds_up_no_other_task() {
 fn a_git_that_hangs_is_stopped_and_named() {
     let project = Project::with_tasks(&["fig"]);
     let _agents = project.staff(|_, _| None);
-    before_git(&project, "cherry-pick", HOLD);
+    before_git(&project, "commit.gpgsign", HOLD);
     let mut command = project.program(COOK, &["1", "--unsandboxed"]);
     let ran = Ran::from(command.env("JEFF_GIT_SECONDS", "3").output().unwrap());
-    ran.exits(1).prints("cherry-pick").prints("within 3 s").prints("JEFF_GIT_SECONDS");
+    ran.exits(1).prints("commit.gpgsign").prints("within 3 s").prints("JEFF_GIT_SECONDS");
     assert!(!is_running(held_git(&project)));
     project.write("../go", "");
     project.build(&["1"]).ok().prints("Landed:");
@@ -76,7 +76,7 @@ fn ctrl_c_lets_a_branch_finish_moving() {
 fn ctrl_c_does_not_wait_for_any_other_git_that_hangs() {
     let project = Project::with_tasks(&["fig"]);
     let _agents = project.staff(|_, _| None);
-    before_git(&project, "cherry-pick", HOLD);
+    before_git(&project, "commit.gpgsign", HOLD);
     Ran::of(interrupt(&project)).exits(130).prints("the build was stopped");
     assert!(!is_running(held_git(&project)));
 }
@@ -94,6 +94,65 @@ fn a_git_that_was_killed_gives_no_verdict() {
         project.build(&["1"]).ok().prints("Landed:");
         assert!(roles(&agents).starts_with("plan implement review"), "{words}");
     }
+}
+
+#[test]
+fn a_build_goes_on_after_a_kill_with_its_git() {
+    // What git leaves when it is killed in each of these.
+    for (words, left) in [
+        ("--force --detach", r#": > "$GIT_DIR/index.lock""#),
+        ("add --all", r#": > "$GIT_DIR/index.lock""#),
+        (
+            "branch --force",
+            "mkdir -p .git/refs/heads/jeff-task; : > .git/refs/heads/jeff-task/1-add-fig.lock",
+        ),
+        ("merge --quiet", ": > .git/index.lock; echo fig > fig.txt"),
+        ("--literal-pathspecs reset", ": > .git/index.lock"),
+    ] {
+        let project = Project::with_tasks(&["fig"]);
+        let _agents = project.staff(|_, _| None);
+        let kill = format!(
+            r#"[ -e "$HOME/killed" ] || {{ : > "$HOME/killed"; PATH=/bin; {left}; kill -9 $PPID $$; }}"#
+        );
+        before_git(&project, words, &kill);
+        assert_eq!(project.build(&["all"]).code, None, "{words}");
+        project.build(&["all"]).ok();
+        assert_eq!(
+            (project.landed("main").len(), &*project.git(&["status", "--porcelain"])),
+            (1, ""),
+            "{words}"
+        );
+    }
+}
+
+#[test]
+fn a_build_goes_on_after_a_kill_between_done_and_prune() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    let _agents = project.staff(|_, _| None);
+    // With a file in the place of that folder, it gets no further than a kill would let it.
+    project.write(".jeff/local/pruned", "");
+    project.build(&["1"]);
+    assert_eq!(project.task("1")["status"], "done");
+    std::fs::remove_file(project.path(".jeff/local/pruned")).unwrap();
+    project.build(&["all"]).ok();
+    assert_eq!((project.landed("main").len(), &*project.git(&["status", "--porcelain"])), (2, ""));
+}
+
+#[test]
+fn a_suspend_past_the_idle_limit_repeats_no_call() {
+    let project = Project::with_tasks(&["fig"]);
+    let go = project.outside.join("go").display().to_string();
+    let agents = project.staff(move |call, _| Some(Act::wait_for(&go).then(usual(call))));
+    let mut command = project.program(COOK, &["1", "--unsandboxed"]);
+    let running = command.env("JEFF_IDLE_SECONDS", "3").spawn().unwrap();
+    wait_for("the plan", || agents.calls().len() == 1);
+    signal(running.id(), Signal::STOP);
+    std::thread::sleep(std::time::Duration::from_secs(4));
+    signal(running.id(), Signal::CONT);
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    project.write("../go", "");
+    Ran::of(running).ok();
+    assert_eq!(roles(&agents), "plan implement review");
 }
 
 #[test]

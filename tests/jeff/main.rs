@@ -13,6 +13,7 @@ mod cook;
 mod damaged;
 mod deciding;
 mod files;
+mod gate;
 mod git_commands;
 mod hosts;
 mod insertion;

@@ -36,12 +36,15 @@ fn each_task_lands_as_one_commit_with_its_bookkeeping() {
     );
     assert_eq!(project.landed("main"), [FIG[0], "task 2 · done: Add yam"]);
     assert_eq!(project.cook(&["ls"]).out, "3\tpending\tcapture\tp3\tQuote the name\n");
+    // The follow-up is another task, and so the user's to commit.
+    let left = " M .jeff/BACKLOG.md\n?? .jeff/tasks/0003-quote-the-name/";
     assert_eq!(
-        (project.git(&["status", "--porcelain"]), project.git(&["branch"])),
-        (String::new(), "* main".into())
+        (&*project.git(&["status", "--porcelain"]), &*project.git(&["branch"])),
+        (left, "* main")
     );
     assert!(!project.path(".jeff/stray").exists());
     project.cook(&["baseline", "check"]).ok();
+    project.git(&["stash", "--quiet", "--include-untracked"]);
     project.git(&["checkout", "--quiet", "HEAD^"]);
     project.cook(&["validate"]).ok();
 }
@@ -122,7 +125,7 @@ fn a_red_baseline_starts_nothing() {
     project.write("broken", "");
     project.commit("break it");
     let agents = project.staff(|_, _| None);
-    let ran = project.build(&["all"]).ok().prints("is red without this task");
+    let ran = project.build(&["all"]).exits(1).prints("is red without this task");
     assert_eq!((ran.err.matches("the baseline").count(), &*roles(&agents)), (1, ""));
 }
 
@@ -235,7 +238,7 @@ fn a_trunk_that_moves_is_gated_again_but_not_judged_again() {
         let agents = project.staff(move |call, _| {
             (call.role() == "review").then(|| changed(call, &commit, json!({})))
         });
-        project.build(&["1"]).ok().prints(ending);
+        project.build(&["1"]).exits(i32::from(file == "broken")).prints(ending);
         assert_eq!(roles(&agents), "plan implement review");
         assert_eq!(project.landed("main").len(), if file == "broken" { 1 } else { 2 });
     }
@@ -272,10 +275,10 @@ fn an_index_that_another_git_holds_for_a_moment_does_not_stop_a_landing() {
 #[test]
 fn a_task_has_landed_even_if_its_bookkeeping_cannot_be_committed() {
     let project = Project::with_tasks(&["fig"]);
-    // git refuses to add a file whose filter is missing.
-    project.write(".jeff/memory/note.md", "A note.\n");
-    project.write(".git/info/attributes", "note.md filter=absent\n");
-    project.git(&["config", "filter.absent.required", "true"]);
+    let git = which::which("git").unwrap();
+    std::fs::remove_file(project.outside.join("bin/git")).unwrap();
+    project
+        .install("git", &format!(r#"case "$*" in *read-tree*) exit 1;; esac; exec {git:?} "$@""#));
     let _agents = project.staff(|_, _| None);
     project.build(&["1"]).ok().prints("Landed:").notes("Commit .jeff yourself");
     assert_eq!(project.landed("main").len(), 1);
@@ -352,7 +355,8 @@ fn a_kill_in_any_test_run_repeats_no_call() {
 
 #[test]
 fn a_kill_in_any_git_command_of_the_landing_lands_it_once() {
-    for verb in ["cherry-pick", "merge --quiet", "update-ref -m", "worktree remove"] {
+    for verb in ["commit.gpgsign", "merge --quiet", "read-tree", "update-ref -m", "branch --delete"]
+    {
         let project = Project::with_tasks(&["fig"]);
         let agents = project.staff(|_, _| None);
         let (git, bin) = (which::which("git").unwrap(), project.outside.join("bin/git"));
@@ -483,7 +487,7 @@ fn the_gate_sees_what_setup_installs_and_no_other_file_that_would_not_land() {
         };
         (call.role() == "implement").then(|| changed(call, script, json!({})))
     });
-    project.build(&["1"]).ok().notes("would not land: part.lib").prints("Landed:");
+    project.build(&["1"]).ok().notes("would not land: package.lib, part.lib").prints("Landed:");
     assert!(project.path("part.txt").exists());
 }
 
@@ -591,5 +595,7 @@ fn tests_do_not_get_the_agents_keys() {
         COOK,
         &["1", "--unsandboxed", "--test-command", r#"echo "[$OPENAI_API_KEY]"; false"#],
     );
-    Ran::from(command.env("OPENAI_API_KEY", "sk-made-up").output().unwrap()).ok().prints("    []");
+    Ran::from(command.env("OPENAI_API_KEY", "sk-made-up").output().unwrap())
+        .exits(1)
+        .prints("    []");
 }

@@ -41,6 +41,7 @@ pub fn abandon(store: &Store, id: &str, reason: &str) -> Result<Task> {
     }
     let task =
         writer.change(id, [Change::Abandon(reason.trim().to_owned())], &CheckoutState::none())?;
+    writer.hold_those_after(&task)?;
     crate::build::clear_away(store, &task);
     match writer.mode() {
         RuleSet::Full => writer.prune(id, &CheckoutState::none()),

@@ -19,6 +19,7 @@ pub fn build(
     flags: Building,
     global: GlobalArgs,
 ) -> Result<VerbOutput> {
+    crate::build::recover(store)?;
     if app::build::chosen(store, words)?.is_empty() {
         return Ok(VerbOutput::new("cook: no task is open", json!(BuildReport::default())));
     }

@@ -12,9 +12,10 @@ use tokio::process::{Child, Command};
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
+use super::places;
 use crate::sys::log::ChildLog;
 use crate::sys::text::{clip, one_line};
-use crate::sys::{Error, Hint, Result, process};
+use crate::sys::{Error, Hint, Result, clock, process};
 
 const LIMIT_VARIABLE: &str = "JEFF_GIT_SECONDS";
 /// Enough to check out a very large repository.
@@ -24,6 +25,16 @@ const GRACE: Duration = Duration::from_secs(3);
 /// Git never waits for an index that another git holds, nor for a worktree that one is making.
 const SIGNS_OF_ANOTHER_GIT: [&str; 2] = ["index.lock", "worktrees/"];
 const PATIENCE: Duration = Duration::from_secs(3);
+/// In jeff's own checkouts every file is there and every change is seen, whatever the user has set.
+const OWN_SETTINGS: [&str; 7] = [
+    "core.sparseCheckout=false",
+    "core.fsmonitor=false",
+    "core.ignoreStat=false",
+    "core.trustctime=true",
+    "core.checkStat=default",
+    "submodule.recurse=false",
+    "checkout.workers=0",
+];
 
 /// How a git ended that was left to end by itself.
 pub enum GitExit {
@@ -33,6 +44,15 @@ pub enum GitExit {
 
 /// Fails if git was killed or ran out of time, since that says nothing about the repository.
 pub async fn run(folder: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<GitExit> {
+    run_with(folder, None, arguments).await
+}
+
+/// The same, with another file than the checkout's own as the index.
+pub async fn run_with(
+    folder: &Path,
+    index: Option<&Path>,
+    arguments: &[impl AsRef<OsStr>],
+) -> Result<GitExit> {
     let (began, limit) = (Instant::now(), time_limit()?);
     let unanswered = |what: String| {
         let words: Vec<_> = arguments.iter().map(|word| word.as_ref().to_string_lossy()).collect();
@@ -40,11 +60,12 @@ pub async fn run(folder: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<GitEx
     };
     loop {
         let mut command = command(folder);
+        command.envs(index.map(|index| ("GIT_INDEX_FILE", index)));
         let log = ChildLog::starting(command.args(arguments).as_std());
         let child = match command.spawn().inspect_err(|error| log.ended(Err(error))) {
             Ok(child) => child,
             // Without git, a folder is no repository.
-            Err(error) if error.kind() == ErrorKind::NotFound => {
+            Err(error) if error.kind() == ErrorKind::NotFound && folder.is_dir() => {
                 let error = Error::new(format!("git could not be started: {error}"));
                 return Ok(GitExit::Failure { code: 127, error: error.with_hint("Install git.") });
             }
@@ -84,7 +105,7 @@ pub async fn run(folder: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<GitEx
 async fn supervise(child: Child, limit: Duration, mut sender: oneshot::Sender<io::Result<Output>>) {
     let group = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
     let mut output = pin!(child.wait_with_output());
-    let out_of_time = timeout(limit, async {
+    let out_of_time = clock::within(limit, async {
         sender.closed().await;
         sleep(GRACE).await;
     });
@@ -110,6 +131,9 @@ fn command(folder: &Path) -> Command {
     command.process_group(0).env("GIT_TERMINAL_PROMPT", "0");
     // Inside a git hook these would aim every command at that hook's checkout.
     command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    if let Some(repository) = places::naming(folder) {
+        command.envs(repository).args(OWN_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+    }
     command
 }
 

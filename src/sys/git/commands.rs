@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::child::{self, GitExit};
-use crate::sys::{Error, Result};
+use crate::sys::{Context, Error, Hint, Result};
 
 /// Leaves jeff's own state out of a status or a diff.
 const ALL_BUT_STATE: &[&str] = &["--", ".", ":(exclude).jeff"];
@@ -33,6 +33,39 @@ impl AsyncGit<'_> {
             }
             GitExit::Failure { error, .. } => Err(error),
         })
+    }
+
+    /// As [`Self::run`], on an index of its own.
+    pub async fn run_on_index(self, index: &Path, arguments: &[&str]) -> Result<String> {
+        match child::run_with(self.0, Some(index), arguments).await? {
+            GitExit::Success(printed) => Ok(String::from_utf8_lossy(&printed).trim().to_owned()),
+            GitExit::Failure { error, .. } => Err(error),
+        }
+    }
+
+    /// The folder of git's files that all worktrees share.
+    pub async fn common_folder(self) -> Result<PathBuf> {
+        let folder = self.0.join(self.run(&["rev-parse", "--git-common-dir"]).await?);
+        folder.canonicalize().cannot("find", &folder)
+    }
+
+    /// A commit for the user's history: signed, if they sign theirs.
+    pub async fn commit_as_user(self, tree: &str, parent: &str, message: &str) -> Result<String> {
+        let signs = self.ask(&["config", "--type=bool", "commit.gpgsign"]).await?;
+        let commit = ["commit-tree", tree, "-p", parent, "-m", message];
+        if signs.as_deref() != Some("true") {
+            return self.run(&commit).await;
+        }
+        self.attempt(&[&commit[..], &["-S"]].concat()).await?.map_err(|error| {
+            let step = Hint::retry_after("Unlock your signing key, so that git need not ask");
+            error.within("cannot sign the commit, as commit.gpgsign asks").with_hint(step)
+        })
+    }
+
+    /// The whole messages of the commits that `git log` selects.
+    pub async fn messages(self, selection: &[&str]) -> Result<String> {
+        self.run(&[&["log", "--no-show-signature", "--format=%B"], selection, &["--"]].concat())
+            .await
     }
 
     /// The paths that a command with `-z` prints.

@@ -1,6 +1,5 @@
 //! Runs a project's commands so that they can write only to a worktree, temp and build caches.
 
-use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,10 +7,9 @@ use crate::sys::env;
 use crate::sys::git::AsyncGit;
 use crate::sys::process::{Child, ChildFault, Command};
 use crate::sys::sandbox::Shell;
-use crate::sys::text::{clip, printable};
+use crate::sys::transcript::Transcript;
 use crate::sys::{Error, Result};
 
-const LINES_KEPT: usize = 40;
 /// Where package managers keep downloads, below the home folder.
 const DOWNLOADS: [&str; 4] = [".cargo/registry", ".cargo/git", ".npm", "go/pkg/mod"];
 /// The same, below the user's cache folder.
@@ -38,7 +36,7 @@ pub enum Purpose {
 
 pub struct Ran {
     pub code: i32,
-    /// The end of its output.
+    /// Its output, in short.
     pub output: String,
 }
 
@@ -116,12 +114,11 @@ impl Confinement {
             .args(["/bin/sh", "-c", &format!("exec 2>&1\n{script}")])
             .current_dir(folder);
 
-        let mut last = VecDeque::new();
+        let mut transcript = Transcript::begin();
         let ended = async {
             let mut child = Child::run(command, String::new(), self.idle)?;
             while let Some(line) = child.line().await? {
-                last.push_back(clip(&printable(&line), 400).into_owned());
-                last.drain(..last.len().saturating_sub(LINES_KEPT));
+                transcript.push(&line);
             }
             child.exit().await
         };
@@ -132,8 +129,8 @@ impl Confinement {
             }
             Err(fault) => (1, format!("It {fault}, and was stopped.")),
         };
-        last.push_back(closing);
-        let output = Vec::from(last).join("\n").trim().to_owned();
+        closing.lines().for_each(|line| transcript.push(line));
+        let output = transcript.finish();
         Ok(Ran { code, output: if output.is_empty() { format!("exit {code}") } else { output } })
     }
 }

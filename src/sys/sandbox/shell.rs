@@ -54,6 +54,7 @@ impl Shell {
         mount("--bind-try", Path::new("/tmp"));
         mount("--bind-try", &std::env::temp_dir());
         mount("--ro-bind", &self.checkout);
+        mount("--ro-bind-try", &crate::sys::git::places::all_places());
         mount("--ro-bind", &self.git_files[1]);
         let writable =
             self.caches.iter().map(PathBuf::as_path).chain(self.may_edit.then_some(folder));

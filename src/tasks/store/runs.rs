@@ -20,9 +20,11 @@ impl Store {
         files::create_folder(self.root(), STATE)?;
         Git(self.root()).exclude(TEST_RUNS)?;
         let path = self.root().join(TEST_RUNS);
-        files::open_for_append(&path)?
-            .write_all(format!("{line}\n").as_bytes())
-            .cannot("write", &path)
+        let mut log = files::open_for_append(&path)?;
+        let whole = log.metadata().cannot("read", &path)?.len();
+        // Half a line, which a full disk can leave, would make the whole log unreadable.
+        let written = log.write_all(format!("{line}\n").as_bytes());
+        written.inspect_err(|_| drop(log.set_len(whole))).cannot("write", &path)
     }
 
     /// Whether a suite has passed on a clean tree at this commit; with `command`, that very suite.

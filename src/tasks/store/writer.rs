@@ -218,6 +218,21 @@ impl Writer {
         Ok(task)
     }
 
+    /// Blocks each open task that comes after one that was abandoned, until the Chef has spoken.
+    pub fn hold_those_after(&mut self, abandoned: &Task) -> Result<()> {
+        let Task { id, title, .. } = abandoned;
+        for other in self.ids_where(|other| !other.status.is_finished() && other.deps.contains(id))
+        {
+            let asked = self.get(&other.to_string())?.1.blocked_reason.unwrap_or_default();
+            let question = format!(
+                "{asked}\nIt comes after task {id}, \"{title}\", which was abandoned. Is it still wanted?"
+            );
+            let block = Change::Block(question.trim_start().to_owned());
+            self.change(&other.to_string(), [block], &CheckoutState::none())?;
+        }
+        Ok(())
+    }
+
     /// A council's record must keep pointing at a task, so that task has to wait for it.
     pub fn check_prunable(&self, id: &TaskId) -> Result<()> {
         match self.summaries().find(|other| other.follow_ups.contains(id) && other.id != *id) {

@@ -1,0 +1,159 @@
+//! Runs set-up, lint and the suite on exactly one commit.
+
+use super::remarks::is_test_file;
+use crate::build::BuildSetup;
+use crate::build::checkout::Checkout;
+use crate::build::log::TaskReporter;
+use crate::build::report::Halt;
+use crate::build::shared::SharedState;
+use crate::build::toolchain::{CheckoutUse, Readiness};
+use crate::sys::git::AsyncGit;
+use crate::sys::sandbox::Purpose;
+use crate::sys::threads::off_thread;
+use crate::sys::{Error, Hint, Result, files};
+use crate::tasks::transitions::CheckoutState;
+
+#[derive(Clone, Copy)]
+pub struct Gatekeeper<'a> {
+    pub setup: &'a BuildSetup,
+    pub shared: &'a SharedState,
+    pub reporter: TaskReporter<'a>,
+}
+
+pub enum GateResult {
+    Green,
+    /// What failed on its first line, and then its output.
+    Red(String),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum GateStep {
+    SetUp,
+    Lint,
+    Suite,
+}
+
+struct StepFailure {
+    step: GateStep,
+    why: String,
+}
+
+impl Gatekeeper<'_> {
+    /// The gate for `commit`, which is a task's work on top of `base`.
+    pub async fn run(self, base: &str, commit: &str) -> Result<GateResult> {
+        let is_lint =
+            |red: &Option<StepFailure>| red.as_ref().is_some_and(|red| red.step == GateStep::Lint);
+        let mut red = self.twice(commit, &[GateStep::Lint, GateStep::Suite]).await?;
+        if is_lint(&red) && is_lint(&self.once(base, &[GateStep::Lint]).await?) {
+            self.warn(format!("Lint is red at {} already, so it held no task back.", &base[..8]));
+            red = self.twice(commit, &[GateStep::Suite]).await?;
+        }
+        self.log(commit, red.is_none()).await?;
+        Ok(red.map_or(GateResult::Green, |red| GateResult::Red(red.why)))
+    }
+
+    /// Fails unless the suite is green at `commit`. A repository with no test yet needs no baseline.
+    pub async fn require_green(self, commit: &str) -> Result<(), Halt> {
+        let (store, command) = (&self.setup.store, &self.setup.test_command);
+        let mut known = self.shared.red_baselines.lock().await;
+        if !known.contains_key(commit) && !store.was_green(commit, Some(command))? {
+            self.reporter.began("the baseline");
+            let red = self.twice(commit, &[GateStep::Suite]).await?;
+            self.log(commit, red.is_none()).await?;
+            if let Some(StepFailure { step, why }) = red {
+                let listing = ["ls-tree", "-r", "-z", "--name-only", commit];
+                let files = AsyncGit(store.root()).run(&listing).await?;
+                if step == GateStep::SetUp || files.split('\0').any(is_test_file) {
+                    known.insert(commit.to_owned(), why);
+                }
+            }
+        }
+        let Some(why) = known.get(commit) else { return Ok(()) };
+        let cause = format!("`{command}` is red without this task, at {}: {why}", &commit[..8]);
+        let step = "Commit a fix, name another --test-command, or install what it needs with a setupCommand";
+        Err(Error::new(cause).with_hint(Hint::retry_after(step)).into())
+    }
+
+    pub async fn log(self, commit: &str, is_green: bool) -> Result<()> {
+        let (store, command) = (self.setup.store.clone(), self.setup.test_command.clone());
+        let checkout = CheckoutState::clean_at(commit);
+        off_thread(move || store.log_run(&command, is_green, &checkout)).await
+    }
+
+    /// The second run is alone, since the first may have met another task's on a port or a file.
+    async fn twice(self, commit: &str, steps: &[GateStep]) -> Result<Option<StepFailure>> {
+        let beside_others = self.shared.test_runs.read().await;
+        let first = self.once(commit, steps).await?;
+        drop(beside_others);
+        let Some(first) = first else { return Ok(None) };
+        if first.step == GateStep::Lint {
+            return Ok(Some(first));
+        }
+        self.reporter.note("red, so it runs once more".into());
+        let _alone = self.shared.test_runs.write().await;
+        let second = self.once(commit, steps).await?;
+        if second.is_none() && first.step == GateStep::Suite {
+            let at = &commit[..8];
+            self.warn(format!(
+                "The suite is flaky: at {at} it was red, and then green. The first time, {}",
+                first.why
+            ));
+        }
+        Ok(second)
+    }
+
+    async fn once(self, commit: &str, steps: &[GateStep]) -> Result<Option<StepFailure>> {
+        let slot = self.shared.gates.take(self.setup.store.root(), commit).await?;
+        let red = self.run_in(&slot.checkout, commit, steps).await?;
+        if red.is_some() {
+            files::require_space(slot.checkout.path())?;
+        }
+        self.shared.gates.give_back(slot);
+        Ok(red)
+    }
+
+    async fn run_in(
+        self,
+        checkout: &Checkout,
+        commit: &str,
+        steps: &[GateStep],
+    ) -> Result<Option<StepFailure>> {
+        let BuildSetup { toolchain, confinement, test_command, .. } = self.setup;
+        let (path, cache) = (checkout.path(), checkout.cache());
+        let set_up =
+            async |command: &str| confinement.run_in(command, path, &cache, Purpose::SetUp).await;
+        if let Readiness::Failed(why) =
+            toolchain.make_ready(path, commit, CheckoutUse::Gate, set_up).await?
+        {
+            return Ok(Some(StepFailure { step: GateStep::SetUp, why }));
+        }
+        let commands = [
+            (GateStep::Lint, "lint", toolchain.lint.as_ref()),
+            (GateStep::Suite, "the whole suite", Some(test_command)),
+        ];
+        for (step, name, command) in commands {
+            let Some(command) = command.filter(|_| steps.contains(&step)) else { continue };
+            let ran = confinement.run_in(command, path, &cache, Purpose::Check).await?;
+            let why = match (ran.code, checkout.first_edit().await?) {
+                (0, None) => continue,
+                (0, Some(file)) => {
+                    format!(
+                        "{name} passed, but only after changing {}, which is committed",
+                        file.display()
+                    )
+                }
+                _ => format!("{name} is red:\n{}", ran.output),
+            };
+            return Ok(Some(StepFailure { step, why }));
+        }
+        Ok(None)
+    }
+
+    fn warn(self, warning: String) {
+        let mut warnings = self.shared.warnings.borrow_mut();
+        if !warnings.contains(&warning) {
+            self.reporter.note(warning.lines().next().unwrap_or_default().to_owned());
+            warnings.push(warning);
+        }
+    }
+}

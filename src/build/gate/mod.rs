@@ -1,0 +1,8 @@
+//! Holds a commit to what a fresh clone of it would show.
+
+pub mod inspection;
+mod keeper;
+pub mod remarks;
+pub mod slots;
+
+pub use keeper::{GateResult, Gatekeeper};

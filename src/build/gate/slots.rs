@@ -1,0 +1,84 @@
+//! The checkouts in which the gate runs. No specialist ever works in one.
+
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use tokio::time::sleep;
+
+use crate::build::checkout::{Checkout, Sweep, project_folder};
+use crate::build::former;
+use crate::sys::Result;
+use crate::sys::git::AsyncGit;
+use crate::sys::threads::off_thread;
+
+/// No task's name starts so.
+const PREFIX: &str = "_gate-";
+/// Python trusts its compiled copy of a file that has the same size and the same second.
+const TIMESTAMP_STEP: Duration = Duration::from_secs(1);
+
+/// A checkout is used again, since on a large repository a new one costs many times more.
+#[derive(Default)]
+pub struct GateSlots {
+    idle: RefCell<Vec<GateSlot>>,
+    made: Cell<usize>,
+}
+
+pub struct GateSlot {
+    pub checkout: Checkout,
+    commit: String,
+    filled: Instant,
+}
+
+impl GateSlots {
+    /// A checkout that holds `commit` and no other file.
+    pub async fn take(&self, root: &Path, commit: &str) -> Result<GateSlot> {
+        let idle = self.idle.borrow_mut().pop();
+        let checkout = match idle {
+            Some(slot) => slot.refill(commit).await?,
+            None => {
+                let number = self.made.replace(self.made.get() + 1);
+                let checkout = Checkout::named(root, &format!("{PREFIX}{number}"));
+                checkout.create(commit).await?;
+                checkout
+            }
+        };
+        Ok(GateSlot { checkout, commit: commit.to_owned(), filled: Instant::now() })
+    }
+
+    pub fn give_back(&self, slot: GateSlot) {
+        self.idle.borrow_mut().push(slot);
+    }
+
+    /// Removes them all, with those of a build that was killed.
+    pub async fn clear_away(root: &Path) {
+        let Ok(common) = AsyncGit(root).common_folder().await else { return };
+        let root = root.to_owned();
+        let removed = off_thread(move || {
+            for slot in former::find(&root, &common, |name| name.starts_with(PREFIX)) {
+                slot.remove()?;
+            }
+            // It stays if a task still has a checkout.
+            let _ = std::fs::remove_dir(project_folder(&root));
+            Ok(())
+        });
+        let _ = removed.await;
+    }
+}
+
+impl GateSlot {
+    async fn refill(self, commit: &str) -> Result<Checkout> {
+        let Self { checkout, commit: before, filled } = self;
+        let changed = checkout.git().changed(&[&before, commit]).await?;
+        if changed.iter().any(|file| file.extension().is_some_and(|kind| kind == "py")) {
+            sleep(TIMESTAMP_STEP.saturating_sub(filled.elapsed())).await;
+        }
+        // These decide how files that have not changed are checked out.
+        let steers =
+            |file: &PathBuf| file.ends_with(".gitattributes") || file.ends_with(".gitmodules");
+        if changed.iter().any(steers) || checkout.restore(commit, Sweep::All).await.is_err() {
+            checkout.create(commit).await?;
+        }
+        Ok(checkout)
+    }
+}
