@@ -10,6 +10,7 @@ mod support;
 
 mod control_room;
 mod cookoff;
+mod formatters;
 mod harness;
 mod pipeline;
 mod plugins;
