@@ -159,13 +159,18 @@ async fn check_ahead(
         return Ok((None, None));
     }
     let destination = destination(options).await?;
-    // Dahso builds its own tickets.
-    let Some(build_options) = build_options.filter(|_| destination.kind != TrackerKind::Dahso)
-    else {
+    let Some(build_options) = build_options.filter(|_| is_built_here(destination.kind)) else {
         return Ok((Some(destination), None));
     };
     let store = Store::of(&options.paths.workspace);
     Ok((Some(destination), Some(build::prepare(store, &options.settings, build_options).await?)))
+}
+
+fn is_built_here(tracker: TrackerKind) -> bool {
+    match tracker {
+        TrackerKind::Local | TrackerKind::Github => true,
+        TrackerKind::Dahso => false,
+    }
 }
 
 /// Returns the cookoff if the journey may go on. "Enough" never goes on to export or build.

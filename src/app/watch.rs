@@ -20,8 +20,15 @@ const SHORTEST_REST: Duration = Duration::from_millis(200);
 const REST: u32 = 30;
 const LONGEST_REST: Duration = Duration::from_secs(5);
 
-/// The state's position, whether it is live, ours and outdated, and how many moves it has.
-type Told = ((u64, u64), bool, bool, bool, usize);
+/// All that a snapshot depends on.
+#[derive(Clone, Copy, PartialEq)]
+struct Told {
+    position: (u64, u64),
+    live: bool,
+    ours: bool,
+    outdated: bool,
+    recorded: usize,
+}
 
 pub struct OpenCookoff {
     pub handle: CookoffHandle,
@@ -70,6 +77,7 @@ impl OpenCookoff {
     /// Called once the keys pause, so that writing the grilled file never competes with a frame.
     pub fn catch_up(&mut self) -> Result<()> {
         if std::mem::replace(&mut self.published, self.recorded) < self.recorded {
+            // If this fails, closing tries again.
             self.handle.publish()?;
         }
         if self.spec_read.elapsed() >= SPEC_PAUSE {
@@ -89,7 +97,13 @@ impl OpenCookoff {
     pub fn news(&mut self, is_examining: bool) -> Option<AppEvent> {
         let live = self.handle.is_live();
         let ours = live && is_examining;
-        let status = (self.handle.position(), live, ours, self.outdated, self.recorded);
+        let status = Told {
+            position: self.handle.position(),
+            live,
+            ours,
+            outdated: self.outdated,
+            recorded: self.recorded,
+        };
         let told = self.told.replace(status);
         if told == Some(status) {
             return None;
@@ -110,7 +124,7 @@ impl OpenCookoff {
         if let Some(error) = self.lost {
             return Err(error.within("a move was not saved"));
         }
-        if self.published < self.recorded {
+        if self.recorded > 0 && self.handle.cookoff().unwritten_since.is_some() {
             self.handle.publish()?;
         }
         self.handle.refresh()?;

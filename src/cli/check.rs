@@ -42,7 +42,19 @@ fn json(Checked { spec, grilled, failure, stamp, .. }: &Checked) -> serde_json::
     })
 }
 
-fn line(Checked { spec, failure, stamp, .. }: &Checked) -> String {
+fn line(checked: &Checked) -> String {
+    match checked.remarks {
+        0 => verdict(checked),
+        remarks => format!(
+            "{}\n  {} has {} written into it, which jeff keeps but does not go by.",
+            verdict(checked),
+            files::shown(&checked.grilled),
+            count(remarks, "remark")
+        ),
+    }
+}
+
+fn verdict(Checked { spec, failure, stamp, .. }: &Checked) -> String {
     let spec = files::shown(spec);
     match (failure, stamp) {
         (Some(error), _) => format!("✗ {spec}: {}", errors::in_full(error).replace('\n', ". ")),

@@ -7,6 +7,7 @@ use super::{build, json, output, report, ticket_report};
 use crate::agent::Usage;
 use crate::app::ExportStep;
 use crate::app::{Activity, AppCommand, AppEvent, Journey, Worker, WorkerOptions, Wrapup};
+use crate::cookoff::grilled::without_record;
 use crate::cookoff::record::TicketId;
 use crate::sys::process::{self, StopSignals};
 use crate::sys::{Error, Hint, Result, files};
@@ -116,7 +117,7 @@ pub fn conclude(
         (Shows::Tickets(_), _) if result.is_ok() => output::print(&summary)?,
         // After a failed export, the grilled spec is what tickets can be made from by hand.
         (Shows::Cookoff | Shows::Tickets(_), _) => output::print(&report::paragraphs([
-            grilled.trim_start_matches('\u{feff}').trim_end().to_owned(),
+            without_record(grilled.trim_start_matches('\u{feff}').trim_end()),
             report::closing(handle, &assessment, voice),
             summary,
         ]))?,

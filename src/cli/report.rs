@@ -224,7 +224,7 @@ pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) 
                     voice.say(Phrase::Stopped)
                 )
             }
-            _ if handle.cookoff().has_unwritten || !handle.grilled_path().exists() => {
+            _ if handle.cookoff().unwritten_since.is_some() || !handle.grilled_path().exists() => {
                 format!(
                     "{grilled} does not have all of this yet. `jeff cookoff {spec}` writes it, with no call."
                 )

@@ -10,10 +10,49 @@ use pulldown_cmark::{CodeBlockKind, Event, LinkType, Tag, TagEnd};
 use super::{Block, markdown};
 use crate::sys::text::mark;
 
-/// Prettier rewrites the quotes and punctuation of code in these languages.
-const REFORMATTED: &str = "json jsonc json5 js javascript jsx mjs cjs ts typescript tsx css scss less \
-                           yaml yml graphql html vue md markdown";
-const CODE_PUNCTUATION: &[char] = &['"', '\'', ',', ';', '(', ')'];
+/// Starts a block, once more for each list around it.
+pub const BLOCK_START: char = '\u{1}';
+
+/// What counts in a piece of text, beside its letters and digits.
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    /// All but the marks of emphasis.
+    Prose,
+    /// All but spacing.
+    Code,
+    /// Also whether a line is indented more or less than the one above.
+    Python,
+    /// Prettier changes which quotes it has, and its last commas.
+    Data,
+    /// Prettier also adds and removes quotes, semicolons and round brackets.
+    Script,
+    /// Prettier changes all of its marks.
+    Markdown,
+}
+
+impl Dialect {
+    fn of(language: &str) -> Self {
+        match language {
+            "python" | "py" => Self::Python,
+            "json" | "jsonc" => Self::Data,
+            "js" | "javascript" | "jsx" | "mjs" | "cjs" | "ts" | "typescript" | "tsx" | "json5"
+            | "css" | "scss" | "less" | "yaml" | "yml" | "graphql" | "html" | "vue" => Self::Script,
+            "md" | "markdown" => Self::Markdown,
+            _ => Self::Code,
+        }
+    }
+
+    fn counts(self, c: char) -> bool {
+        match self {
+            _ if c.is_whitespace() => false,
+            Self::Prose => !matches!(c, '*' | '_'),
+            Self::Code | Self::Python => true,
+            Self::Data => c != ',',
+            Self::Script => !matches!(c, '"' | '\'' | ',' | ';' | '(' | ')'),
+            Self::Markdown => c.is_alphanumeric(),
+        }
+    }
+}
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Wording {
@@ -47,36 +86,48 @@ impl Wording {
 
     fn read(&mut self, text: &str, lines: &[usize]) {
         let front = markdown::front_matter_len(text);
-        self.add(1, &text[..front], CODE_PUNCTUATION);
-        let mut ignored: &[char] = &[];
+        self.add(1, &text[..front], Dialect::Script);
+        let (mut dialect, mut depth, mut indent) = (Dialect::Prose, 0, 0);
         for (event, span) in markdown::parser(&text[front..]).into_offset_iter() {
             let line = lines.partition_point(|start| *start <= front + span.start).max(1);
             match event {
-                Event::Text(text)
-                | Event::Code(text)
-                | Event::Html(text)
-                | Event::InlineHtml(text)
-                | Event::FootnoteReference(text) => self.add(line, &text, ignored),
+                Event::Text(text) if dialect == Dialect::Python => {
+                    for code in text.lines().filter(|code| !code.trim().is_empty()) {
+                        let above =
+                            std::mem::replace(&mut indent, code.len() - code.trim_start().len());
+                        self.add(line, &format!("{:?}{code}", indent.cmp(&above)), dialect);
+                    }
+                }
+                Event::Text(text) | Event::FootnoteReference(text) => {
+                    self.add(line, &text, dialect)
+                }
+                Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                    self.add(line, &text, Dialect::Code)
+                }
                 Event::Start(Tag::Link {
                     link_type: LinkType::Autolink | LinkType::Email, ..
                 }) => {}
                 Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                    self.add(line, &dest_url, &[]);
+                    self.add(line, &dest_url, Dialect::Code)
                 }
-                Event::Start(Tag::Strikethrough) => self.add(line, "~", &[]),
-                Event::Start(Tag::TableCell) => self.add(line, "|", &[]),
-                Event::TaskListMarker(true) => self.add(line, "✓", &[]),
+                Event::Start(Tag::Strikethrough) => self.add(line, "~", dialect),
+                Event::Start(Tag::TableCell) => self.add(line, "|", dialect),
+                Event::TaskListMarker(true) => self.add(line, "✓", dialect),
+                Event::Start(Tag::List(_)) => depth += 1,
+                Event::End(TagEnd::List(_)) => depth -= 1,
+                // Whether an item's text is a paragraph depends only on the blank lines around it.
+                Event::Start(Tag::Paragraph) if depth > 0 => {}
+                Event::Start(Tag::Paragraph | Tag::Item | Tag::Heading { .. }) => {
+                    self.add(line, &BLOCK_START.to_string().repeat(1 + depth.min(8)), dialect);
+                }
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
-                    let language = info.split_whitespace().next().unwrap_or_default();
-                    if REFORMATTED.split_whitespace().any(|known| known == language) {
-                        ignored = CODE_PUNCTUATION;
-                    }
+                    dialect = Dialect::of(info.split_whitespace().next().unwrap_or_default());
                 }
-                Event::End(TagEnd::CodeBlock) => ignored = &[],
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => dialect = Dialect::Code,
+                Event::End(TagEnd::CodeBlock) => (dialect, indent) = (Dialect::Prose, 0),
                 // markdownlint takes these off a heading.
                 Event::End(TagEnd::Heading(_)) => {
-                    let start = self.starts.get(line - 1).copied().unwrap_or(self.words.len());
-                    let start = start.max(self.starts.last().copied().unwrap_or(0));
+                    let start = self.starts.last().copied().unwrap_or(0);
                     let kept =
                         self.words[start..].trim_end_matches(['.', ',', ';', ':', '!']).len();
                     self.words.truncate(start + kept);
@@ -84,12 +135,19 @@ impl Wording {
                 _ => {}
             }
         }
-        self.add(lines.len() + 1, "", &[]);
+        self.add(lines.len() + 1, "", dialect);
     }
 
-    fn add(&mut self, line: usize, text: &str, ignored: &[char]) {
+    fn add(&mut self, line: usize, text: &str, dialect: Dialect) {
         self.starts.resize(line.max(self.starts.len()), self.words.len());
-        self.words.extend(text.split(|c: char| c.is_whitespace() || ignored.contains(&c)));
+        for piece in text.split(|c| !dialect.counts(c)) {
+            // "1, 5" is not "15".
+            let is_digit = |c: char| c.is_ascii_digit();
+            if piece.starts_with(is_digit) && self.words.ends_with(is_digit) {
+                self.words.push(' ');
+            }
+            self.words.push_str(piece);
+        }
     }
 
     pub fn words_in(&self, lines: RangeInclusive<usize>) -> &str {

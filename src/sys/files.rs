@@ -18,7 +18,8 @@ pub fn replace_unsynced(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     write_beside(path, content.as_ref(), false).cannot("write", path)
 }
 
-/// As [`replace`]. A new file gets the mode of `model`, and what a kill leaves behind is in `scratch`.
+/// As [`replace`]. A new file gets the mode of `model`, and it is first written in `scratch`,
+/// which the caller has to itself.
 pub fn replace_like(
     path: &Path,
     content: impl AsRef<[u8]>,
@@ -28,7 +29,10 @@ pub fn replace_like(
     let old = fs::metadata(path).map(|old| old.mode());
     let mode = old.or_else(|_| fs::metadata(model).map(|model| model.mode() & 0o666 | 0o600));
     let write = |folder: &Path| {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        // One name, so that the next write clears away what a kill has left.
+        let _ = fs::remove_file(folder.join(".jeff-new"));
+        let mut file =
+            tempfile::Builder::new().prefix(".jeff-new").rand_bytes(0).tempfile_in(folder)?;
         file.as_file().set_permissions(Permissions::from_mode(*mode.as_ref().unwrap_or(&0o600)))?;
         file.write_all(content.as_ref())?;
         file.as_file().sync_data()?;

@@ -106,6 +106,13 @@ fn hear(state: &mut State, event: AppEvent) {
         (AppEvent::Ended(Activity::Exam, Err(error)), Some(screen), _) => {
             screen.failure = Some(error)
         }
+        (AppEvent::BuildStarted(start), ..) => {
+            let sandbox = if start.is_sandboxed { "" } else { "There is no sandbox. " };
+            ui.say(format!(
+                "{sandbox}Building with {}. The suite is {}.",
+                start.billing, start.test_command
+            ));
+        }
         (AppEvent::Tasks(overview), _, Some(screen)) => screen.overview = *overview,
         (AppEvent::Ended(Activity::Build, Err(error)), _, Some(screen)) => {
             tasks::build_failed(screen, ui, error, is_on_tasks);
@@ -123,7 +130,6 @@ fn hear(state: &mut State, event: AppEvent) {
             | AppEvent::RunningElsewhere(_)
             | AppEvent::CallEnded { .. }
             | AppEvent::TicketCreated { .. }
-            | AppEvent::BuildStarted(_)
             | AppEvent::TaskMoved(..)
             | AppEvent::Ended(_, Ok(())),
             ..,

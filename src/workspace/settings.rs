@@ -183,7 +183,11 @@ impl Layer {
 /// The threshold that holds for everyone: the repository's. Without one, `own` may be stricter
 /// than usual, but not laxer.
 pub fn gate_threshold(workspace: &Workspace, own: f64) -> Result<f64> {
-    Ok(repo_layer(workspace)?.threshold.unwrap_or(own.min(USUAL_THRESHOLD)))
+    Ok(repo_threshold(workspace)?.unwrap_or(own.min(USUAL_THRESHOLD)))
+}
+
+pub fn repo_threshold(workspace: &Workspace) -> Result<Option<f64>> {
+    Ok(repo_layer(workspace)?.threshold)
 }
 
 /// `$XDG_CONFIG_HOME/jeff`, else `~/.config/jeff`.

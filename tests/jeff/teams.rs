@@ -70,7 +70,7 @@ fn a_clone_shows_all_that_the_first_checkout_does_and_reading_writes_nothing() {
 
     rule(&clone, "edit wins", "a");
     assert_eq!(decision(&listed(&clone), "edit wins")["ruled"]["by"], "Bo");
-    assert!(clone.read(GRILLED).contains("Do it now. _(Bo, 20"));
+    assert!(clone.read(GRILLED).contains("Do it now. — Bo, 20"));
     clone.run(&["check", "spec.md"]).ok();
     rule(&clone, "link", "--undo");
     assert_eq!(tag(&clone, "link"), "CONFLICT");
@@ -240,6 +240,70 @@ fn the_gate_believes_no_stamp_no_flag_and_no_copy() {
 }
 
 #[test]
+fn no_edit_and_no_abandoned_exam_makes_a_grave_card_vanish() {
+    let (project, _agents) = committed();
+    let honest = project.read(GRILLED);
+    let card = id(&listed(&project), "edit wins");
+    let is_its =
+        |line: &&str| line.contains(&format!("Q{card}")) || line.contains("Which edit wins?");
+    project.write(
+        GRILLED,
+        honest.split_inclusive('\n').filter(|line| !is_its(line)).collect::<String>(),
+    );
+    project.run(&["check", "spec.md"]).exits(1).prints("is missing");
+    project.run(&["cookoff", "spec.md"]).ok().notes("they are back");
+
+    project.edit("spec.md", "The last write wins.", "The last write wins, TBD.");
+    project.json(&["cookoff", "spec.md", "--offline"]);
+    project.write("spec.md", SPEC);
+    project.run(&["check", "spec.md"]).exits(1).prints("high-stakes card");
+
+    project.git(&["checkout", GRILLED]);
+    project.install("broken", "exit 1");
+    project.run(&["cookoff", "spec.md", "--fresh", "--agents", "broken,broken"]).exits(1);
+    assert_eq!(decision(&project.json(&["cookoff", "spec.md"]), "edit wins")["tag"], "CONFLICT");
+}
+
+#[test]
+fn a_squash_that_drops_record_lines_is_mended_from_history_or_keeps_its_notes() {
+    let (project, agents) = committed();
+    for (branch, heading, more, words) in
+        [("side", "## Storage", "tagged", "tags"), ("main", "## Deleting", "printed", "paper")]
+    {
+        project.git(&["switch", "--force-create", branch, "main"]);
+        project.edit(
+            "spec.md",
+            heading,
+            &format!("## More {more}\n\nNotes can be {more}.\n\n{heading}"),
+        );
+        project.json(&["cookoff", "spec.md"]);
+        rule(&project, words, "b");
+        project.commit("Decide");
+    }
+    assert!(project.merges(&["merge", "--squash", "-X", "ours", "side"]));
+    let text = project.read(GRILLED);
+    let is_its =
+        |line: &&str| line.starts_with("<!-- jeff-record") && line.contains("How many tags?");
+    project.write(
+        GRILLED,
+        text.split_inclusive('\n').filter(|line| !is_its(line)).collect::<String>(),
+    );
+    project.commit("Squash");
+    project.run(&["check", "spec.md"]).exits(1).prints("looks for it in git's history");
+
+    let clone = project.cloned("Bo");
+    let _theirs = Script::of([]).serve(&clone);
+    clone
+        .run(&["cookoff", "spec.md", "--fresh"])
+        .ok()
+        .prints("> **Remark**")
+        .prints("How many tags?");
+    agents.take();
+    assert_eq!(decision(&project.json(&["cookoff", "spec.md"]), "tags")["tag"], "DECIDED");
+    assert!(agents.take().is_empty());
+}
+
+#[test]
 fn a_decision_pasted_into_the_spec_does_not_come_back() {
     let (project, _agents) = committed();
     let sentence = "The edit that reaches the server last wins.";
@@ -253,7 +317,7 @@ fn a_decision_pasted_into_the_spec_does_not_come_back() {
     );
     project.edit("spec.md", sentence, "Both edits are kept.");
     let result = project.json(&["cookoff", "spec.md"]);
-    assert!(decisions(&result).iter().all(|it| it["id"].to_string() != card), "{result:#}");
+    assert!(decisions(&result).iter().all(|it| it["question"] != "Which edit wins?"), "{result:#}");
 }
 
 #[test]

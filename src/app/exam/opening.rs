@@ -37,7 +37,9 @@ pub fn open_exam(
     changes.name(paths, &grilled, settings.threshold);
     let plan = begin(options, saved, &mut changes, || git::tracks(&grilled))?;
     changes.events.into_iter().try_for_each(|event| journal.append(event))?;
-    Ok(plan)
+    let recovered =
+        " A merge had dropped decisions from the grilled file, and they are back: see `git diff`.";
+    Ok(plan + if changes.has_recovered { recovered } else { "" })
 }
 
 /// What an offline exam would make of `cookoff`.

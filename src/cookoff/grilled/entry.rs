@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::cookoff::record::{ExamSummary, Item, Ruled, Ticketing};
+use crate::cookoff::record::{Dropped, ExamSummary, Item, Ruled, Ticketing};
 use crate::cookoff::{Clash, Id, Mode, Question};
 use crate::spec::{Line, Spec, insert};
 use crate::sys::text::mark;
@@ -19,6 +19,7 @@ pub enum RecordEntry {
     Exam(Box<Placed<ExamSummary>>),
     Question(Box<Placed<QuestionEntry>>),
     Ruling(Box<Placed<RulingEntry>>),
+    Dropped(Dropped),
     /// The key of a ruling that was taken back.
     Undone(Id, String),
     /// With the marks of its two questions' words, in case that their ids are not unique.
@@ -76,6 +77,16 @@ impl RecordEntry {
     pub fn read(line: &str) -> Option<Self> {
         let (seal, json) = line.strip_prefix(OPEN)?.strip_suffix(CLOSE)?.split_once(' ')?;
         serde_json::from_str(json).ok().filter(|_| seal == mark(json))
+    }
+
+    /// The question that it accounts for.
+    pub fn question(&self) -> Option<Id> {
+        match self {
+            Self::Question(entry) => Some(entry.is.item.id),
+            Self::Ruling(entry) => Some(entry.is.id),
+            Self::Dropped(dropped) => Some(dropped.id),
+            Self::Exam(_) | Self::Undone(..) | Self::Clash(..) | Self::Tickets(_) => None,
+        }
     }
 
     /// Whether `line` holds a ruling or takes one back, without the cost of reading it.

@@ -19,7 +19,7 @@ pub struct GrilledFile {
     pub(super) entries: Vec<RecordEntry>,
     /// What is wrong with its record, in words.
     pub damage: Option<String>,
-    /// The decisions that have a note.
+    /// The decisions that have a note, or that the stamp lists.
     noted: Vec<Id>,
 }
 
@@ -67,23 +67,43 @@ impl GrilledFile {
     }
 
     /// Takes in the record of another version of it, such as the other side of a merge.
-    pub fn add(&mut self, other: Self) {
-        self.entries.splice(0..0, other.entries);
+    pub fn add(&mut self, others: impl IntoIterator<Item = Self>) {
+        self.entries.splice(0..0, others.into_iter().flat_map(|other| other.entries));
+    }
+
+    /// Only its rulings from `since` on; and with `exam_began`, the exam that began then.
+    #[must_use]
+    pub fn since(mut self, since: Timestamp, exam_began: Option<Timestamp>) -> Self {
+        self.entries.retain(|entry| match entry {
+            RecordEntry::Ruling(entry) => entry.is.ruled.at >= since,
+            RecordEntry::Undone(..) => true,
+            RecordEntry::Exam(exam) => Some(exam.is.began) == exam_began,
+            RecordEntry::Question(entry) => {
+                let item = &entry.is.item;
+                exam_began.is_some_and(|began| item.asked == began || item.is_taken_up())
+            }
+            RecordEntry::Dropped(_) | RecordEntry::Clash(..) | RecordEntry::Tickets(_) => {
+                exam_began.is_some()
+            }
+        });
+        self
+    }
+
+    /// The decisions that it shows or lists, but has no record of.
+    pub fn missing(&self) -> Vec<Id> {
+        let recorded: HashSet<_> = self.entries.iter().filter_map(RecordEntry::question).collect();
+        self.noted.iter().copied().filter(|id| !recorded.contains(id)).collect()
+    }
+
+    /// Whether it has a record of any of these.
+    pub fn knows(&self, ids: &[Id]) -> bool {
+        self.entries.iter().filter_map(RecordEntry::question).any(|id| ids.contains(&id))
     }
 
     /// Why its record cannot be trusted to be whole.
     pub fn fault(&self) -> Option<String> {
-        let mut recorded = HashSet::new();
-        for entry in &self.entries {
-            if let RecordEntry::Question(question) = entry {
-                recorded.insert(question.is.item.id);
-            } else if let RecordEntry::Ruling(ruling) = entry {
-                recorded.insert(ruling.is.id);
-            }
-        }
-        let lost = self.noted.iter().find(|id| !recorded.contains(id));
         let has_exam = self.entries.iter().any(|entry| matches!(entry, RecordEntry::Exam(_)));
-        let lost = lost.map(|id| format!("the record of {id} is missing"));
+        let lost = self.missing().first().map(|id| format!("the record of {id} is missing"));
         self.damage
             .clone()
             .or(lost)
@@ -106,15 +126,21 @@ impl GrilledFile {
             .iter()
             .filter_map(|note| note.label.split(' ').next()?.strip_prefix('Q')?.parse().ok())
             .map(Id)
+            .chain(self.stamp.questions.clone())
             .collect();
     }
 }
 
-/// Changes only when the record does. Empty if there is none.
-pub fn record_digest(text: &str) -> String {
+/// Changes only when the record does. `None` if there is none.
+pub fn record_digest(text: &str) -> Option<String> {
     let lines: String =
         text.lines().map(str::trim).filter(|line| line.starts_with(entry::OPEN)).collect();
-    if lines.is_empty() { lines } else { digest(lines) }
+    (!lines.is_empty()).then(|| digest(lines))
+}
+
+/// The file as a reader sees it.
+pub fn without_record(text: &str) -> String {
+    text.split_inclusive('\n').filter(|line| !line.starts_with(entry::OPEN)).collect()
 }
 
 /// The Chef's own answers in a grilled file, without those that are contested or in doubt.

@@ -17,8 +17,8 @@ mod version_1;
 mod writing;
 
 pub use citations::citations;
-pub use file::{GrilledFile, StandingRuling, record_digest, standing_rulings};
-pub use remarks::remarks;
+pub use file::{GrilledFile, StandingRuling, record_digest, standing_rulings, without_record};
+pub use remarks::{may_have_remarks, remarks};
 pub use restore::restore;
 pub use stamp::{Stamp, VERSION};
 pub use summary::examiners;

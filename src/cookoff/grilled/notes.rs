@@ -99,8 +99,8 @@ fn signature(decision: &Decision) -> String {
     };
     let day = ruled.at.strftime("%Y-%m-%d");
     match &*ruled.by {
-        "" => format!(" _({day})_"),
-        by => format!(" _({}, {day})_", literal(by)),
+        "" => format!(" — {day}"),
+        by => format!(" — {}, {day}", literal(by)),
     }
 }
 

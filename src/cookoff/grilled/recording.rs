@@ -1,16 +1,18 @@
 //! From a cookoff to the entries of its record.
 
 use super::entry::{Placed, QuestionEntry, RecordEntry, RulingEntry};
-use crate::cookoff::record::{Cookoff, Exam, ExamSummary, Item, Status, Ticketing};
+use crate::cookoff::record::{Cookoff, Dropped, Exam, ExamSummary, Item, Status, Ticketing};
 use crate::cookoff::rules::{plan, rubric};
 use crate::spec::Spec;
 use crate::sys::text::mark;
 use crate::workspace::settings::TrackerKind;
 
+const MOST_DROPPED: usize = 200;
+
 pub fn entries(cookoff: &Cookoff) -> Vec<RecordEntry> {
     let mut exams: Vec<&Exam> = Vec::new();
     for exam in cookoff.exam().into_iter().chain(cookoff.exams.iter().rev()) {
-        if exams.iter().all(|kept| !kept.setup.matches(&exam.setup)) {
+        if !exam.is_given_up && exams.iter().all(|kept| !kept.setup.matches(&exam.setup)) {
             exams.insert(0, exam);
         }
     }
@@ -19,6 +21,7 @@ pub fn entries(cookoff: &Cookoff) -> Vec<RecordEntry> {
     for item in cookoff.items.values() {
         of_item(item, cookoff, &mut entries);
     }
+    entries.extend(dropped(cookoff).into_iter().map(RecordEntry::Dropped));
     for clash in &cookoff.clashes {
         let standing =
             clash.sides.each_ref().map(|side| cookoff.items.get(&side.id).filter(|it| !it.retired));
@@ -30,6 +33,21 @@ pub fn entries(cookoff: &Cookoff) -> Vec<RecordEntry> {
         }
     }
     entries
+}
+
+/// The latest ones. An older one can only come back as a card, from a branch that is as old.
+fn dropped(cookoff: &Cookoff) -> Vec<Dropped> {
+    let retired = cookoff.items.values().filter(|item| item.retired && item.rulings.is_empty());
+    let mut all: Vec<_> = retired.map(Item::as_dropped).chain(cookoff.dropped.clone()).collect();
+    all.retain(|gone| {
+        cookoff
+            .items
+            .get(&gone.id)
+            .is_none_or(|item| item.retired || item.as_dropped().mark != gone.mark)
+    });
+    all.sort();
+    all.dedup();
+    all.split_off(all.len().saturating_sub(MOST_DROPPED))
 }
 
 fn of_exam(exam: &Exam, spec: &Spec) -> RecordEntry {

@@ -22,26 +22,33 @@ const LEAD: &str = "**Remark**, found in this file:";
 /// Lines of the verdict and the report, which a merge may leave in any mixture.
 static OF_A_SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:\*\*(?:Ready|Not ready|Not finished)|[-*+] (?:\*\*|and \d)|\||Push lightly on:|This is the spec with)",
+        r"^(?:\*\*(?:Ready|Not ready|Not finished|Ambiguity Report)|[-*+] (?:\*\*|and \d)|\||Push lightly on:|This is the spec with)",
     )
 });
-/// Lines of a note whose mark says nothing: one of version 1, or two that a merge has joined.
+/// How jeff's own paragraphs in a note begin.
 static OF_A_NOTE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:\*\*(?:Q\d|Overruled by)|\\?\[[A-Z]|Overrules[ :]|[-*+] (?:\*\*[a-z/]+\*\*|Not chosen:))",
+        r"^(?:\*\*(?:Q\d|Overruled by|Erratum)|\\?\[[A-Z]|Overrules[ :]|[-*+] (?:\*\*[a-z/]+\*\*|Not chosen:))",
     )
 });
 
+/// Of a text that is just as jeff wrote it.
+pub fn may_have_remarks(text: &str) -> bool {
+    text.contains(LEAD)
+}
+
 /// Each as a note beside the words of `cookoff`'s spec that it followed.
 pub fn remarks(file: &GrilledFile, cookoff: &Cookoff) -> Vec<Note> {
-    // What jeff itself would have written.
+    let missing = file.missing();
+    // Every word that jeff itself would have written.
     let own = LazyCell::new(|| {
         let mut then = cookoff.clone();
         let restored = restore(file, &cookoff.saved, &cookoff.spec, cookoff);
         then.apply(Timestamp::UNIX_EPOCH, Event::Restored(Box::new(restored)));
         let written = [&then, cookoff]
             .map(|state| render(state, &Assessment::of(state, false), "", Vec::new()));
-        letters(&[summary::fixed_words()]) + &letters(&written)
+        let all = [summary::fixed_words(), written.concat()].concat().replace("\\n", " ");
+        words(&all).map(str::to_owned).collect::<HashSet<_>>()
     });
     let mut found: Vec<(Option<Line>, Vec<String>)> = Vec::new();
     for side in &file.sides {
@@ -57,12 +64,19 @@ pub fn remarks(file: &GrilledFile, cookoff: &Cookoff) -> Vec<Note> {
         for insertion in &insertions {
             line += side[done..insertion.span.start.max(done)].matches('\n').count();
             done = insertion.span.end;
-            let lines = in_note(insertion, file, |text| own.contains(&letters(&[text])));
+            let id = insertion.label.split(' ').next().and_then(|name| name.parse().ok());
+            let is_orphan = id.is_some_and(|id| missing.contains(&id));
+            let lines = if is_orphan {
+                unquoted(insertion)
+            } else {
+                in_note(insertion, file, |text| words(text).all(|word| own.contains(word)))
+            };
+            let lines: Vec<_> = lines.into_iter().map(str::to_owned).collect();
             if !lines.is_empty() {
                 found.push((place(line), lines));
             }
         }
-        if shown.mark() != file.stamp.body && shown.digest() != file.stamp.hash {
+        if shown.digest() != file.stamp.hash && shown.mark() != file.stamp.body {
             found.extend(
                 in_text(&shown, file, &cookoff.spec)
                     .into_iter()
@@ -71,7 +85,7 @@ pub fn remarks(file: &GrilledFile, cookoff: &Cookoff) -> Vec<Note> {
         }
     }
     let mut seen = HashSet::new();
-    found.retain(|(_, lines)| seen.insert(letters(lines)));
+    found.retain(|remark| seen.insert(remark.clone()));
     let remark = |(about, lines): (_, Vec<String>)| {
         let lines = lines.iter().map(|line| printable(line).trim_end().to_owned()).collect();
         note(LABEL.into(), about, vec![vec![LEAD.into()], lines])
@@ -79,31 +93,50 @@ pub fn remarks(file: &GrilledFile, cookoff: &Cookoff) -> Vec<Note> {
     found.into_iter().map(remark).collect()
 }
 
-fn in_note(note: &Insertion<'_>, file: &GrilledFile, is_own: impl Fn(&str) -> bool) -> Vec<String> {
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+fn unquoted<'a>(note: &Insertion<'a>) -> Vec<&'a str> {
     let visible = note.lines.iter().filter(|line| !line.starts_with("<!-- jeff"));
-    let unquoted = visible.map(|line| {
-        line.strip_prefix('>').map_or(*line, |rest| rest.strip_prefix(' ').unwrap_or(rest))
-    });
-    let mut lines: Vec<_> = unquoted.collect();
+    visible
+        .map(|line| {
+            line.strip_prefix('>').map_or(*line, |rest| rest.strip_prefix(' ').unwrap_or(rest))
+        })
+        .collect()
+}
+
+/// `has_own_words` says whether jeff would have written each word of a line somewhere.
+fn in_note<'a>(
+    note: &Insertion<'a>,
+    file: &GrilledFile,
+    has_own_words: impl Fn(&str) -> bool,
+) -> Vec<&'a str> {
+    let mut lines = unquoted(note);
     if note.label == LABEL {
-        lines.retain(|line| *line != LEAD);
-    } else if note.label.ends_with(&mark(&letters(&lines))) {
-        return Vec::new();
-    } else {
-        let is_summary = note.label.starts_with(summary::LABEL) || note.label.starts_with(STAMP);
-        let is_merged = note.lines.iter().any(|line| line.starts_with("<!-- jeff:"));
-        let has_no_mark = is_merged || file.stamp.version == 1 || !note.label.contains(' ');
-        lines.retain(|line| {
-            let is_generated = (is_summary && OF_A_SUMMARY.is_match(line))
-                || (has_no_mark && OF_A_NOTE.is_match(line));
-            !line.is_empty()
-                && !is_generated
-                && !(is_summary && letters(&[line]) == "AmbiguityReport")
-                && !is_own(line)
-        });
+        let lead = lines.iter().take_while(|line| line.is_empty() || **line == LEAD).count();
+        return lines.split_off(lead);
     }
-    let text = lines.join("\n");
-    text.trim_matches('\n').lines().map(str::to_owned).collect()
+    let has_only_signs = lines
+        .iter()
+        .any(|line| !line.is_empty() && words(line).next().is_none() && !line.starts_with('|'));
+    if !has_only_signs && note.label.ends_with(&mark(&letters(&lines))) {
+        return Vec::new();
+    }
+    let is_summary = note.label.starts_with(summary::LABEL) || note.label.starts_with(STAMP);
+    let is_merged = note.lines.iter().any(|line| line.starts_with("<!-- jeff:"));
+    let has_no_mark = is_merged || file.stamp.version == 1 || !note.label.contains(' ');
+    // A formatter may have wrapped a line of jeff's, whose paragraph then goes on.
+    let (mut is_in_own_paragraph, mut above) = (false, "");
+    lines.retain(|line| {
+        let has_lead = OF_A_NOTE.is_match(line) || (is_summary && OF_A_SUMMARY.is_match(line));
+        let is_wrapped = is_in_own_paragraph && (above.len() > 40 && words(line).next().is_some());
+        let is_own = (has_lead && (is_summary || has_no_mark || line.contains("] Open, ")))
+            || ((has_lead || is_wrapped || words(line).count() >= 8) && has_own_words(line));
+        (is_in_own_paragraph, above) = (is_own, line);
+        !is_own && !line.is_empty()
+    });
+    lines
 }
 
 /// The lines of the file's copy of the spec that neither the spec nor an examined text has.
@@ -126,6 +159,7 @@ fn in_text(shown: &Spec, file: &GrilledFile, spec: &Spec) -> Vec<(Line, Vec<Stri
                 .block_at(line)
                 .is_some_and(|block| matches!(block.kind, BlockKind::Code | BlockKind::Html));
             let own = shown.words_in(if is_one_piece { block } else { line..=line });
+            let own = own.trim_start_matches(char::is_control);
             if own.is_empty()
                 || spec.line_of(&shown.anchor_of(line)).is_some()
                 || words.contains(own)

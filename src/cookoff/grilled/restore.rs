@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::entry::{Placed, QuestionEntry, RecordEntry, RulingEntry};
 use super::{GrilledFile, merge};
-use crate::cookoff::record::{Cookoff, ExamSummary, Item, Restored, Ticketing};
+use crate::cookoff::record::{Cookoff, Dropped, ExamSummary, Item, Restored, Ticketing};
 use crate::cookoff::rules::{plan, questions};
 use crate::cookoff::{Clash, Id, Mode, Question};
 use crate::spec::{Line, Moves, Spec, insert};
@@ -28,10 +28,12 @@ pub fn restore(file: &GrilledFile, saved: &str, spec: &Spec, local: &Cookoff) ->
         record.take(entry, &finder);
     }
     let exams = in_order(std::mem::take(&mut record.exams), spec);
-    let is_examined =
-        exams.last().is_some_and(|exam| exam.setup.mode != Mode::Offline && has_seen(exam, spec));
     let ticketing = with_local(record.ticketing.take(), local, spec);
-    let (items, clashes) = record.into_items(&exams, is_examined);
+    record.attach_rulings();
+    record.settle_standing(&exams);
+    let ids = unique_ids(&record.items);
+    let clashes = renumbered_clashes(record.clashes, &ids);
+    let items = renumbered_items(record.items, &ids, record.undone);
     Restored {
         saved: saved.to_owned(),
         exams,
@@ -39,14 +41,19 @@ pub fn restore(file: &GrilledFile, saved: &str, spec: &Spec, local: &Cookoff) ->
         clashes,
         ticketing,
         last_id: local.next_id().0 - 1,
+        dropped: record.dropped,
+        unwritten_since: None,
         chosen_agents: local.chosen_agents.clone(),
     }
 }
 
+/// The file's own copy of the spec, and where its lines are in the spec.
+type Shown = (Spec, Moves);
+
 /// Finds anchors in the spec, or else near to where the file's own copy of it has them.
 struct Finder<'a> {
     spec: &'a Spec,
-    shown: LazyCell<(Spec, Moves), Box<dyn FnOnce() -> (Spec, Moves) + 'a>>,
+    shown: LazyCell<Shown, Box<dyn FnOnce() -> Shown + 'a>>,
 }
 
 impl Finder<'_> {
@@ -88,6 +95,7 @@ struct Gathered {
     /// Each as an item that has only this ruling.
     rulings: BTreeMap<String, Item>,
     undone: BTreeMap<String, Id>,
+    dropped: Vec<Dropped>,
     clashes: Vec<(Clash, [String; 2])>,
     ticketing: Option<Ticketing>,
     is_same_text: bool,
@@ -120,6 +128,7 @@ impl Gathered {
                     self.rulings.insert(key, item);
                 }
             }
+            RecordEntry::Dropped(dropped) => self.dropped.push(dropped),
             RecordEntry::Undone(id, key) => drop(self.undone.insert(key, id)),
             RecordEntry::Clash(clash, marks) => {
                 let clash = (clash, marks);
@@ -161,60 +170,72 @@ impl Gathered {
         self.exams.push(exam);
     }
 
-    fn into_items(mut self, exams: &[ExamSummary], is_examined: bool) -> (Vec<Item>, Vec<Clash>) {
-        for (key, mut holder) in self.rulings {
-            if self.undone.contains_key(&key) {
-                continue;
+    fn attach_rulings(&mut self) {
+        for (key, mut holder) in std::mem::take(&mut self.rulings) {
+            if !self.undone.contains_key(&key) {
+                holder.rulings[0].doubted |= holder.touched;
+                let rulings = std::mem::take(&mut holder.rulings);
+                self.items.entry(name_of(&holder)).or_insert(holder).rulings.extend(rulings);
             }
-            holder.rulings[0].doubted |= holder.touched;
-            let rulings = std::mem::take(&mut holder.rulings);
-            self.items.entry(name_of(&holder)).or_insert(holder).rulings.extend(rulings);
         }
+    }
+
+    /// Only an entry that says so retires a question. One whose text is gone stays, as a card.
+    fn settle_standing(&mut self, exams: &[ExamSummary]) {
+        self.dropped.sort();
+        let dropped: HashMap<Name, _> =
+            self.dropped.iter().map(|it| ((it.id, it.mark.clone()), it.asked)).collect();
         for (name, item) in &mut self.items {
             item.rulings.sort_by_key(|ruled| (ruled.replaces.len(), ruled.at));
             let mode = self.modes.get(name).copied().flatten();
             item.exam = exams.iter().rposition(|exam| Some(exam.setup.mode) == mode);
             let is_in_doubt = item.rulings.last().map_or(item.touched, |last| last.doubted);
-            // Whichever side examined the new words has retired it, and only the other still has it.
-            let is_stale = is_examined && item.touched && !item.is_taken_up();
-            item.retired = (item.retired && item.rulings.is_empty())
-                || is_stale
-                || (is_in_doubt && item.is_applied());
+            let was_dropped =
+                item.retired || dropped.get(name).is_some_and(|asked| *asked >= item.asked);
+            item.retired =
+                (was_dropped && item.rulings.is_empty()) || (is_in_doubt && item.is_applied());
         }
-
-        let ids = unique_ids(&self.items);
-        let clashes = self.clashes.into_iter().filter_map(|(mut clash, marks)| {
-            for (side, mark) in clash.sides.iter_mut().zip(marks) {
-                side.id = *ids.get(&(side.id, mark))?;
-            }
-            Some(clash)
-        });
-        let clashes = clashes.collect();
-        let contested: HashSet<_> =
-            ids.iter().filter(|((old, _), new)| old != *new).map(|((old, _), _)| *old).collect();
-        let mut items: BTreeMap<_, _> = BTreeMap::new();
-        for (name, mut item) in self.items {
-            for pick in item.exchanges.iter_mut().flat_map(|exchange| &mut exchange.picks).flatten()
-            {
-                pick.twin
-                    .take_if(|twin| contested.contains(&twin.id) || contested.contains(&name.0));
-            }
-            item.id = ids[&name];
-            match items.remove(&item.id) {
-                Some(other) => items.insert(item.id, with_rulings_of(item, other)),
-                None => items.insert(item.id, item),
-            };
-        }
-        for (key, id) in self.undone {
-            let holder = if items.contains_key(&id) {
-                items.get_mut(&id)
-            } else {
-                items.values_mut().next()
-            };
-            holder.into_iter().for_each(|item| item.undone.push(key.clone()));
-        }
-        (items.into_values().collect(), clashes)
     }
+}
+
+fn renumbered_clashes(clashes: Vec<(Clash, [String; 2])>, ids: &HashMap<Name, Id>) -> Vec<Clash> {
+    let renumbered = |(mut clash, marks): (Clash, [String; 2])| {
+        for (side, mark) in clash.sides.iter_mut().zip(marks) {
+            side.id = *ids.get(&(side.id, mark))?;
+        }
+        Some(clash)
+    };
+    clashes.into_iter().filter_map(renumbered).collect()
+}
+
+fn renumbered_items(
+    named: BTreeMap<Name, Item>,
+    ids: &HashMap<Name, Id>,
+    undone: BTreeMap<String, Id>,
+) -> Vec<Item> {
+    // A twin is named by its id alone, which for these may mean either question.
+    let contested: HashSet<_> =
+        ids.iter().filter(|((old, _), new)| old != *new).map(|((old, _), _)| *old).collect();
+    let mut items = BTreeMap::new();
+    for (name, mut item) in named {
+        for pick in item.exchanges.iter_mut().flat_map(|exchange| &mut exchange.picks).flatten() {
+            pick.twin.take_if(|twin| contested.contains(&twin.id) || contested.contains(&name.0));
+        }
+        item.id = ids[&name];
+        if let Some(other) = items.remove(&item.id) {
+            item = with_rulings_of(item, other);
+        }
+        items.insert(item.id, item);
+    }
+    // An undo must be kept even if its question is not, and any item can carry it.
+    for (key, id) in undone {
+        let holder =
+            if items.contains_key(&id) { items.get_mut(&id) } else { items.values_mut().next() };
+        if let Some(item) = holder {
+            item.undone.push(key);
+        }
+    }
+    items.into_values().collect()
 }
 
 /// One question that a clone has renumbered, and that another still has under its first id.

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::cookoff::Mode;
 use crate::cookoff::record::{Cookoff, Setup};
 use crate::cookoff::rules::{Assessment, rubric};
+use crate::cookoff::{Id, Mode};
 use crate::spec::{Spec, insert};
 
 pub const VERSION: u32 = 2;
@@ -26,6 +26,9 @@ pub struct Stamp {
     pub decided: usize,
     /// In version 1, the digest of the rest of the file. Since then, the mark of the spec's words.
     pub body: String,
+    /// Every question that stands, so that none can be taken out unnoticed.
+    #[serde(default)]
+    pub questions: Vec<Id>,
 }
 
 impl Stamp {
@@ -42,6 +45,7 @@ impl Stamp {
             open: assessment.open().len(),
             open_high: assessment.open_high(),
             decided: assessment.decisions.iter().filter(|it| it.ruling.is_some()).count(),
+            questions: cookoff.standing().map(|item| item.id).collect(),
             body: cookoff.spec.mark(),
         }
     }

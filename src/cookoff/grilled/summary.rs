@@ -3,7 +3,7 @@
 use super::notes::note;
 use crate::cookoff::record::{Cookoff, Exam, Setup};
 use crate::cookoff::rules::rubric::Grade;
-use crate::cookoff::rules::{Assessment, Decision, Tag, plan};
+use crate::cookoff::rules::{Assessment, Decision, Reason, Tag, plan};
 use crate::spec::insert::Note;
 use crate::spec::markdown::literal;
 use crate::spec::{BlockKind, Line, Spec};
@@ -97,6 +97,7 @@ pub fn report(assessment: &Assessment) -> Vec<String> {
     for (dimension, gauge) in report.gauges.iter() {
         let gap =
             if gauge.value > 0.0 { literal(&gauge.gap).replace('|', "\\|") } else { String::new() };
+        let gap = if gap.is_empty() { "–" } else { &gap };
         table.push(format!("| {} | {:.2} | {gap} |", dimension.name(), gauge.value));
     }
     table.push(format!(
@@ -116,7 +117,17 @@ pub fn report(assessment: &Assessment) -> Vec<String> {
     note(String::new(), None, vec![vec!["**Ambiguity Report**".into()], table, weak, tags]).lines
 }
 
-/// Every line of the two that does not come from the cookoff, so that none is taken for a remark.
+/// Words that a note may have had before a merge, and that no cookoff's own file need show now.
 pub fn fixed_words() -> String {
-    TAGS.iter().map(|(tag, means)| format!("{tag} {means}")).collect()
+    let reasons = [
+        Reason::Differ,
+        Reason::HighStakes,
+        Reason::Contradiction,
+        Reason::TextChanged,
+        Reason::Reopened,
+        Reason::Outdated,
+    ];
+    let tags = TAGS.iter().map(|(tag, means)| format!("{tag} {means} "));
+    let others = " Open low medium high stakes picked by both A B Not chosen ";
+    tags.chain(reasons.map(|reason| format!("{reason} "))).chain([others.to_owned()]).collect()
 }

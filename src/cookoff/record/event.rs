@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Amendment, Export, Item, Proposal, Split, TicketId, Ticketing};
+use super::{Amendment, Dropped, Export, Item, Proposal, Split, TicketId, Ticketing};
 use crate::agent::{Identity, Usage};
 use crate::cookoff::{
     Answer, Clash, Erratum, Id, Mode, Pick, Question, Review, Ruling, Scores, Seat, Side,
@@ -140,6 +140,10 @@ pub enum Event {
         #[serde(default)]
         record: String,
     },
+    /// The journal now has all of the record with this digest.
+    TookIn {
+        record: String,
+    },
 }
 
 impl Event {
@@ -170,6 +174,7 @@ impl Event {
             | Self::Enough
             | Self::Fixed { .. }
             | Self::Keyed { .. }
+            | Self::TookIn { .. }
             | Self::Wrote { .. } => false,
         }
     }
@@ -217,10 +222,14 @@ pub struct Restored {
     /// The latest of each setup, with the current one last.
     pub exams: Vec<ExamSummary>,
     pub items: Vec<Item>,
+    #[serde(default)]
+    pub dropped: Vec<Dropped>,
     pub clashes: Vec<Clash>,
     pub ticketing: Ticketing,
     pub last_id: u32,
     pub chosen_agents: Vec<String>,
+    #[serde(default)]
+    pub unwritten_since: Option<Timestamp>,
 }
 
 /// What is kept of an exam once its calls no longer matter.

@@ -15,7 +15,9 @@ use crate::sys::text::digest;
 
 impl Cookoff {
     pub fn apply(&mut self, at: Timestamp, event: Event) {
-        self.has_unwritten |= event.belongs_in_grilled_file();
+        if event.belongs_in_grilled_file() {
+            self.unwritten_since.get_or_insert(at);
+        }
         match event {
             Event::Created { spec, .. } => self.spec_path = spec,
             Event::Configured { grilled, threshold } => {
@@ -57,6 +59,7 @@ impl Cookoff {
                 });
             }
             Event::Resumed { exam: index } => {
+                self.give_up_exams_after(index);
                 let Some(exam) = self.exams.get_mut(index) else { return };
                 (self.current, self.enough) = (index, false);
                 if exam.status != Status::Finished {
@@ -103,8 +106,13 @@ impl Cookoff {
                 drop(self.ticketing.exports.insert((tracker, id), export))
             }
             Event::Wrote { digest, record } => {
-                self.written.insert(self.grilled_path.clone(), [digest, record]);
-                self.has_unwritten = false;
+                self.written
+                    .insert(self.grilled_path.clone(), KnownFile { digest: Some(digest), record });
+                self.unwritten_since = None;
+            }
+            Event::TookIn { record } => {
+                self.taken_in.clone_from(&record);
+                self.written.insert(self.grilled_path.clone(), KnownFile { digest: None, record });
             }
             Event::Asked { .. }
             | Event::Picked { .. }
@@ -165,6 +173,7 @@ impl Cookoff {
                     exam.status = Status::Stopped(reason);
                 }
             }
+            // `apply` passes on no other, and names every event.
             _ => {}
         }
     }
@@ -216,6 +225,23 @@ impl Cookoff {
         for (slot, pick) in picks {
             if let Some(exchange) = self.exchange_mut(slot) {
                 exchange.picks[seat] = Some(pick);
+            }
+        }
+    }
+
+    /// Going back to a finished exam brings back the cards that an unfinished one had replaced.
+    fn give_up_exams_after(&mut self, index: usize) {
+        if !self.exams.get(index).is_some_and(Exam::is_finished) {
+            return;
+        }
+        for later in index + 1..self.exams.len() {
+            if !self.exams[later].is_finished() {
+                let retired = std::mem::take(&mut self.exams[later].retired);
+                self.each(&retired, |item| item.retired = false);
+                for item in self.items.values_mut().filter(|item| item.exam == Some(later)) {
+                    item.retired |= item.is_half_asked() && !item.is_taken_up();
+                }
+                self.exams[later].is_given_up = true;
             }
         }
     }
@@ -292,7 +318,17 @@ impl Cookoff {
 
     /// `spec` is its text, for a caller that has parsed that already.
     pub fn restore_on(&mut self, restored: Restored, spec: Spec) {
-        let Restored { saved, exams, items, clashes, ticketing, last_id, chosen_agents } = restored;
+        let Restored {
+            saved,
+            exams,
+            items,
+            dropped,
+            clashes,
+            ticketing,
+            last_id,
+            chosen_agents,
+            unwritten_since,
+        } = restored;
         *self = Self {
             spec_path: std::mem::take(&mut self.spec_path),
             grilled_path: std::mem::take(&mut self.grilled_path),
@@ -306,6 +342,9 @@ impl Cookoff {
             ticketing,
             last_id,
             chosen_agents,
+            dropped,
+            unwritten_since,
+            taken_in: std::mem::take(&mut self.taken_in),
             ..Self::default()
         };
     }
@@ -364,6 +403,7 @@ impl Exam {
             text,
             status: Status::Running,
             is_shared: false,
+            is_given_up: false,
             retired: Vec::new(),
             began: at,
             asked: BTreeMap::new(),

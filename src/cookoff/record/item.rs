@@ -59,6 +59,15 @@ pub struct Ruled {
     pub despite: Option<Side>,
 }
 
+/// All that is kept of a question that an exam has retired, so that no merge brings it back.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Dropped {
+    pub asked: Timestamp,
+    pub id: Id,
+    /// Of its words.
+    pub mark: String,
+}
+
 /// Who ruled, and when.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Signature {
@@ -121,6 +130,19 @@ impl Item {
     pub fn follow_up(&mut self, exchange: Exchange) {
         self.next_turn = exchange.turn.saturating_add(1);
         self.exchanges.push(exchange);
+    }
+
+    /// Whether its exam stopped before both agents had picked.
+    pub fn is_half_asked(&self) -> bool {
+        self.exchanges.first().is_some_and(Exchange::is_waiting)
+    }
+
+    pub fn as_dropped(&self) -> Dropped {
+        Dropped {
+            id: self.id,
+            mark: crate::sys::text::mark(&self.question.text),
+            asked: self.asked,
+        }
     }
 
     /// Whether the Chef has ruled on it or asked back.

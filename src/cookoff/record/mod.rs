@@ -10,7 +10,7 @@ mod tickets;
 mod version_1;
 
 pub use event::*;
-pub use item::{Exchange, Inherited, Item, Ruled, Signature};
+pub use item::{Dropped, Exchange, Inherited, Item, Ruled, Signature};
 pub use journal::{Journal, Locked, RunLock};
 pub use replay::Replay;
 pub use state::*;

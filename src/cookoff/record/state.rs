@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::event::*;
-use super::{Exchange, Item, Proposal, Ruled, Ticketing};
+use super::{Dropped, Exchange, Item, Proposal, Ruled, Ticketing};
 use crate::agent::Usage;
 use crate::cookoff::{Clash, Erratum, Id, Mode, Ruling, Scores, Seat};
 use crate::spec::{SectionMark, Spec};
@@ -29,13 +29,24 @@ pub struct Cookoff {
     pub last_id: u32,
     /// The agents that were named on this machine. A grilled file may name any program.
     pub chosen_agents: Vec<String>,
-    /// The digests of each grilled file as jeff last left it: of all of it, and of its record.
-    pub written: BTreeMap<PathBuf, [String; 2]>,
-    /// Something has happened since then.
-    pub has_unwritten: bool,
+    pub dropped: Vec<Dropped>,
+    pub written: BTreeMap<PathBuf, KnownFile>,
+    /// When the first thing happened that the grilled file lacks.
+    pub unwritten_since: Option<Timestamp>,
+    /// The digest of the last record that came from elsewhere.
+    pub taken_in: String,
     pub applying: Option<Box<Application>>,
     pub enough: bool,
     pub ticketing: Ticketing,
+}
+
+/// A grilled file as jeff last wrote or read it.
+#[derive(Debug, Clone)]
+pub struct KnownFile {
+    /// Of all of it, if jeff wrote it.
+    pub digest: Option<String>,
+    /// Of its record alone. Empty in version 1, which has none.
+    pub record: String,
 }
 
 /// One pass of one setup over one text.
@@ -46,6 +57,8 @@ pub struct Exam {
     pub text: ExamText,
     pub status: Status,
     pub is_shared: bool,
+    /// It was left unfinished for an earlier one.
+    pub is_given_up: bool,
     pub retired: Vec<Id>,
     pub asked: BTreeMap<(Round, Seat), Vec<Posed>>,
     /// Finished calls, with their scores.

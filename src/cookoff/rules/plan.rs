@@ -3,9 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Assessment, Choice, Decision, checks, choices, questions, rubric};
-use crate::cookoff::record::{
-    Cookoff, Event, Exam, ExamText, Exchange, Item, Scope, Setup, Status,
-};
+use crate::cookoff::record::{Cookoff, Event, Exam, ExamText, Item, Scope, Setup, Status};
 use crate::cookoff::{Answer, Basis, Mode, Question, Ruling};
 use crate::spec::{Line, Moves, SectionMark, Spec};
 
@@ -27,16 +25,15 @@ pub fn revision(cookoff: &Cookoff, saved: &str) -> Option<Event> {
     };
     let (mut touched, mut pasted) = (Vec::new(), Vec::new());
     let standing = cookoff.standing().filter(|_| old.mark() != new.mark());
-    let mut pasting = None;
+    let assessment = std::cell::LazyCell::new(|| Assessment::of(cookoff, false));
     for item in standing {
-        let pasting = pasting.get_or_insert_with(|| Pasting::new(cookoff, &new, &moves));
         // A question about no line in particular is about the text as a whole.
         let is_touched = if item.question.lines.is_empty() {
             moves.rewrites(old)
         } else {
             !concerned(item).all(&mut is_kept)
         };
-        if let Some(sentence) = pasting.sentence_of(item, is_touched) {
+        if let Some(sentence) = pasted_sentence(item, &assessment, [old, &new], is_touched) {
             pasted.push((item.id, sentence));
         } else if is_touched {
             touched.push(item.id);
@@ -45,32 +42,20 @@ pub fn revision(cookoff: &Cookoff, saved: &str) -> Option<Event> {
     Some(Event::Revised { saved: saved.to_owned(), moves, touched, pasted })
 }
 
-/// Finds the decisions that an edit has copied into the spec.
-struct Pasting {
-    assessment: Assessment,
-    /// The words of the blocks that the edit wrote or changed.
-    written: String,
-}
-
-impl Pasting {
-    fn new(cookoff: &Cookoff, new: &Spec, moves: &Moves) -> Self {
-        let kept: HashSet<_> =
-            cookoff.spec.numbered().filter_map(|(line, _)| moves.follow(line)).collect();
-        let lines = (1..=new.line_count()).filter(|line| !kept.contains(line));
-        let mut blocks: Vec<_> = lines.map(|line| new.block_around(line)).collect();
-        blocks.dedup();
-        let written = blocks.into_iter().map(|block| new.words_in(block).to_lowercase()).collect();
-        Self { assessment: Assessment::of(cookoff, false), written }
-    }
-
-    /// The item's settled sentence, if the edit wrote it. A few words may stand there by chance.
-    fn sentence_of(&self, item: &Item, is_touched: bool) -> Option<String> {
-        let shown = self.assessment.twins.get(&item.id).unwrap_or(&item.id);
-        let sentence = &self.assessment.get(*shown)?.settled.as_ref()?.decision;
-        let words = Spec::new(sentence).words_in(1..=1).trim_end_matches('.').to_lowercase();
-        let is_telling = words.len() >= if is_touched { 8 } else { 20 };
-        (is_telling && self.written.contains(&words)).then(|| sentence.clone())
-    }
+/// The item's settled sentence, if the edit has written that into the spec. Only where the item
+/// is about, if it is so short that it may stand elsewhere by chance.
+fn pasted_sentence(
+    item: &Item,
+    assessment: &Assessment,
+    [old, new]: [&Spec; 2],
+    is_touched: bool,
+) -> Option<String> {
+    let shown = assessment.twins.get(&item.id).unwrap_or(&item.id);
+    let sentence = &assessment.get(*shown)?.settled.as_ref()?.decision;
+    let words = Spec::new(sentence);
+    let has_it = |spec: &Spec| spec.says(1..=spec.line_count(), &words);
+    let is_telling = sentence.len() >= if is_touched { 8 } else { 24 };
+    (is_telling && has_it(new) && !has_it(old)).then(|| sentence.clone())
 }
 
 /// The event that starts or resumes the exam for `setup`. `None` if it is current and finished.
@@ -84,9 +69,13 @@ pub fn opening(
 ) -> Option<Event> {
     let is_offline = |exam: &Exam| exam.setup.mode == Mode::Offline;
     let last = cookoff.exams.iter().enumerate().rfind(|(_, exam)| exam.setup.matches(setup));
+    // A later exam has replaced cards and then stopped, and only a journal could bring those back.
+    let is_cut_short = |exam: &Exam| !exam.is_finished() && matches!(exam.text, ExamText::Marks(_));
+    let last = last.filter(|(index, _)| !cookoff.exams[index + 1..].iter().any(is_cut_short));
     if let Some((index, exam)) = last {
         let finished = exam.status == Status::Finished;
         let can_go_on = matches!(&exam.text, ExamText::Whole(text) if text.digest() == cookoff.spec.digest())
+            && !exam.is_given_up
             && cookoff.exams[index + 1..].iter().all(is_offline);
         // The same command again resumes, also when that command says `--fresh`.
         let resumes = if finished {
@@ -113,8 +102,7 @@ pub fn opening(
     // What the edit left alone stays: to drop a card is to hope that an agent asks it again.
     let is_replaced = |item: &&Item| {
         let Some(exam) = cookoff.exam_of(item) else { return item.touched };
-        let is_half_asked = item.exchanges.first().is_some_and(Exchange::is_waiting);
-        let is_spent = fresh || item.touched || is_half_asked || cookoff.is_weak_card(item);
+        let is_spent = fresh || item.touched || item.is_half_asked() || cookoff.is_weak_card(item);
         is_offline(exam) || (setup.mode != Mode::Offline && is_spent)
     };
     let unruled =

@@ -22,6 +22,8 @@ pub struct Checked {
     /// As it would be written now, whatever the file's own says.
     pub stamp: Option<Stamp>,
     pub open: Vec<Decision>,
+    /// How many things people have written into the grilled file, none of which counts.
+    pub remarks: usize,
 }
 
 /// `path` is a spec, or its grilled file.
@@ -32,7 +34,8 @@ pub fn check(path: &Path, accept_offline: bool) -> Checked {
     } else {
         path.to_owned()
     };
-    let mut checked = Checked { spec, grilled, failure: None, stamp: None, open: Vec::new() };
+    let mut checked =
+        Checked { spec, grilled, failure: None, stamp: None, open: Vec::new(), remarks: 0 };
     checked.failure = checked.judge(accept_offline).err();
     checked
 }
@@ -55,7 +58,7 @@ impl Checked {
         if file.has_conflict_markers() {
             return examine(&format!("{name} has conflict markers"));
         }
-        sync::require_whole(&file, &self.grilled)?;
+        sync::require_whole(&file, &self.grilled, &self.spec)?;
 
         let workspace = Workspace::of_spec(&files::resolve(&self.spec)?)?;
         let threshold = settings::gate_threshold(&workspace, file.stamp.threshold)?;
@@ -70,6 +73,9 @@ impl Checked {
         if file.stamp.version == 1 {
             stamp = Stamp { threshold, ..file.stamp.clone() };
             is_edited |= stamp.hash != cookoff.spec.digest() && !stamp.seals(&text);
+        }
+        if !is_edited {
+            self.remarks = grilled::remarks(&file, &cookoff).len();
         }
         self.open = assessment.open().to_vec();
         let stamp = self.stamp.insert(stamp);
@@ -91,6 +97,14 @@ impl Checked {
         } else if let holding @ 1.. = assessment.holding_gate() {
             let what = "a contradiction, a clash or a question that an agent left unanswered";
             decide(format!("not ready: {} open on {what}, of {cards}", count(holding, "card")))
+        } else if stamp.score > threshold && stamp.open == 0 {
+            let why = format!(
+                "not ready: its ambiguity of {:.2} is above the threshold of {threshold}",
+                stamp.score
+            );
+            Err(Error::new(why).with_hint(
+                "No card is open. Add what its report says is missing, and examine it again.",
+            ))
         } else if stamp.score > threshold {
             let score = stamp.score;
             decide(format!(

@@ -2,6 +2,7 @@
 
 pub mod gate;
 mod handle;
+mod history;
 pub mod live;
 mod paths;
 pub mod publish;

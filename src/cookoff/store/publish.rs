@@ -9,7 +9,7 @@ use super::sync::{self, Changes, Effort};
 use crate::cookoff::grilled::{self, GrilledFile, Stamp};
 use crate::cookoff::record::{Cookoff, Event, Locked, VERSION};
 use crate::cookoff::rules::Assessment;
-use crate::spec::Spec;
+use crate::sys::text::digest;
 use crate::sys::{Context, Error, Result, files};
 use crate::workspace::settings;
 
@@ -28,17 +28,15 @@ pub fn publish(paths: &SpecPaths, journal: &mut Locked<'_>, live: bool) -> Resul
             return Ok(old);
         }
         let mut changes = Changes::to(journal.state());
-        changes.sync(paths, &path, Effort::KeepUnwritten)?;
+        changes.sync(paths, &path, Effort::KeepExam)?;
         changes.events.into_iter().try_for_each(|event| journal.append(event))?;
     }
 
     let cookoff = journal.state();
     let mut assessment = Assessment::of(cookoff, live);
     assessment.report.threshold = settings::gate_threshold(&paths.workspace, cookoff.threshold)?;
-    let last = cookoff.written.get(&cookoff.grilled_path).map(|[whole, _]| whole.as_str());
-    let is_untouched = last == Some(Spec::new(&old).digest())
-        && old.contains("jeff-record")
-        && !old.contains("remark -->");
+    let last = cookoff.written.get(&cookoff.grilled_path).and_then(|known| known.digest.as_ref());
+    let is_untouched = last == Some(&digest(&old)) && !grilled::may_have_remarks(&old);
     let file = if is_untouched { None } else { GrilledFile::read(&old, &cookoff.spec) };
     let remarks = file.map(|file| grilled::remarks(&file, cookoff)).unwrap_or_default();
     let text = grilled::render(cookoff, &assessment, &paths.way_from(&path), remarks);
@@ -49,7 +47,7 @@ pub fn publish(paths: &SpecPaths, journal: &mut Locked<'_>, live: bool) -> Resul
     let is_at_rest = !live && assessment.finished && cookoff.waiting_follow_ups().is_empty();
     if is_at_rest && journal.size() > (4 * text.len() + JOURNAL_SLACK) as u64 {
         shorten(journal, &text)?;
-    } else if old != text || !is_untouched || cookoff.has_unwritten {
+    } else if old != text || !is_untouched || cookoff.unwritten_since.is_some() {
         journal.append(sync::wrote(&text))?;
     }
     Ok(text)

@@ -5,22 +5,23 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+use super::history;
 use super::paths::{SpecPaths, spec_of};
 use crate::cookoff::grilled::{self, GrilledFile};
 use crate::cookoff::record::{Cookoff, Event, Restored, Ticketing, VERSION};
 use crate::cookoff::rules::{Assessment, plan};
 use crate::spec::{self, Spec};
-use crate::sys::git::{self, Git};
+use crate::sys::text::digest;
 use crate::sys::{Error, Result, files};
 use crate::workspace::settings;
 
 /// How far to go when the grilled file is not the one that jeff left.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
-    /// Take the file as it is.
+    /// Take the file, and keep only the rulings that no file has had yet.
     FileAlone,
-    /// Keep what the journal has and the file lacks, since no file has had it yet.
-    KeepUnwritten,
+    /// Also keep the exam that has just ended.
+    KeepExam,
     /// Also take in both sides of a merge that has just been made, however it was resolved.
     BothSides,
     /// The same, and go on with what can be read of a damaged record.
@@ -31,11 +32,13 @@ pub enum Effort {
 pub struct Changes {
     pub cookoff: Cookoff,
     pub events: Vec<Event>,
+    /// It has taken something from git that the grilled file lacks.
+    pub has_recovered: bool,
 }
 
 impl Changes {
     pub fn to(cookoff: &Cookoff) -> Self {
-        Self { cookoff: cookoff.clone(), events: Vec::new() }
+        Self { cookoff: cookoff.clone(), events: Vec::new(), has_recovered: false }
     }
 
     pub fn add(&mut self, event: impl Into<Option<Event>>) {
@@ -67,8 +70,16 @@ impl Changes {
         let text = read(path)?;
         if !text.is_empty() {
             self.yield_to(&text, paths, path, effort, &saved)?;
-        } else if self.cookoff.written.contains_key(paths.key(path)) && is_removed_by_git(path) {
+        } else if self.cookoff.written.contains_key(paths.key(path))
+            && history::is_removed_by_git(path)
+        {
             self.drop_rulings();
+        }
+        // A threshold from a flag holds only for the command that had it.
+        if let Some(threshold) = settings::repo_threshold(&paths.workspace)?
+            && !self.cookoff.exams.is_empty()
+        {
+            self.name(paths, path, threshold);
         }
         if let Ok(saved) = saved
             && !self.cookoff.exams.is_empty()
@@ -88,16 +99,15 @@ impl Changes {
         effort: Effort,
         saved: &Result<String>,
     ) -> Result<()> {
-        let merged = if matches!(effort, Effort::BothSides | Effort::Salvage) {
-            merge_parents(path)
-        } else {
-            Vec::new()
-        };
-        if merged.is_empty() && is_ours(&self.cookoff, paths.key(path), text) {
+        let asks_git = matches!(effort, Effort::BothSides | Effort::Salvage);
+        let merged = if asks_git { history::merge_parents(path) } else { Vec::new() };
+        let is_ours = is_ours(&self.cookoff, paths.key(path), text);
+        if merged.is_empty() && is_ours {
             return Ok(());
         }
         let saved = saved.clone()?;
         let spec = Spec::new(&saved);
+        let read = |text: &String| GrilledFile::read(text, &spec);
         let is_its_own = |file: &GrilledFile| {
             spec_of(path, &file.stamp).canonicalize().ok().is_none_or(|named| named == paths.spec)
         };
@@ -105,22 +115,31 @@ impl Changes {
         let Some(mut file) = GrilledFile::read(text, &spec).filter(is_its_own) else {
             return Ok(());
         };
-        let is_ours = is_ours(&self.cookoff, paths.key(path), text);
-        let alone = (is_ours).then(|| grilled::restore(&file, &saved, &spec, &self.cookoff));
-        let unwritten =
-            (effort == Effort::KeepUnwritten && self.cookoff.has_unwritten).then(|| self.as_text());
-        for other in
-            merged.iter().chain(&unwritten).filter_map(|other| GrilledFile::read(other, &spec))
-        {
-            file.add(other);
+
+        let unwritten_since = self.cookoff.unwritten_since;
+        if let Some(since) = unwritten_since {
+            let began =
+                self.cookoff.exam().filter(|_| effort == Effort::KeepExam).map(|exam| exam.began);
+            file.add(read(&self.as_text()).map(|own| own.since(since, began)));
+        }
+        let mut restored = grilled::restore(&file, &saved, &spec, &self.cookoff);
+        if asks_git && (!merged.is_empty() || !file.missing().is_empty()) {
+            file.add(merged.iter().filter_map(read));
+            let missing = file.missing();
+            let earlier =
+                if missing.is_empty() { Vec::new() } else { history::latest_versions(path) };
+            file.add(earlier.iter().filter_map(read).find(|other| other.knows(&missing)));
+            let alone = std::mem::replace(
+                &mut restored,
+                grilled::restore(&file, &saved, &spec, &self.cookoff),
+            );
+            self.has_recovered = essence(&alone) != essence(&restored);
+        }
+        if is_ours && !self.has_recovered {
+            return Ok(());
         }
         if effort != Effort::Salvage || file.stamp.version > grilled::VERSION {
-            require_whole(&file, path)?;
-        }
-
-        let mut restored = grilled::restore(&file, &saved, &spec, &self.cookoff);
-        if alone.is_some_and(|alone| essence(&alone) == essence(&restored)) {
-            return Ok(());
+            require_whole(&file, path, &paths.spec)?;
         }
         // The file was copied with its spec, and those tickets are the original's.
         if path
@@ -130,16 +149,11 @@ impl Changes {
         {
             restored.ticketing = Ticketing::default();
         }
+        restored.unwritten_since = unwritten_since;
         self.name(paths, path, settings::gate_threshold(&paths.workspace, file.stamp.threshold)?);
         self.cookoff.restore_on(restored.clone(), spec);
         self.events.push(Event::Restored(Box::new(restored)));
-        // With no digest of the whole, so that the next writer looks for remarks in it.
-        let record = grilled::record_digest(text);
-        self.add(if record.is_empty() {
-            wrote(text)
-        } else {
-            Event::Wrote { digest: String::new(), record }
-        });
+        self.add(Event::TookIn { record: identity(text) });
         Ok(())
     }
 
@@ -168,20 +182,19 @@ pub fn read(path: &Path) -> Result<String> {
 
 /// Whether its record is the one that jeff last wrote or read here.
 pub fn is_ours(cookoff: &Cookoff, key: &Path, text: &str) -> bool {
-    cookoff.written.get(key).is_some_and(|[whole, record]| {
-        if record.is_empty() {
-            whole == Spec::new(text).digest()
-        } else {
-            *record == grilled::record_digest(text)
-        }
+    cookoff.written.get(key).is_some_and(|known| match &known.digest {
+        Some(digest) if known.record.is_empty() => digest == Spec::new(text).digest(),
+        Some(_) | None => known.record == identity(text),
     })
 }
 
 pub fn wrote(text: &str) -> Event {
-    Event::Wrote {
-        digest: Spec::new(text).digest().to_owned(),
-        record: grilled::record_digest(text),
-    }
+    Event::Wrote { digest: digest(text), record: identity(text) }
+}
+
+/// A file of version 1 has no record, so there all of it counts.
+fn identity(text: &str) -> String {
+    grilled::record_digest(text).unwrap_or_else(|| digest(text))
 }
 
 /// `cookoff` without its history, given its own grilled text.
@@ -197,57 +210,21 @@ fn essence(restored: &Restored) -> impl PartialEq {
     (standing, sections, restored.ticketing.exports.len(), restored.ticketing.amendments.len())
 }
 
-pub fn require_whole(file: &GrilledFile, path: &Path) -> Result<()> {
+pub fn require_whole(file: &GrilledFile, path: &Path, spec: &Path) -> Result<()> {
     let name = files::shown(path);
     if file.stamp.version > grilled::VERSION {
         return Err(
             Error::new(format!("{name} was written by a newer jeff")).with_hint("Upgrade jeff.")
         );
     }
-    match file.fault() {
-        None => Ok(()),
-        Some(fault) => Err(Error::new(format!("{name} is damaged: {fault}")).with_hint(
-            "Restore it from git. Or run `jeff cookoff --fresh`, which keeps the rulings that can be read.",
-        )),
-    }
-}
-
-/// The file on each side of the merge that is under way, or that is the last commit.
-fn merge_parents(path: &Path) -> Vec<String> {
-    let (Some(folder), Some(name), Some(_)) =
-        (path.parent(), path.file_name(), git::top_level(path))
-    else {
-        return Vec::new();
-    };
-    let git = Git(folder);
-    let named = ["rev-list", "--no-walk", "--ignore-missing", "MERGE_HEAD", "HEAD^2", "--"];
-    if !git.run(named).is_ok_and(|found| !found.is_empty()) {
-        return Vec::new();
-    }
-    let parents = if git.commit("MERGE_HEAD").is_ok_and(|it| it.is_some()) {
-        ["MERGE_HEAD", "HEAD"]
+    let Some(fault) = file.fault() else { return Ok(()) };
+    let cookoff = format!("jeff cookoff {}", files::as_argument(spec));
+    let first = if file.damage.is_some() {
+        "Restore it from git".into()
     } else {
-        ["HEAD^2", "HEAD^1"]
+        format!("`{cookoff}` looks for it in git's history")
     };
-    let version = |commit: &str| {
-        git.run(["cat-file", "blob", &format!("{commit}:./{}", name.display())]).ok()
-    };
-    let versions: Vec<_> = parents.into_iter().filter_map(version).collect();
-    // If only one side changed it, git has taken that side whole, with any revert in it.
-    let base = git.run(["merge-base", parents[0], parents[1]]).ok().and_then(|base| version(&base));
-    if base.is_some_and(|base| versions.contains(&base)) { Vec::new() } else { versions }
-}
-
-/// Whether some commit has the file, though the one that is checked out has not.
-fn is_removed_by_git(path: &Path) -> bool {
-    let (Some(folder), Some(name)) =
-        (path.parent().filter(|folder| folder.is_dir()), path.file_name())
-    else {
-        return false;
-    };
-    let name = name.to_string_lossy();
-    let log = ["--literal-pathspecs", "rev-list", "-1", "--all", "--reflog", "--", &name];
-    git::top_level(path).is_some()
-        && Git(folder).run(["cat-file", "-e", &format!("HEAD:./{name}")]).is_err()
-        && Git(folder).run(log).is_ok_and(|commit| !commit.is_empty())
+    Err(Error::new(format!("{name} is damaged: {fault}")).with_hint(format!(
+        "{first}. Failing that, `{cookoff} --fresh` examines the spec again, and keeps such notes as remarks."
+    )))
 }

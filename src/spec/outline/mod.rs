@@ -170,10 +170,19 @@ impl Spec {
             starts.insert(0, (1, ""));
         }
         let ends = starts.iter().skip(1).map(|(line, _)| line - 1).chain([self.line_count()]);
-        let section = |(&(first, title), last)| Section {
-            title,
-            lines: first..=last,
-            mark: text::mark(self.words_in(first..=last)),
+        // The same words mean something else under "Out of scope". The title is above everything.
+        let mut above: Vec<&Heading> = Vec::new();
+        let mut headings = self.outline().headings.iter().peekable();
+        let section = |(&(first, title), last)| {
+            let own = headings.next_if(|heading| *heading.lines.start() == first);
+            above.retain(|outer| outer.lines.contains(&first));
+            let parent = above
+                .last()
+                .map(|outer| *outer.lines.start())
+                .map_or("", |line| self.words_in(line..=line));
+            above.extend(own.filter(|own| own.level > 1));
+            let mark = text::mark(&[parent, self.words_in(first..=last)].concat());
+            Section { title, lines: first..=last, mark }
         };
         let mut sections: Vec<_> = starts.iter().zip(ends).map(section).collect();
         // Blank lines above the first heading come and go with a formatter.

@@ -200,6 +200,16 @@ impl CookoffScreen {
             || self.exam().is_some_and(|exam| exam.calls.values().any(Option::is_some))
     }
 
+    /// Where a spec with no open card stands, in words that follow its name.
+    pub fn at_the_gate(&self) -> String {
+        let score = self.assessment.report.aggregate;
+        match (self.snapshot.outdated, self.assessment.is_ready()) {
+            (true, _) => "is stale: the text has been edited since its exam".into(),
+            (false, true) => format!("passes the gate at {score:.2}"),
+            (false, false) => format!("misses the gate at {score:.2}"),
+        }
+    }
+
     pub fn is_ready(&self) -> bool {
         self.assessment.is_ready() && !self.snapshot.outdated
     }

@@ -48,11 +48,16 @@ pub fn act(screen: &mut CookoffScreen, ui: &mut Ui, action: CookoffAction) {
 }
 
 pub fn receive(screen: &mut CookoffScreen, ui: &mut Ui, snapshot: Snapshot) {
-    let before = screen.assessment.clone();
+    let (before, taken_in) = (screen.assessment.clone(), screen.snapshot.cookoff.taken_in.clone());
     if screen.receive(snapshot, ui.now) && ui.bell && !ui.has_focus {
         ui.effects.push(Effect::Bell);
     }
-    if let Some(card) = chef::new_clashes(&before, &screen.assessment).first()
+    if screen.snapshot.cookoff.taken_in != taken_in {
+        // The last ruling on a card may now be a colleague's.
+        screen.moves.clear();
+        screen.guard(ui.now);
+        ui.say("The grilled file has changed, as after a pull. These are its cards.");
+    } else if let Some(card) = chef::new_clashes(&before, &screen.assessment).first()
         && before.finished
     {
         ui.say(format!("{} is open again: it clashes with another decision.", card.id));

@@ -42,15 +42,8 @@ pub fn draw(ui: &Ui, screen: &CookoffScreen, frame: &mut Frame, area: Rect) {
 
 fn verdict(ui: &Ui, screen: &CookoffScreen, width: usize) -> Vec<Row> {
     let (theme, assessment) = (ui.theme(), &screen.assessment);
-    let (mark, style, gate) = if screen.is_ready() {
-        ("✓", theme.good, "passes")
-    } else {
-        ("✗", theme.bad, "misses")
-    };
-    let mut words = format!(
-        " No card is open, and the spec {gate} the gate at {:.2}.",
-        assessment.report.aggregate
-    );
+    let (mark, style) = if screen.is_ready() { ("✓", theme.good) } else { ("✗", theme.bad) };
+    let mut words = format!(" No card is open, and the spec {}.", screen.at_the_gate());
     if !assessment.errata.is_empty() {
         words += &format!(
             " Press 3 to see {} in the spec.",

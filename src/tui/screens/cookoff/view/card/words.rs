@@ -141,11 +141,8 @@ pub fn no_card(ui: &Ui, screen: &CookoffScreen, width: usize) -> Vec<Vec<Row>> {
             screen.notices.iter().flat_map(|notice| say(notice, theme.muted)).collect(),
         ]
     } else if assessment.finished {
-        let (mark, style, gate) = if screen.is_ready() {
-            ("✓", theme.good, "passes")
-        } else {
-            ("✗", theme.bad, "misses")
-        };
+        let (mark, style) =
+            if screen.is_ready() { ("✓", theme.good) } else { ("✗", theme.bad) };
         let grilled = screen.snapshot.cookoff.grilled_path.display();
         let counts = [
             (&[Tag::Agreed, Tag::Consensus][..], "agreed"),
@@ -160,13 +157,7 @@ pub fn no_card(ui: &Ui, screen: &CookoffScreen, width: usize) -> Vec<Vec<Row>> {
         let counts = Some(list(counts)).filter(|counts| !counts.is_empty());
         vec![
             say(&format!("{mark} {headline}"), style.bold()),
-            say(
-                &format!(
-                    "No card is open. {grilled} {gate} the gate at {:.2}.",
-                    assessment.report.aggregate
-                ),
-                Style::new(),
-            ),
+            say(&format!("No card is open. {grilled} {}.", screen.at_the_gate()), Style::new()),
             say(
                 &counts.map_or("No question was raised.".into(), |counts| {
                     format!("{}: {counts}.", count(assessment.decisions.len(), "decision"))
