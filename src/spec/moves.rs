@@ -109,7 +109,9 @@ fn unique_sections(spec: &Spec) -> HashMap<&str, Option<Lines>> {
 fn unique_wordings(spec: &Spec, is_loose: impl Fn(Line) -> bool) -> HashMap<&str, Option<Lines>> {
     let mut places = HashMap::new();
     for Block { lines, .. } in &spec.outline().blocks {
-        if lines.clone().any(&is_loose) && !spec.words_in(lines.clone()).is_empty() {
+        if lines.clone().any(&is_loose)
+            && spec.words_in(lines.clone()).contains(char::is_alphanumeric)
+        {
             places
                 .entry(spec.words_in(lines.clone()))
                 .and_modify(|seen| *seen = None)

@@ -26,7 +26,9 @@ fn headless_output_has_the_four_parts_and_the_ranked_cards() {
     let agents = Script::usual().serve(&project);
     let ran = project.run(&COOKOFF).ok().notes("? Goals: Which of two edits survives?");
     // Ids follow whichever asker is faster.
-    let ids = regex::Regex::new(r#"Q\d|spec.md \d|"body":"\w+""#).unwrap();
+    let ids =
+        regex::Regex::new(r#"Q\d(?: [0-9a-f]{8})?|spec.md \d|summary \w+|"questions":[^\]]*"#)
+            .unwrap();
     insta::assert_snapshot!(ids.replace_all(&ran.out, "[…]"));
     assert_eq!(agents.calls().len(), 4);
     assert_eq!(project.read("spec.md"), SPEC);

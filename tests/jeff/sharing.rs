@@ -98,7 +98,8 @@ fn journeys(reply: &str, original: &str) -> Vec<String> {
 #[test]
 fn the_sheet_explains_itself_and_nothing_is_written() {
     let (project, _, sheet) = examined();
-    insta::assert_snapshot!(sheet);
+    // Ids follow whichever asker is faster.
+    insta::assert_snapshot!(regex::Regex::new(r"Q\d").unwrap().replace_all(&sheet, "Q…"));
     project.commit("Examine the spec");
     let journal = std::fs::read(project.journal()).unwrap();
     assert_eq!(project.json(&["share", "spec.md"])["markdown"], sheet);

@@ -260,7 +260,8 @@ fn no_edit_and_no_abandoned_exam_makes_a_grave_card_vanish() {
 
     project.git(&["checkout", GRILLED]);
     project.install("broken", "exit 1");
-    project.run(&["cookoff", "spec.md", "--fresh", "--agents", "broken,broken"]).exits(1);
+    let agents = format!("{0},{0}", project.outside.join("bin/broken").display());
+    project.run(&["cookoff", "spec.md", "--fresh", "--agents", &agents]).exits(1);
     assert_eq!(decision(&project.json(&["cookoff", "spec.md"]), "edit wins")["tag"], "CONFLICT");
 }
 
@@ -299,7 +300,9 @@ fn a_squash_that_drops_record_lines_is_mended_from_history_or_keeps_its_notes() 
         .prints("> **Remark**")
         .prints("How many tags?");
     agents.take();
-    assert_eq!(decision(&project.json(&["cookoff", "spec.md"]), "tags")["tag"], "DECIDED");
+    let mended = project.json(&["cookoff", "spec.md"]);
+    assert_eq!(decision(&mended, "tags")["tag"], "DECIDED");
+    assert!(!project.read(GRILLED).contains("Remark"));
     assert!(agents.take().is_empty());
 }
 

@@ -10,7 +10,7 @@ use regex::Regex;
 use super::entry::RecordEntry;
 use super::notes::{letters, note};
 use super::{GrilledFile, render, restore, summary};
-use crate::cookoff::record::{Cookoff, Event};
+use crate::cookoff::record::{Cookoff, Event, ExamText, Item};
 use crate::cookoff::rules::Assessment;
 use crate::spec::insert::{self, Insertion, Note, STAMP};
 use crate::spec::{BlockKind, Line, Spec};
@@ -39,7 +39,21 @@ pub fn may_have_remarks(text: &str) -> bool {
 
 /// Each as a note beside the words of `cookoff`'s spec that it followed.
 pub fn remarks(file: &GrilledFile, cookoff: &Cookoff) -> Vec<Note> {
-    let missing = file.missing();
+    let mut missing = file.missing();
+    let is_asked_anew = |item: &Item| {
+        cookoff.exam_of(item).is_some_and(|exam| matches!(exam.text, ExamText::Whole(_)))
+    };
+    // Unless history has brought it back.
+    missing.retain(|id| cookoff.items.get(id).is_none_or(is_asked_anew));
+    let spec_lines = LazyCell::new(|| {
+        cookoff
+            .spec
+            .text()
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .collect::<HashSet<_>>()
+    });
     // Every word that jeff itself would have written.
     let own = LazyCell::new(|| {
         let mut then = cookoff.clone();
@@ -71,7 +85,10 @@ pub fn remarks(file: &GrilledFile, cookoff: &Cookoff) -> Vec<Note> {
             } else {
                 in_note(insertion, file, |text| words(text).all(|word| own.contains(word)))
             };
-            let lines: Vec<_> = lines.into_iter().map(str::to_owned).collect();
+            // A merge may lose a closing marker, so that a note runs on into the spec.
+            let is_new =
+                |line: &&str| insertion.label == LABEL || !spec_lines.contains(line.trim());
+            let lines: Vec<_> = lines.into_iter().filter(is_new).map(str::to_owned).collect();
             if !lines.is_empty() {
                 found.push((place(line), lines));
             }

@@ -102,7 +102,10 @@ impl Changes {
         let asks_git = matches!(effort, Effort::BothSides | Effort::Salvage);
         let merged = if asks_git { history::merge_parents(path) } else { Vec::new() };
         let is_ours = is_ours(&self.cookoff, paths.key(path), text);
-        if merged.is_empty() && is_ours {
+        // A merge may have brought notes and left their record behind.
+        let known =
+            self.cookoff.written.get(paths.key(path)).and_then(|known| known.digest.as_ref());
+        if merged.is_empty() && is_ours && (!asks_git || known == Some(&digest(text))) {
             return Ok(());
         }
         let saved = saved.clone()?;
@@ -135,7 +138,7 @@ impl Changes {
             );
             self.has_recovered = essence(&alone) != essence(&restored);
         }
-        if is_ours && !self.has_recovered {
+        if is_ours && !self.has_recovered && file.missing().is_empty() {
             return Ok(());
         }
         if effort != Effort::Salvage || file.stamp.version > grilled::VERSION {
