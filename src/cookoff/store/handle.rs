@@ -4,6 +4,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
 
 use super::sync::{Changes, Effort};
 use super::{SpecPaths, publish};
@@ -25,6 +26,7 @@ pub struct CookoffHandle {
     times_read: u64,
     /// Who the Chef is, once that has been asked.
     chef: Option<String>,
+    asking_for_chef: Option<JoinHandle<String>>,
 }
 
 type FileVersion = Option<(u64, u64, i64, i64)>;
@@ -48,6 +50,13 @@ impl CookoffHandle {
         Self::at(paths)?.ok_or(unexamined)
     }
 
+    /// The same, for a move that follows at once: git is asked who makes it while the files are read.
+    pub fn open_to_move(path: &Path) -> Result<Self> {
+        let root = SpecPaths::behind(path)?.workspace.root;
+        let asking_for_chef = Some(std::thread::spawn(move || chef_of(&root)));
+        Ok(Self { asking_for_chef, ..Self::open(path)? })
+    }
+
     /// `None` if the spec has not been examined.
     pub fn at(paths: SpecPaths) -> Result<Option<Self>> {
         let mut handle = Self::unsaved(paths, Cookoff::default());
@@ -56,12 +65,12 @@ impl CookoffHandle {
     }
 
     pub fn new(paths: SpecPaths, journal: Journal) -> Self {
-        Self { paths, journal: Some(journal), ahead: None, seen: None, times_read: 0, chef: None }
+        Self { paths, journal: Some(journal), ahead: None, seen: None, times_read: 0, chef: None, asking_for_chef: None }
     }
 
     /// For a query, on a state that no file holds.
     pub fn unsaved(paths: SpecPaths, cookoff: Cookoff) -> Self {
-        Self { paths, journal: None, ahead: Some(cookoff), seen: None, times_read: 0, chef: None }
+        Self { paths, journal: None, ahead: Some(cookoff), seen: None, times_read: 0, chef: None, asking_for_chef: None }
     }
 
     pub fn cookoff(&self) -> &Cookoff {
@@ -254,8 +263,8 @@ impl CookoffHandle {
     }
 
     fn chef(&mut self) -> String {
-        let name = || Git(self.paths.root()).run(["config", "user.name"]).unwrap_or_default();
-        self.chef.get_or_insert_with(name).clone()
+        let asked = self.asking_for_chef.take().and_then(|asking| asking.join().ok());
+        self.chef.get_or_insert_with(|| asked.unwrap_or_else(|| chef_of(self.paths.root()))).clone()
     }
 }
 
@@ -266,6 +275,10 @@ fn changes(paths: &SpecPaths, grilled: &Path, cookoff: &Cookoff, live: bool) -> 
         changes.sync(paths, grilled, Effort::FileAlone)?;
     }
     Ok(changes)
+}
+
+fn chef_of(root: &Path) -> String {
+    Git(root).run(["config", "user.name"]).unwrap_or_default()
 }
 
 fn question(cookoff: &Cookoff, id: Id) -> Option<String> {
