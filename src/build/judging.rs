@@ -18,7 +18,7 @@ use crate::tasks::returns::{
 use crate::tasks::transitions::Change;
 use crate::tasks::{
     Class, CommandRun, Council, Covered, Disposition, Finding, Lens, Member, Outcome, Refute,
-    Ruling, Source, Stage, Unknown, Verdict, Vote,
+    RefuteVerdict, Ruling, Source, Stage, Unknown, Verdict, Vote,
 };
 
 const LENSES: [Lens; 3] = [Lens::Integrity, Lens::Security, Lens::Pragmatist];
@@ -123,6 +123,9 @@ impl JudgingSteps<'_> {
             .consult_checked(self.record, Role::Refute, seat, &material, flaw)
             .await?;
         self.reporter.note(format!("{}: {}", refuted.reply.verdict, finding.name()));
+        if refuted.reply.verdict == RefuteVerdict::Refuted {
+            self.record.file_follow_up(finding).await?;
+        }
         let refute = Refute {
             agent_id: refuted.agent_id,
             source: Some(source),
@@ -162,7 +165,18 @@ impl JudgingSteps<'_> {
             .map(|hit| format!("{}:{} {}: {}\n", hit.file, hit.line, hit.category, hit.what))
             .collect();
         let material = format!("The scan has {} hits.\n{listed}", hits.len());
-        let flaw = async |reply: &Audited| Ok(lack_of(&reply.evidence));
+        let flaw = async |reply: &Audited| {
+            let is_skipped = |category: &str| {
+                reply.not_examined.iter().any(|it| it.trim().eq_ignore_ascii_case(category))
+            };
+            Ok(match hits.iter().find(|hit| is_skipped(hit.category)) {
+                Some(hit) => {
+                    Some(format!("it has not examined the scan's hit at {}:{}", hit.file, hit.line))
+                }
+                None if categories().all(is_skipped) => Some("it has examined nothing".into()),
+                None => lack_of(&reply.evidence),
+            })
+        };
         let audit =
             self.specialists.consult_checked(self.record, Role::Audit, 0, &material, flaw).await?;
         let Audited { not_examined, findings, evidence } = audit.reply;

@@ -20,7 +20,8 @@ pub fn run(arguments: Decide, global: GlobalArgs) -> Result<Exit> {
     if let Some(file) = &arguments.from {
         return from_sheet(&arguments.spec, file, global);
     }
-    let moves = arguments.defaults || arguments.id.is_some_and(|id| chosen(id, &arguments).is_some());
+    let moves =
+        arguments.defaults || arguments.id.is_some_and(|id| chosen(id, &arguments).is_some());
     let open = if moves { CookoffHandle::open_to_move } else { CookoffHandle::open };
     let mut handle = open(&arguments.spec)?;
     let voice = Settings::load(&handle.paths.workspace, global.layer())?.voice;

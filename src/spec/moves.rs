@@ -69,6 +69,16 @@ impl Moves {
             .map_or(1, |(old, new, length)| new.saturating_add((line - old).min(length)))
     }
 
+    /// Where `line` is now, also if it is among lines that as many others have replaced.
+    pub fn follow_or_replacement(&self, line: Line) -> Option<Line> {
+        let (old, new, _) = self.run_at_or_before(line).unwrap_or((1, 1, 0));
+        let next = self.0.get(self.0.partition_point(|run| run.0 <= line));
+        let is_replaced = next.is_none_or(|next| next.1.checked_sub(new) == Some(next.0 - old));
+        let replacement = new.saturating_add(line.saturating_sub(old));
+        let is_taken = || self.0.iter().any(|(_, new, length)| (*new..new.saturating_add(*length)).contains(&replacement));
+        self.follow(line).or_else(|| (is_replaced && !is_taken()).then_some(replacement))
+    }
+
     /// Whether less than half of the lines of `old` are left.
     pub fn rewrites(&self, old: &Spec) -> bool {
         self.0.iter().map(|(.., length)| length).sum::<usize>() * 2 < old.line_count()

@@ -147,7 +147,9 @@ fn label(decision: &Decision) -> String {
 }
 
 fn done_when<'a>(plan: &'a Plan, ticket: &'a Ticket) -> impl Iterator<Item = String> {
-    let checks = answered(plan, ticket).map(|(decision, answer)| match &*answer.check {
+    let own =
+        answered(plan, ticket).filter(|(decision, _)| !ticket.met_later.contains(&decision.id));
+    let checks = own.map(|(decision, answer)| match &*answer.check {
         "" => format!("{} holds: {}", decision.id, literal(&answer.decision)),
         check => format!("{} ({})", literal(check), decision.id),
     });

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use super::structure::merged;
 use super::{Plan, headings};
 use crate::cookoff::rules::Overruled;
-use crate::spec::markdown::literal;
+use crate::spec::markdown::{literal, without_embedded_files};
 use crate::spec::{BlockKind, Line, Lines, Spec};
 
-/// The lines as they are, but with headings below the ticket's own and overruled words marked.
+/// The lines as they are, under the headings that give them their meaning, which go below the
+/// ticket's own. Overruled words are marked.
 pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &Overruled, bytes: usize) -> String {
     let (spec, mut text) = (&plan.spec, String::new());
     let headings = &spec.outline().headings;
@@ -17,7 +18,9 @@ pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &Overruled, bytes: usize) 
     let heads = ranges.iter().filter_map(|lines| {
         spec.table_head(*lines.start()).or_else(|| spec.table_head(*lines.end()))
     });
-    let ranges = merged(ranges.iter().cloned().chain(heads));
+    let above = ranges.iter().flat_map(|lines| spec.headings_above(*lines.start()));
+    let above = above.map(|heading| spec.block_around(*heading.lines.start()));
+    let ranges = merged(ranges.iter().cloned().chain(heads).chain(above));
     for (index, lines) in ranges.iter().enumerate() {
         for line in lines.clone() {
             let source = spec.line(line);
@@ -35,7 +38,7 @@ pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &Overruled, bytes: usize) 
             if level > 0 && is_heading(line) {
                 text.push_str(&"#".repeat(4usize.saturating_sub(level)));
             }
-            text.push_str(&marked(spec, line, overruled));
+            text.push_str(&without_embedded_files(&marked(spec, line, overruled)));
             text.push('\n');
         }
         text.extend(missing_end(spec, *lines.end()).map(|end| format!("{end}\n")));

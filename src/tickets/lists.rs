@@ -1,7 +1,9 @@
 //! The items of a spec's lists, as people type them.
 
+use unicode_segmentation::UnicodeSegmentation;
+
 use super::headings::numbered;
-use crate::spec::{Block, BlockKind, Lines, Spec, markdown};
+use crate::spec::{Block, BlockKind, Line, Lines, Spec, markdown};
 
 const ABBREVIATIONS: [&str; 4] = ["e.g.", "i.e.", "vs.", "z.B."];
 
@@ -48,9 +50,19 @@ pub fn name(spec: &Spec, item: &Lines) -> String {
         let line = markdown::plain(spec.line(first));
         return numbered(&line).map_or(&*line, |title| title.name).to_owned();
     }
-    let sentences = spec.sentences_at(first);
+    // Its own words, up to any list or paragraph inside it.
+    let is_own =
+        |line: &Line| spec.block_around(*line) == *item && !spec.line(*line).trim().is_empty();
+    let last = item.clone().take_while(is_own).last().unwrap_or(first);
+    let text = markdown::plain(spec.slice(first..=last));
+    let text = numbered(&text)
+        .filter(|title| {
+            title.label.is_empty()
+                && text.split(' ').next().is_some_and(|number| number.contains(['.', ')']))
+        })
+        .map_or(&*text, |title| title.name);
     let mut name = String::new();
-    for sentence in sentences.iter().map(|sentence| markdown::plain(sentence)) {
+    for sentence in text.split_sentence_bounds() {
         name = format!("{name} {sentence}").trim().to_owned();
         if !name.is_empty() && !ABBREVIATIONS.iter().any(|short| name.ends_with(short)) {
             break;

@@ -55,12 +55,18 @@ pub fn title(name: &str, lines: &Lines, spec: &Spec) -> String {
     } else {
         name.to_owned()
     };
-    let name =
-        name.split(" (Priority").next().unwrap_or_default().trim_end_matches(['.', ':', ' ']);
+    let remark = [" (Priority", "{#"].into_iter().filter_map(|start| name.find(start)).min();
+    let name = name[..remark.unwrap_or(name.len())].trim_end_matches(['.', ':', ' ']);
     let mut letters = name.chars();
     let capitalised =
         letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>();
-    short(&if is_order(name) { capitalised } else { format!("Implement {name}") })
+    let is_removed =
+        spec.headings_above(*lines.start()).any(|above| above.text.starts_with("REMOVED "));
+    short(&match (is_removed, is_order(name)) {
+        (true, _) => format!("Remove {name}"),
+        (false, true) => capitalised,
+        (false, false) => format!("Implement {name}"),
+    })
 }
 
 /// Whether it opens with a verb: a known one, or any word that "the" follows.

@@ -126,7 +126,12 @@ fn smallest_whole(spec: &Spec, line: Line) -> Lines {
 fn extend(mut anchored: Split, proposed: Option<Split>, spec: &Spec) -> Split {
     // A line that was reworded is still part of its paragraph.
     for part in &mut anchored.parts {
-        part.lines = merged(part.lines.iter().map(|lines| smallest_whole(spec, *lines.start())));
+        let kept = part
+            .lines
+            .iter()
+            .map(|lines| *lines.start())
+            .filter(|line| !spec.line(*line).trim().is_empty());
+        part.lines = merged(kept.map(|line| smallest_whole(spec, line)));
     }
     let owners = owners(&anchored.parts, spec);
     let mut renamed = HashMap::new();
@@ -173,6 +178,9 @@ fn add_units(split: &mut Split, structure: &Structure, spec: &Spec) {
             split.parts.len() - 1
         });
         let part = &mut split.parts[owner];
+        if !split.drafted {
+            part.title = naming::title(&unit.name, &unit.lines, spec);
+        }
         if structure.is_ordered && placed.insert(part.id) {
             // An agent's order stands, except around a step that it has not seen.
             if !split.drafted {

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::headings::{self, LABEL_LEVEL, numbered};
 use super::{lists, naming};
 use crate::spec::topic::{self, Topic};
-use crate::spec::{BlockKind, Heading, Lines, Spec, markdown};
+use crate::spec::{Block, BlockKind, Heading, Lines, Spec, markdown};
 use crate::sys::text::pattern;
 
 fn words(alternatives: &str) -> Regex {
@@ -109,8 +109,14 @@ impl Structure {
             .numbered_headings(&headings)
             .or_else(|| structure.list_items(spec, &headings))
             .or_else(|| structure.subsections(&headings));
-        structure.is_done = found.as_ref().is_some_and(|(units, _)| units.is_empty());
-        (structure.units, structure.is_ordered) = found.unwrap_or_default();
+        let has_found = found.is_some();
+        let (units, is_ordered) = found.unwrap_or_default();
+        let (done, open): (Vec<_>, Vec<_>) =
+            units.into_iter().partition(|unit| is_ticked(spec, &unit.lines));
+        structure.history =
+            merged(structure.history.into_iter().chain(done.into_iter().map(|unit| unit.lines)));
+        structure.is_done = has_found && open.is_empty();
+        (structure.units, structure.is_ordered) = (open, is_ordered);
 
         let starts: Vec<_> = structure.units.iter().map(|unit| *unit.lines.start()).collect();
         let in_units: Vec<_> = structure.units.iter().map(|unit| unit.lines.clone()).collect();
@@ -221,6 +227,18 @@ impl Structure {
         let asides = [&self.acceptance, &self.history, &self.background];
         asides.iter().any(|ranges| topic::holds(ranges, *lines.start()))
     }
+}
+
+/// Whether a section has boxes, and all of them are ticked. An item has a box of its own to say that.
+fn is_ticked(spec: &Spec, lines: &Lines) -> bool {
+    let blocks = spec.outline().blocks_in(lines);
+    let tick = |block: &Block| {
+        if let BlockKind::Item { ticked, .. } = block.kind { Some(ticked) } else { None }
+    };
+    let boxes: Vec<_> = blocks.iter().filter_map(tick).flatten().collect();
+    blocks.first().and_then(tick).is_none()
+        && !boxes.is_empty()
+        && boxes.iter().all(|is_ticked| *is_ticked)
 }
 
 /// "Status" over "Accepted" is history. Over "Add a /status route", or as step 2, it is not.

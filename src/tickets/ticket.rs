@@ -37,6 +37,8 @@ pub struct Ticket {
     /// With the Chef's title and priority, all its decisions, and no dropped ticket in `after`.
     pub part: Part,
     pub dropped: bool,
+    /// Those of its decisions that a later ticket is needed for, and that only that one can meet.
+    pub met_later: Vec<Id>,
     /// The other tickets that share a file with it.
     pub linked: Vec<TicketId>,
     pub exports: Vec<(TrackerKind, Export)>,
@@ -81,20 +83,30 @@ impl Plan {
         };
         let reaches: Vec<_> = places.values().map(reach).collect();
 
+        let work = || split.parts.iter().filter(|part| !part.acceptance && !is_dropped(&part.id));
+        let last_of = |(id, lines, is_general): &(Id, Vec<Line>, bool)| {
+            Some((*id, work().rfind(|part| !is_general && concerns(part, *id, lines))?.id))
+        };
+        let last: BTreeMap<_, _> = reaches.iter().filter_map(last_of).collect();
+
         let ticket = |part: &Part| {
             let amendment = ticketing.amendments.get(&part.id).cloned().unwrap_or_default();
             let own = reaches.iter().filter(|(id, lines, is_general)| {
                 part.acceptance || *is_general || concerns(part, *id, lines)
             });
+            let decisions: Vec<_> = own.map(|(id, ..)| *id).collect();
+            let is_met_later =
+                |id: &Id| !part.acceptance && last.get(id).is_some_and(|last| *last != part.id);
             let sharing = part.files.iter().flat_map(|file| by_file.get(file)).flatten().copied();
             let trackers = TrackerKind::value_variants().iter().copied();
             Ticket {
+                met_later: decisions.iter().copied().filter(is_met_later).collect(),
                 part: Part {
                     title: amendment
                         .title
                         .map_or_else(|| part.title.clone(), |title| naming::short(&title)),
                     priority: amendment.priority.unwrap_or(part.priority),
-                    decisions: own.map(|(id, ..)| *id).collect(),
+                    decisions,
                     after: awaited(&split, part, &is_dropped),
                     ..part.clone()
                 },

@@ -68,6 +68,24 @@ fn a_new_task_is_captured_and_waits_for_its_lock_and_so_do_those_after_it() {
 }
 
 #[test]
+fn an_audit_that_skips_a_hit_of_the_scan_is_void() {
+    let project = Project::with_tasks(&["fig"]);
+    let _agents = project.staff(|call, _| match call.role() {
+        "implement" => {
+            let key = ["-----BEGIN RSA", "PRIVATE KEY-----"].join(" ");
+            Some(changed(call, &format!("echo '{key}' > key.txt"), json!({})))
+        }
+        "audit" => {
+            let all: Vec<_> = jeff::tasks::returns::categories().collect();
+            Some(changed(call, "", json!({"not_examined": all})))
+        }
+        _ => None,
+    });
+    project.build(&["1"]).ok().prints("has not examined the scan's hit at key.txt:1");
+    assert!(project.landed("main").is_empty());
+}
+
+#[test]
 fn a_finding_that_survives_sends_it_back_and_a_refuted_one_does_not() {
     let project = Project::with_tasks(&["fig"]);
     let agents = project.staff(|call, earlier| match (call.role(), earlier) {
@@ -82,6 +100,7 @@ fn a_finding_that_survives_sends_it_back_and_a_refuted_one_does_not() {
     });
     project.build(&["1"]).ok().notes("back to implement: It loses data");
     assert_eq!(roles(&agents), "plan implement review refute implement review refute");
+    project.cook(&["ls"]).prints("It loses data");
     assert_eq!(project.landed("main"), FIG);
 }
 

@@ -15,6 +15,17 @@ fn titles(text: &str) -> Vec<String> {
 fn structure_finds_the_work_in_many_shapes() {
     let two: &[&str] = &["Add a table", "Show it"];
     let cases: &[(&str, &[&str])] = &[
+        ("# Todo\n\n- [ ] 1. Add a table\n- [ ] 2. Show it\n", two),
+        ("# Todo\n\n1. **Add a table.** It has ids.\n2. **Show it.** It is\n   a list.\n", two),
+        ("# X\n\n## 1. Add a table {#table}\n\n## 2. Show it {#show}\n", two),
+        (
+            "# X\n\n## 1. Add loans\n\n- [x] One\n- [x] Two\n\n## 2. Add a table\n\n- [x] One\n- [ ] Two\n\n## 3. Show it\n",
+            two,
+        ),
+        (
+            "Exports\n=======\n\n1. Add a table\n--------------\n\nIds.\n\n2. Show it\n----------\n\nA list.\n",
+            two,
+        ),
         ("We need exports.\n\n1. Add a table.\n2. Show it. It is a list.\n", two),
         ("Exports\n\nStep 1: add a table\nIt has ids.\nStep 2: show it\n", two),
         (

@@ -319,3 +319,63 @@ fn a_flood_of_tickets_is_refused() {
     project.run(&["tickets", "spec.md", "--to"]).fails("500 tickets at most");
     assert!(!project.path(".jeff/tasks").exists());
 }
+
+#[test]
+fn a_copied_range_brings_its_headings_and_an_embedded_image_reaches_no_prompt() {
+    let image = format!("![Mock-up](data:image/png;base64,{})", "QUJD".repeat(5_000));
+    let project = Project::with_spec(format!(
+        "# Loans\n\n## REMOVED Requirements\n\n### Fines\n\nLate loans are fined.\n{image}\n"
+    ));
+    let script = Script {
+        tickets: vec![ticket("Fines", json!([[7, 8]]), &[], &[])],
+        before: 0.0,
+        ..Script::of([])
+    };
+    let agents = script.serve(&project);
+    let result = project.json(&EXPORT);
+    let body = tickets(&result)[0]["body"].as_str().unwrap();
+    assert!(
+        body.starts_with("## What\n\n#### REMOVED Requirements\n\n#### Fines\n\nLate loans"),
+        "{body}"
+    );
+    let calls = agents.calls();
+    assert!(
+        calls.len() == 3
+            && calls.iter().all(|call| !call.prompt.contains("QUJD"))
+            && !body.contains("QUJD")
+    );
+}
+
+#[test]
+fn a_reworded_step_stays_one_task_in_its_place() {
+    let project = Project::with_spec("# Orchard\n\n1. Add apples.\n2. Add pears.\n3. Add plums.\n");
+    project.json(&OFFLINE);
+    project.edit("spec.md", "Add pears.", "Add ripe quinces.");
+    project
+        .run(&OFFLINE)
+        .ok()
+        .prints("Created 0 tickets")
+        .prints("Add ripe quinces  (task 2, rewritten)");
+    assert_eq!(
+        (&project.task("3")["deps"], project.cook(&["ls"]).out.lines().count()),
+        (&json!([2]), 3)
+    );
+}
+
+#[test]
+fn a_decision_on_two_tickets_is_checked_in_the_one_that_can_meet_it() {
+    let project = Project::with_spec(SPEC);
+    let mut script = drafting();
+    script.topics = vec![Topic::new('a', "plain text", "Which encoding?").agreed("UTF-8.")];
+    script.tickets[2]["decisions"] = json!([1]);
+    let _agents = script.serve(&project);
+    let result = project.json(&EXPORT);
+    let has = |words: &str| -> Vec<_> {
+        tickets(&result)
+            .iter()
+            .map(|ticket| ticket["body"].as_str().unwrap().contains(words))
+            .collect()
+    };
+    assert_eq!(has("Which encoding?"), [true, false, true, true]);
+    assert_eq!(has("Q1 holds"), [false, false, true, true]);
+}

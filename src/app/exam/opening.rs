@@ -10,6 +10,7 @@ use crate::cookoff::record::{Cookoff, Exam, ExamText, Locked, Scope, Setup};
 use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
 use crate::cookoff::store::sync::{self, Changes, Effort};
 use crate::cookoff::store::{publish, spec_of};
+use crate::spec::markdown::without_embedded_files;
 use crate::spec::{self, Moves, Spec, insert};
 use crate::sys::text::count;
 use crate::sys::{Error, Result, files, git};
@@ -87,7 +88,8 @@ fn begin(
     for identity in required.into_iter().flatten() {
         options.agent(&identity)?;
         // Each line is sent behind its number.
-        let size = cookoff.spec.text().chars().count() + 7 * cookoff.spec.line_count();
+        let size = without_embedded_files(cookoff.spec.text()).chars().count()
+            + 7 * cookoff.spec.line_count();
         if !agent::can_take(&identity, size) {
             return Err(Failure::Overflow.into_error(&identity.name));
         }

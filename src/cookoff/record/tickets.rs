@@ -142,8 +142,10 @@ impl Ticketing {
         for ranges in split.ranges() {
             let written =
                 ranges.iter().cloned().flatten().filter(|line| !old.line(*line).trim().is_empty());
-            *ranges =
-                written.filter_map(|line| moves.follow(line)).map(|line| line..=line).collect();
+            *ranges = written
+                .filter_map(|line| moves.follow_or_replacement(line))
+                .map(|line| line..=line)
+                .collect();
         }
     }
 }

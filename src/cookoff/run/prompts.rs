@@ -12,6 +12,7 @@ use crate::cookoff::record::{Call, Cookoff, Exam, Job, Round, Scope, Slot};
 use crate::cookoff::rules::apply::{Source, SpecChange};
 use crate::cookoff::rules::{Assessment, Choice, Decision, checks, rubric};
 use crate::cookoff::{Id, Mode, Seat};
+use crate::spec::markdown::without_embedded_files;
 use crate::sys::text::spans;
 
 pub const ROLE: &str = include_str!("../../../agents/cookoff-role.md");
@@ -179,7 +180,7 @@ fn spec(cookoff: &Cookoff) -> String {
         json!(cookoff.spec_path.to_string_lossy())
     );
     for (number, line) in cookoff.spec.numbered().filter(|(_, line)| !line.is_empty()) {
-        let _ = writeln!(spec, "{number}|{line}");
+        let _ = writeln!(spec, "{number}|{}", without_embedded_files(line));
     }
     spec
 }

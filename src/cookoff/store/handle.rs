@@ -65,12 +65,28 @@ impl CookoffHandle {
     }
 
     pub fn new(paths: SpecPaths, journal: Journal) -> Self {
-        Self { paths, journal: Some(journal), ahead: None, seen: None, times_read: 0, chef: None, asking_for_chef: None }
+        Self {
+            paths,
+            journal: Some(journal),
+            ahead: None,
+            seen: None,
+            times_read: 0,
+            chef: None,
+            asking_for_chef: None,
+        }
     }
 
     /// For a query, on a state that no file holds.
     pub fn unsaved(paths: SpecPaths, cookoff: Cookoff) -> Self {
-        Self { paths, journal: None, ahead: Some(cookoff), seen: None, times_read: 0, chef: None, asking_for_chef: None }
+        Self {
+            paths,
+            journal: None,
+            ahead: Some(cookoff),
+            seen: None,
+            times_read: 0,
+            chef: None,
+            asking_for_chef: None,
+        }
     }
 
     pub fn cookoff(&self) -> &Cookoff {

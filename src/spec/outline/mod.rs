@@ -125,6 +125,27 @@ impl Spec {
         block.map_or(line..=line, |block| block.lines.clone())
     }
 
+    /// The headings whose sections hold `line`, the nearest first, without the title of the whole.
+    pub fn headings_above(&self, line: Line) -> impl Iterator<Item = &Heading> {
+        let outline = self.outline();
+        let started = outline.headings.partition_point(|heading| *heading.lines.start() <= line);
+        let mut level = usize::MAX;
+        let is_outer = move |heading: &&Heading| {
+            let is_outer = heading.level < level;
+            level = level.min(heading.level);
+            is_outer
+        };
+        let is_title = |heading: &&Heading| {
+            outline.title.as_ref() == Some(&heading.text)
+                && heading.lines.start() == outline.headings[0].lines.start()
+        };
+        outline.headings[..started]
+            .iter()
+            .rev()
+            .filter(is_outer)
+            .filter(move |heading| !is_title(heading))
+    }
+
     /// The two lines that head the table that `line` is in.
     pub fn table_head(&self, line: Line) -> Option<Lines> {
         let block = self.outline().block_at(line)?;
