@@ -75,7 +75,11 @@ impl Moves {
         let next = self.0.get(self.0.partition_point(|run| run.0 <= line));
         let is_replaced = next.is_none_or(|next| next.1.checked_sub(new) == Some(next.0 - old));
         let replacement = new.saturating_add(line.saturating_sub(old));
-        let is_taken = || self.0.iter().any(|(_, new, length)| (*new..new.saturating_add(*length)).contains(&replacement));
+        let is_taken = || {
+            self.0
+                .iter()
+                .any(|(_, new, length)| (*new..new.saturating_add(*length)).contains(&replacement))
+        };
         self.follow(line).or_else(|| (is_replaced && !is_taken()).then_some(replacement))
     }
 
