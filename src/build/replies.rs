@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::toolchain::PackageRequest;
 use crate::tasks::{Class, Complexity, RefuteVerdict, Severity};
 
 macro_rules! replies {
@@ -34,10 +35,14 @@ replies! {
         pub complexity: Complexity,
         pub needs_audit: bool,
         pub refactor: Option<String>,
+        #[serde(default)]
+        pub packages: Vec<PackageRequest>,
         pub question: Option<String>,
     }
 
     pub struct Implemented {
+        #[serde(default)]
+        pub packages: Vec<PackageRequest>,
         pub dispute: Option<String>,
         pub question: Option<String>,
     }

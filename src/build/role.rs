@@ -12,6 +12,7 @@ pub const ROLE: &str = file!("agents/cook-role.md");
 const CODE: &str = file!("skills/code-standards/SKILL.md");
 const TESTING: &str = file!("skills/testing/SKILL.md");
 const SECURITY: &str = file!("skills/security-auditor/SKILL.md");
+const PACKAGES: &str = file!("agents/cook-packages.md");
 const FINDINGS: &str = file!("agents/cook-findings.md");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,8 +48,8 @@ impl Role {
         match self {
             Self::Capture => ("capture", &[file!("agents/cook-capture.md")]),
             Self::Ground => ("grounder", &[file!("agents/cook-ground.md")]),
-            Self::Plan => ("plan", &[CODE, TESTING, file!("agents/cook-plan.md")]),
-            Self::Implement => ("implement", &[CODE, file!("agents/cook-implement.md")]),
+            Self::Plan => ("plan", &[CODE, TESTING, file!("agents/cook-plan.md"), PACKAGES]),
+            Self::Implement => ("implement", &[CODE, file!("agents/cook-implement.md"), PACKAGES]),
             Self::Refactor => ("refactor", &[CODE, file!("agents/cook-refactor.md")]),
             Self::Review => ("review", &[CODE, TESTING, file!("agents/cook-review.md"), FINDINGS]),
             Self::Audit => ("audit", &[SECURITY, file!("agents/cook-audit.md"), FINDINGS]),

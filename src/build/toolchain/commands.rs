@@ -1,19 +1,237 @@
-//! The commands of a project, inferred or set.
+//! The commands of a repository, inferred or set.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use regex::Regex;
+
+use super::manifests::{Manifests, join};
+use super::projects::{self, Language, Manager, Project};
+use super::requests::{Addition, PackageRequest};
+use super::snapshots::Snapshots;
+use super::{lint, scripts};
+use crate::sys::git::AsyncGit;
+use crate::sys::text::{digest, pattern};
+use crate::sys::{Result, env};
 use crate::tasks::store::Store;
 
-/// Each command runs at the top of a checkout, and goes to its own subfolder.
-#[derive(Debug, Clone)]
+/// Each command runs at the top of a checkout, and goes to its own subfolder. Lint is settled
+/// before the build, so that no task can drop it. Set-up follows each commit's own manifests.
+#[derive(Debug)]
 pub struct Toolchain {
-    /// The user's own `setupCommand`.
-    pub(super) named_set_up: Option<String>,
+    /// As it is at the start.
+    pub set_up: Option<String>,
     pub lint: Option<String>,
+    /// What jeff proposes where no test command is set.
+    pub usual_test: Option<String>,
+    /// The user's own `setupCommand`. An empty one turns set-up off.
+    named_set_up: Option<String>,
+    /// The subfolders of the projects that a test command for others leaves out.
+    left_out: Vec<String>,
+    python_folders: Vec<String>,
+    python_tools: Vec<String>,
+    pub(super) snapshots: Snapshots,
+    /// What each checkout for work was last set up with.
+    pub(super) installations: Mutex<HashMap<PathBuf, Installation>>,
+    /// Held while set-up runs for a key, so that others wait for its snapshot.
+    pub(super) turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Installation {
+    pub key: String,
+    pub outputs: Vec<PathBuf>,
+}
+
+/// The set-up of one commit.
+#[derive(Default)]
+pub(super) struct SetUpPlan {
+    /// Commands whose whole result lies in the checkout.
+    pub installs: Vec<String>,
+    /// Commands that may leave something elsewhere, and so run in each checkout.
+    pub others: Vec<String>,
+    /// Whether files other than the manifests may change the result.
+    pub reads_sources: bool,
 }
 
 impl Toolchain {
-    pub fn of(store: &Store) -> Self {
+    /// As HEAD has it. `test_command` is the one that is set, if any.
+    pub async fn of(store: &Store, test_command: Option<&str>) -> Result<Self> {
+        let manifests = Manifests::read(AsyncGit(store.root()), "HEAD").await?;
         let config = store.workspace.config();
-        let named = |key| config.text(key).map(str::to_owned);
-        Self { named_set_up: named("setupCommand"), lint: named("lintCommand") }
+        let named = |key| config.text(key).map(|command| command.trim().to_owned());
+        let folder = &digest(store.root().as_os_str().as_encoded_bytes())[..16];
+        let snapshots = Snapshots(env::state_folder().join("set-ups").join(folder));
+        Ok(Self::infer(&manifests, [named("setupCommand"), named("lintCommand")], test_command, snapshots))
+    }
+
+    fn infer(
+        manifests: &Manifests,
+        [named_set_up, named_lint]: [Option<String>; 2],
+        test_command: Option<&str>,
+        snapshots: Snapshots,
+    ) -> Self {
+        let mut projects = projects::find(manifests);
+        let left_out = left_out(&projects, test_command.unwrap_or_default());
+        projects.retain(|project| !left_out.iter().any(|folder| folder == project.folder));
+        let tests = projects.iter().filter_map(|project| Some(project.inside(&scripts::test(*project)?)));
+        let others = [("package.json", "npm test"), ("pyproject.toml", "python3 -m pytest"), ("Package.swift", "swift test"), ("Makefile", "make test")];
+        let other = others.into_iter().find(|(file, _)| manifests.has(file));
+        let usual_test = all_of(tests.collect()).or(other.map(|(_, command)| command.to_owned()));
+        let lint = named_lint.or_else(|| all_of(lint::commands(manifests, &projects)));
+        let checks = [test_command.or(usual_test.as_deref()), lint.as_deref()];
+        let checks = checks.map(Option::unwrap_or_default).join(" ");
+        let python = projects.iter().filter(|project| project.manager.language() == Language::Python);
+        let mut toolchain = Self {
+            set_up: None,
+            lint: lint.filter(|command| !command.is_empty()),
+            usual_test,
+            named_set_up,
+            left_out,
+            python_folders: python.map(|project| project.folder.to_owned()).collect(),
+            python_tools: lint::python_tools(manifests, &checks),
+            snapshots,
+            installations: Mutex::default(),
+            turns: Mutex::default(),
+        };
+        let plan = toolchain.plan(manifests);
+        toolchain.set_up = all_of([plan.installs, plan.others].concat());
+        toolchain
+    }
+
+    /// `command`, with the checkout's own Python environment active if it has one.
+    pub fn activated(&self, command: &str) -> String {
+        let inner = self.python_folders.iter().rev().filter(|folder| !folder.is_empty());
+        let folders = inner.map(String::as_str).chain([""]).map(|folder| join(folder, ".venv"));
+        // The environment holds its own compiled files, which no test has had the chance to write.
+        format!(
+            "for venv in {}; do if [ -d \"$venv/bin\" ]; then unset PYTHONPYCACHEPREFIX; export \
+             VIRTUAL_ENV=\"$PWD/$venv\" PATH=\"$PWD/$venv/bin:$PATH\" PYTHONDONTWRITEBYTECODE=1; fi; done\n{command}",
+            shell_words::join(folders)
+        )
+    }
+
+    /// The Python environments that set-up makes, from the top of a checkout.
+    pub fn python_environments(&self) -> impl Iterator<Item = String> {
+        self.python_folders.iter().map(|folder| join(folder, ".venv"))
+    }
+
+    /// The error tells the builder what to ask instead.
+    pub fn addition(&self, manifests: &Manifests, request: &PackageRequest) -> Result<Addition, String> {
+        request.addition(&projects::find(manifests))
+    }
+
+    /// The command that updates the lockfile of each project with a manifest among `changed`.
+    pub fn relock(&self, manifests: &Manifests, changed: &[String]) -> Option<String> {
+        let mut projects = self.projects(manifests);
+        projects.retain(|project| changed.iter().any(|path| project.owns(path)));
+        let scripts = projects.iter().filter_map(|project| Some(project.inside(scripts::relock(*project)?)));
+        all_of(scripts.collect()).filter(|_| self.named_set_up.as_deref() != Some(""))
+    }
+
+    /// Whether [`Self::relock`] would write this lockfile.
+    pub fn relocks(&self, manifests: &Manifests, changed: &[String], lockfile: &str) -> bool {
+        self.projects(manifests).iter().any(|project| {
+            project.lockfile().as_deref() == Some(lockfile) && changed.iter().any(|path| project.owns(path))
+        })
+    }
+
+    /// A lockfile of `old` whose project is still in `new`, with none.
+    pub fn dropped_lockfile(&self, old: &Manifests, new: &Manifests) -> Option<String> {
+        // Go removes its own with the last package.
+        let mut loose = self.projects(new);
+        loose.retain(|project| project.lockfile().is_none() && project.manager != Manager::Go);
+        let place = |project: &Project| (project.folder.to_owned(), project.manager.language());
+        let mut before = self.projects(old).into_iter();
+        before.find_map(|old| old.lockfile().filter(|_| loose.iter().any(|new| place(new) == place(&old))))
+    }
+
+    pub(super) fn plan(&self, manifests: &Manifests) -> SetUpPlan {
+        static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"^(?:npm (?:ci|install)|pnpm install|yarn(?: install)?|uv sync)(?: --[\w=-]+)*$")
+        });
+        let projects = self.projects(manifests);
+        let reads_sources = projects.iter().any(|project| project.set_up_reads_sources());
+        let mut plan = SetUpPlan { reads_sources, ..SetUpPlan::default() };
+        match self.named_set_up.as_deref() {
+            Some("") => {}
+            Some(named) if PLAIN.is_match(named) => plan.installs.push(named.to_owned()),
+            Some(named) => {
+                // It would otherwise install into the user's own environment.
+                let needs_own = named.contains("pip install") && !named.contains("venv");
+                let own = if needs_own { "python3 -m venv .venv && . .venv/bin/activate && " } else { "" };
+                plan.others.push(format!("{own}{named}"));
+                plan.reads_sources = true;
+            }
+            None => {
+                for project in projects {
+                    let script = scripts::install(project, &self.python_tools);
+                    // These keep their packages in a cache.
+                    let is_elsewhere = [Manager::Cargo, Manager::Go, Manager::Berry].contains(&project.manager);
+                    let list = if is_elsewhere { &mut plan.others } else { &mut plan.installs };
+                    list.extend(script.map(|script| project.inside(&script)));
+                }
+            }
+        }
+        plan
+    }
+
+    fn projects<'a>(&self, manifests: &'a Manifests) -> Vec<Project<'a>> {
+        let mut projects = projects::find(manifests);
+        projects.retain(|project| !self.left_out.iter().any(|folder| folder == project.folder));
+        projects
+    }
+}
+
+/// If the test command names the subfolders of some projects, those of the rest.
+fn left_out(projects: &[Project], test_command: &str) -> Vec<String> {
+    let words: Vec<_> = test_command.split([' ', '=', '(', ')', ';', '\'', '"']).collect();
+    let is_named = |folder: &&str| {
+        words.iter().any(|word| std::path::Path::new(word.trim_start_matches("./")).starts_with(folder))
+    };
+    let folders = projects.iter().map(|project| project.folder).filter(|folder| !folder.is_empty());
+    let (named, rest): (Vec<_>, Vec<_>) = folders.partition(is_named);
+    rest.into_iter().filter(|_| !named.is_empty()).map(str::to_owned).collect()
+}
+
+fn all_of(commands: Vec<String>) -> Option<String> {
+    (!commands.is_empty()).then(|| commands.join(" && "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn infer(files: &[(&str, &str)], test_command: Option<&str>) -> Toolchain {
+        Toolchain::infer(&Manifests::of(files), [None, None], test_command, Snapshots(PathBuf::new()))
+    }
+
+    #[test]
+    fn each_manager_is_set_up_frozen() {
+        let package = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
+        let python = ("pyproject.toml", "[tool.pytest]");
+        for (files, set_up, test) in [
+            (&[package, ("package-lock.json", "")][..], "npm ci", "npm test"),
+            (&[package, ("pnpm-lock.yaml", "")], "pnpm install --frozen-lockfile", "pnpm test"),
+            (&[package, ("yarn.lock", "")], "yarn install --frozen-lockfile", "yarn test"),
+            (&[package, ("yarn.lock", ""), (".yarnrc.yml", "")], "--immutable", "yarn test"),
+            (&[python, ("uv.lock", "")], "uv sync --locked", "uv run --no-sync python -m pytest"),
+            (&[python, ("poetry.lock", "")], "poetry install", "python3 -m pytest"),
+            (&[python, ("requirements.txt", "")], "-r requirements.txt", "python3 -m pytest"),
+            (&[("Cargo.toml", "[workspace]"), ("Cargo.lock", "")], "--locked", "cargo test --workspace"),
+            (&[("a b/go.mod", "")], "(cd 'a b' && go mod download)", "(cd 'a b' && go test ./...)"),
+        ] {
+            let toolchain = infer(files, None);
+            assert!(toolchain.set_up.unwrap().contains(set_up), "{set_up}");
+            assert_eq!(toolchain.usual_test.as_deref(), Some(test));
+        }
+    }
+
+    #[test]
+    fn nothing_is_set_up_that_has_no_packages_or_is_not_tested() {
+        assert_eq!(infer(&[("package.json", "{}"), ("pyproject.toml", "[tool.a]")], None).set_up, None);
+        let toolchain = infer(&[("a/go.mod", ""), ("b/go.mod", "")], Some("cd b && go test"));
+        assert_eq!(toolchain.set_up.as_deref(), Some("(cd b && go mod download)"));
     }
 }
