@@ -60,14 +60,14 @@ pub async fn prepare(
     crate::sys::threads::off_thread(move || crate::build::recover(&killed)).await?;
     store.check()?;
 
-    let usual = rules::usual_test_command(|manifest| root.join(manifest).exists());
     let set = store.test_command()?;
     let named = options.test_command.filter(|command| !command.trim().is_empty());
-    let test_command =
-        named.or(set.clone()).or(store.unproven_test_command()?).ok_or_else(|| {
-            Error::new("no test command is set")
-                .with_hint(Hint::NameTestCommand(usual.map(str::to_owned)))
-        })?;
+    let test_command = named.or(set.clone()).or(store.unproven_test_command()?);
+    let toolchain = Toolchain::of(&store, test_command.as_deref()).await?;
+    let test_command = test_command.ok_or_else(|| {
+        Error::new("no test command is set")
+            .with_hint(Hint::NameTestCommand(toolchain.usual_test.clone()))
+    })?;
     let builder = builder(&store, settings, options.builder.as_deref())?;
     // First, since in a host's sandbox bubblewrap fails too, and would be blamed.
     agent::find(&builder, settings)?;
@@ -77,7 +77,7 @@ pub async fn prepare(
         store.keep_unproven_test_command(&test_command)?;
     }
     Ok(BuildSetup {
-        toolchain: Toolchain::of(&store),
+        toolchain,
         store,
         crew,
         confinement,

@@ -4,8 +4,13 @@ use futures_util::future::join_all;
 use serde::Serialize;
 
 use crate::agent::{self, Identity};
+use crate::build::toolchain::Toolchain;
+use crate::build::trial::Trial;
+use crate::sys::git::{self, AsyncGit};
 use crate::sys::sandbox::Confinement;
 use crate::sys::{Error, Hint, log};
+use crate::tasks::store::Store;
+use crate::workspace::Workspace;
 use crate::workspace::settings::Settings;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -43,6 +48,66 @@ pub async fn examine(settings: &Settings) -> Vec<Check> {
     findings.push(finding("builds", false, inspect_builds(settings).await));
     findings.push(finding("logs", false, Ok(log::folder().display().to_string())));
     findings
+}
+
+/// Tries the repository's set-up, lint and suite. It takes as long as they do, so `starting` is told.
+pub async fn try_project(
+    workspace: &Workspace,
+    settings: &Settings,
+    starting: impl Fn(),
+) -> Vec<Check> {
+    let tried = project_checks(&Store::of(workspace), settings, starting).await;
+    tried.unwrap_or_else(|error| {
+        vec![finding("baseline", false, Err(error.within("it was not tried")))]
+    })
+}
+
+async fn project_checks(
+    store: &Store,
+    settings: &Settings,
+    starting: impl Fn(),
+) -> Result<Vec<Check>, Error> {
+    let root = store.root();
+    if git::top_level(root) != Some(root) || AsyncGit(root).commit("HEAD").await?.is_none() {
+        return Ok(Vec::new());
+    }
+    let set = store.test_command()?.or(store.unproven_test_command()?);
+    let toolchain = &Toolchain::of(store, set.as_deref()).await?;
+    let test_command = set.as_deref().or(toolchain.usual_test.as_deref());
+    if test_command.is_none() && toolchain.set_up.is_none() {
+        let none = "no test command is set or found, so a build will ask for one";
+        return Ok(vec![finding("baseline", false, Ok(none.into()))]);
+    }
+    let confinement = &Confinement::prepare(root, false, settings.idle).await?;
+    starting();
+    let faults = Trial { root, confinement, toolchain, test_command }.of_head().await?;
+    let reached = if faults.set_up.is_some() { 1 } else { 3 };
+    let steps = [
+        (
+            "set-up",
+            toolchain.set_up.as_deref(),
+            faults.set_up,
+            "Commit a fix, or set `setupCommand` in .jeff/config.json.",
+        ),
+        (
+            "lint",
+            toolchain.lint.as_deref(),
+            faults.lint,
+            "It holds no task back until you commit a fix, or set `lintCommand` in .jeff/config.json.",
+        ),
+        (
+            "baseline",
+            test_command,
+            faults.suite,
+            "Commit a fix, or give the build another --test-command.",
+        ),
+    ];
+    let checks = steps.into_iter().take(reached).filter_map(|(subject, command, fault, step)| {
+        let passed = format!("`{}` passes in a fresh checkout of HEAD", command?);
+        let result = fault.map_or(Ok(passed), |why| Err(Error::new(why).with_hint(step)));
+        Some(finding(subject, false, result))
+    });
+    Ok(checks.collect())
 }
 
 async fn inspect_builds(settings: &Settings) -> Result<String, Error> {

@@ -229,6 +229,8 @@ async fn build_tasks(
     reporter.tell(AppEvent::BuildStarted(BuildStart {
         tasks: tasks.len(),
         billing: setup.crew.billing.clone(),
+        set_up: setup.toolchain.set_up.clone(),
+        lint: setup.toolchain.lint.clone(),
         test_command: setup.test_command.clone(),
         overridden: set.map(|set| (test_command_file(&setup.store), set)),
         is_sandboxed: setup.confinement.is_on(),

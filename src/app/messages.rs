@@ -167,6 +167,8 @@ pub struct BuildStart {
     pub tasks: usize,
     /// The builder, and how it is billed.
     pub billing: String,
+    pub set_up: Option<String>,
+    pub lint: Option<String>,
     pub test_command: String,
     /// A file that names another test command, and that command.
     pub overridden: Option<(&'static str, String)>,

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::BuildSetup;
 use super::record::TaskRecord;
 use super::role::Role;
+use super::{BuildSetup, instructions};
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
 use crate::sys::text::to_json;
@@ -32,13 +32,11 @@ pub async fn prompt(
     material: &str,
 ) -> Result<String> {
     let (store, task, base) = (&setup.store, record.task(), &record.state.base);
-    // From the base, so that a builder cannot write the rules for its own judges.
-    let instructions = [
-        git.file_at(base, "AGENTS.md").await?.unwrap_or_default(),
-        git.file_at(base, "CLAUDE.md").await?.unwrap_or_default(),
-    ];
     let profile = store.profile()?.unwrap_or_default();
     let diff = git.patch(&[base, &record.state.checkpoint]).await?;
+    let text = record.text("task.md")?;
+    // From the base, so that a builder cannot write the rules for its own judges.
+    let instructions = instructions::gather(git, base, &format!("{text}{diff}")).await?;
     let diff = unless_long(diff, &format!("with `git diff {base} HEAD`"));
     let memory = store.root().join(MEMORY);
     let memory = unless_long(store.memory()?, &format!("in {}", memory.display()));
@@ -51,11 +49,13 @@ pub async fn prompt(
         .map(|(_, finding)| format!("At {}:{}: {}\n", finding.file, finding.line, finding.why));
     let sent_back: String = kickbacks.chain(blockers.filter(|_| role.edits())).collect();
     let sections = [
-        ("The repository's instructions", instructions.join("\n")),
+        ("The repository's instructions", instructions),
         ("The team's profile", String::from_utf8_lossy(&profile).into_owned()),
         ("What the Chef asked to have remembered", memory),
         ("The whole suite, which jeff runs", setup.test_command.clone()),
-        ("The task", record.text("task.md")?),
+        ("The lint, which jeff runs", setup.toolchain.lint.clone().unwrap_or_default()),
+        ("Python environments", python_environments(setup)),
+        ("The task", text),
         ("Notes", record.text("notes.md")?),
         ("The plan", plan.unwrap_or_default()),
         ("The change so far", diff),
@@ -69,6 +69,13 @@ pub async fn prompt(
     let briefs =
         role.instructions().iter().map(|text| without_front_matter(text).trim().to_owned());
     Ok(sections.chain(briefs).collect::<Vec<_>>().join("\n\n"))
+}
+
+fn python_environments(setup: &BuildSetup) -> String {
+    let advice = |folder| {
+        format!("Run `. {folder}/bin/activate` before any Python command, as jeff does.\n")
+    };
+    setup.toolchain.python_environments().map(advice).collect()
 }
 
 fn shown(plan: &TaskPlan) -> ShownPlan<'_> {

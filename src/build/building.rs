@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::gate::{GateResult, Gatekeeper, inspection};
 use super::log::TaskReporter;
+use super::packages::Packages;
 use super::record::TaskRecord;
 use super::replies::{Captured, Grounded, Implemented, Planned, Proof, Refactored, filled, given};
 use super::report::Halt;
 use super::role::Role;
 use super::runner::CommandRunner;
 use super::specialists::Specialists;
+use super::toolchain::PackageRequest;
 use super::worktree::Worktree;
 use super::{BuildSetup, scan};
 use crate::sys::Result;
@@ -24,6 +26,9 @@ use crate::tasks::{
 
 /// How many of a task's questions the repository may answer before the Chef is asked.
 const MOST_GROUNDED: u32 = 2;
+/// How often builders may ask for packages before the Chef is asked.
+const MOST_REQUESTS: usize = 5;
+const PACKAGES_NOTE: &str = "Packages, request";
 const UNTESTABLE: &str = "No test can show this work.";
 
 /// Each step may move the checkpoint, and returns what the ledger is to record.
@@ -64,6 +69,15 @@ impl BuildSteps<'_, '_> {
         if let Some(question) = given(plan.question.as_ref()) {
             return self.ground(question).await;
         }
+        if !plan.packages.is_empty() {
+            return self.install(&plan.packages).await;
+        }
+        let before = self.record.state.checkpoint.clone();
+        self.advance_to(commit).await?;
+        if let Some(why) = self.settle_packages(&before).await? {
+            return Ok(rejected(Stage::Plan, why));
+        }
+        let commit = &self.record.state.checkpoint.clone();
         let command = given(plan.test_command.as_ref()).filter(|_| plan.proof != Proof::None);
         let test_files: Vec<_> = filled(&plan.test_files)
             .iter()
@@ -73,7 +87,6 @@ impl BuildSteps<'_, '_> {
             Some(command) => self.runner.run_command(command, commit).await?,
             None => Ran { code: 0, output: UNTESTABLE.into() },
         };
-        self.advance_to(commit).await?;
         for file in &test_files {
             if self.worktree.git().file_at(commit, file).await?.is_none() {
                 return Ok(rejected(Stage::Plan, format!("the test file {file} does not exist")));
@@ -111,6 +124,9 @@ impl BuildSteps<'_, '_> {
             self.specialists.consult::<Implemented>(self.record, Role::Implement, "").await?;
         if let Some(question) = given(done.reply.question.as_ref()) {
             return self.ground(question).await;
+        }
+        if !done.reply.packages.is_empty() {
+            return self.install(&done.reply.packages).await;
         }
         let (result, files, green_run, kickback) = match given(done.reply.dispute.as_ref()) {
             Some(reason) => {
@@ -220,6 +236,10 @@ impl BuildSteps<'_, '_> {
                 format!("it changed the plan's tests, which were put back: {}", list(&tampered));
             return Ok(Intake::Rejected(why));
         }
+        if let Some(why) = self.settle_packages(&before).await? {
+            return Ok(Intake::Rejected(why));
+        }
+        let commit = &self.record.state.checkpoint;
         let green_run = match self.record.task().test_command() {
             None => CommandRun::new(None, UNTESTABLE),
             Some(command) => match self.runner.run_twice(command, commit).await? {
@@ -231,6 +251,50 @@ impl BuildSteps<'_, '_> {
             },
         };
         Ok(Intake::Accepted { files: names(&changed), green_run })
+    }
+
+    fn packages(&self) -> Packages<'_> {
+        Packages { setup: self.setup, worktree: self.worktree, reporter: self.reporter }
+    }
+
+    /// Gives the checkpoint lockfiles that fit it, and sets it up. Returns why not, if it cannot.
+    async fn settle_packages(&mut self, before: &str) -> Result<Option<String>> {
+        let state = &self.record.state;
+        let settled = self.packages().settle([&state.base, before, &state.checkpoint]).await?;
+        match settled {
+            Ok(commit) if commit == state.checkpoint => Ok(None),
+            Ok(commit) => self.advance_to(&commit).await.map(|()| None),
+            Err(why) => {
+                self.worktree.restore(&state.checkpoint).await?;
+                Ok(Some(why))
+            }
+        }
+    }
+
+    /// Adds what a builder has asked for. The same step is then taken again, and reads the notes.
+    async fn install(mut self, requests: &[PackageRequest]) -> Result<Vec<Change>, Halt> {
+        let (mut commit, mut notes) = (self.record.state.checkpoint.clone(), Vec::new());
+        for request in requests {
+            let PackageRequest { name, manifest, .. } = request;
+            let added = self.packages().add(&self.record.state.base, &commit, request).await?;
+            notes.push(match added {
+                Ok(with_it) => {
+                    commit = with_it;
+                    format!("{name} was installed, and is in {manifest}.")
+                }
+                Err(why) => format!("{name} could not be added: {why}"),
+            });
+        }
+        let audit = (commit != self.record.state.checkpoint).then_some(Change::RequireAudit);
+        self.advance_to(&commit).await?;
+        let number = self.record.text("notes.md")?.matches(PACKAGES_NOTE).count() + 1;
+        let title = format!("{PACKAGES_NOTE} {number}");
+        self.record.append("notes.md", &title, &filled(&notes)).await?;
+        let block = number.is_multiple_of(MOST_REQUESTS).then(|| {
+            let last = notes.join("\n");
+            Change::Block(format!("Its builders have asked for packages {number} times. Should they go on? The last time: {last}"))
+        });
+        Ok(audit.into_iter().chain(block).collect())
     }
 
     /// A question reaches the Chef only if the repository does not answer it, by a checked quote.

@@ -21,7 +21,8 @@ pub async fn gather(git: AsyncGit<'_>, commit: &str, about: &str) -> Result<Stri
     let entries = || listing.split('\0').filter_map(|entry| entry.split_once('\t'));
     let links: HashSet<_> =
         entries().filter(|(mode, _)| mode.starts_with("120000")).map(|(_, path)| path).collect();
-    let mut files: Vec<_> = entries().map(|(_, path)| path).filter(|path| holds_rules(path)).collect();
+    let mut files: Vec<_> =
+        entries().map(|(_, path)| path).filter(|path| holds_rules(path)).collect();
     let bears = |file: &str| about.contains(scope(file));
     files.sort_by_key(|file| (!scope(file).is_empty(), !bears(file)));
 
@@ -32,7 +33,8 @@ pub async fn gather(git: AsyncGit<'_>, commit: &str, about: &str) -> Result<Stri
             gathered.push_str(&format!("\nBefore you work in {folder}/, read {file}.\n"));
             continue;
         }
-        let reach = if folder.is_empty() { String::new() } else { format!(", for the files in {folder}/") };
+        let reach =
+            if folder.is_empty() { String::new() } else { format!(", for the files in {folder}/") };
         let mut waiting = vec![(file.to_owned(), 0)];
         while let Some((path, depth)) = waiting.pop() {
             if depth > DEEPEST_IMPORT || !seen.insert((folder, path.clone())) {
@@ -45,7 +47,9 @@ pub async fn gather(git: AsyncGit<'_>, commit: &str, about: &str) -> Result<Stri
                 gathered.push_str(&format!("\nFrom {path}{reach}:\n\n{text}\n"));
                 imports(&text)
             };
-            waiting.extend(named.iter().rev().filter_map(|name| Some((beside(&path, name)?, depth + 1))));
+            waiting.extend(
+                named.iter().rev().filter_map(|name| Some((beside(&path, name)?, depth + 1))),
+            );
         }
     }
     Ok(gathered)
@@ -59,7 +63,11 @@ fn holds_rules(path: &str) -> bool {
 
 /// The folder whose files the rules in `file` are for.
 fn scope(file: &str) -> &str {
-    if file.starts_with(".claude/") { "" } else { file.rsplit_once('/').map_or("", |(folder, _)| folder) }
+    if file.starts_with(".claude/") {
+        ""
+    } else {
+        file.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
 }
 
 /// Each `@path` that is not in code.
@@ -72,7 +80,9 @@ fn imports(text: &str) -> Vec<String> {
             Event::Text(text) if !is_code => {
                 let words = text.split_whitespace().map(|word| word.trim_start_matches('('));
                 let paths = words.filter_map(|word| word.strip_prefix('@'));
-                found.extend(paths.map(|path| path.trim_end_matches(['.', ',', ';', ':', ')']).to_owned()));
+                found.extend(
+                    paths.map(|path| path.trim_end_matches(['.', ',', ';', ':', ')']).to_owned()),
+                );
             }
             _ => {}
         }

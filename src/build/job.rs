@@ -10,6 +10,7 @@ use super::gate::{Gatekeeper, remarks};
 use super::judging::JudgingSteps;
 use super::landing::{Landing, LandingResult};
 use super::log::TaskReporter;
+use super::packages::Packages;
 use super::record::TaskRecord;
 use super::report::Halt;
 use super::rules::{self, NextStep};
@@ -104,7 +105,7 @@ async fn open_and_run(
     for kept in worktree.open(&record.state.checkpoint).await? {
         reporter.note(format!("changes that are no part of its build are kept as {kept}"));
     }
-    let runner = CommandRunner::new(setup, shared, worktree, reporter);
+    let runner = CommandRunner::new(setup, shared, worktree);
     let specialists = Specialists::new(setup, &shared.spending, worktree, reporter);
     let job = TaskJob {
         setup,
@@ -194,7 +195,8 @@ impl<'a> TaskJob<'a> {
         }
         let patch = self.worktree.git().additions(&[&state.base, &state.checkpoint]).await?;
         if step != NextStep::Capture && !remarks::has_conflict_marker(&patch) {
-            self.runner.set_up_worktree(&state.base, &state.checkpoint).await?;
+            let Self { setup, worktree, reporter, .. } = *self;
+            Packages { setup, worktree, reporter }.prepare(&state.base, &state.checkpoint).await?;
         }
         match step {
             NextStep::Ask(question) => Err(Halt::Asks(question)),

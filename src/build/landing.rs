@@ -7,6 +7,7 @@ use super::building::rejected;
 use super::gate::{GateResult, Gatekeeper};
 use super::intent::{INTENT, Intent};
 use super::log::TaskReporter;
+use super::packages::Packages;
 use super::record::TaskRecord;
 use super::report::Halt;
 use super::shared::SharedState;
@@ -51,9 +52,12 @@ impl Landing<'_> {
         self.reporter.began("landing");
         let (base, work) = (&self.record.state.base, &self.record.state.checkpoint);
         let judged = self.worktree.git().additions(&[base, work]).await?;
+        let packages =
+            Packages { setup: self.setup, worktree: self.worktree, reporter: self.reporter };
         for _ in 0..TRIES {
             let tip = self.target.tip(self.setup).await?;
-            let (mut commit, conflicts) = self.worktree.replay([base, work, &tip]).await?;
+            let replayed = self.worktree.replay([base, work, &tip]).await?;
+            let (mut commit, conflicts) = packages.mend([base, work, &tip], replayed).await?;
             let back = if conflicts.is_empty() {
                 commit = self.for_history(&done, &tip, &commit).await?;
                 self.objection(&done, &judged, &tip, &commit).await?

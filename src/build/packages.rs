@@ -88,7 +88,8 @@ impl Packages<'_> {
             return Ok((commit, conflicts));
         }
         let (git, toolchain) = (self.worktree.git(), &self.setup.toolchain);
-        let (manifests, changed) = (Manifests::read(git, tip).await?, self.changed(base, work).await?);
+        let (manifests, changed) =
+            (Manifests::read(git, tip).await?, self.changed(base, work).await?);
         let mut left = Vec::new();
         for path in conflicts {
             let file = path.to_string_lossy();
@@ -114,7 +115,9 @@ impl Packages<'_> {
     async fn merged(self, file: &str, [base, ours, theirs]: [&str; 3]) -> Result<Option<String>> {
         let text = async |commit| self.worktree.git().file_at(commit, file).await;
         Ok(match [text(base).await?, text(ours).await?, text(theirs).await?] {
-            [Some(base), Some(ours), Some(theirs)] => merging::manifest(file, [&base, &ours, &theirs]),
+            [Some(base), Some(ours), Some(theirs)] => {
+                merging::manifest(file, [&base, &ours, &theirs])
+            }
             _ => None,
         })
     }

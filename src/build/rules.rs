@@ -130,19 +130,6 @@ pub fn is_same_change(before: &str, after: &str) -> bool {
     before.lines().filter(substance).eq(after.lines().filter(substance))
 }
 
-/// A test command for a repository, by the first manifest that it has.
-pub fn usual_test_command(has: impl Fn(&str) -> bool) -> Option<&'static str> {
-    let usual = [
-        ("Cargo.toml", "cargo test"),
-        ("go.mod", "go test ./..."),
-        ("package.json", "npm test"),
-        ("pyproject.toml", "python3 -m pytest"),
-        ("Package.swift", "swift test"),
-        ("Makefile", "make test"),
-    ];
-    usual.into_iter().find(|(manifest, _)| has(manifest)).map(|(_, command)| command)
-}
-
 #[cfg(test)]
 mod tests {
     use jiff::Timestamp;

@@ -71,11 +71,6 @@ impl Worktree {
         self.beside("replies")
     }
 
-    /// The note of what the `setupCommand` has installed in it.
-    pub fn installed(&self) -> PathBuf {
-        self.checkout.beside("set-up.json")
-    }
-
     pub fn git(&self) -> AsyncGit<'_> {
         self.checkout.git()
     }
@@ -127,21 +122,6 @@ impl Worktree {
         let listing =
             ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         self.git().paths(&listing).await
-    }
-
-    /// Returns what it has removed.
-    pub async fn remove_ignored(&self, but: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let mut paths = self.ignored().await?;
-        paths.retain(|path| {
-            !but.iter().any(|spared| path.starts_with(spared) || spared.starts_with(path))
-        });
-        for path in &paths {
-            let path = path.to_string_lossy();
-            self.git()
-                .run(&["--literal-pathspecs", "clean", "--quiet", "-ffdx", "--", &path])
-                .await?;
-        }
-        Ok(paths)
     }
 
     pub async fn differs_from(&self, commit: &str) -> Result<bool> {

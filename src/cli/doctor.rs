@@ -12,8 +12,15 @@ use crate::workspace::settings::{self, Layer, Settings};
 
 pub fn run(agents: Option<String>, global: GlobalArgs) -> Result<Exit> {
     let flags = Layer { agents: agents.as_deref().map(settings::agent_names), ..global.layer() };
-    let settings = Settings::load(&Workspace::here()?, flags)?;
-    let findings = block_on(async { Ok(doctor::examine(&settings).await) })?;
+    let workspace = Workspace::here()?;
+    let settings = Settings::load(&workspace, flags)?;
+    let findings = block_on(async {
+        let mut findings = doctor::examine(&settings).await;
+        let starting =
+            || output::note("Trying this repository's set-up and tests, as a build would.");
+        findings.extend(doctor::try_project(&workspace, &settings, starting).await);
+        Ok(findings)
+    })?;
     let ok = findings.iter().all(|finding| finding.ok || !finding.required);
     if global.json {
         let with_fix = |finding: &doctor::Check| {

@@ -117,7 +117,8 @@ impl Commentary {
     }
 }
 
-fn announce(BuildStart { tasks, billing, test_command, overridden, is_sandboxed }: BuildStart) {
+fn announce(start: BuildStart) {
+    let BuildStart { tasks, billing, set_up, lint, test_command, overridden, is_sandboxed } = start;
     let (tasks, sandbox) =
         (count(tasks, "task"), if is_sandboxed { "" } else { " There is no sandbox." });
     output::note(&format!(
@@ -125,5 +126,10 @@ fn announce(BuildStart { tasks, billing, test_command, overridden, is_sandboxed 
     ));
     if let Some((file, set)) = overridden {
         output::note(&format!("That holds for this build only: {file} still says `{set}`."));
+    }
+    for (name, command) in [("Set-up", set_up), ("Lint", lint)] {
+        if let Some(command) = command {
+            output::note(&format!("{name} is `{command}`."));
+        }
     }
 }

@@ -26,6 +26,7 @@ mod offline;
 mod outcomes;
 mod pipeline;
 mod processes;
+mod projects;
 mod redrafting;
 mod relay;
 mod released;

@@ -133,7 +133,9 @@ impl Gatekeeper<'_> {
         ];
         for (step, name, command) in commands {
             let Some(command) = command.filter(|_| steps.contains(&step)) else { continue };
-            let ran = confinement.run_in(command, path, &cache, Purpose::Check).await?;
+            let ran = confinement
+                .run_in(&toolchain.activated(command), path, &cache, Purpose::Check)
+                .await?;
             let why = match (ran.code, checkout.first_edit().await?) {
                 (0, None) => continue,
                 (0, Some(file)) => {

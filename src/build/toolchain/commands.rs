@@ -63,7 +63,12 @@ impl Toolchain {
         let named = |key| config.text(key).map(|command| command.trim().to_owned());
         let folder = &digest(store.root().as_os_str().as_encoded_bytes())[..16];
         let snapshots = Snapshots(env::state_folder().join("set-ups").join(folder));
-        Ok(Self::infer(&manifests, [named("setupCommand"), named("lintCommand")], test_command, snapshots))
+        Ok(Self::infer(
+            &manifests,
+            [named("setupCommand"), named("lintCommand")],
+            test_command,
+            snapshots,
+        ))
     }
 
     fn infer(
@@ -75,14 +80,21 @@ impl Toolchain {
         let mut projects = projects::find(manifests);
         let left_out = left_out(&projects, test_command.unwrap_or_default());
         projects.retain(|project| !left_out.iter().any(|folder| folder == project.folder));
-        let tests = projects.iter().filter_map(|project| Some(project.inside(&scripts::test(*project)?)));
-        let others = [("package.json", "npm test"), ("pyproject.toml", "python3 -m pytest"), ("Package.swift", "swift test"), ("Makefile", "make test")];
+        let tests =
+            projects.iter().filter_map(|project| Some(project.inside(&scripts::test(*project)?)));
+        let others = [
+            ("package.json", "npm test"),
+            ("pyproject.toml", "python3 -m pytest"),
+            ("Package.swift", "swift test"),
+            ("Makefile", "make test"),
+        ];
         let other = others.into_iter().find(|(file, _)| manifests.has(file));
         let usual_test = all_of(tests.collect()).or(other.map(|(_, command)| command.to_owned()));
         let lint = named_lint.or_else(|| all_of(lint::commands(manifests, &projects)));
         let checks = [test_command.or(usual_test.as_deref()), lint.as_deref()];
         let checks = checks.map(Option::unwrap_or_default).join(" ");
-        let python = projects.iter().filter(|project| project.manager.language() == Language::Python);
+        let python =
+            projects.iter().filter(|project| project.manager.language() == Language::Python);
         let mut toolchain = Self {
             set_up: None,
             lint: lint.filter(|command| !command.is_empty()),
@@ -118,7 +130,11 @@ impl Toolchain {
     }
 
     /// The error tells the builder what to ask instead.
-    pub fn addition(&self, manifests: &Manifests, request: &PackageRequest) -> Result<Addition, String> {
+    pub fn addition(
+        &self,
+        manifests: &Manifests,
+        request: &PackageRequest,
+    ) -> Result<Addition, String> {
         request.addition(&projects::find(manifests))
     }
 
@@ -126,14 +142,16 @@ impl Toolchain {
     pub fn relock(&self, manifests: &Manifests, changed: &[String]) -> Option<String> {
         let mut projects = self.projects(manifests);
         projects.retain(|project| changed.iter().any(|path| project.owns(path)));
-        let scripts = projects.iter().filter_map(|project| Some(project.inside(scripts::relock(*project)?)));
+        let scripts =
+            projects.iter().filter_map(|project| Some(project.inside(scripts::relock(*project)?)));
         all_of(scripts.collect()).filter(|_| self.named_set_up.as_deref() != Some(""))
     }
 
     /// Whether [`Self::relock`] would write this lockfile.
     pub fn relocks(&self, manifests: &Manifests, changed: &[String], lockfile: &str) -> bool {
         self.projects(manifests).iter().any(|project| {
-            project.lockfile().as_deref() == Some(lockfile) && changed.iter().any(|path| project.owns(path))
+            project.lockfile().as_deref() == Some(lockfile)
+                && changed.iter().any(|path| project.owns(path))
         })
     }
 
@@ -144,12 +162,16 @@ impl Toolchain {
         loose.retain(|project| project.lockfile().is_none() && project.manager != Manager::Go);
         let place = |project: &Project| (project.folder.to_owned(), project.manager.language());
         let mut before = self.projects(old).into_iter();
-        before.find_map(|old| old.lockfile().filter(|_| loose.iter().any(|new| place(new) == place(&old))))
+        before.find_map(|old| {
+            old.lockfile().filter(|_| loose.iter().any(|new| place(new) == place(&old)))
+        })
     }
 
     pub(super) fn plan(&self, manifests: &Manifests) -> SetUpPlan {
         static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"^(?:npm (?:ci|install)|pnpm install|yarn(?: install)?|uv sync)(?: --[\w=-]+)*$")
+            pattern(
+                r"^(?:npm (?:ci|install)|pnpm install|yarn(?: install)?|uv sync)(?: --[\w=-]+)*$",
+            )
         });
         let projects = self.projects(manifests);
         let reads_sources = projects.iter().any(|project| project.set_up_reads_sources());
@@ -160,7 +182,11 @@ impl Toolchain {
             Some(named) => {
                 // It would otherwise install into the user's own environment.
                 let needs_own = named.contains("pip install") && !named.contains("venv");
-                let own = if needs_own { "python3 -m venv .venv && . .venv/bin/activate && " } else { "" };
+                let own = if needs_own {
+                    "python3 -m venv .venv && . .venv/bin/activate && "
+                } else {
+                    ""
+                };
                 plan.others.push(format!("{own}{named}"));
                 plan.reads_sources = true;
             }
@@ -168,7 +194,8 @@ impl Toolchain {
                 for project in projects {
                     let script = scripts::install(project, &self.python_tools);
                     // These keep their packages in a cache.
-                    let is_elsewhere = [Manager::Cargo, Manager::Go, Manager::Berry].contains(&project.manager);
+                    let is_elsewhere =
+                        [Manager::Cargo, Manager::Go, Manager::Berry].contains(&project.manager);
                     let list = if is_elsewhere { &mut plan.others } else { &mut plan.installs };
                     list.extend(script.map(|script| project.inside(&script)));
                 }
@@ -188,7 +215,9 @@ impl Toolchain {
 fn left_out(projects: &[Project], test_command: &str) -> Vec<String> {
     let words: Vec<_> = test_command.split([' ', '=', '(', ')', ';', '\'', '"']).collect();
     let is_named = |folder: &&str| {
-        words.iter().any(|word| std::path::Path::new(word.trim_start_matches("./")).starts_with(folder))
+        words
+            .iter()
+            .any(|word| std::path::Path::new(word.trim_start_matches("./")).starts_with(folder))
     };
     let folders = projects.iter().map(|project| project.folder).filter(|folder| !folder.is_empty());
     let (named, rest): (Vec<_>, Vec<_>) = folders.partition(is_named);
@@ -204,7 +233,12 @@ mod tests {
     use super::*;
 
     fn infer(files: &[(&str, &str)], test_command: Option<&str>) -> Toolchain {
-        Toolchain::infer(&Manifests::of(files), [None, None], test_command, Snapshots(PathBuf::new()))
+        Toolchain::infer(
+            &Manifests::of(files),
+            [None, None],
+            test_command,
+            Snapshots(PathBuf::new()),
+        )
     }
 
     #[test]
@@ -219,7 +253,11 @@ mod tests {
             (&[python, ("uv.lock", "")], "uv sync --locked", "uv run --no-sync python -m pytest"),
             (&[python, ("poetry.lock", "")], "poetry install", "python3 -m pytest"),
             (&[python, ("requirements.txt", "")], "-r requirements.txt", "python3 -m pytest"),
-            (&[("Cargo.toml", "[workspace]"), ("Cargo.lock", "")], "--locked", "cargo test --workspace"),
+            (
+                &[("Cargo.toml", "[workspace]"), ("Cargo.lock", "")],
+                "--locked",
+                "cargo test --workspace",
+            ),
             (&[("a b/go.mod", "")], "(cd 'a b' && go mod download)", "(cd 'a b' && go test ./...)"),
         ] {
             let toolchain = infer(files, None);
@@ -230,7 +268,10 @@ mod tests {
 
     #[test]
     fn nothing_is_set_up_that_has_no_packages_or_is_not_tested() {
-        assert_eq!(infer(&[("package.json", "{}"), ("pyproject.toml", "[tool.a]")], None).set_up, None);
+        assert_eq!(
+            infer(&[("package.json", "{}"), ("pyproject.toml", "[tool.a]")], None).set_up,
+            None
+        );
         let toolchain = infer(&[("a/go.mod", ""), ("b/go.mod", "")], Some("cd b && go test"));
         assert_eq!(toolchain.set_up.as_deref(), Some("(cd b && go mod download)"));
     }

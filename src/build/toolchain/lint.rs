@@ -18,7 +18,8 @@ static LINTER: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Each runs from the top of the repository.
 pub fn commands(manifests: &Manifests, projects: &[Project]) -> Vec<String> {
-    let is_ci = |path: &str| path.starts_with('.') && path.ends_with("ml") && !path.ends_with("toml");
+    let is_ci =
+        |path: &str| path.starts_with('.') && path.ends_with("ml") && !path.ends_with("toml");
     let mut found = Vec::new();
     for (_, text) in manifests.texts().filter(|(path, _)| is_ci(path)) {
         for (folder, command) in in_ci(text) {
@@ -91,7 +92,8 @@ fn in_ci(text: &str) -> Vec<(&str, &str)> {
     }
     let (mut found, mut of_job, mut of_all) = (Vec::new(), "", "");
     for (is_step, lines) in blocks {
-        let named = lines.iter().find_map(|line| line.strip_prefix("working-directory:")).map(folder_of);
+        let named =
+            lines.iter().find_map(|line| line.strip_prefix("working-directory:")).map(folder_of);
         if lines.first() == Some(&"defaults:") {
             of_all = named.unwrap_or_default();
         }
@@ -103,7 +105,8 @@ fn in_ci(text: &str) -> Vec<(&str, &str)> {
         }
         let mut folder = named.unwrap_or(of_job);
         for line in lines {
-            let line = ["run:", "command:"].iter().find_map(|key| line.strip_prefix(key)).unwrap_or(line);
+            let line =
+                ["run:", "command:"].iter().find_map(|key| line.strip_prefix(key)).unwrap_or(line);
             for command in unquoted(line).split("&&").map(str::trim) {
                 match command.strip_prefix("cd ") {
                     Some(other) => folder = folder_of(other),

@@ -10,7 +10,8 @@ use super::manifests::{is_manifest, split};
 pub fn manifest(path: &str, [base, ours, theirs]: [&str; 3]) -> Option<String> {
     match split(path).1 {
         "package.json" => {
-            let [base, one, other] = [base, ours, theirs].map(|text| serde_json::from_str(text).ok());
+            let [base, one, other] =
+                [base, ours, theirs].map(|text| serde_json::from_str(text).ok());
             let merged = values(base.as_ref(), Some(&one?), Some(&other?), "")??;
             let second = ours.lines().nth(1).unwrap_or("  ");
             let indent = &second[..second.len() - second.trim_start().len()];
@@ -26,7 +27,12 @@ pub fn manifest(path: &str, [base, ours, theirs]: [&str; 3]) -> Option<String> {
 }
 
 /// The outer `None` is a conflict, and the inner one a key that is not there.
-fn values(base: Option<&Value>, ours: Option<&Value>, theirs: Option<&Value>, key: &str) -> Option<Option<Value>> {
+fn values(
+    base: Option<&Value>,
+    ours: Option<&Value>,
+    theirs: Option<&Value>,
+    key: &str,
+) -> Option<Option<Value>> {
     if ours == theirs || theirs == base {
         return Some(ours.cloned());
     }
@@ -35,7 +41,8 @@ fn values(base: Option<&Value>, ours: Option<&Value>, theirs: Option<&Value>, ke
     }
     let (ours, theirs, mut merged) = (ours?.as_object()?, theirs?.as_object()?, Map::new());
     for key in ours.keys().chain(theirs.keys()) {
-        let value = values(base.and_then(|base| base.get(key)), ours.get(key), theirs.get(key), key)?;
+        let value =
+            values(base.and_then(|base| base.get(key)), ours.get(key), theirs.get(key), key)?;
         merged.extend(value.map(|value| (key.clone(), value)));
     }
     if key.ends_with("ependencies") {
@@ -52,8 +59,11 @@ fn additions(base: &str, ours: &str, theirs: &str) -> Option<String> {
         // A heading or a bracket that both have added is wanted once.
         let same = |(a, b): &(&&str, &&str)| a == b;
         let start = one.iter().zip(other).take_while(same).count();
-        let end = one[start..].iter().rev().zip(other[start..].iter().rev()).take_while(same).count();
-        merged.extend(one[..one.len() - end].iter().chain(&other[start..]).copied().chain(kept.next()));
+        let end =
+            one[start..].iter().rev().zip(other[start..].iter().rev()).take_while(same).count();
+        merged.extend(
+            one[..one.len() - end].iter().chain(&other[start..]).copied().chain(kept.next()),
+        );
     }
     Some(merged.join("\n") + "\n")
 }
@@ -83,7 +93,10 @@ mod tests {
         assert_eq!(merge(r#""a": "1""#, r#""a": "2""#), None);
 
         let merge = |a, b| manifest("Cargo.toml", ["[p]\n", a, b]);
-        assert_eq!(merge("[p]\n[d]\na = 1", "[p]\n[d]\nb = 1").as_deref(), Some("[p]\n[d]\na = 1\nb = 1\n"));
+        assert_eq!(
+            merge("[p]\n[d]\na = 1", "[p]\n[d]\nb = 1").as_deref(),
+            Some("[p]\n[d]\na = 1\nb = 1\n")
+        );
         assert_eq!(merge("[p]\na = 1", "[p]\na = 2"), None);
         assert_eq!(merge("[q]\na = 1", "[p]\nb = 1"), None);
     }

@@ -120,13 +120,16 @@ fn manager(manifests: &Manifests, folder: &str, language: Language) -> Manager {
     let text = |name| manifests.text(&join(folder, name));
     let package: Value = serde_json::from_str(text("package.json")).unwrap_or_default();
     let named = package["packageManager"].as_str().unwrap_or_default();
-    let is_berry = has(".yarnrc.yml") || named.starts_with("yarn@") && !named.starts_with("yarn@1.");
+    let is_berry =
+        has(".yarnrc.yml") || named.starts_with("yarn@") && !named.starts_with("yarn@1.");
     let yarn = if is_berry { Manager::Berry } else { Manager::Yarn };
     match language {
         Language::JavaScript if named.starts_with("npm@") => Manager::Npm,
         Language::JavaScript if named.starts_with("pnpm@") => Manager::Pnpm,
         Language::JavaScript if named.starts_with("yarn@") => yarn,
-        Language::JavaScript if has("pnpm-lock.yaml") || has("pnpm-workspace.yaml") => Manager::Pnpm,
+        Language::JavaScript if has("pnpm-lock.yaml") || has("pnpm-workspace.yaml") => {
+            Manager::Pnpm
+        }
         Language::JavaScript if has("yarn.lock") => yarn,
         Language::JavaScript => Manager::Npm,
         Language::Python if has("uv.lock") => Manager::Uv,
@@ -164,7 +167,9 @@ impl<'a> Project<'a> {
 
     pub fn is_workspace(self) -> bool {
         match self.manager {
-            Manager::Npm | Manager::Yarn | Manager::Berry => !self.package()["workspaces"].is_null(),
+            Manager::Npm | Manager::Yarn | Manager::Berry => {
+                !self.package()["workspaces"].is_null()
+            }
             Manager::Pnpm => self.has("pnpm-workspace.yaml"),
             Manager::Uv => self.text("pyproject.toml").contains("[tool.uv.workspace]"),
             Manager::Cargo => self.text("Cargo.toml").contains("[workspace"),
@@ -217,9 +222,23 @@ fn reads_sources(path: &str, text: &str) -> bool {
         // It is a program, and may read anything.
         "setup.py" => true,
         "pyproject.toml" | "setup.cfg" => mentions(&[
-            "maturin", "scikit", "meson", "Cython", "ext-modules", "cmdclass", ".hooks",
-            "backend-path", "poetry.build", "force-include", "file:", "{ path", "{path", "{ file",
-            "{file", "editable = false", "setuptools-rust",
+            "maturin",
+            "scikit",
+            "meson",
+            "Cython",
+            "ext-modules",
+            "cmdclass",
+            ".hooks",
+            "backend-path",
+            "poetry.build",
+            "force-include",
+            "file:",
+            "{ path",
+            "{path",
+            "{ file",
+            "{file",
+            "editable = false",
+            "setuptools-rust",
         ]),
         "Cargo.toml" | "go.mod" => false,
         _ => text.lines().map(str::trim).any(|line| {
@@ -237,8 +256,10 @@ fn reads_sources(path: &str, text: &str) -> bool {
 
 fn has_local_dependency(package: &Value) -> bool {
     let kinds = ["dependencies", "devDependencies", "optionalDependencies", "dependenciesMeta"];
-    let ranges = kinds.iter().filter_map(|kind| package[kind].as_object()).flat_map(|all| all.values());
-    let is_local = |range: &str| ["file:", "portal:", "."].iter().any(|start| range.starts_with(start));
+    let ranges =
+        kinds.iter().filter_map(|kind| package[kind].as_object()).flat_map(|all| all.values());
+    let is_local =
+        |range: &str| ["file:", "portal:", "."].iter().any(|start| range.starts_with(start));
     ranges.into_iter().any(|range| range.as_str().is_none_or(is_local))
 }
 

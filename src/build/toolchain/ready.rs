@@ -47,7 +47,10 @@ impl Toolchain {
         }
         let key = |rest: &str| {
             let path = env::variable("PATH");
-            digest(format!("{:?}", (&plan.installs, &plan.others, path, manifests.set_up_digest(), rest)))
+            digest(format!(
+                "{:?}",
+                (&plan.installs, &plan.others, path, manifests.set_up_digest(), rest)
+            ))
         };
         // A checkout for work is not set up again at each edit, since only the gate gives verdicts.
         let work_key = match purpose {
@@ -60,12 +63,15 @@ impl Toolchain {
             return Ok(Readiness::Ready);
         }
         if let Some(file) = Manifests::conflicted(git, commit).await? {
-            return Ok(Readiness::Failed(format!("set-up cannot run: {file} holds conflict markers")));
+            return Ok(Readiness::Failed(format!(
+                "set-up cannot run: {file} holds conflict markers"
+            )));
         }
 
         let strays = self.uninstall(folder).await?;
         let is_untouched = purpose == CheckoutUse::Gate || strays.is_empty();
-        let exact_key = key(&if plan.reads_sources { manifests.whole_digest() } else { String::new() });
+        let exact_key =
+            key(&if plan.reads_sources { manifests.whole_digest() } else { String::new() });
         let site = SetUpSite { folder, commit, strays, is_untouched, run };
         if let Some(why) = self.install(&site, &plan, &exact_key[..32]).await? {
             return Ok(Readiness::Failed(why));
@@ -74,7 +80,8 @@ impl Toolchain {
             let outputs = site.outputs().await?;
             let mut lasting = untracked(folder, &["--ignored", "--exclude-standard"]).await?;
             lasting.retain(|path| outputs.contains(path));
-            locked(&self.installations).insert(folder.to_owned(), Installation { key, outputs: lasting });
+            locked(&self.installations)
+                .insert(folder.to_owned(), Installation { key, outputs: lasting });
         }
         Ok(Readiness::Ready)
     }
@@ -82,9 +89,10 @@ impl Toolchain {
     /// Removes what was installed in a checkout, by anyone. Returns the untracked paths that stay.
     pub async fn uninstall(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let last = locked(&self.installations).remove(folder).unwrap_or_default();
-        let (installed, strays): (Vec<_>, Vec<_>) = untracked(folder, &[]).await?.into_iter().partition(|path| {
-            last.outputs.contains(path) || ENVIRONMENTS.iter().any(|name| path.ends_with(name))
-        });
+        let (installed, strays): (Vec<_>, Vec<_>) =
+            untracked(folder, &[]).await?.into_iter().partition(|path| {
+                last.outputs.contains(path) || ENVIRONMENTS.iter().any(|name| path.ends_with(name))
+            });
         let folder = folder.to_owned();
         let remove = move |path: &PathBuf| remove_inside(&folder, path).cannot("remove", path);
         off_thread(move || installed.iter().try_for_each(remove)).await?;
@@ -109,7 +117,8 @@ impl Toolchain {
                 }
                 let (outputs, (snapshots, key, folder)) = (site.outputs().await?, owned);
                 if site.is_untouched
-                    && let Err(error) = off_thread(move || Ok(snapshots.keep(&key, &folder, &outputs))).await?
+                    && let Err(error) =
+                        off_thread(move || Ok(snapshots.keep(&key, &folder, &outputs))).await?
                 {
                     tracing::warn!("this set-up cannot be kept for the next checkout: {error}");
                 }
@@ -134,17 +143,23 @@ impl<Run: AsyncFn(&str) -> Result<Ran>> SetUpSite<'_, Run> {
     async fn run_all(&self, commands: &[String]) -> Result<Option<String>> {
         for command in commands {
             // Python would load what a test has left in that folder.
-            let ran = (self.run)(&format!("unset PYTHONPYCACHEPREFIX VIRTUAL_ENV\n{command}")).await?;
+            let ran =
+                (self.run)(&format!("unset PYTHONPYCACHEPREFIX VIRTUAL_ENV\n{command}")).await?;
             if ran.code != 0 {
                 return Ok(Some(format!("the set-up `{command}` failed:\n{}", ran.output)));
             }
-            let changed = AsyncGit(self.folder).changed(&["--ignore-submodules=all", self.commit]).await?;
+            let changed =
+                AsyncGit(self.folder).changed(&["--ignore-submodules=all", self.commit]).await?;
             if let Some(file) = changed.first() {
                 let file = file.display();
-                return Ok(Some(format!("the set-up `{command}` changes {file}, which is committed")));
+                return Ok(Some(format!(
+                    "the set-up `{command}` changes {file}, which is committed"
+                )));
             }
             // So that no task commits them, where the project has not told git to ignore them.
-            for path in untracked(self.folder, &["--exclude-standard", "--no-empty-directory"]).await? {
+            for path in
+                untracked(self.folder, &["--exclude-standard", "--no-empty-directory"]).await?
+            {
                 let is_installed = ENVIRONMENTS.iter().any(|name| path.ends_with(name))
                     || path.extension().is_some_and(|kind| kind == "egg-info");
                 let path = self.folder.join(path);

@@ -31,7 +31,8 @@ impl PackageRequest {
     /// The error tells the builder what to ask instead.
     pub(super) fn addition(&self, projects: &[Project]) -> Result<Addition, String> {
         let manifest = self.manifest.trim().trim_start_matches("./");
-        let holds_it = |project: &&Project| project.manifests.has(manifest) && project.owns(manifest);
+        let holds_it =
+            |project: &&Project| project.manifests.has(manifest) && project.owns(manifest);
         let project = *projects.iter().rfind(holds_it).ok_or(
             "`manifest` must be the path of a manifest that is committed, such as package.json",
         )?;
@@ -44,7 +45,9 @@ impl PackageRequest {
             Manager::Npm if is_locked => {
                 ("npm install --package-lock-only --ignore-scripts --no-audit --no-fund", "", " -D")
             }
-            Manager::Npm => ("npm install --no-package-lock --ignore-scripts --no-audit", "", " -D"),
+            Manager::Npm => {
+                ("npm install --no-package-lock --ignore-scripts --no-audit", "", " -D")
+            }
             Manager::Pnpm => {
                 ("pnpm add --lockfile-only --ignore-scripts", flag(is_root_of_many, " -w"), " -D")
             }
@@ -62,8 +65,9 @@ impl PackageRequest {
 
     /// A name in the registry, which no package manager can take for a flag, a path or an address.
     fn spec(&self, language: Language) -> Result<String, String> {
-        static VERSION: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"^(?:\^|~=?|[<>=]=?)?v?[0-9]+(?:\.[0-9x*]+)*(?:-?[a-z]+[.0-9]*)?$"));
+        static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"^(?:\^|~=?|[<>=]=?)?v?[0-9]+(?:\.[0-9x*]+)*(?:-?[a-z]+[.0-9]*)?$")
+        });
         let (name, word) = (self.name.trim(), "[A-Za-z0-9][A-Za-z0-9._-]*");
         let form = match language {
             Language::JavaScript => format!("^(?:@{word}/)?{word}$"),
@@ -80,7 +84,9 @@ impl PackageRequest {
             return Ok(name.to_owned());
         };
         if !VERSION.is_match(version) {
-            return Err("`version` must be null, or one version such as 1.2.3, ^1.2 or >=1.2".into());
+            return Err(
+                "`version` must be null, or one version such as 1.2.3, ^1.2 or >=1.2".into()
+            );
         }
         let is_bare = version.starts_with(|first: char| first.is_ascii_digit());
         Ok(match language {
@@ -104,11 +110,19 @@ impl PackageRequest {
         } else if self.is_dev {
             with_entry(old, "project.optional-dependencies", "(?:dev|tests?)", spec)
                 .or_else(|| with_entry(old, "dependency-groups", "dev", spec))
-                .or_else(|| with_entry(&format!("{old}\n[dependency-groups]\n"), "dependency-groups", "dev", spec))
+                .or_else(|| {
+                    with_entry(
+                        &format!("{old}\n[dependency-groups]\n"),
+                        "dependency-groups",
+                        "dev",
+                        spec,
+                    )
+                })
         } else {
             with_entry(old, "project", "dependencies", spec)
         };
-        let text = text.ok_or("jeff cannot add to this manifest. Edit it yourself, and jeff installs that")?;
+        let text = text
+            .ok_or("jeff cannot add to this manifest. Edit it yourself, and jeff installs that")?;
         Ok(Addition::Write { file: manifest.to_owned(), text })
     }
 }
@@ -129,7 +143,9 @@ fn with_entry(text: &str, table: &str, key: &str, entry: &str) -> Option<String>
             (place, new)
         }
         None if key.contains('|') => return None,
-        None => (start + text[start..end].trim_end().len(), format!("\n{key} = [\n    \"{entry}\",\n]")),
+        None => {
+            (start + text[start..end].trim_end().len(), format!("\n{key} = [\n    \"{entry}\",\n]"))
+        }
     };
     let rest = if place == text.len() { "\n" } else { &text[place..] };
     let changed = format!("{}{new}{rest}", &text[..place]);
@@ -150,7 +166,9 @@ mod tests {
     #[test]
     fn a_name_is_never_a_flag_a_command_a_path_or_an_address() {
         for manifest in ["package.json", "requirements.txt", "Cargo.toml", "go.mod"] {
-            for bad in ["-g", "a b", "a;b", "$(a)", "../a", "a/b", "a.tgz", "a\n-e .", "file:a", "a@b"] {
+            for bad in
+                ["-g", "a b", "a;b", "$(a)", "../a", "a/b", "a.tgz", "a\n-e .", "file:a", "a@b"]
+            {
                 assert!(add(manifest, "", bad, "").is_err(), "{manifest} {bad}");
                 assert!(add(manifest, "", "a", bad).is_err(), "{manifest} {bad}");
             }
@@ -163,10 +181,21 @@ mod tests {
     fn a_package_for_pip_is_written_into_its_manifest() {
         for (file, old, new) in [
             ("requirements.txt", "Six==1\nidna\n", "idna\nsix==2\n"),
-            ("pyproject.toml", "[project]\ndependencies = [\"a\"]\n", "[project]\ndependencies = [\"six==2\", \"a\"]\n"),
-            ("pyproject.toml", "[project]\nname = \"a\"\n", "[project]\nname = \"a\"\ndependencies = [\n    \"six==2\",\n]\n"),
+            (
+                "pyproject.toml",
+                "[project]\ndependencies = [\"a\"]\n",
+                "[project]\ndependencies = [\"six==2\", \"a\"]\n",
+            ),
+            (
+                "pyproject.toml",
+                "[project]\nname = \"a\"\n",
+                "[project]\nname = \"a\"\ndependencies = [\n    \"six==2\",\n]\n",
+            ),
         ] {
-            assert_eq!(add(file, old, "six", "2"), Ok(Addition::Write { file: file.into(), text: new.into() }));
+            assert_eq!(
+                add(file, old, "six", "2"),
+                Ok(Addition::Write { file: file.into(), text: new.into() })
+            );
         }
     }
 }

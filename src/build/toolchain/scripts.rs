@@ -26,12 +26,15 @@ pub fn install(project: Project, tools: &[String]) -> Option<String> {
     let script = match project.manager {
         _ if needs_nothing(project) => return None,
         Manager::Npm => pick("npm ci", "npm install --no-package-lock") + " --no-audit --no-fund",
-        Manager::Pnpm => format!("pnpm install {} {copying}", pick("--frozen-lockfile", "--no-lockfile")),
+        Manager::Pnpm => {
+            format!("pnpm install {} {copying}", pick("--frozen-lockfile", "--no-lockfile"))
+        }
         Manager::Yarn => pick("yarn install --frozen-lockfile", "yarn install --no-lockfile"),
         Manager::Berry => pick("yarn install --immutable", "yarn install --no-immutable"),
         Manager::Uv => {
             let members = if project.is_workspace() { " --all-packages" } else { "" };
-            let extras: String = extras(project).iter().map(|name| format!(" --extra {name}")).collect();
+            let extras: String =
+                extras(project).iter().map(|name| format!(" --extra {name}")).collect();
             let sync = pick("uv sync --locked", "uv sync");
             format!("{sync}{members}{extras} --link-mode copy --compile-bytecode")
         }
@@ -41,7 +44,9 @@ pub fn install(project: Project, tools: &[String]) -> Option<String> {
         }
         Manager::Pip => match pip_targets(project) {
             none if none.is_empty() => "python3 -m venv .venv".to_owned(),
-            targets => format!("python3 -m venv .venv && {PIP_INSTALL} {}", shell_words::join(targets)),
+            targets => {
+                format!("python3 -m venv .venv && {PIP_INSTALL} {}", shell_words::join(targets))
+            }
         },
         Manager::Cargo => pick("cargo fetch --locked", "cargo fetch"),
         Manager::Go => "go mod download".to_owned(),
@@ -49,7 +54,12 @@ pub fn install(project: Project, tools: &[String]) -> Option<String> {
     let installer = match project.manager {
         Manager::Uv => "uv pip install -q --link-mode copy",
         Manager::Poetry | Manager::Pip => PIP_INSTALL,
-        Manager::Npm | Manager::Pnpm | Manager::Yarn | Manager::Berry | Manager::Cargo | Manager::Go => {
+        Manager::Npm
+        | Manager::Pnpm
+        | Manager::Yarn
+        | Manager::Berry
+        | Manager::Cargo
+        | Manager::Go => {
             return Some(script);
         }
     };
@@ -66,7 +76,9 @@ pub fn relock(project: Project) -> Option<&'static str> {
     match project.manager {
         Manager::Go => Some("go list -mod=mod -e -deps -test ./... >/dev/null"),
         _ if project.lockfile().is_none() => None,
-        Manager::Npm => Some("npm install --package-lock-only --ignore-scripts --no-audit --no-fund"),
+        Manager::Npm => {
+            Some("npm install --package-lock-only --ignore-scripts --no-audit --no-fund")
+        }
         Manager::Pnpm => Some("pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts"),
         Manager::Yarn => Some("yarn install --ignore-scripts"),
         Manager::Berry => Some("yarn install --no-immutable --mode update-lockfile"),
@@ -105,7 +117,8 @@ fn python_test(project: Project) -> Option<String> {
     let has_test = project.manifests.paths().any(|path| {
         path.starts_with(project.folder) && path.ends_with(".py") && path.contains("test")
     });
-    let runner = if project.has("manage.py") && !names_pytest { "manage.py test" } else { "-m pytest" };
+    let runner =
+        if project.has("manage.py") && !names_pytest { "manage.py test" } else { "-m pytest" };
     (names_pytest || has_test).then(|| match project.manager {
         Manager::Uv => format!("uv run --no-sync python {runner}"),
         // Activated in its own folder, since a repository may hold several.
@@ -153,7 +166,8 @@ fn pip_targets(project: Project) -> Vec<String> {
         targets.extend(["-r".to_owned(), (*file).to_owned()]);
     }
     let has_src = project.manifests.paths().any(|path| {
-        path.strip_prefix(project.folder).is_some_and(|rest| rest.trim_start_matches('/').starts_with("src/"))
+        path.strip_prefix(project.folder)
+            .is_some_and(|rest| rest.trim_start_matches('/').starts_with("src/"))
     });
     let is_package = !pyproject["build-system"].is_null()
         || project.text("setup.py").contains("setup(")
@@ -167,6 +181,7 @@ fn pip_targets(project: Project) -> Vec<String> {
         let offered = &pyproject["project"]["optional-dependencies"];
         targets.extend(DEV_GROUPS.iter().flat_map(|name| strings(&offered[name])));
     }
-    targets.extend(DEV_GROUPS.iter().flat_map(|name| strings(&pyproject["dependency-groups"][name])));
+    targets
+        .extend(DEV_GROUPS.iter().flat_map(|name| strings(&pyproject["dependency-groups"][name])));
     targets
 }

@@ -129,7 +129,12 @@ fn is_old(path: &Path) -> bool {
 }
 
 /// Returns the plain files. A link into the first of `moved` comes to point into the second.
-fn copy_all(from: &Path, to: &Path, outputs: &[PathBuf], moved: [&Path; 2]) -> io::Result<Vec<PathBuf>> {
+fn copy_all(
+    from: &Path,
+    to: &Path,
+    outputs: &[PathBuf],
+    moved: [&Path; 2],
+) -> io::Result<Vec<PathBuf>> {
     for above in outputs.iter().filter_map(|output| output.parent()) {
         fs::create_dir_all(to.join(above))?;
     }
@@ -188,7 +193,10 @@ mod tests {
         snapshots.keep("key", &first, &["env".into()]).unwrap();
 
         snapshots.restore("key", &second).unwrap();
-        assert_eq!(PathBuf::from(fs::read_to_string(second.join("env/own.pth")).unwrap()), second.join("src"));
+        assert_eq!(
+            PathBuf::from(fs::read_to_string(second.join("env/own.pth")).unwrap()),
+            second.join("src")
+        );
         assert_eq!(second.join("env/link").read_link().unwrap(), second.join("src"));
 
         fs::write(kept.join("key/files/env/more"), "").unwrap();

@@ -1,0 +1,152 @@
+//! Set-up, packages and the project's own rules, with a script for `npm`. The rig has the real ones.
+
+use serde_json::json;
+
+use crate::support::Project;
+use crate::support::kitchen::{SUITE, changed};
+
+/// Its lockfile is a copy of the manifest, and each `npm ci` is counted.
+fn with_npm(tasks: &[&str]) -> Project {
+    let project = Project::with_tasks(tasks);
+    let log = project.outside.join("npm.log");
+    project.install(
+        "npm",
+        &format!(
+            r#"echo "$*" >> '{}'
+case $1 in
+ci) cmp package.json package-lock.json && mkdir node_modules && echo good > node_modules/lib ;;
+*) cp package.json package-lock.json ;;
+esac"#,
+            log.display()
+        ),
+    );
+    project.write("package.json", "{\n  \"name\": \"app\"\n}\n");
+    project.write("package-lock.json", project.read("package.json"));
+    project
+        .write("base_test.sh", "grep -q good node_modules/lib && echo used > node_modules/lib\n");
+    project.commit("use npm");
+    project
+}
+
+fn runs(project: &Project, start: &str) -> usize {
+    project.read("../npm.log").lines().filter(|line| line.starts_with(start)).count()
+}
+
+#[test]
+fn set_up_runs_once_and_nothing_written_into_it_reaches_the_gate() {
+    let project = with_npm(&["fig", "yam"]);
+    let _agents = project.staff(|call, _| {
+        (call.role() == "implement")
+            .then(|| changed(call, "echo bad > node_modules/lib", json!({})))
+    });
+    project.build(&["1"]).ok().notes("Set-up is `npm ci").prints("Landed:");
+    project.build(&["2"]).ok().prints("Landed:");
+    assert_eq!(runs(&project, "ci"), 1);
+    assert!(!project.git(&["ls-files"]).contains("node_modules"));
+}
+
+#[test]
+fn a_set_up_that_builds_the_project_is_not_reused_for_other_sources() {
+    let project = with_npm(&["fig"]);
+    project.write("package.json", r#"{"scripts": {"prepare": "tsc"}}"#);
+    project.write("package-lock.json", project.read("package.json"));
+    project.commit("build at set-up");
+    let _agents = project.staff(|_, _| None);
+    project.build(&["1"]).ok().prints("Landed:");
+    assert_eq!(runs(&project, "ci"), 2);
+}
+
+#[test]
+fn a_manifest_edited_by_hand_lands_with_its_lockfile_and_never_without() {
+    let project = with_npm(&["fig"]);
+    let _agents = project.staff(|call, earlier| {
+        let script = match earlier {
+            0 => "rm package-lock.json",
+            1 => "cp package.json package-lock.json; echo '<<<<<<< HEAD' >> package.json",
+            _ => r#"echo '{"name": "new"}' > package.json"#,
+        };
+        (call.role() == "implement").then(|| changed(call, script, json!({})))
+    });
+    let built = project.build(&["1"]).ok().prints("Landed:");
+    built.notes("it removes package-lock.json").notes("a conflict marker is left in package.json");
+    assert_eq!(project.read("package-lock.json"), "{\"name\": \"new\"}\n");
+    assert_eq!((runs(&project, "ci"), runs(&project, "install")), (2, 1));
+}
+
+#[test]
+fn two_versions_of_one_package_go_to_a_builder_and_the_lockfile_does_not() {
+    let project = with_npm(&["fig", "yam"]);
+    let agents = project.staff(|call, _| {
+        let script =
+            format!(r#"echo '{{"dependencies": {{"lib": "{}"}}}}' > package.json"#, call.task());
+        (call.role() == "implement").then(|| changed(call, &script, json!({})))
+    });
+    project.build(&["all"]).ok();
+    assert!(project.path("fig.txt").exists() && project.path("yam.txt").exists());
+    assert_eq!(project.read("package-lock.json"), project.read("package.json"));
+    assert!(
+        agents.take().iter().any(|call| call.prompt.contains("conflicts in package.json, keeping"))
+    );
+}
+
+#[test]
+fn a_builder_hears_why_a_name_is_refused_and_cannot_ask_for_ever() {
+    let project = with_npm(&["fig"]);
+    let agents = project.staff(|call, _| {
+        let asked = json!({"name": "--global", "version": null, "manifest": "package.json", "is_dev": false});
+        (call.role() == "implement").then(|| changed(call, "", json!({"packages": [asked]})))
+    });
+    project.build(&["1"]).ok().prints("asked for packages 5 times");
+    assert!(
+        agents.take().last().unwrap().prompt.contains("name in its registry, and nothing more")
+    );
+    assert_eq!(runs(&project, "install"), 0);
+}
+
+#[test]
+fn a_set_up_that_fails_stops_the_task_before_any_call_and_can_be_turned_off() {
+    let project = with_npm(&["fig"]);
+    project.write("package-lock.json", "stale");
+    project.write("base_test.sh", "true");
+    project.commit("forget the lockfile");
+    let agents = project.staff(|_, _| None);
+    project.build(&["1"]).prints("the set-up `npm ci");
+    assert!(agents.take().is_empty());
+    let config = json!({"active": true, "testCommand": SUITE, "setupCommand": ""});
+    project.write(".jeff/config.json", config.to_string());
+    project.build(&["1"]).ok().prints("Landed:");
+}
+
+#[test]
+fn imported_rules_and_those_of_subfolders_reach_every_specialist() {
+    let project = Project::with_tasks(&["fig"]);
+    project.write("CLAUDE.md", "See @docs/style.md, @../private.md and `@docs/other.md`.");
+    project.write("docs/style.md", "Use tabs. @./more.md");
+    project.write("docs/more.md", "Be brief. @../CLAUDE.md");
+    project.write("docs/other.md", "Not a rule.");
+    project.write("../private.md", "Not a rule.");
+    project.write("api/AGENTS.md", "Never log.");
+    project.commit("add rules");
+    let agents = project.staff(|_, _| None);
+    project.build(&["1"]).ok();
+    for call in agents.take() {
+        for rule in ["Use tabs.", "Be brief.", "for the files in api/:\n\nNever log."] {
+            assert_eq!(call.prompt.matches(rule).count(), 1, "{rule}");
+        }
+        assert!(!call.prompt.contains("Not a rule."));
+    }
+}
+
+#[test]
+fn doctor_tries_what_is_committed_and_says_what_it_found() {
+    let project = Project::with_tasks(&[]);
+    let config = json!({"active": true, "testCommand": SUITE, "setupCommand": "touch lib", "lintCommand": "test -e lib"});
+    project.write(".jeff/config.json", config.to_string());
+    project.write("broken", "");
+    let green = project.run(&["doctor"]).prints("✓ set-up").prints("✓ lint");
+    green.prints("✓ baseline");
+    project.commit("break it");
+    project.run(&["doctor"]).prints("is red:").prints("--test-command");
+    assert!(!project.path("lib").exists());
+    assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
+}
