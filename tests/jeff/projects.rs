@@ -8,6 +8,7 @@ use crate::support::kitchen::{SUITE, changed};
 /// Its lockfile is a copy of the manifest, and each `npm ci` is counted.
 fn with_npm(tasks: &[&str]) -> Project {
     let project = Project::with_tasks(tasks);
+    lend(&project, &["cmp", "cp", "grep", "mkdir"]);
     let log = project.outside.join("npm.log");
     project.install(
         "npm",
@@ -26,6 +27,13 @@ esac"#,
         .write("base_test.sh", "grep -q good node_modules/lib && echo used > node_modules/lib\n");
     project.commit("use npm");
     project
+}
+
+fn lend(project: &Project, tools: &[&str]) {
+    for tool in tools {
+        let link = project.outside.join("bin").join(tool);
+        let _ = std::os::unix::fs::symlink(which::which(tool).unwrap(), link);
+    }
 }
 
 fn runs(project: &Project, start: &str) -> usize {
@@ -138,9 +146,11 @@ fn imported_rules_and_those_of_subfolders_reach_every_specialist() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn doctor_tries_what_is_committed_and_says_what_it_found() {
     let project = Project::with_tasks(&[]);
-    let config = json!({"active": true, "testCommand": SUITE, "setupCommand": "touch lib", "lintCommand": "test -e lib"});
+    lend(&project, &["bwrap"]);
+    let config = json!({"active": true, "testCommand": "test ! -e broken", "setupCommand": "echo > lib", "lintCommand": "test -e lib"});
     project.write(".jeff/config.json", config.to_string());
     project.write("broken", "");
     let green = project.run(&["doctor"]).prints("✓ set-up").prints("✓ lint");

@@ -14,6 +14,5 @@ mod formatters;
 mod harness;
 mod pipeline;
 mod plugins;
-mod projects;
 mod readme;
 mod tickets;

@@ -13,10 +13,10 @@ import base64
 import hashlib
 import io
 import json
-import os
 import re
 import sys
 import tarfile
+import uuid
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -47,7 +47,7 @@ def zipped(files: dict[str, str]) -> bytes:
 def tar_of_folder(folder: Path, kept: Path) -> bytes:
     if not kept.exists():
         kept.parent.mkdir(exist_ok=True)
-        draft = kept.with_name(f"{kept.name}.{os.getpid()}")
+        draft = kept.with_name(f"{kept.name}.{uuid.uuid4()}")
         with tarfile.open(draft, mode="w:gz", compresslevel=1, dereference=True) as archive:
             archive.add(folder, "package", filter=lambda entry: None if "/node_modules" in entry.name else entry)
         draft.rename(kept)
