@@ -222,6 +222,8 @@ fn reads_sources(path: &str, text: &str) -> bool {
         // It is a program, and may read anything.
         "setup.py" => true,
         "pyproject.toml" | "setup.cfg" => mentions(&[
+            "dynamic",
+            "attr:",
             "maturin",
             "scikit",
             "meson",
