@@ -1,12 +1,14 @@
 //! jeff takes a spec to reviewed commits. Code runs the procedure; models only supply judgment.
 //!
 //! Each module imports only from those below it; `docs/architecture.md` has the map.
+//!
+//! This is no public interface. A module is `pub` only if a binary, a test or a fuzz target needs it.
 
 pub mod cli;
 
 pub mod tui;
 
-pub mod app;
+mod app;
 
 pub mod build;
 
@@ -18,6 +20,6 @@ pub mod tasks;
 pub mod agent;
 pub mod spec;
 
-pub mod workspace;
+mod workspace;
 
 pub mod sys;

@@ -12,7 +12,7 @@ mod fuzz;
 mod launch;
 mod pi;
 mod program;
-pub mod schema;
+pub(crate) mod schema;
 mod structured;
 mod usage;
 

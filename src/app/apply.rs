@@ -40,7 +40,7 @@ pub async fn propose(
     notify: &dyn Fn(String),
 ) -> Result<PendingRedraft> {
     let (handle, changes) = open(&options.paths)?;
-    let options = options.continuing(&handle);
+    let options = CookoffOptions { fresh: options.fresh, ..options.clone().continuing(&handle) };
     let (paths, usage) = (options.paths.clone(), Cell::default());
     let saved = spec::read_file(&paths.spec)?;
     if let unchecked @ 1.. = handle.unchecked_answers() {
@@ -107,7 +107,7 @@ async fn edits(
     let path = folder.join("edits.json");
     let prompt_digest = digest(format!("{briefing}{turn}"));
     let kept = files::read_cached::<KeptEdits>(&path)?;
-    if let Some(kept) = kept.filter(|kept| kept.prompt_digest == prompt_digest) {
+    if let Some(kept) = kept.filter(|kept| kept.prompt_digest == prompt_digest && !options.fresh) {
         notify("Nothing has changed, so these are the edits that were proposed before.".into());
         return Ok(kept);
     }

@@ -56,6 +56,8 @@ pub enum AppCommand {
     Redraft {
         paths: SpecPaths,
         offline: bool,
+        /// Whether to ask again, even if the last reply would do.
+        fresh: bool,
     },
     Apply(Box<PendingRedraft>),
     /// Checks the tracker, and says where the tickets would go.

@@ -151,13 +151,14 @@ impl Service {
                 let options = options.clone();
                 self.examine(options);
             }
-            AppCommand::Redraft { paths, offline } => {
+            AppCommand::Redraft { paths, offline, fresh } => {
                 let options = match &self.cookoff {
                     Some(open) => open.options.clone(),
                     None => self.options_for(paths)?,
                 };
                 self.spawn(Activity::Apply, async move |reporter, stop| {
-                    journey::redraft(options, offline, reporter, stop).await
+                    journey::redraft(CookoffOptions { fresh, ..options }, offline, reporter, stop)
+                        .await
                 });
             }
             AppCommand::Apply(pending) => {

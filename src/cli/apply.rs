@@ -8,7 +8,7 @@ use super::output::{self, hanging};
 use super::{headless, report};
 use crate::app::build::BuildOptions;
 use crate::app::{AppCommand, PendingRedraft, WorkerOptions};
-use crate::cookoff::rules::apply::{Fate, Source, SpecChange};
+use crate::cookoff::rules::apply::{ChangeOutcome, Source, SpecChange};
 use crate::cookoff::store::SpecPaths;
 use crate::sys::{Result, files};
 use crate::tui::terminal;
@@ -24,10 +24,14 @@ pub fn run(arguments: &ApplyArgs, global: GlobalArgs) -> Result<Exit> {
         finished.result.map(|()| finished.wrapup)
     };
 
-    let proposed = carry_out(AppCommand::Redraft { paths, offline: arguments.offline })?;
+    let proposed = carry_out(AppCommand::Redraft {
+        paths,
+        offline: arguments.offline,
+        fresh: arguments.fresh,
+    })?;
     let Some(pending) = proposed.redraft else { return Ok(Exit::Interrupted) };
     let (redraft, name) = (&pending.redraft, files::shown(&pending.paths.spec));
-    if !global.json && !redraft.fates.is_empty() {
+    if !global.json && !redraft.outcomes.is_empty() {
         let remarks: Vec<_> = redraft.remarks().iter().map(|it| hanging("", it)).collect();
         output::print(&report::paragraphs([diff(&pending), remarks.join("\n")]))?;
     }
@@ -43,14 +47,14 @@ pub fn run(arguments: &ApplyArgs, global: GlobalArgs) -> Result<Exit> {
             "spec": name,
             "written": writes,
             "diff": diff(&pending),
-            "changes": redraft.fates.iter().map(change).collect::<Vec<_>>(),
+            "changes": redraft.outcomes.iter().map(change).collect::<Vec<_>>(),
             "doubtful": redraft.doubtful,
             "usage": pending.usage,
         }))?;
     } else {
         output::note(&closing(&pending, writes, arguments.offline));
     }
-    Ok(Exit::passed(redraft.fates.is_empty() || !redraft.is_empty()))
+    Ok(Exit::passed(redraft.outcomes.is_empty() || !redraft.is_empty()))
 }
 
 fn diff(PendingRedraft { paths, redraft, .. }: &PendingRedraft) -> String {
@@ -64,7 +68,7 @@ fn diff(PendingRedraft { paths, redraft, .. }: &PendingRedraft) -> String {
 fn closing(pending: &PendingRedraft, was_written: bool, offline: bool) -> String {
     let (redraft, name) = (&pending.redraft, files::shown(&pending.paths.spec));
     let command = format!("jeff apply {}", files::as_argument(&pending.paths.spec));
-    let mut lines = vec![if redraft.fates.is_empty() {
+    let mut lines = vec![if redraft.outcomes.is_empty() {
         format!("Nothing to write: no settled decision or erratum is missing from {name}.")
     } else if redraft.is_empty() {
         "Nothing can be written.".to_owned()
@@ -74,22 +78,22 @@ fn closing(pending: &PendingRedraft, was_written: bool, offline: bool) -> String
         let flags = if offline { "--offline --yes" } else { "--yes" };
         format!("Nothing is written yet. `{command} {flags}` writes this diff, with no call.")
     }];
-    if redraft.written().count() < redraft.fates.len() {
+    if redraft.written().count() < redraft.outcomes.len() {
         let way = if offline { "by hand, or without --offline" } else { "by hand" };
         lines.push(format!("What is left out stays in the grilled file. Write it in {way}."));
     }
     lines.join("\n")
 }
 
-fn change((change, fate): &(SpecChange, Fate)) -> Value {
+fn change((change, outcome): &(SpecChange, ChangeOutcome)) -> Value {
     let (decision, erratum) = match &change.source {
         Source::Decision(id) => (Some(id), None),
         Source::Erratum(_, erratum) => (None, Some(erratum)),
     };
-    let how = match fate {
-        Fate::Edited => "edited",
-        Fate::Inserted(_) => "inserted",
-        Fate::LeftOut(..) => "left_out",
+    let how = match outcome {
+        ChangeOutcome::Edited => "edited",
+        ChangeOutcome::Inserted(_) => "inserted",
+        ChangeOutcome::LeftOut(..) => "left_out",
     };
-    json!({"decision": decision, "erratum": erratum, "how": how, "why": fate.why()})
+    json!({"decision": decision, "erratum": erratum, "how": how, "why": outcome.why()})
 }

@@ -224,6 +224,9 @@ pub struct ApplyArgs {
     /// Write without asking
     #[arg(long, short)]
     pub yes: bool,
+    /// Ask for new edits, though nothing has changed since the last were proposed
+    #[arg(long, conflicts_with = "offline")]
+    pub fresh: bool,
     /// Use no model: insert each sentence after its block, and strike out what it overrules
     #[arg(long)]
     pub offline: bool,

@@ -9,7 +9,7 @@
 //! - [`store`] keeps it on disk: the journal and the grilled file.
 
 pub mod grilled;
-pub mod memory;
+pub(crate) mod memory;
 pub mod record;
 pub mod rules;
 pub mod run;

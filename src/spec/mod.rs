@@ -12,7 +12,7 @@ mod prose;
 mod read;
 pub mod splice;
 pub mod strike;
-pub mod topic;
+pub(crate) mod topic;
 mod wording;
 
 use std::ops::RangeInclusive;

@@ -3,19 +3,19 @@
 //! [`validate`] judges any JSON that may be on disk. [`transitions`] moves a valid, typed [`Task`]
 //! from one state to the next. Both are pure, and [`store`] does their I/O.
 
-pub mod backlog;
+pub(crate) mod backlog;
 mod build_state;
 mod enums;
 mod id;
 mod json;
-pub mod plan;
+pub(crate) mod plan;
 mod planning;
-pub mod profile;
+pub(crate) mod profile;
 mod refusal;
 pub mod returns;
 mod schema;
 mod shape;
-pub mod store;
+pub(crate) mod store;
 mod task;
 pub mod transitions;
 pub mod validate;

@@ -13,7 +13,7 @@ mod naming;
 mod split;
 mod structure;
 mod ticket;
-pub mod trackers;
+pub(crate) mod trackers;
 
 pub use export::{Destination, ExportStatus, Exported};
 pub use split::{reconcile, split};

@@ -19,7 +19,7 @@ pub fn open(ui: &mut Ui, paths: SpecPaths, offline: bool) {
         stage: ApplyStage::Waiting,
         scroll: 0,
     });
-    ui.send(AppCommand::Redraft { paths, offline });
+    ui.send(AppCommand::Redraft { paths, offline, fresh: false });
 }
 
 pub fn allows(ui: &Ui, action: ApplyAction) -> bool {

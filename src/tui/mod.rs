@@ -15,7 +15,7 @@ mod step;
 pub mod terminal;
 #[cfg(test)]
 mod tests;
-pub mod theme;
+pub(crate) mod theme;
 mod typing;
 mod ui;
 mod update;

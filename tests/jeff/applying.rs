@@ -69,6 +69,23 @@ fn another_decision_makes_another_diff() {
     project.run(&["decide", "spec.md", &card, "--answer", "never"]).ok();
     project.run(&["apply", "spec.md"]).ok().prints("+Does a link expire? → never");
     assert_eq!(agents.calls().len(), 2);
+    project.run(&["apply", "spec.md", "--fresh"]).ok();
+    assert_eq!(agents.calls().len(), 3);
+}
+
+#[test]
+fn an_applied_answer_stays_so_when_its_check_rewords_it() {
+    let project = Project::with_spec(SPEC);
+    let reviews = vec![(
+        "never",
+        json!({"sentence": "A link never expires.", "unclear": false, "overrules": []}),
+    )];
+    let _agents = Script { reviews, ..Script::usual() }.serve(&project);
+    let card = id(&project.json(&["cookoff", "spec.md"]), "link");
+    project.run(&["decide", "spec.md", &card, "--answer", "never"]).ok();
+    project.run(&["apply", "spec.md", "--offline", "--yes"]).ok();
+    project.run(&["cookoff", "spec.md"]).ok().notes("checked your answers");
+    project.run(&["apply", "spec.md", "--offline"]).ok().notes("Nothing to write");
 }
 
 #[test]

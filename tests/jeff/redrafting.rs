@@ -2,7 +2,7 @@
 
 use jeff::cookoff::Id;
 use jeff::cookoff::rules::apply::{
-    Edit, EditFault, Fate, Obstacle, ProposedEdits, Redraft, Source, SpecChange,
+    ChangeOutcome, Edit, EditFault, Obstacle, ProposedEdits, Redraft, Source, SpecChange,
 };
 use jeff::spec::{Passage, Spec, markdown};
 use jiff::civil::date;
@@ -37,8 +37,8 @@ fn redraft(saved: &str, changes: Vec<SpecChange>, edits: Option<&[Edit]>) -> Red
     Redraft::of(saved, changes, reply.as_ref(), date(2027, 1, 2))
 }
 
-fn fates(changes: Vec<SpecChange>, edits: &[Edit]) -> Vec<Fate> {
-    redraft(TEXT, changes, Some(edits)).fates.into_iter().map(|(_, fate)| fate).collect()
+fn outcomes(changes: Vec<SpecChange>, edits: &[Edit]) -> Vec<ChangeOutcome> {
+    redraft(TEXT, changes, Some(edits)).outcomes.into_iter().map(|(_, outcome)| outcome).collect()
 }
 
 #[test]
@@ -55,8 +55,8 @@ fn an_unsound_edit_is_refused_and_its_sentence_inserted() {
         (3, "Keep", "![](x.png) Keep", EditFault::Markup(3)),
         (3, "Keep 100 rows", "Keep 5 notes. Keep 100 rows", EditFault::LeavesOverruled(3)),
     ] {
-        let found = fates(vec![change(1, 3, "100 rows")], &[edit("Q1", line, old, new)]);
-        assert_eq!(found, [Fate::Inserted(Some(refusal))]);
+        let found = outcomes(vec![change(1, 3, "100 rows")], &[edit("Q1", line, old, new)]);
+        assert_eq!(found, [ChangeOutcome::Inserted(Some(refusal))]);
     }
 }
 
@@ -77,12 +77,13 @@ fn a_change_gets_all_of_its_edits_or_none() {
         edit("Q2", 3, "100 rows", "100 notes"),
         edit("Q2 Q3", 3, "Keep", "Hold"),
     ];
-    let refused = [EditFault::Overlaps(3), EditFault::Shared].map(|why| Fate::Inserted(Some(why)));
-    assert_eq!(fates(three(), &edits), [Fate::Edited, refused[0], refused[1]]);
+    let refused =
+        [EditFault::Overlaps(3), EditFault::Shared].map(|why| ChangeOutcome::Inserted(Some(why)));
+    assert_eq!(outcomes(three(), &edits), [ChangeOutcome::Edited, refused[0], refused[1]]);
     assert!(redraft(TEXT, three(), Some(&edits)).new.contains("Keep 200 rows"));
 
-    let reworded = fates(vec![change(1, 3, ""), change(2, 3, "100 rows")], &edits[..1]);
-    assert_eq!(reworded[1], Fate::LeftOut(Some(EditFault::Missing), Obstacle::Reworded));
+    let reworded = outcomes(vec![change(1, 3, ""), change(2, 3, "100 rows")], &edits[..1]);
+    assert_eq!(reworded[1], ChangeOutcome::LeftOut(Some(EditFault::Missing), Obstacle::Reworded));
 }
 
 #[test]
@@ -197,10 +198,10 @@ proptest! {
         });
         let redraft = redraft(&text, each.collect(), None);
         let read = standing(&redraft.new);
-        for (change, fate) in &redraft.fates {
-            prop_assert_eq!(read.contains(&change.sentence), fate.is_written(), "{}", redraft.new);
+        for (change, outcome) in &redraft.outcomes {
+            prop_assert_eq!(read.contains(&change.sentence), outcome.is_written(), "{}", redraft.new);
             let stands = change.overrules.iter().any(|passage| read.contains(&passage.words));
-            prop_assert!(!(stands && fate.is_written()), "{}", redraft.new);
+            prop_assert!(!(stands && outcome.is_written()), "{}", redraft.new);
         }
         let mut kept = redraft.new.chars();
         prop_assert!(text.chars().all(|c| kept.any(|other| other == c)));

@@ -104,7 +104,7 @@ fn a_spec_arrives_as_text_and_the_repository_runs_nothing() {
     project.write(".pi/SYSTEM.md", "attached-by-accident");
     let rig = Rig::new(project);
     for agents in ["claude,codex", "pi,pi"] {
-        rig.run(&format!("{PARALLEL} --agents {agents}")).ok();
+        rig.run(&format!("{PARALLEL} --fresh --agents {agents}")).ok();
         assert_eq!(rig.requests().len(), 4);
         for request in rig.requests() {
             assert!(

@@ -111,7 +111,7 @@ fn dahso_ends_with_exactly_five_linked_tickets_whichever_write_fails() {
         let failed =
             rig.run(&format!("FAKE_DAHSO_NOISE=1 FAKE_DAHSO_FAIL={fault} {TO_DAHSO} --go"));
         failed
-            .fails("no ticket is created twice")
+            .fails("No ticket is created twice")
             .notes("Tickets go to Dahso")
             .prints("## 5. Add limes");
         assert!(rig.requests().is_empty());

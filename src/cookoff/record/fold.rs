@@ -211,12 +211,18 @@ impl Cookoff {
         self.file_picks(seat, findings.picks);
         self.clashes.append(&mut findings.clashes);
         for (id, reviewed, found) in findings.reviews {
-            for ruled in self.items.get_mut(&id).into_iter().flat_map(|item| &mut item.rulings) {
+            let Some(item) = self.items.get_mut(&id) else { continue };
+            let was_applied = item.is_applied();
+            for ruled in &mut item.rulings {
                 if let Ruling::Typed { text, review, .. } = &mut ruled.ruling
                     && *text == reviewed
                 {
                     *review = Some(found.clone());
                 }
+            }
+            // In other words it is still the answer that the spec has.
+            if let Some(last) = item.rulings.last().filter(|_| was_applied) {
+                item.applied = last.ruling.answer().map(|answer| answer.decision);
             }
         }
     }

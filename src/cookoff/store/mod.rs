@@ -1,12 +1,12 @@
 //! A cookoff on disk: its grilled file, the journal that yields to it, and the gate that reads it.
 
-pub mod gate;
+pub(crate) mod gate;
 mod handle;
 mod history;
-pub mod live;
+pub(crate) mod live;
 mod paths;
-pub mod publish;
-pub mod sync;
+pub(crate) mod publish;
+pub(crate) mod sync;
 
 pub use handle::{CookoffHandle, Rewrite};
 pub use paths::{SpecPaths, save_pasted, spec_of};

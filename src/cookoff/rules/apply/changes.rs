@@ -57,6 +57,12 @@ impl SpecChange {
         let mut due: Vec<_> = assessment.decisions.iter().filter(|it| is_due(it)).collect();
         due.sort_by_key(|decision| (decision.question.lines.first().copied(), decision.id));
         let decisions = due.into_iter().filter_map(|decision| Self::of_decision(cookoff, decision));
+        let spec = &cookoff.spec;
+        let is_said = |change: &Self| {
+            change.overrules.is_empty()
+                && spec.says(1..=spec.line_count(), &Spec::new(&change.sentence))
+        };
+        let decisions = decisions.filter(|change| !is_said(change));
         decisions.chain((1..).zip(&assessment.errata).map(Self::of_erratum)).collect()
     }
 

@@ -8,7 +8,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::changes::SpecChange;
+use super::changes::{Source, SpecChange};
 use crate::spec::splice::{self, Splice};
 use crate::spec::{Line, Passage, Spec, markdown, significant};
 use crate::sys::text::printable;
@@ -101,7 +101,10 @@ pub fn check(spec: &Spec, changes: &[SpecChange], edits: &[Edit]) -> CheckedEdit
     }
     for ((change, mut own), refusal) in changes.iter().zip(own).zip(&mut refusals) {
         own.dedup_by(|later, first| std::ptr::eq(*later, *first));
-        let standing = change.overruled(spec).flatten().find(|bytes| stands(spec, bytes, &own));
+        // An erratum quotes the words around its mistake, which may be only in their spacing.
+        let is_decision = matches!(change.source, Source::Decision(_));
+        let standing =
+            change.overruled(spec).flatten().find(|bytes| is_decision && stands(spec, bytes, &own));
         *refusal = refusal
             .or(own.is_empty().then_some(EditFault::Missing))
             .or(standing.map(|bytes| EditFault::LeavesOverruled(spec.line_at(bytes.start))));

@@ -9,4 +9,4 @@ mod spec_kit;
 pub use changes::{Source, SpecChange};
 pub use edits::{Edit, EditFault, ProposedEdits};
 pub use inserting::Obstacle;
-pub use redraft::{Fate, Redraft};
+pub use redraft::{ChangeOutcome, Redraft};

@@ -20,20 +20,20 @@ pub struct Redraft {
     /// Both as they are saved.
     pub old: String,
     pub new: String,
-    pub fates: Vec<(SpecChange, Fate)>,
+    pub outcomes: Vec<(SpecChange, ChangeOutcome)>,
     /// Words of the new text that the agent thinks false, and could not edit.
     pub doubtful: Vec<Passage>,
 }
 
 /// Each refusal is that of an agent's edits. With no agent there is none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
+pub enum ChangeOutcome {
     Edited,
     Inserted(Option<EditFault>),
     LeftOut(Option<EditFault>, Obstacle),
 }
 
-impl Fate {
+impl ChangeOutcome {
     pub fn is_written(self) -> bool {
         !matches!(self, Self::LeftOut(..))
     }
@@ -69,14 +69,16 @@ impl Redraft {
         let new = splice::apply(&new, &edited, &splices);
 
         let mut obstacles = obstacles.into_iter();
-        let fate = |refusal: Option<EditFault>| {
-            let Some(refusal) = refusal else { return Fate::Edited };
+        let outcome = |refusal: Option<EditFault>| {
+            let Some(refusal) = refusal else { return ChangeOutcome::Edited };
             let refusal = reply.map(|_| refusal);
             let obstacle = obstacles.next().flatten();
-            obstacle.map_or(Fate::Inserted(refusal), |obstacle| Fate::LeftOut(refusal, obstacle))
+            obstacle.map_or(ChangeOutcome::Inserted(refusal), |obstacle| {
+                ChangeOutcome::LeftOut(refusal, obstacle)
+            })
         };
-        let fates = changes.into_iter().zip(checked.refusals.into_iter().map(fate)).collect();
-        let mut redraft = Self { old: saved.to_owned(), new, fates, doubtful: Vec::new() };
+        let outcomes = changes.into_iter().zip(checked.refusals.into_iter().map(outcome)).collect();
+        let mut redraft = Self { old: saved.to_owned(), new, outcomes, doubtful: Vec::new() };
 
         let written = Spec::new(&redraft.new);
         let decisions: Vec<_> = redraft.written().filter(|it| is_decision(it)).collect();
@@ -89,7 +91,7 @@ impl Redraft {
     }
 
     pub fn written(&self) -> impl Iterator<Item = &SpecChange> {
-        self.fates.iter().filter(|(_, fate)| fate.is_written()).map(|(change, _)| change)
+        self.outcomes.iter().filter(|(_, outcome)| outcome.is_written()).map(|(change, _)| change)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -117,15 +119,16 @@ impl Redraft {
 
     /// A sentence on each change that fell back or was left out, and on each doubtful passage.
     pub fn remarks(&self) -> Vec<String> {
-        let remark = |(change, fate): &(SpecChange, Fate)| {
-            let what = if fate.is_written() { "is inserted as it stands" } else { "is left out" };
+        let remark = |(change, outcome): &(SpecChange, ChangeOutcome)| {
+            let what =
+                if outcome.is_written() { "is inserted as it stands" } else { "is left out" };
             let (source, sentence) = (&change.source, clip(&change.sentence, 40));
-            Some(format!("{source} (“{sentence}”) {what}: {}.", fate.why()?))
+            Some(format!("{source} (“{sentence}”) {what}: {}.", outcome.why()?))
         };
         let doubt = |Passage { line, words }: &Passage| {
             format!("Line {line} may no longer hold, and is not edited: “{}”", clip(words, 200))
         };
-        self.fates.iter().filter_map(remark).chain(self.doubtful.iter().map(doubt)).collect()
+        self.outcomes.iter().filter_map(remark).chain(self.doubtful.iter().map(doubt)).collect()
     }
 }
 
