@@ -6,5 +6,5 @@ mod root;
 pub mod settings;
 pub mod voice;
 
-pub use repo_config::{ProjectMode, RepoConfig};
+pub use repo_config::ProjectMode;
 pub use root::Workspace;
