@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::path::Path;
+use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
@@ -21,10 +22,13 @@ use super::target::Target;
 use super::worktree::Worktree;
 use super::{BuildSetup, TaskOutcome};
 use crate::sys::git::AsyncGit;
-use crate::sys::{Result, files};
+use crate::sys::{Result, clock, files};
 use crate::tasks::transitions::Change;
 use crate::tasks::validate::Summary;
 use crate::tasks::{Stage, Status};
+
+/// How long a stop waits for git to commit the work of a call that has ended.
+const TIME_TO_SAVE: Duration = Duration::from_secs(5);
 
 /// Owns the parts, and lends each step those that it may use.
 struct TaskJob<'a> {
@@ -50,6 +54,7 @@ pub async fn work(
     let must_finish = Cell::new(false);
     let stopped = async {
         enough.cancelled().await;
+        clock::within(TIME_TO_SAVE, shared.spending.unsaved.write()).await;
         !must_finish.get()
     };
     let ended = tokio::select! {
@@ -119,6 +124,7 @@ async fn open_and_run(
         must_finish,
     };
     let ended = job.run().await;
+    must_finish.set(true);
     match ended {
         Ok(_) => worktree.remove().await,
         Err(Halt::Asks(_) | Halt::Waits(_)) => worktree.close().await,

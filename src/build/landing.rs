@@ -60,7 +60,7 @@ impl Landing<'_> {
             let (mut commit, conflicts) = packages.mend([base, work, &tip], replayed).await?;
             let back = if conflicts.is_empty() {
                 commit = self.for_history(&done, &tip, &commit).await?;
-                self.objection(&done, &judged, &tip, &commit).await?
+                self.objection(&judged, &tip, &commit).await?
             } else {
                 Some(back_to_resolve(&done, &conflicts))
             };
@@ -101,19 +101,18 @@ impl Landing<'_> {
     /// Why `commit`, the work as it stands on `tip`, cannot land on the judgments that it has.
     async fn objection(
         &self,
-        done: &Task,
         judged: &str,
         tip: &str,
         commit: &str,
     ) -> Result<Option<Vec<Change>>, Halt> {
         let git = self.worktree.git();
-        let is_as_gated = git.changed(&[&self.record.state.checkpoint, commit]).await?.is_empty()
-            && done.tests.gate.as_ref().is_some_and(|gate| gate.command == self.setup.test_command);
+        let gated = &self.record.state.checkpoint;
+        let is_as_gated = git.changed(&[gated, commit]).await?.is_empty()
+            && self.setup.store.was_green_afresh(gated, &self.setup.test_command)?;
         if !rules::is_same_change(judged, &git.additions(&[tip, commit]).await?) {
             return Ok(Some(vec![Change::Void]));
         }
         if !is_as_gated && let GateResult::Red(why) = self.gate.run(tip, commit).await? {
-            self.gate.require_green(tip).await?;
             let reason = format!("with the work that has landed meanwhile, {why}");
             return Ok(Some(rejected(Stage::Implement, reason)));
         }

@@ -14,6 +14,8 @@ use crate::sys::{Error, Hint, Result};
 pub struct Spending {
     usage: Cell<Usage>,
     refusal: RefCell<Option<Error>>,
+    /// Shared from the end of a call until its reply is on disk, so that a stop can wait for that.
+    pub unsaved: RwLock<()>,
 }
 
 #[derive(Default)]
@@ -24,8 +26,8 @@ pub struct SharedState {
     pub test_runs: RwLock<()>,
     /// What the Chef should know although no task was held back by it.
     pub warnings: RefCell<Vec<String>>,
-    /// What went wrong at each commit where the suite was red.
-    pub red_baselines: Mutex<HashMap<String, String>>,
+    /// The commits whose suite this build has run as a baseline, and what went wrong, if anything.
+    pub baselines: Mutex<HashMap<String, Option<String>>>,
     /// Held for a whole landing, so that tasks land in turn.
     pub landing: Mutex<()>,
     /// Held while a branch moves, so that no task starts on a commit that is about to be amended.

@@ -107,6 +107,7 @@ impl<'a> Specialists<'a> {
                 format!("\n\nAn earlier reply was void: {cause}.")
             };
             let (reply, call) = self.call::<T>(role, &key, format!("{prompt}{warning}")).await?;
+            let _unsaved = self.spending.unsaved.read().await;
             self.calls.borrow_mut().push(call.clone());
             let commit = if role.edits() {
                 self.worktree.commit(checkpoint, role.name()).await?

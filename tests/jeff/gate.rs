@@ -131,6 +131,25 @@ fn a_flaky_suite_blames_nobody_and_is_reported() {
 }
 
 #[test]
+fn a_baseline_counts_only_from_a_fresh_checkout_and_only_while_it_holds() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    project.write(".gitignore", "*.lib\n");
+    project.write("part.lib", "");
+    project
+        .write("base_test.sh", format!("test -e part.lib || test -e {:?}", project.path("../up")));
+    project.commit("need a service");
+    project.cook(&["verify"]).ok();
+    let agents = project.staff(|_, _| None);
+    project.build(&["1"]).exits(1).prints("is red without this task");
+    assert_eq!(roles(&agents), "");
+    project.write("../up", "");
+    project.build(&["1"]).ok();
+    std::fs::remove_file(project.path("../up")).unwrap();
+    project.build(&["2"]).exits(1).prints("is red without this task");
+    assert_eq!(project.task("2")["kickbacks"], json!([]));
+}
+
+#[test]
 fn suites_that_cannot_run_side_by_side_all_land() {
     let project = Project::with_tasks(&["fig", "yam", "nut"]);
     let port = project.outside.join("port");

@@ -73,6 +73,19 @@ fn ctrl_c_lets_a_branch_finish_moving() {
 }
 
 #[test]
+fn ctrl_c_as_a_calls_work_is_committed_repeats_no_call() {
+    let project = Project::with_tasks(&["fig"]);
+    let agents = project.staff(|_, _| None);
+    before_git(&project, "add --all", HOLD);
+    let running = interrupt(&project);
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    project.write("../go", "");
+    Ran::of(running).exits(130);
+    project.build(&["1"]).ok();
+    assert_eq!(roles(&agents), "plan implement review");
+}
+
+#[test]
 fn ctrl_c_does_not_wait_for_any_other_git_that_hangs() {
     let project = Project::with_tasks(&["fig"]);
     let _agents = project.staff(|_, _| None);

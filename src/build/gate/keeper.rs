@@ -11,7 +11,6 @@ use crate::sys::git::AsyncGit;
 use crate::sys::sandbox::Purpose;
 use crate::sys::threads::off_thread;
 use crate::sys::{Error, Hint, Result, files};
-use crate::tasks::transitions::CheckoutState;
 
 #[derive(Clone, Copy)]
 pub struct Gatekeeper<'a> {
@@ -39,8 +38,8 @@ struct StepFailure {
 }
 
 impl Gatekeeper<'_> {
-    /// The gate for `commit`, which is a task's work on top of `base`.
-    pub async fn run(self, base: &str, commit: &str) -> Result<GateResult> {
+    /// The gate for `commit`, which is a task's work on top of `base`. Red is the work's fault.
+    pub async fn run(self, base: &str, commit: &str) -> Result<GateResult, Halt> {
         let is_lint =
             |red: &Option<StepFailure>| red.as_ref().is_some_and(|red| red.step == GateStep::Lint);
         let mut red = self.twice(commit, &[GateStep::Lint, GateStep::Suite]).await?;
@@ -49,26 +48,39 @@ impl Gatekeeper<'_> {
             red = self.twice(commit, &[GateStep::Suite]).await?;
         }
         self.log(commit, red.is_none()).await?;
-        Ok(red.map_or(GateResult::Green, |red| GateResult::Red(red.why)))
+        let Some(red) = red else { return Ok(GateResult::Green) };
+        self.require_green_now(base).await?;
+        Ok(GateResult::Red(red.why))
     }
 
     /// Fails unless the suite is green at `commit`. A repository with no test yet needs no baseline.
     pub async fn require_green(self, commit: &str) -> Result<(), Halt> {
+        if self.setup.store.was_green_afresh(commit, &self.setup.test_command)? {
+            return Ok(());
+        }
+        self.require_green_now(commit).await
+    }
+
+    /// The same on this build's own evidence, since a service or a grant may have gone meanwhile.
+    async fn require_green_now(self, commit: &str) -> Result<(), Halt> {
         let (store, command) = (&self.setup.store, &self.setup.test_command);
-        let mut known = self.shared.red_baselines.lock().await;
-        if !known.contains_key(commit) && !store.was_green(commit, Some(command))? {
+        let mut known = self.shared.baselines.lock().await;
+        if !known.contains_key(commit) {
             self.reporter.began("the baseline");
             let red = self.twice(commit, &[GateStep::Suite]).await?;
             self.log(commit, red.is_none()).await?;
-            if let Some(StepFailure { step, why }) = red {
-                let listing = ["ls-tree", "-r", "-z", "--name-only", commit];
-                let files = AsyncGit(store.root()).run(&listing).await?;
-                if step == GateStep::SetUp || files.split('\0').any(is_test_file) {
-                    known.insert(commit.to_owned(), why);
+            let listing = ["ls-tree", "-r", "-z", "--name-only", commit];
+            let fault = match red {
+                None => None,
+                Some(StepFailure { step: GateStep::SetUp, why }) => Some(why),
+                Some(StepFailure { step: GateStep::Lint | GateStep::Suite, why }) => {
+                    let files = AsyncGit(store.root()).run(&listing).await?;
+                    files.split('\0').any(is_test_file).then_some(why)
                 }
-            }
+            };
+            known.insert(commit.to_owned(), fault);
         }
-        let Some(why) = known.get(commit) else { return Ok(()) };
+        let Some(Some(why)) = known.get(commit) else { return Ok(()) };
         let cause = format!("`{command}` is red without this task, at {}: {why}", &commit[..8]);
         let step = "Commit a fix, name another --test-command, or install what it needs with a setupCommand";
         Err(Error::new(cause).with_hint(Hint::retry_after(step)).into())
@@ -76,8 +88,8 @@ impl Gatekeeper<'_> {
 
     pub async fn log(self, commit: &str, is_green: bool) -> Result<()> {
         let (store, command) = (self.setup.store.clone(), self.setup.test_command.clone());
-        let checkout = CheckoutState::clean_at(commit);
-        off_thread(move || store.log_run(&command, is_green, &checkout)).await
+        let commit = commit.to_owned();
+        off_thread(move || store.log_fresh_run(&command, is_green, &commit)).await
     }
 
     /// The second run is alone, since the first may have met another task's on a port or a file.
