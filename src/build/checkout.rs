@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::submodules::{self, Submodules};
+use super::trash;
 use crate::sys::git::AsyncGit;
 use crate::sys::git::places::{LINK, TREE, all_places};
 use crate::sys::text::{digest, slug, to_json};
@@ -135,7 +136,8 @@ impl Checkout {
         let _ = fs::remove_file(self.beside(CONTENTS));
         // Git may have given the same name to another checkout since.
         let own = self.git_files().ok().filter(|own| checkout_of(own).as_ref() == Some(&self.path));
-        own.iter().chain([&self.place]).try_for_each(|folder| files::remove_folder(folder))
+        own.iter().try_for_each(|own| files::remove_folder(own))?;
+        trash::throw_away(&self.place)
     }
 
     fn git_files(&self) -> Result<PathBuf> {

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::checkout::{checkout_of, pointed_at, project_folder};
+use super::trash;
 use crate::sys::git::AsyncGit;
 use crate::sys::git::places::{TREE, all_places};
 use crate::sys::{Result, files};
@@ -69,7 +70,7 @@ impl FormerCheckout {
         if let Some(tree) = &self.tree {
             // An earlier release kept the task's replies beside it.
             let place = tree.parent().filter(|place| place.starts_with(all_places()));
-            files::remove_folder(place.unwrap_or(tree))?;
+            trash::throw_away(place.unwrap_or(tree))?;
         }
         files::remove_folder(&self.git_files)
     }

@@ -36,6 +36,7 @@ mod submodules;
 mod target;
 pub mod toolchain;
 pub mod trial;
+mod trash;
 mod withheld;
 mod worktree;
 
