@@ -128,6 +128,7 @@ impl Landing<'_> {
         self.must_finish.set(true);
         let root = AsyncGit(self.setup.store.root());
         if let Some(refusal) = self.target.fast_forward(root, &intent.commit).await? {
+            files::require_space(root.0)?;
             let _ = std::fs::remove_file(self.worktree.beside(INTENT));
             let (branch, work) = (&self.target.branch, self.worktree.branch());
             return Err(Halt::Waits(format!(

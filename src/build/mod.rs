@@ -35,8 +35,8 @@ mod specialists;
 mod submodules;
 mod target;
 pub mod toolchain;
-pub mod trial;
 mod trash;
+pub mod trial;
 mod withheld;
 mod worktree;
 

@@ -13,7 +13,7 @@ use crate::sys::{Result, files};
 use crate::tasks::Status;
 use crate::tasks::store::Store;
 
-/// A lock that was made this soon after a landing began is that landing's.
+/// A file that was written this soon after a landing began is that landing's.
 const LANDING_TAKES: Duration = Duration::from_secs(10);
 /// A git that outlives jeff lets go of its lock within this time.
 const GIT_TAKES: Duration = Duration::from_secs(3);
@@ -58,34 +58,44 @@ pub fn recover(store: &Store) -> Result<()> {
     Ok(())
 }
 
-/// A git that was killed as it moved the branch leaves its locks, and some of the commit's files.
+/// A git that was killed as it moved the branch, or ran out of space, leaves its locks and some of
+/// the commit's files.
 async fn free_checkout(
     git: AsyncGit<'_>,
     commit: &str,
     target: &Target,
     began: Option<SystemTime>,
 ) -> Result<()> {
-    let mut was_locked = false;
+    let is_the_landings = |path: &Path| {
+        let later =
+            modified(path).zip(began).and_then(|(made, began)| made.duration_since(began).ok());
+        later.is_some_and(|later| later < LANDING_TAKES)
+    };
     for name in ["index", "HEAD", "ORIG_HEAD", "packed-refs", &target.reference()] {
         let lock = git.0.join(git.run(&["rev-parse", "--git-path", name]).await? + ".lock");
-        let later =
-            modified(&lock).zip(began).and_then(|(made, began)| made.duration_since(began).ok());
-        if later.is_some_and(|later| later < LANDING_TAKES) {
+        if is_the_landings(&lock) {
             remove_if_stale(&lock);
-            was_locked = true;
         }
     }
     let parent = git.commit(&format!("{commit}^")).await?;
-    if !was_locked || parent.is_none() || parent != git.commit("HEAD").await? {
+    let is_checked_out =
+        git.ask(&["symbolic-ref", "--quiet", "HEAD"]).await? == Some(target.reference());
+    if !is_checked_out || parent != git.commit("HEAD").await? {
         return Ok(());
     }
-    // Git merges over a file that is staged exactly as the commit has it.
     for file in git.changed(&["HEAD", commit]).await? {
-        let file = file.to_string_lossy();
-        let wanted =
-            git.ask(&["rev-parse", "--verify", "--quiet", &format!("{commit}:{file}")]).await?;
-        if git.ask(&["hash-object", "--", &file]).await? == wanted {
-            git.run(&["update-index", "--add", "--remove", "--", &file]).await?;
+        let (path, file) = (git.0.join(&file), file.to_string_lossy());
+        if !is_the_landings(&path) {
+            continue;
+        }
+        let wanted = git.ask(&["cat-file", "--filters", &format!("{commit}:{file}")]).await?;
+        let written = files::read_optional_text(&path).ok().flatten();
+        // Nothing in it is the user's, and git merges over a file that is staged as the commit has it.
+        if wanted
+            .zip(written)
+            .is_some_and(|(wanted, written)| wanted.starts_with(written.trim_end_matches('\n')))
+        {
+            git.run(&["--literal-pathspecs", "checkout", "--quiet", commit, "--", &file]).await?;
         }
     }
     Ok(())

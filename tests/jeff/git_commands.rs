@@ -119,7 +119,7 @@ fn a_build_goes_on_after_a_kill_with_its_git() {
             "branch --force",
             "mkdir -p .git/refs/heads/jeff-task; : > .git/refs/heads/jeff-task/1-add-fig.lock",
         ),
-        ("merge --quiet", ": > .git/index.lock; echo fig > fig.txt"),
+        ("merge --quiet", ": > .git/index.lock; echo fig > fig.txt; : > fig_test.sh"),
         ("--literal-pathspecs reset", ": > .git/index.lock"),
     ] {
         let project = Project::with_tasks(&["fig"]);
