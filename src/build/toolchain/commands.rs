@@ -143,7 +143,7 @@ impl Toolchain {
         let mut projects = self.projects(manifests);
         projects.retain(|project| changed.iter().any(|path| project.owns(path)));
         let scripts =
-            projects.iter().filter_map(|project| Some(project.inside(scripts::relock(*project)?)));
+            projects.iter().filter_map(|project| Some(project.inside(&scripts::relock(*project)?)));
         all_of(scripts.collect()).filter(|_| self.named_set_up.as_deref() != Some(""))
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::manifests::{join, split};
 use super::projects::{Language, Manager, Project, inside};
-use super::scripts::{DEV_REQUIREMENTS, REQUIREMENTS};
+use super::scripts::{DEV_REQUIREMENTS, POETRY, REQUIREMENTS};
 use crate::sys::text::pattern;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -41,6 +41,7 @@ impl PackageRequest {
         let is_root_of_many = project.is_workspace() && folder == project.folder;
         let is_locked = project.lockfile().is_some();
         let flag = |is_on: bool, flag: &'static str| if is_on { flag } else { "" };
+        let poetry = format!("{POETRY} add --lock --no-interaction");
         let (command, more, dev) = match project.manager {
             Manager::Npm if is_locked => {
                 ("npm install --package-lock-only --ignore-scripts --no-audit --no-fund", "", " -D")
@@ -54,7 +55,7 @@ impl PackageRequest {
             Manager::Yarn => ("yarn add --ignore-scripts", flag(is_root_of_many, " -W"), " -D"),
             Manager::Berry => ("yarn add --mode update-lockfile", "", " -D"),
             Manager::Uv => ("uv add --no-sync", "", " --dev"),
-            Manager::Poetry => ("poetry add --lock --no-interaction", "", " --group dev"),
+            Manager::Poetry => (poetry.as_str(), "", " --group dev"),
             Manager::Cargo => ("cargo add", "", " --dev"),
             Manager::Go => ("go get", "", ""),
             Manager::Pip => return self.for_pip(project, manifest, &spec),

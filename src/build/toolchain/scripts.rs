@@ -15,7 +15,9 @@ pub const DEV_REQUIREMENTS: [&str; 7] = [
     "requirements/test.txt",
 ];
 const DEV_GROUPS: [&str; 5] = ["dev", "test", "tests", "testing", "lint"];
-pub const PIP_INSTALL: &str = ".venv/bin/python -m pip install -q --disable-pip-version-check";
+/// Poetry would otherwise use an environment that outlives the checkout, or the user's own.
+pub const POETRY: &str = "POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true poetry";
+const PIP_INSTALL: &str = ".venv/bin/python -m pip install -q --disable-pip-version-check";
 
 /// Installs what the lockfile says, and fails if that is stale. Packages are copied, since a write
 /// to a hard link would reach the cache. `tools` are Python programs that the checks need.
@@ -40,7 +42,7 @@ pub fn install(project: Project, tools: &[String]) -> Option<String> {
         }
         Manager::Poetry => {
             let extras: String = extras(project).iter().map(|name| format!(" -E {name}")).collect();
-            format!("POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction{extras}")
+            format!("{POETRY} install --no-interaction{extras}")
         }
         Manager::Pip => match pip_targets(project) {
             none if none.is_empty() => "python3 -m venv .venv".to_owned(),
@@ -72,22 +74,23 @@ pub fn install(project: Project, tools: &[String]) -> Option<String> {
 }
 
 /// Brings the lockfile in line with the manifests, and changes no more than it must.
-pub fn relock(project: Project) -> Option<&'static str> {
-    match project.manager {
-        Manager::Go => Some("go list -mod=mod -e -deps -test ./... >/dev/null"),
-        _ if project.lockfile().is_none() => None,
-        Manager::Npm => {
-            Some("npm install --package-lock-only --ignore-scripts --no-audit --no-fund")
-        }
-        Manager::Pnpm => Some("pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts"),
-        Manager::Yarn => Some("yarn install --ignore-scripts"),
-        Manager::Berry => Some("yarn install --no-immutable --mode update-lockfile"),
-        Manager::Uv => Some("uv lock"),
+pub fn relock(project: Project) -> Option<String> {
+    let script = match project.manager {
+        Manager::Go => "go list -mod=mod -e -deps -test ./... >/dev/null",
+        _ if project.lockfile().is_none() => return None,
+        Manager::Npm => "npm install --package-lock-only --ignore-scripts --no-audit --no-fund",
+        Manager::Pnpm => "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts",
+        Manager::Yarn => "yarn install --ignore-scripts",
+        Manager::Berry => "yarn install --no-immutable --mode update-lockfile",
+        Manager::Uv => "uv lock",
         // Before version 2, Poetry updates everything unless it gets this flag, which it now refuses.
-        Manager::Poetry => Some("{ poetry lock --no-update 2>/dev/null || poetry lock; }"),
-        Manager::Pip => None,
-        Manager::Cargo => Some("cargo fetch"),
-    }
+        Manager::Poetry => {
+            &format!("{{ {POETRY} lock --no-update 2>/dev/null || {POETRY} lock; }}")
+        }
+        Manager::Pip => return None,
+        Manager::Cargo => "cargo fetch",
+    };
+    Some(script.to_owned())
 }
 
 pub fn test(project: Project) -> Option<String> {
