@@ -31,6 +31,12 @@ impl Agent for CustomProgram {
             json!({"prompt": prompt, "schema": request.schema, "model": model, "effort": effort});
         let mut command = Command::new(program);
         command.args(&self.arguments).current_dir(&request.folder);
+        for name in request.shell.iter().flat_map(|shell| shell.withheld()) {
+            // The rest stay, since the program itself may need them to reach its model.
+            if ["VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH"].contains(&&*name) {
+                command.env_remove(name);
+            }
+        }
         command.envs(request.shell.iter().flat_map(|shell| shell.variables.clone()));
 
         let on_line = |line: &str| signals(Signal::Text(line.to_owned()));

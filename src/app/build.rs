@@ -9,7 +9,7 @@ use crate::build::toolchain::Toolchain;
 use crate::build::{BuildSetup, Crew, Land};
 use crate::cookoff::store::CookoffHandle;
 use crate::sys::git::{self, AsyncGit};
-use crate::sys::sandbox::Confinement;
+use crate::sys::sandbox::{Confinement, Grants};
 use crate::sys::{Error, Hint, Result};
 use crate::tasks::store::Store;
 use crate::tasks::{Stage, TaskId};
@@ -26,6 +26,7 @@ pub struct BuildOptions {
     pub land: Option<Land>,
     pub test_command: Option<String>,
     pub unsandboxed: bool,
+    pub grants: Grants,
 }
 
 /// Everything that can be refused is refused here, before the first call.
@@ -71,7 +72,9 @@ pub async fn prepare(
     let builder = builder(&store, settings, options.builder.as_deref())?;
     // First, since in a host's sandbox bubblewrap fails too, and would be blamed.
     agent::find(&builder, settings)?;
-    let confinement = Confinement::prepare(root, options.unsandboxed, settings.idle).await?;
+    let confinement = Confinement::prepare(root, options.unsandboxed, settings.idle)
+        .await?
+        .granting(settings.allow.clone().and(options.grants))?;
     let crew = Crew::prepare(builder, settings, options.unsandboxed).await?;
     if set.is_none() {
         store.keep_unproven_test_command(&test_command)?;

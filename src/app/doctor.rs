@@ -78,7 +78,9 @@ async fn project_checks(
         let none = "no test command is set or found, so a build will ask for one";
         return Ok(vec![finding("baseline", false, Ok(none.into()))]);
     }
-    let confinement = &Confinement::prepare(root, false, settings.idle).await?;
+    let confinement = &Confinement::prepare(root, false, settings.idle)
+        .await?
+        .granting(settings.allow.clone())?;
     starting();
     let faults = Trial { root, confinement, toolchain, test_command }.of_head().await?;
     let reached = if faults.set_up.is_some() { 1 } else { 3 };

@@ -109,6 +109,9 @@ impl<'a> Specialists<'a> {
             let (reply, call) = self.call::<T>(role, &key, format!("{prompt}{warning}")).await?;
             let _unsaved = self.spending.unsaved.read().await;
             self.calls.borrow_mut().push(call.clone());
+            // A reply may quote what a command printed, and goes into the ledger.
+            let masked = self.setup.confinement.mask(&to_json(&reply)?);
+            let reply = serde_json::from_str(&masked).unwrap_or(reply);
             let commit = if role.edits() {
                 self.worktree.commit(checkpoint, role.name()).await?
             } else {
@@ -160,7 +163,7 @@ impl<'a> Specialists<'a> {
             thread: Thread::Start,
             folder: folder.to_owned(),
             hidden: self.worktree.replies(),
-            shell: Some(self.setup.confinement.shell(folder, Some(&cache), role.edits())),
+            shell: Some(self.setup.confinement.shell(folder, &cache, role.edits())),
         };
         let usage = Cell::new(Usage::default());
         let listen = |signal| match signal {

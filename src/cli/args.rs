@@ -11,6 +11,7 @@ use crate::app::build::BuildOptions;
 use crate::build::Land;
 use crate::cookoff::Id;
 use crate::cookoff::record::TicketId;
+use crate::sys::sandbox::Grants;
 use crate::tui::theme::When;
 use crate::workspace::settings::TrackerKind;
 use crate::workspace::settings::{self, Layer};
@@ -215,6 +216,18 @@ pub struct Build {
     /// Let builders and their tests write anywhere that you can
     #[arg(long)]
     pub unsandboxed: bool,
+    /// Let tests reach the network, and servers on this machine
+    #[arg(long)]
+    pub allow_network: bool,
+    /// Give commands this variable of yours; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub allow_env: Vec<String>,
+    /// Let commands read this file or folder; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub allow_path: Vec<PathBuf>,
+    /// Give tests a copy of this ignored file, such as .env; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub copy: Vec<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -319,8 +332,14 @@ impl GlobalArgs {
 
 impl Build {
     pub fn options(&self) -> BuildOptions {
-        let Self { builder, jobs, land, test_command, unsandboxed } = self.clone();
-        BuildOptions { builder, jobs, land, test_command, unsandboxed }
+        let Self { builder, jobs, land, test_command, unsandboxed, .. } = self.clone();
+        let grants = Grants {
+            network: self.allow_network,
+            env: self.allow_env.clone(),
+            paths: self.allow_path.clone(),
+            copy: self.copy.clone(),
+        };
+        BuildOptions { builder, jobs, land, test_command, unsandboxed, grants }
     }
 }
 

@@ -14,11 +14,6 @@ pub fn state_folder() -> PathBuf {
     BaseDirs::new().map_or_else(home, of)
 }
 
-/// Where the user's programs keep their caches.
-pub fn cache_folder() -> PathBuf {
-    BaseDirs::new().map_or_else(home, |user| user.cache_dir().to_owned())
-}
-
 /// An environment variable that is set and not empty.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())

@@ -58,6 +58,11 @@ pub fn set_under_screen(is_shown: bool) {
     IS_UNDER_SCREEN.store(is_shown && io::stderr().is_terminal(), Ordering::Relaxed);
 }
 
+/// Masks `value` from now on.
+pub fn keep_secret(value: &str) {
+    lock().secrets.add(value);
+}
+
 pub fn folder() -> PathBuf {
     env::state_folder().join("logs")
 }

@@ -48,7 +48,11 @@ impl Secrets {
         if !name.split('_').any(|word| SECRET_WORDS.iter().any(|end| word.ends_with(end))) {
             return;
         }
-        for line in value.to_string_lossy().lines().filter(|line| line.len() >= SHORTEST) {
+        self.add(&value.to_string_lossy());
+    }
+
+    pub fn add(&mut self, value: &str) {
+        for line in value.lines().filter(|line| line.len() >= SHORTEST) {
             let as_json = serde_json::Value::from(line).to_string();
             self.values.extend([line.to_owned(), as_json[1..as_json.len() - 1].to_owned()]);
         }
@@ -56,14 +60,19 @@ impl Secrets {
         self.values.dedup();
     }
 
-    pub fn mask(&self, text: &str) -> String {
-        static SHAPED: LazyLock<Regex> = LazyLock::new(|| pattern(&SHAPES.join("|")));
+    pub fn mask_values<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut text = Cow::from(text);
         for value in &self.values {
             if text.contains(value) {
                 text = text.replace(value, MASK).into();
             }
         }
+        text
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        static SHAPED: LazyLock<Regex> = LazyLock::new(|| pattern(&SHAPES.join("|")));
+        let text = self.mask_values(text);
         let masked = |found: &regex::Captures<'_>| {
             let kept = found.iter().skip(1).flatten().next().map_or("", |lead| lead.as_str());
             format!("{kept}{MASK}")

@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::{Workspace, paths};
 use crate::sys::env::{home, variable};
+use crate::sys::sandbox::Grants;
 use crate::sys::text::list;
 use crate::sys::{Error, Hint, Result, files};
 use crate::workspace::voice::Voice;
@@ -79,6 +80,7 @@ pub struct Layer {
     pub efforts: BTreeMap<String, String>,
     /// Agent name to command line.
     pub programs: BTreeMap<String, Vec<String>>,
+    pub allow: Grants,
 }
 
 /// The keys that a repository may set. Its file holds others too, which belong to the ledger.
@@ -110,6 +112,7 @@ pub struct Settings {
     pub models: BTreeMap<String, String>,
     pub efforts: BTreeMap<String, String>,
     pub programs: BTreeMap<String, Vec<String>>,
+    pub allow: Grants,
 }
 
 impl Default for Settings {
@@ -149,6 +152,7 @@ impl Settings {
             bell: layers().find_map(|layer| layer.bell).unwrap_or(true),
             models: weakest_first().flat_map(|layer| layer.models.clone()).collect(),
             efforts: weakest_first().flat_map(|layer| layer.efforts.clone()).collect(),
+            allow: layers().map(|layer| layer.allow.clone()).fold(Grants::default(), Grants::and),
             programs: weakest_first().flat_map(|layer| layer.programs.clone()).collect(),
         }
     }

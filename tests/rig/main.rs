@@ -8,6 +8,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod confinement;
 mod control_room;
 mod cookoff;
 mod formatters;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 use shell_words::quote;
 
-use crate::sys::sandbox::{is_login, logins_in_environment};
+use crate::sys::sandbox::{Shell, is_login, logins_in_environment};
 use crate::sys::{env, files, log};
 
 const KEPT: [&str; 5] =
@@ -40,20 +40,38 @@ impl Account {
         KEPT.into_iter().filter_map(|key| Some((key, self.file.get(key)?)))
     }
 
+    pub fn denied_tools(&self) -> impl Iterator<Item = String> {
+        let rules = self.file["permissions"]["deny"].as_array().into_iter().flatten();
+        rules.filter_map(|rule| rule.as_str().map(str::to_owned))
+    }
+
     /// The variables that Claude Code gets and its commands must not.
     pub fn logins(&self) -> impl Iterator<Item = String> {
         logins_in_environment().chain(self.env.keys().filter(|name| is_login(name)).cloned())
     }
 
-    /// The user's own prelude, and then the end of every login.
+    /// Leaves only the variables of `shell`, whatever a start-up file has exported, and those of the
+    /// user's own prelude that are no login.
     ///
     /// `CLAUDE_CODE_SUBPROCESS_ENV_SCRUB` would hide them too, but leaves files in the worktree.
-    pub fn prelude_without_logins(&self) -> String {
+    pub fn prelude(&self, shell: &Shell) -> String {
+        let kept: Vec<_> = shell.variable_names().filter(|name| can_unset(name)).collect();
+        let clean = format!(
+            "for name in $(/usr/bin/env | sed -n 's/^\\([A-Za-z_][A-Za-z0-9_]*\\)=.*/\\1/p'); do \
+             case $name in {}|PWD|TMPDIR) ;; *) unset $name 2>/dev/null || :;; esac; done\n",
+            kept.join("|")
+        );
+        let set = shell
+            .variables
+            .iter()
+            .map(|(name, value)| format!("export {name}={}\n", quote(&value.to_string_lossy())));
         let own = self.env.get(PRELUDE).cloned().or_else(|| env::variable(PRELUDE));
         let own = own.map(|path| format!(". {}\n", quote(&path)));
-        let unset =
-            self.logins().filter(|name| can_unset(name)).map(|name| format!("unset {name}\n"));
-        own.into_iter().chain(unset).collect()
+        let unset = self
+            .logins()
+            .filter(|name| can_unset(name) && !shell.gets(name))
+            .map(|name| format!("unset {name}\n"));
+        [clean].into_iter().chain(set).chain(own).chain(unset).collect()
     }
 }
 

@@ -51,7 +51,8 @@ impl Claude {
             .env("CLAUDE_CODE_MAX_RETRIES", "2")
             .current_dir(&request.folder);
         let denied = |folder: PathBuf| format!("Read(/{}/**)", glob_literal(&folder));
-        let hidden: Vec<_> = request.hidden_folders().map(denied).collect();
+        let hidden: Vec<_> =
+            request.hidden_folders().map(denied).chain(account.denied_tools()).collect();
         let mut settings = json!({"permissions": {"deny": hidden}});
         if let Some(shell) = &request.shell {
             let (mode, tools) = if shell.may_edit {
@@ -69,10 +70,8 @@ impl Claude {
                 "--allowedTools",
                 "Bash",
             ]);
-            command
-                .args(["--append-system-prompt", request.role])
-                .envs(shell.variables.iter().cloned());
-            for name in account.logins().filter(|name| !can_unset(name)) {
+            command.args(["--append-system-prompt", request.role]);
+            for name in account.logins().chain(shell.withheld()).filter(|name| !can_unset(name)) {
                 command.env_remove(name);
             }
             settings["sandbox"] = sandbox(shell, &request.folder, account);
@@ -108,6 +107,8 @@ impl Agent for Claude {
     }
 
     async fn build_fault(&self, confined: bool) -> Option<Error> {
+        // On macOS it uses Seatbelt, which is always there.
+        let confined = confined && cfg!(target_os = "linux");
         let missing =
             ["bwrap", "socat"].into_iter().find(|tool| confined && which::which(tool).is_err())?;
         Some(
@@ -123,9 +124,8 @@ impl Agent for Claude {
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
         let account = request.shell.as_ref().map(|_| Account::read()).unwrap_or_default();
         let mut command = self.turn(request, &account);
-        // The sandbox's own rule for logins holds only while the sandbox is on.
-        let is_unconfined = request.shell.as_ref().is_some_and(|shell| !shell.is_confined());
-        let prelude = is_unconfined.then(|| prelude(&account, &request.hidden));
+        let prelude =
+            request.shell.as_ref().map(|shell| prelude(&account.prelude(shell), &request.hidden));
         let prelude = prelude.transpose().map_err(Failure::no_state_folder)?;
         command.envs(prelude.iter().map(|file| (PRELUDE, file.path())));
 
@@ -135,25 +135,32 @@ impl Agent for Claude {
     }
 }
 
-fn prelude(account: &Account, folder: &Path) -> io::Result<NamedTempFile> {
+fn prelude(script: &str, folder: &Path) -> io::Result<NamedTempFile> {
     let mut file = NamedTempFile::with_prefix_in("claude-", folder)?;
-    file.write_all(account.prelude_without_logins().as_bytes()).map(|()| file)
+    file.write_all(script.as_bytes()).map(|()| file)
 }
 
 fn sandbox(shell: &Shell, folder: &Path, account: &Account) -> Value {
-    let logins: Vec<_> =
-        account.logins().map(|name| json!({"name": name, "mode": "deny"})).collect();
+    let logins: Vec<_> = account
+        .logins()
+        .filter(|name| !shell.gets(name))
+        .map(|name| json!({"name": name, "mode": "deny"}))
+        .collect();
     let denied: Vec<_> = shell
         .git_files
         .iter()
         .map(AsRef::as_ref)
         .chain((!shell.may_edit).then_some(folder))
         .collect();
+    let readable =
+        [&shell.readable[..], &shell.caches, &shell.git_files, &[folder.to_owned()]].concat();
     json!({
         "enabled": shell.is_confined(),
         "failIfUnavailable": true,
         "allowUnsandboxedCommands": false,
-        "filesystem": {"allowWrite": shell.caches, "denyWrite": denied},
+        "filesystem": {"allowWrite": shell.caches, "denyWrite": denied, "denyRead": shell.hidden, "allowRead": readable},
+        // Without it, no test could open a port on macOS.
+        "network": {"allowLocalBinding": true},
         "credentials": {"envVars": logins},
     })
 }

@@ -126,23 +126,30 @@ impl Agent for Codex {
     }
 }
 
-/// Given with the turn: given with the thread, it would mark the repository as trusted for good.
 fn turn_policy(shell: &Shell) -> Option<Value> {
-    match (shell.is_confined(), shell.may_edit) {
-        (false, _) => Some(json!({"type": "dangerFullAccess"})),
-        (true, true) => Some(
-            json!({"type": "workspaceWrite", "writableRoots": shell.caches, "networkAccess": false, "excludeTmpdirEnvVar": is_in_temp(shell), "excludeSlashTmp": is_in_temp(shell)}),
-        ),
-        (true, false) => None,
+    (!shell.is_confined()).then(|| json!({"type": "dangerFullAccess"}))
+}
+
+/// Holds a specialist's commands to what `shell` allows.
+fn confine(config: &mut Value, shell: &Shell) {
+    config["permissions.jeff.filesystem"] = shell.codex_filesystem().into();
+    config["permissions.jeff.network.enabled"] = shell.has_network.into();
+    // Otherwise a thread that may write would mark the repository as trusted for good.
+    for folder in [&shell.tree, &shell.checkout] {
+        config["projects"][&*folder.to_string_lossy()] = json!({"trust_level": "untrusted"});
     }
+    for (name, value) in &shell.variables {
+        config[format!("shell_environment_policy.set.{name}")] = json!(value);
+    }
+    config["shell_environment_policy.include_only"] = shell.variable_names().collect();
+    // The user's start-up files would bring their variables back.
+    config["allow_login_shell"] = false.into();
+    config["features.shell_snapshot"] = false.into();
+    // jeff gives it the instructions as they were before any builder touched them.
+    config["project_doc_max_bytes"] = 0.into();
 }
 
-/// A builder's policy has no exceptions, so there it must do without the temp folder.
-fn is_in_temp(shell: &Shell) -> bool {
-    ["/tmp".into(), std::env::temp_dir()].iter().any(|temp| shell.git_files[1].starts_with(temp))
-}
-
-/// No write access to the project, with everything switched off that costs tokens or could run a program.
+/// No write access but what a shell allows, with everything switched off that costs tokens or could run a program.
 fn thread_config(request: &Request, user_config: &Value) -> Value {
     let mut config = json!({
         "default_permissions": "jeff",
@@ -152,31 +159,16 @@ fn thread_config(request: &Request, user_config: &Value) -> Value {
         "web_search": "disabled",
         "notify": [],
     });
-    for hidden in request.hidden_folders() {
-        config["permissions.jeff.filesystem"][&*hidden.to_string_lossy()] = "none".into();
-    }
     if let Some(shell) = &request.shell {
-        let access = &mut config["permissions.jeff.filesystem"];
-        access[":tmpdir"] = "write".into();
-        shell.caches.iter().for_each(|cache| access[&*cache.to_string_lossy()] = "write".into());
-        // Named outright, since they may lie under the temp folder.
-        for guarded in [&request.folder, &shell.git_files[1]] {
-            access[&*guarded.to_string_lossy()] = "read".into();
+        confine(&mut config, shell);
+    } else {
+        for hidden in request.hidden_folders() {
+            config["permissions.jeff.filesystem"][&*hidden.to_string_lossy()] = "none".into();
         }
-        let own_temp = shell
-            .caches
-            .last()
-            .filter(|_| is_in_temp(shell))
-            .map(|cache| ("TMPDIR", cache.clone()));
-        for (name, value) in shell.variables.iter().chain(&own_temp) {
-            config[format!("shell_environment_policy.set.{name}")] = json!(value);
+        // Emptied and not excluded, which would replace the user's own list.
+        for name in crate::sys::sandbox::logins_in_environment() {
+            config[format!("shell_environment_policy.set.{name}")] = "".into();
         }
-        // jeff gives it the instructions as they were before any builder touched them.
-        config["project_doc_max_bytes"] = 0.into();
-    }
-    // Emptied and not excluded, which would replace the user's own list.
-    for name in crate::sys::sandbox::logins_in_environment() {
-        config[format!("shell_environment_policy.set.{name}")] = "".into();
     }
     for feature in
         ["plugins", "hooks", "apps", "goals", "image_generation", "sleep_tool", "view_image"]

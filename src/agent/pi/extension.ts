@@ -12,7 +12,7 @@ interface Call {
     schema: tools.ToolDefinition["parameters"];
     hidden: string[];
     /** `wrapper` is shell text that runs the command behind it in the sandbox. */
-    shell: { wrapper: string; mayEdit: boolean } | null;
+    shell: { wrapper: string; mayEdit: boolean; isConfined: boolean } | null;
 }
 
 const call: Call = JSON.parse(process.env.JEFF_PI_CALL ?? "");
@@ -21,6 +21,7 @@ const folder = process.cwd();
 async function visible(path: string): Promise<string> {
     const real = await realpath(path);
     if (call.hidden.some((hidden) => `${real}/`.startsWith(`${hidden}/`))) throw new Error("This file is not for you to read.");
+    if (call.shell?.isConfined) execFileSync("/bin/sh", ["-c", `exec ${call.shell.wrapper} test -e "$0"`, real], { stdio: "ignore" });
     return real;
 }
 
@@ -41,7 +42,7 @@ const grep: ReturnType<typeof tools.createGrepToolDefinition> = {
 
 function registerShell(pi: tools.ExtensionAPI, wrapper: string, mayEdit: boolean): void {
     const spawnHook: tools.BashSpawnHook = ({ command, cwd, env }) => ({
-        command: `exec ${wrapper} bash -c "$JEFF_PI_COMMAND"`,
+        command: `exec env -u JEFF_PI_CALL -u JEFF_PI_COMMAND ${wrapper} bash -c "$JEFF_PI_COMMAND"`,
         cwd,
         env: { ...env, JEFF_PI_COMMAND: command },
     });

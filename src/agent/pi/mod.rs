@@ -49,9 +49,9 @@ impl Pi {
 
     fn turn(&self, request: &Request, state: &Path) -> Command {
         let shell = request.shell.as_ref().map(|shell| {
-            let wrapper = shell.closed_wrapper(&request.folder, &request.hidden);
+            let wrapper = shell.wrapper(&request.folder);
             let words = wrapper.iter().map(|word| word.to_string_lossy());
-            json!({"wrapper": shell_words::join(words), "mayEdit": shell.may_edit})
+            json!({"wrapper": shell_words::join(words), "mayEdit": shell.may_edit, "isConfined": shell.is_confined()})
         });
         let hidden: Vec<_> =
             request.hidden_folders().map(|path| path.display().to_string()).collect();

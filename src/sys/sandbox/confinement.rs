@@ -1,27 +1,29 @@
-//! Runs a project's commands so that they can write only to a worktree, temp and build caches.
+//! Decides what each of a project's commands may do, and runs those that are jeff's to run.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::sys::env;
-use crate::sys::git::AsyncGit;
-use crate::sys::process::{Child, ChildFault, Command};
-use crate::sys::sandbox::Shell;
+use super::copies::{self, Copies};
+use super::grants::Grants;
+use super::shell::{Confiner, Shell};
+use super::{advice, folders, variables};
+use crate::sys::git::{AsyncGit, places};
+use crate::sys::process::{Child, ChildFault, Command, capture};
+use crate::sys::secrets::Secrets;
+use crate::sys::text::digest;
 use crate::sys::transcript::Transcript;
-use crate::sys::{Error, Result};
-
-/// Where package managers keep downloads, below the home folder.
-const DOWNLOADS: [&str; 4] = [".cargo/registry", ".cargo/git", ".npm", "go/pkg/mod"];
-/// The same, below the user's cache folder.
-const CACHED_DOWNLOADS: [&str; 2] = ["pip", "uv"];
-/// Build output goes to a folder of the task's own, which a judge may write to as well.
-const OUTPUTS: [&str; 3] = ["CARGO_TARGET_DIR", "GOCACHE", "PYTHONPYCACHEPREFIX"];
+use crate::sys::{Error, Result, env, files, log};
 
 pub struct Confinement {
     /// `None` if the user has said `--unsandboxed`.
-    bubblewrap: Option<PathBuf>,
-    /// The user's checkout and git's own files, which may lie under the temp folder.
-    guarded: [PathBuf; 2],
+    confiner: Option<Confiner>,
+    checkout: PathBuf,
+    git_folder: PathBuf,
+    /// This project's packages. The user's own caches are never used.
+    downloads: PathBuf,
+    grants: Grants,
+    /// The values of granted variables and copied files.
+    secrets: Secrets,
     idle: Duration,
 }
 
@@ -42,83 +44,167 @@ pub struct Ran {
 
 impl Confinement {
     pub async fn prepare(root: &Path, unsandboxed: bool, idle: Duration) -> Result<Self> {
-        let bubblewrap = if unsandboxed { None } else { Some(Self::probe(idle).await?) };
+        let confiner = if unsandboxed { None } else { Some(find_confiner(idle).await?) };
         let common = root.join(AsyncGit(root).run(&["rev-parse", "--git-common-dir"]).await?);
-        Ok(Self { bubblewrap, guarded: [root.to_owned(), common], idle })
+        let name = digest(root.as_os_str().as_encoded_bytes());
+        let downloads = env::state_folder().join("downloads").join(&name[..12]);
+        files::create_private_folder(&downloads)?;
+        folders::link_cargo_settings(&downloads);
+        Ok(Self {
+            confiner,
+            checkout: root.to_owned(),
+            git_folder: common,
+            downloads,
+            grants: Grants::default(),
+            secrets: Secrets::default(),
+            idle,
+        })
     }
 
-    /// Finds bubblewrap, and sees it work.
-    pub async fn probe(idle: Duration) -> Result<PathBuf> {
-        let refuse = |why: &str| {
-            Error::new(format!("the tests that builders write cannot be confined: {why}"))
-                .with_hint(
-                    "On Linux, install bubblewrap and allow user namespaces. \
-                 Or accept the risk with --unsandboxed.",
-                )
-        };
-        let bubblewrap =
-            which::which("bwrap").map_err(|_| refuse("`bwrap` is not on your PATH"))?;
-        let root = PathBuf::from("/");
-        let guarded = [root.clone(), root.clone()];
-        let trial = Self { bubblewrap: Some(bubblewrap.clone()), guarded: guarded.clone(), idle };
-        let shell = Shell { git_files: guarded, ..trial.shell(&root, None, false) };
-        match trial.run("true", [&root, &root], &shell).await? {
-            Ran { code: 0, .. } => Ok(bubblewrap),
-            Ran { output, .. } => Err(refuse(&output)),
+    pub fn granting(mut self, mut grants: Grants) -> Result<Self> {
+        let mut values: Vec<_> = grants.env.iter().filter_map(|name| env::variable(name)).collect();
+        for name in &grants.copy {
+            let content = files::read_optional(&self.checkout.join(name))?.unwrap_or_default();
+            values.extend(copies::values(&String::from_utf8_lossy(&content)).map(str::to_owned));
         }
+        for value in &values {
+            self.secrets.add(value);
+            log::keep_secret(value);
+        }
+        for path in &mut grants.paths {
+            let in_home = path.strip_prefix("~").map(|rest| env::home().join(rest));
+            *path = in_home.unwrap_or_else(|_| self.checkout.join(&path));
+        }
+        Ok(Self { grants, ..self })
+    }
+
+    /// Sees that commands can be confined here.
+    pub async fn probe(idle: Duration) -> Result<()> {
+        find_confiner(idle).await.map(drop)
     }
 
     pub fn is_on(&self) -> bool {
-        self.bubblewrap.is_some()
+        self.confiner.is_some()
     }
 
-    /// What a command in `worktree` may do, whether jeff or an agent runs it.
-    pub fn shell(&self, worktree: &Path, cache: Option<&Path>, may_edit: bool) -> Shell {
-        let downloads = DOWNLOADS
-            .iter()
-            .map(|folder| env::home().join(folder))
-            .chain(CACHED_DOWNLOADS.map(|folder| env::cache_folder().join(folder)))
-            .filter(|folder| folder.is_dir());
-        let variables = cache
-            .iter()
-            .flat_map(|cache| OUTPUTS.map(|name| (name, cache.join(name.to_lowercase()))));
+    /// `text` without the values of granted variables and copied files.
+    pub fn mask(&self, text: &str) -> String {
+        self.secrets.mask_values(text).into_owned()
+    }
+
+    /// What a specialist's commands may do in `tree`.
+    pub fn shell(&self, tree: &Path, cache: &Path, may_edit: bool) -> Shell {
+        let mut shell = Shell { may_edit, ..self.shell_for(Purpose::Check, tree, cache) };
+        if !may_edit {
+            shell.caches.extend(folders::tool_caches(tree));
+        }
+        shell
+    }
+
+    fn shell_for(&self, purpose: Purpose, tree: &Path, cache: &Path) -> Shell {
+        let is_set_up = purpose == Purpose::SetUp;
+        let is_allowed = |name: &String| {
+            (variables::is_for_all(name)
+                || self.grants.env.contains(name)
+                || is_set_up && variables::is_for_set_up(name))
+                && (name == "HOME" || !variables::points_into(name, &self.checkout))
+        };
+        let search_path = variables::search_path(&self.checkout);
+        let scratch = if is_set_up { &self.downloads } else { cache };
+        let mut set = folders::caches(&self.downloads, scratch, cache);
+        set.push(("PATH", std::env::join_paths(&search_path).unwrap_or_default().into()));
+        // `pip install --user -e .` would lead to the user's code.
+        set.extend((!is_set_up).then(|| ("PYTHONNOUSERSITE", "1".into())));
+        let is_overridden =
+            |name: &String| set.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
+
+        let hidden = self.hidden();
+        let mut readable = folders::toolchains(&search_path);
+        readable.extend(is_set_up.then(folders::registry_settings).into_iter().flatten());
+        readable.retain(|path| {
+            !hidden.iter().any(|folder| folder.starts_with(path))
+                && !variables::lies_in(path, &self.checkout)
+        });
+        readable.extend(self.grants.paths.iter().cloned());
+        readable.extend((!is_set_up).then(|| self.downloads.clone()));
+        let real: Vec<_> = readable.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        readable.extend(real);
+        readable.retain(|path| path.exists() && hidden.iter().any(|above| path.starts_with(above)));
+        readable.sort();
+        readable.dedup_by(|inner, outer| inner.starts_with(outer));
+
         Shell {
-            may_edit,
-            bubblewrap: self.bubblewrap.clone(),
-            checkout: self.guarded[0].clone(),
-            caches: downloads.chain(cache.map(Path::to_owned)).collect(),
-            git_files: [worktree.join(".git"), self.guarded[1].clone()],
-            variables: variables.collect(),
+            tree: tree.to_owned(),
+            may_edit: true,
+            has_network: is_set_up || self.grants.network,
+            confiner: self.confiner.clone(),
+            checkout: self.checkout.clone(),
+            hidden,
+            readable,
+            caches: is_set_up
+                .then(|| self.downloads.clone())
+                .into_iter()
+                .chain([cache.to_owned()])
+                .collect(),
+            git_files: [tree.join(".git"), self.git_folder.clone()],
+            inherited: variables::names()
+                .filter(is_allowed)
+                .filter(|name| !is_overridden(name))
+                .collect(),
+            variables: set,
         }
     }
 
+    /// None of them lies in another.
+    fn hidden(&self) -> Vec<PathBuf> {
+        let sessions = PathBuf::from("/run/user");
+        let all = [
+            env::home(),
+            env::state_folder(),
+            places::all_places(),
+            self.checkout.clone(),
+            sessions,
+        ];
+        let real = all.iter().filter_map(|folder| folder.canonicalize().ok());
+        let mut hidden: Vec<_> = real.filter(|folder| folder.parent().is_some()).collect();
+        hidden.sort();
+        hidden.dedup_by(|inner, outer| inner.starts_with(outer));
+        hidden
+    }
+
     /// Runs `script` in `folder`, which is a checkout or lies in one. It may write to all of that
-    /// checkout, and to `cache`, which must exist and takes its build output.
+    /// checkout, and to `cache`, which must exist and takes its build output. A command that goes
+    /// silent for the idle limit has failed.
     pub async fn run_in(
         &self,
         script: &str,
         folder: &Path,
         cache: &Path,
-        _: Purpose,
+        purpose: Purpose,
     ) -> Result<Ran> {
-        let tree = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
-        self.run(script, [tree, folder], &self.shell(tree, Some(cache), true)).await
-    }
-
-    /// A command that goes silent for the idle limit has failed.
-    async fn run(&self, script: &str, [tree, folder]: [&Path; 2], shell: &Shell) -> Result<Ran> {
-        let wrapper = shell.wrapper(tree);
+        let is_top =
+            |above: &&Path| above.join(".git").exists() && above.parent() == cache.parent();
+        let tree = folder.ancestors().find(is_top).unwrap_or(folder);
+        let shell = self.shell_for(purpose, tree, cache);
+        // What set-up leaves is kept and shown to builders, so it gets no copies.
+        let names = if purpose == Purpose::Check { &self.grants.copy[..] } else { &[] };
+        let _copies = Copies::make(names, &self.checkout, tree).map_err(|error| {
+            Error::new(format!("a file could not be copied to {}: {error}", tree.display()))
+                .with_hint("Check the files that --copy names.")
+        })?;
+        let wrapper = shell.wrapper(folder);
         let mut command = Command::new(&wrapper[0]);
         command
             .args(&wrapper[1..])
             .args(["/bin/sh", "-c", &format!("exec 2>&1\n{script}")])
             .current_dir(folder);
 
-        let mut transcript = Transcript::begin();
+        let (mut transcript, keys) = (Transcript::begin(), Secrets::of_environment());
+        let mut push = |line: &str| transcript.push(&keys.mask_values(&self.mask(line)));
         let ended = async {
             let mut child = Child::run(command, String::new(), self.idle)?;
             while let Some(line) = child.line().await? {
-                transcript.push(&line);
+                push(&line);
             }
             child.exit().await
         };
@@ -129,8 +215,41 @@ impl Confinement {
             }
             Err(fault) => (1, format!("It {fault}, and was stopped.")),
         };
-        closing.lines().for_each(|line| transcript.push(line));
+        closing.lines().for_each(push);
         let output = transcript.finish();
-        Ok(Ran { code, output: if output.is_empty() { format!("exit {code}") } else { output } })
+        let output = if output.is_empty() { format!("exit {code}") } else { output };
+        let own_words = output.split("\nThe whole log is in ").next().unwrap_or_default();
+        Ok(match (code != 0).then(|| advice::for_failure(own_words, &shell)).flatten() {
+            Some(advice) => Ran { code, output: format!("{output}\n{advice}") },
+            None => Ran { code, output },
+        })
+    }
+}
+
+/// Finds the program, and sees it work.
+async fn find_confiner(idle: Duration) -> Result<Confiner> {
+    let uses_codex = cfg!(target_os = "macos")
+        || env::variable("JEFF_SANDBOX").is_some_and(|name| name == "codex");
+    let (name, trial, fix) = if uses_codex {
+        ("codex", "sandbox --", "Install Codex, whose sandbox needs no login")
+    } else {
+        (
+            "bwrap",
+            "--ro-bind / / --unshare-net --unshare-pid --proc /proc",
+            "Install bubblewrap and allow user namespaces",
+        )
+    };
+    let refuse = |why: String| {
+        Error::new(format!("the tests that builders write cannot be confined: `{name}` {why}"))
+            .with_hint(format!("{fix}. Or accept the risk with --unsandboxed."))
+    };
+    let program = which::which(name).map_err(|_| refuse("is not on your PATH".into()))?;
+    let mut command = Command::new(&program);
+    command.args(trial.split(' ')).args(["/bin/sh", "-c", ":"]);
+    match capture(command, String::new(), idle).await {
+        Ok((_, exit)) if !exit.status.success() => Err(refuse(exit.to_string())),
+        Ok(_) if uses_codex => Ok(Confiner::Codex(program)),
+        Ok(_) => Ok(Confiner::Bubblewrap(program)),
+        Err(fault) => Err(refuse(fault.to_string())),
     }
 }

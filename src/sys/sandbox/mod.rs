@@ -1,7 +1,14 @@
 //! Confines the commands that a model has written.
 
+mod advice;
 mod confinement;
+mod copies;
+mod folders;
+mod grants;
 mod shell;
+mod variables;
 
 pub use confinement::{Confinement, Purpose, Ran};
-pub use shell::{Shell, is_login, logins_in_environment};
+pub use grants::Grants;
+pub use shell::Shell;
+pub use variables::{is_login, logins_in_environment};

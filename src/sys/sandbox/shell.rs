@@ -1,94 +1,176 @@
-//! What the commands of a builder or judge may do, and the sandbox that holds them to it.
+//! What one command may do, and the words that hold it to that.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-/// Beside every variable whose name ends in `_API_KEY`.
-const LOGINS: [&str; 10] = [
-    "ANTHROPIC_AUTH_TOKEN",
-    "ANTHROPIC_OAUTH_TOKEN",
-    "AWS_BEARER_TOKEN_BEDROCK",
-    "AWS_SECRET_ACCESS_KEY",
-    "AWS_SESSION_TOKEN",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-    "COPILOT_GITHUB_TOKEN",
-    "GH_TOKEN",
-    "GITHUB_TOKEN",
-    "HF_TOKEN",
-];
+use serde_json::{Map, Value};
+
+use super::variables;
+
+/// The program that confines the commands which no agent's own sandbox does.
+#[derive(Debug, Clone)]
+pub enum Confiner {
+    Bubblewrap(PathBuf),
+    /// `codex sandbox`, which is Seatbelt on macOS.
+    Codex(PathBuf),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Access {
+    None,
+    Read,
+    Write,
+}
 
 #[derive(Debug, Clone)]
 pub struct Shell {
-    /// Whether they may write to the working folder.
+    /// The checkout that it works in.
+    pub tree: PathBuf,
+    /// Whether it may write there.
     pub may_edit: bool,
+    pub has_network: bool,
     /// `None` if the user has said `--unsandboxed`.
-    pub bubblewrap: Option<PathBuf>,
-    /// The user's own checkout, which may lie under the temp folder.
+    pub(super) confiner: Option<Confiner>,
+    /// The user's own checkout.
     pub checkout: PathBuf,
-    /// The folders that they may write to, beside temp. The last is the task's own.
+    /// Folders that it cannot see into, but for what the next three name.
+    pub hidden: Vec<PathBuf>,
+    pub readable: Vec<PathBuf>,
+    /// The folders that it may write to, beside temp.
     pub caches: Vec<PathBuf>,
     /// The worktree's `.git` and what it points to. Whoever writes there can make git run anything.
     pub git_files: [PathBuf; 2],
+    /// The user's variables that it gets.
+    pub inherited: Vec<String>,
+    /// Those that jeff sets.
     pub variables: Vec<(&'static str, PathBuf)>,
 }
 
 impl Shell {
     pub fn is_confined(&self) -> bool {
-        self.bubblewrap.is_some()
+        self.confiner.is_some()
     }
 
-    /// The words to put before a command that runs in `folder`.
-    pub fn wrapper(&self, folder: &Path) -> Vec<OsString> {
-        let mut words = self.environment();
-        let Some(bubblewrap) = &self.bubblewrap else { return words };
-        words.push(bubblewrap.into());
-        words.extend(
-            "--ro-bind / / --dev /dev --unshare-pid --proc /proc --die-with-parent"
-                .split(' ')
-                .map(OsString::from),
-        );
-
-        // A later mount lies over an earlier one.
-        let mut mount =
-            |how: &str, path: &Path| words.extend([how.into(), path.into(), path.into()]);
-        mount("--bind-try", Path::new("/tmp"));
-        mount("--bind-try", &std::env::temp_dir());
-        mount("--ro-bind", &self.checkout);
-        mount("--ro-bind-try", &crate::sys::git::places::all_places());
-        mount("--ro-bind", &self.git_files[1]);
-        let writable =
-            self.caches.iter().map(PathBuf::as_path).chain(self.may_edit.then_some(folder));
-        writable.for_each(|path| mount("--bind", path));
-        mount("--ro-bind", &self.git_files[0]);
-        words
+    pub fn variable_names(&self) -> impl Iterator<Item = &str> {
+        let set = self.variables.iter().map(|(name, _)| *name);
+        self.inherited.iter().map(String::as_str).chain(set)
     }
 
-    /// The same for an agent's own commands, which get no network and do not see `hidden`.
-    pub fn closed_wrapper(&self, folder: &Path, hidden: &Path) -> Vec<OsString> {
-        let mut words = self.wrapper(folder);
-        if self.is_confined() {
-            words.extend(["--unshare-net".into(), "--tmpfs".into(), hidden.into()]);
+    pub fn gets(&self, name: &str) -> bool {
+        self.variable_names().any(|given| given == name)
+    }
+
+    /// The user's variables that it does not get.
+    pub fn withheld(&self) -> impl Iterator<Item = String> {
+        variables::names().filter(|name| !self.gets(name))
+    }
+
+    pub(super) fn hides(&self, path: &Path) -> bool {
+        let nearest = self.rules().into_iter().rfind(|(above, _)| path.starts_with(above));
+        self.is_confined() && nearest.is_some_and(|(_, access)| access == Access::None)
+    }
+
+    /// Outermost first, so that a later rule lies over an earlier one.
+    fn rules(&self) -> Vec<(PathBuf, Access)> {
+        let each = |paths: &[PathBuf], access| -> Vec<_> {
+            paths.iter().map(|path| (path.clone(), access)).collect()
+        };
+        let mut rules = [
+            each(&["/tmp".into(), std::env::temp_dir()], Access::Write),
+            each(&self.hidden, Access::None),
+            each(&self.readable, Access::Read),
+            vec![(self.tree.clone(), if self.may_edit { Access::Write } else { Access::Read })],
+            each(&self.caches, Access::Write),
+            each(&self.git_files, Access::Read),
+        ]
+        .concat();
+        rules.retain(|(path, _)| path.exists());
+        rules.sort_by_key(|(path, _)| path.components().count());
+        rules
+    }
+
+    /// The rules as the `filesystem` table of one of Codex's permission profiles.
+    pub fn codex_filesystem(&self) -> Map<String, Value> {
+        let mut table = Map::from_iter([(":root".to_owned(), "read".into())]);
+        let real = |(path, access): (PathBuf, _)| (path.canonicalize().unwrap_or(path), access);
+        let rules: Vec<_> = self.rules().into_iter().map(real).collect();
+        let open = rules.iter().filter(|(_, access)| *access != Access::None);
+        let open: Vec<_> = open.map(|(path, _)| path.as_path()).collect();
+        let spelled_out = rules.iter().flat_map(|(path, access)| match access {
+            Access::None => hide_around(path, &open),
+            Access::Read | Access::Write => vec![(path.clone(), *access)],
+        });
+        for (path, access) in spelled_out {
+            let word = match access {
+                Access::None => "none",
+                Access::Read => "read",
+                Access::Write => "write",
+            };
+            table.insert(path.to_string_lossy().into_owned(), word.into());
         }
+        table
+    }
+
+    /// The words to put before a command that runs in `folder`. No value of the user's is among
+    /// them, since a command line shows to everyone.
+    pub fn wrapper(&self, folder: &Path) -> Vec<OsString> {
+        let mut words = match &self.confiner {
+            None => Vec::new(),
+            Some(Confiner::Bubblewrap(program)) => self.bubblewrap(program, folder),
+            Some(Confiner::Codex(program)) => self.codex(program, folder),
+        };
+        let unset = self.withheld().flat_map(|name| ["-u".into(), name.into()]);
+        // Outside the sandbox, whose first process would otherwise still hold them.
+        words.splice(..0, ["/usr/bin/env".into()].into_iter().chain(unset));
+        words.push("/usr/bin/env".into());
+        let set =
+            |(name, path): &(&str, PathBuf)| [name.as_ref(), path.as_os_str()].join("=".as_ref());
+        words.extend(self.variables.iter().map(set));
         words
     }
 
-    fn environment(&self) -> Vec<OsString> {
-        let unset = logins_in_environment().flat_map(|name| ["-u".into(), name.into()]);
-        let set = self
-            .variables
-            .iter()
-            .map(|(name, path)| [name.as_ref(), path.as_os_str()].join("=".as_ref()));
-        ["/usr/bin/env".into()].into_iter().chain(unset).chain(set).collect()
+    fn bubblewrap(&self, program: &Path, folder: &Path) -> Vec<OsString> {
+        let always = "--ro-bind / / --dev /dev --unshare-pid --proc /proc --die-with-parent \
+                      --cap-drop ALL";
+        let mut words = vec![program.into()];
+        words.extend(always.split(' ').map(OsString::from));
+        words.extend((!self.has_network).then(|| "--unshare-net".into()));
+        for (path, access) in self.rules() {
+            let path = OsString::from(path);
+            words.extend(match access {
+                Access::None => vec!["--tmpfs".into(), path],
+                Access::Read => vec!["--ro-bind".into(), path.clone(), path],
+                Access::Write => vec!["--bind".into(), path.clone(), path],
+            });
+        }
+        words.extend(["--chdir".into(), folder.into()]);
+        words
+    }
+
+    fn codex(&self, program: &Path, folder: &Path) -> Vec<OsString> {
+        let entry = |(path, access): (String, Value)| format!("{}={access}", Value::from(path));
+        let entries: Vec<_> = self.codex_filesystem().into_iter().map(entry).collect();
+        let profile = format!(
+            "permissions.jeff={{filesystem={{{}}},network={{enabled={}}}}}",
+            entries.join(","),
+            self.has_network
+        );
+        let mut words = vec![program.into()];
+        words.extend(["sandbox", "-P", "jeff", "-c", &profile, "-C"].map(OsString::from));
+        words.extend([folder.into(), "--".into()]);
+        words
     }
 }
 
-/// Kept from commands that a model wrote, whose output goes into prompts and the ledger.
-pub fn is_login(name: &str) -> bool {
-    name.ends_with("_API_KEY") || LOGINS.contains(&name)
-}
-
-pub fn logins_in_environment() -> impl Iterator<Item = String> {
-    std::env::vars_os()
-        .filter_map(|(name, _)| name.into_string().ok())
-        .filter(|name| is_login(name))
+/// Codex cannot show a folder inside one that it hides, so all that lies beside the way is hidden.
+fn hide_around(path: &Path, open: &[&Path]) -> Vec<(PathBuf, Access)> {
+    if open.contains(&path) || path.is_symlink() {
+        return Vec::new();
+    }
+    if !open.iter().any(|inner| inner.starts_with(path)) {
+        return vec![(path.to_owned(), Access::None)];
+    }
+    let entries = path.read_dir().into_iter().flatten().flatten();
+    let inside = entries.flat_map(|entry| hide_around(&entry.path(), open));
+    [(path.to_owned(), Access::Read)].into_iter().chain(inside).collect()
 }

@@ -1,0 +1,90 @@
+//! What commands can reach, tried on the rig's own home folder and mock.
+
+use serde_json::json;
+
+use crate::harness::Rig;
+use crate::support::Project;
+
+/// Prints one word for each thing that it reaches.
+const PROBE: &str = r#"
+echo "reached:$(cat ~/diary "$(cat where)/private" .env 2>/dev/null | tr -d '\n')$SHOP_URL$(
+  bash -c ': < /dev/tcp/127.0.0.1/18080' 2>/dev/null && echo network)."
+"#;
+
+fn rig() -> Rig {
+    let project = Project::with_tasks(&[]);
+    project.write("probe.sh", PROBE);
+    project.write("where", project.root.to_str().unwrap());
+    project.write(".gitignore", ".env\nprivate\n");
+    project.commit("add a probe");
+    project.write("private", "checkout");
+    project.write(".env", "WORD=from-the-file\n");
+    project.write("../rig/home/diary", "home");
+    project
+        .cook(&["add", "Add double", "--body", "`tools/double.sh 4` prints `8`, which is `x * 2`."])
+        .ok();
+    project.cook(&["lock", "1"]).ok();
+    Rig::new(project).with(&["--env", "SHOP_URL=from-the-variable"])
+}
+
+fn specialists_reach_nothing(builder: &str) {
+    let rig = rig();
+    let work = "mkdir tools; echo 'echo 8' > tools/double.sh; echo builder $(sh probe.sh)";
+    rig.rules(json!([
+        {"match": "# Your job: implement", "steps": [{"shell": work}]},
+        {"match": "# Your job: audit", "steps": [{"shell": "echo judge $(sh probe.sh)"}]},
+    ]));
+    let ran = rig.run(&format!("cook 1 --builder {builder}; cat ~/.codex/config.toml"));
+    let heard = json!(rig.requests()).to_string();
+    let outputs: Vec<_> = heard
+        .match_indices("reached:")
+        .chain(heard.match_indices("bwrap:"))
+        .map(|(at, _)| heard[at..].chars().take(120).collect::<String>())
+        .collect();
+    assert!(
+        heard.contains("builder reached:.") && heard.contains("judge reached:."),
+        "{outputs:?}{}{}",
+        ran.out,
+        ran.err
+    );
+    assert!(!ran.prints("Landed:").out.contains("trust_level"));
+}
+
+#[test]
+fn claudes_commands_reach_nothing_of_the_users() {
+    specialists_reach_nothing("claude");
+}
+
+#[test]
+fn codexs_commands_reach_nothing_of_the_users() {
+    specialists_reach_nothing("codex");
+}
+
+#[test]
+fn pis_commands_reach_nothing_of_the_users() {
+    specialists_reach_nothing("pi");
+}
+
+fn a_suite_reaches_what_is_granted(sandbox: &str) {
+    let rig = rig();
+    let build = |suite: &str, flags: &str| {
+        rig.run(&format!(
+            "JEFF_SANDBOX={sandbox} cook 1 --builder codex --test-command '{suite}; false' {flags}"
+        ))
+    };
+    build("sh probe.sh; echo SHOP_URL is unset", "")
+        .prints("reached:.")
+        .prints("--allow-env SHOP_URL");
+    build("sh probe.sh", "--allow-network --allow-env SHOP_URL --allow-path ~/diary --copy .env")
+        .prints("reached:homeWORD=[masked][masked]network.");
+}
+
+#[test]
+fn a_suite_reaches_only_what_is_granted() {
+    a_suite_reaches_what_is_granted("bubblewrap");
+}
+
+#[test]
+fn so_does_a_suite_in_the_sandbox_that_macos_uses() {
+    a_suite_reaches_what_is_granted("codex");
+}
