@@ -15,5 +15,6 @@ mod formatters;
 mod harness;
 mod pipeline;
 mod plugins;
+mod projects;
 mod readme;
 mod tickets;
