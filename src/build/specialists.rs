@@ -138,7 +138,7 @@ impl<'a> Specialists<'a> {
     /// Returns how often that has been needed.
     async fn undo_edits(&self, checkpoint: &str) -> Result<u32> {
         let mut edits = self.edits.lock().await;
-        if self.worktree.differs_from(checkpoint).await? {
+        if self.worktree.was_edited(checkpoint).await? {
             *edits += 1;
             self.worktree.restore(checkpoint).await?;
         }

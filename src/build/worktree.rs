@@ -130,6 +130,21 @@ impl Worktree {
         Ok(git.commit("HEAD").await?.as_deref() != Some(commit) || git.is_dirty().await?)
     }
 
+    /// The same but for new files that are empty. Claude's sandbox mounts over such files while a
+    /// command runs, and another judge may be looking meanwhile.
+    pub async fn was_edited(&self, commit: &str) -> Result<bool> {
+        if !self.differs_from(commit).await? {
+            return Ok(false);
+        }
+        let git = self.git();
+        let has_content = |path: &PathBuf| {
+            self.path().join(path).symlink_metadata().is_ok_and(|file| file.len() > 0)
+        };
+        Ok(git.commit("HEAD").await?.as_deref() != Some(commit)
+            || !git.run(&["status", "--porcelain", "--untracked-files=no"]).await?.is_empty()
+            || git.untracked().await?.iter().any(has_content))
+    }
+
     /// The first committed file that has been changed since it was restored.
     pub async fn first_edit(&self) -> Result<Option<PathBuf>> {
         self.checkout.first_edit().await

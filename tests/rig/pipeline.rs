@@ -222,7 +222,13 @@ fn the_line_builds_and_asks_before_it_is_left() {
         .shows("implement: writing tools/double.sh");
     screen.shows("review: running").press("q").shows("Leave?").press("n!").shows("B build all");
     rig.rules(json!([]));
-    screen.press("B").shows("✓ landed").press("q").exits(0).shows("Landed:");
+    screen
+        .press("B")
+        .shows("✓ landed")
+        .shows("no build is running")
+        .press("q")
+        .exits(0)
+        .shows("Landed:");
 }
 
 #[test]

@@ -19,6 +19,7 @@ macro_rules! rows {
 
 // The builders take turns, since every row with each would take twice as long.
 rows! {
+    npm_with_claude: "npm claude",
     an_npm_workspace_with_codex: "workspace codex",
     pnpm_with_typescript_vitest_and_eslint_with_codex: "pnpm codex",
     uv_with_an_active_editable_install_and_no_sandbox: "uv codex --unsandboxed",
