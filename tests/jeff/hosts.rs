@@ -174,6 +174,7 @@ fn only_a_lock_confirms_a_task_and_its_test_command_is_named_once() {
     let project = Project::with_tasks(&[]);
     project.write(".jeff/config.json", r#"{"active": true}"#);
     project.cook(&["add", "Add fig"]).ok();
+    project.commit("Add a task");
     let agents = project.staff(|call, _| {
         (call.role() == "capture").then(|| changed(call, "", json!({"questions": ["Ripe?"]})))
     });
