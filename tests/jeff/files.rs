@@ -130,6 +130,15 @@ fn a_linked_state_folder_is_refused() {
 }
 
 #[test]
+fn an_empty_git_folder_is_no_checkout() {
+    let project = Project::with_spec(EXAMPLE);
+    std::fs::remove_dir_all(project.path(".git")).unwrap();
+    std::fs::create_dir(project.outside.join(".git")).unwrap();
+    project.run(&["cookoff", "spec.md", "--offline", "--to-tickets=local"]).ok();
+    assert!(project.path(".jeff/tasks").exists());
+}
+
+#[test]
 fn a_cookoff_is_found_from_any_folder() {
     let project = Project::new();
     project.write("docs/spec.md", EXAMPLE);

@@ -8,7 +8,9 @@ use crate::sys::{Result, files};
 
 /// The top of the checkout that holds `path`. Needs no `git` program.
 pub fn top_level(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists())
+    // A sandbox may leave an empty `.git` in a folder that it has guarded, such as /tmp.
+    path.ancestors()
+        .find(|folder| folder.join(".git").is_file() || folder.join(".git/HEAD").exists())
 }
 
 /// Whether git ignores `file`. In a checkout where git cannot tell, it counts as ignored.
