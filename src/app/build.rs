@@ -1,6 +1,7 @@
 //! Checks that a build can work, and chooses its tasks.
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 
 use super::tasks::lock_pending;
 use crate::agent::{self, Identity};
@@ -29,6 +30,10 @@ pub struct BuildOptions {
     pub grants: Grants,
 }
 
+pub(super) async fn is_repository_with_commit(root: &Path) -> Result<bool> {
+    Ok(git::top_level(root) == Some(root) && AsyncGit(root).commit("HEAD").await?.is_some())
+}
+
 /// Everything that can be refused is refused here, before the first call.
 pub async fn prepare(
     store: Store,
@@ -37,7 +42,7 @@ pub async fn prepare(
 ) -> Result<BuildSetup> {
     let (root, git) = (store.root(), AsyncGit(store.root()));
     let refuse = |cause: &str, step: &str| Error::new(cause).with_hint(step);
-    if git::top_level(root) != Some(root) || git.commit("HEAD").await?.is_none() {
+    if !is_repository_with_commit(root).await? {
         return Err(refuse(
             "a build needs a git repository with a commit",
             "Run `git init`, and commit.",

@@ -3,10 +3,10 @@
 use futures_util::future::join_all;
 use serde::Serialize;
 
+use super::build::is_repository_with_commit;
 use crate::agent::{self, Identity};
 use crate::build::toolchain::Toolchain;
 use crate::build::trial::Trial;
-use crate::sys::git::{self, AsyncGit};
 use crate::sys::sandbox::Confinement;
 use crate::sys::{Error, Hint, log};
 use crate::tasks::store::Store;
@@ -68,7 +68,7 @@ async fn project_checks(
     starting: impl Fn(),
 ) -> Result<Vec<Check>, Error> {
     let root = store.root();
-    if git::top_level(root) != Some(root) || AsyncGit(root).commit("HEAD").await?.is_none() {
+    if !is_repository_with_commit(root).await? {
         return Ok(Vec::new());
     }
     let set = store.test_command()?.or(store.unproven_test_command()?);

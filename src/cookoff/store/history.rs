@@ -21,9 +21,7 @@ pub fn merge_parents(path: &Path) -> Vec<String> {
     } else {
         ["HEAD^2", "HEAD^1"]
     };
-    let version = |commit: &str| {
-        git.run(["cat-file", "blob", &format!("{commit}:./{}", name.display())]).ok()
-    };
+    let version = |commit: &str| version_at(git, commit, &name.to_string_lossy());
     let versions: Vec<_> = parents.into_iter().filter_map(version).collect();
     // If only one side changed it, git has taken that side whole, with any revert in it.
     let base = git.run(["merge-base", parents[0], parents[1]]).ok().and_then(|base| version(&base));
@@ -59,8 +57,10 @@ pub fn latest_versions(path: &Path) -> Vec<String> {
         &name,
     ];
     let commits = git.run(log).unwrap_or_default();
-    commits
-        .lines()
-        .filter_map(|commit| git.run(["cat-file", "blob", &format!("{commit}:./{name}")]).ok())
-        .collect()
+    commits.lines().filter_map(|commit| version_at(git, commit, &name)).collect()
+}
+
+/// The text that `commit` has for the file `name` in git's folder.
+fn version_at(git: Git<'_>, commit: &str, name: &str) -> Option<String> {
+    git.run(["cat-file", "blob", &format!("{commit}:./{name}")]).ok()
 }
