@@ -1,5 +1,6 @@
 //! Finds the project's root.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::paths;
@@ -34,7 +35,10 @@ impl Workspace {
             return Ok(Self { root: named.canonicalize().cannot("find", &named)? });
         }
         let checkout = folders.iter().find_map(|folder| git::top_level(folder));
-        let marked = || folders[0].ancestors().find(|folder| folder.join(paths::STATE).is_dir());
+        let marked = || {
+            let mut above = folders[0].ancestors().take_while(|folder| !is_shared(folder));
+            above.find(|folder| folder.join(paths::STATE).is_dir())
+        };
         Ok(Self { root: checkout.or_else(marked).unwrap_or(last_resort).to_owned() })
     }
 
@@ -54,6 +58,12 @@ impl Workspace {
         files::ignore_in_git(&self.root.join(paths::LOCAL))?;
         Ok(folder)
     }
+}
+
+/// Anyone can leave a `.jeff` in a folder such as /tmp, so it marks no project below.
+fn is_shared(folder: &Path) -> bool {
+    const STICKY: u32 = 0o1000;
+    folder.metadata().is_ok_and(|about| about.mode() & STICKY != 0)
 }
 
 fn working_folder() -> Result<PathBuf> {

@@ -139,6 +139,18 @@ fn an_empty_git_folder_is_no_checkout() {
 }
 
 #[test]
+fn a_state_folder_that_anyone_could_have_left_marks_no_project() {
+    let project = Project::with_spec(EXAMPLE);
+    std::fs::remove_dir_all(project.path(".git")).unwrap();
+    std::fs::create_dir(project.outside.join(".jeff")).unwrap();
+    let like_tmp = std::os::unix::fs::PermissionsExt::from_mode(0o1777);
+    std::fs::set_permissions(&project.outside, like_tmp).unwrap();
+    project.run(&["cookoff", "spec.md", "--offline", "--to-tickets=local"]).ok();
+    assert!(project.path(".jeff/tasks").exists());
+    assert!(!project.outside.join(".jeff/tasks").exists());
+}
+
+#[test]
 fn a_cookoff_is_found_from_any_folder() {
     let project = Project::new();
     project.write("docs/spec.md", EXAMPLE);
