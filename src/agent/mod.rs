@@ -6,6 +6,7 @@ mod captures;
 mod claude;
 mod codex;
 mod companion;
+mod cost;
 mod failure;
 mod find;
 mod fuzz;
@@ -17,6 +18,7 @@ mod structured;
 mod usage;
 
 pub use call::{Agent, Reply, Request, Signal, Thread};
+pub use cost::Cost;
 pub use failure::Failure;
 pub use find::{Identity, built_in_names, can_take, find};
 pub use fuzz::replay;

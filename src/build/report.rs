@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::agent::Usage;
+use crate::agent::{Cost, Usage};
 use crate::sys::{Error, Hint};
 use crate::tasks::TaskId;
 
@@ -55,7 +55,9 @@ pub struct BuildReport {
     pub unmerged: Vec<String>,
     /// Such as a flaky suite.
     pub warnings: Vec<String>,
+    /// The total of `cost`.
     pub usage: Usage,
+    pub cost: Cost,
     pub interrupted: bool,
 }
 

@@ -1,6 +1,6 @@
 //! Starts each task once it can start, and collects how they end.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -12,6 +12,7 @@ use super::log::TaskReporter;
 use super::shared::SharedState;
 use super::worktree::BUILDS;
 use super::{BuildProgress, BuildReport, BuildSetup, Land, TaskOutcome, TaskReport, job, rules};
+use crate::agent::Cost;
 use crate::sys::git::AsyncGit;
 use crate::sys::text::list;
 use crate::sys::{Error, Result, files};
@@ -35,7 +36,7 @@ pub async fn build(
         let wanted = wanted.clone();
         setup.store.edit(move |writer| keep_off_trunk(writer, &wanted)).await?;
     }
-    let shared = &SharedState::default();
+    let (shared, began) = (&SharedState::default(), Instant::now());
     let (mut jobs, mut running, mut tasks) = (FuturesUnordered::new(), Vec::new(), Vec::new());
     let store = loop {
         let store = setup.store.list()?;
@@ -91,12 +92,14 @@ pub async fn build(
             "refs/heads/jeff/",
         ])
         .await?;
+    let cost = Cost { seconds: began.elapsed().as_secs(), ..shared.spending.cost() };
     Ok(BuildReport {
         trunk: setup.trunk.clone(),
         unmerged: unmerged.lines().map(str::to_owned).collect(),
         tasks,
         warnings: shared.warnings.take(),
-        usage: shared.spending.usage(),
+        usage: cost.total(),
+        cost,
         interrupted: enough.is_cancelled(),
     })
 }

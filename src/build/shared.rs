@@ -1,18 +1,18 @@
 //! What the jobs of one build share.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use tokio::sync::{Mutex, RwLock};
 
 use super::gate::slots::GateSlots;
-use crate::agent::Usage;
+use crate::agent::{Cost, Usage};
 use crate::sys::{Error, Hint, Result};
 
 /// The tokens that are spent, and whether another call may start.
 #[derive(Default)]
 pub struct Spending {
-    usage: Cell<Usage>,
+    cost: RefCell<Cost>,
     refusal: RefCell<Option<Error>>,
     /// Shared from the end of a call until its reply is on disk, so that a stop can wait for that.
     pub unsaved: RwLock<()>,
@@ -35,16 +35,16 @@ pub struct SharedState {
 }
 
 impl Spending {
-    pub fn usage(&self) -> Usage {
-        self.usage.get()
+    pub fn cost(&self) -> Cost {
+        self.cost.borrow().clone()
     }
 
-    pub fn add(&self, more: Usage) {
-        self.usage.update(|total| total + more);
+    pub fn add(&self, agent: &str, more: Usage) {
+        self.cost.borrow_mut().add(agent, more);
     }
 
     pub fn allow_call(&self, budget: Option<u64>) -> Result<()> {
-        if let Some(budget) = budget.filter(|budget| self.usage().tokens() >= *budget) {
+        if let Some(budget) = budget.filter(|budget| self.cost().total().tokens() >= *budget) {
             let spent = Error::new(format!("the budget of {budget} tokens is spent"));
             self.refusal.borrow_mut().get_or_insert(spent.with_hint(Hint::retry_after("")));
         }

@@ -1,6 +1,7 @@
 //! Asks fresh specialists for one task, and keeps their replies on disk.
 
 use std::cell::{Cell, RefCell};
+use std::time::Instant;
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -165,11 +166,11 @@ impl<'a> Specialists<'a> {
             hidden: self.worktree.replies(),
             shell: Some(self.setup.confinement.shell(folder, &cache, role.edits())),
         };
-        let usage = Cell::new(Usage::default());
+        let (usage, began) = (Cell::new(Usage::default()), Instant::now());
         let listen = |signal| match signal {
             Signal::Spent(more) => {
                 usage.update(|total| total + more);
-                self.spending.add(more);
+                self.spending.add(&identity.name, more);
             }
             Signal::Activity(activity) => {
                 self.reporter.note(format!("{}: {activity}", role.name()))
@@ -191,6 +192,7 @@ impl<'a> Specialists<'a> {
             model: answered.model,
             effort: identity.effort.clone(),
             usage: usage.get(),
+            seconds: began.elapsed().as_secs(),
             other: Unknown::new(),
         };
         Ok((answered.value, call))

@@ -3,11 +3,10 @@
 use super::output::hanging;
 use super::{errors, report};
 use crate::build::{BuildReport, TaskOutcome, TaskReport};
-use crate::sys::text::{compact, count};
 use crate::workspace::voice::{Phrase, Voice};
 
 pub fn summary(
-    BuildReport { trunk, tasks, unmerged, warnings, usage, .. }: &BuildReport,
+    BuildReport { trunk, tasks, unmerged, warnings, cost, .. }: &BuildReport,
     voice: Voice,
 ) -> String {
     let mut groups = <[Vec<String>; 4]>::default();
@@ -49,10 +48,6 @@ pub fn summary(
     } else {
         ""
     };
-    let spent = format!(
-        "{}, {} tokens.{again}",
-        count(usage.calls as usize, "call"),
-        compact(usage.tokens())
-    );
+    let spent = format!("{cost}{again}");
     report::paragraphs(groups.chain(warnings.iter().cloned()).chain(branches).chain([spent]))
 }

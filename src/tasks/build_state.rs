@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{TaskId, Unknown};
-use crate::agent::{Identity, Usage};
+use crate::agent::{Cost, Identity, Usage};
 
 /// The ticket that a task was made from.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -63,8 +63,18 @@ pub struct SpecialistCall {
     pub model: Option<String>,
     pub effort: Option<String>,
     pub usage: Usage,
+    /// How long it worked. A wait for its service is no part of that.
+    #[serde(default)]
+    pub seconds: u64,
     #[serde(flatten)]
     pub other: Unknown,
+}
+
+impl SpecialistCall {
+    /// Costs add up: `calls.iter().map(SpecialistCall::cost).sum()`.
+    pub fn cost(&self) -> Cost {
+        Cost { agents: [(self.agent.clone(), self.usage)].into(), seconds: self.seconds }
+    }
 }
 
 /// A commit that the task comes after, and that landed beside the trunk.

@@ -206,7 +206,7 @@ fn a_usage_limit_stops_the_build_and_resuming_repeats_nothing() {
     rig.rules(json!([{"match": "# Your job: audit", "status": 429, "code": "usage_limit_reached", "headers": headers}]));
     rig.run("cook all --builder codex").exits(1).prints("resets at 00:00 UTC");
     rig.rules(json!([]));
-    rig.run("cook all").ok().prints("Landed:").prints("1 call, ");
+    rig.run("cook all").ok().prints("Landed:").prints("1 call");
 }
 
 #[test]

@@ -18,6 +18,9 @@ pub struct ClaudeReader {
     /// The kind of the last API error, and when its limit resets.
     error: Option<String>,
     resets: Option<i64>,
+    /// What has been signalled, of the whole turn and of the message that is being written.
+    counted: Usage,
+    counted_of_message: Usage,
 }
 
 impl ClaudeReader {
@@ -44,9 +47,8 @@ impl ClaudeReader {
             }
             ("rate_limit_event", _) => self.resets = event["rate_limit_info"]["resetsAt"].as_i64(),
             ("result", _) => {
-                let input =
-                    ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-                signals(Signal::Spent(Usage::reported(&event["usage"], &input, "output_tokens")));
+                let total = usage(&event["usage"]).costing(&event["total_cost_usd"]);
+                signals(Signal::Spent(total.beyond(self.counted)));
                 return Some(self.conclude(event));
             }
             _ => {}
@@ -55,7 +57,12 @@ impl ClaudeReader {
     }
 
     fn take_partial(&mut self, event: &Value, signals: &dyn Fn(Signal)) {
-        if event["type"] == "content_block_start" {
+        if event["type"] == "message_start" {
+            self.counted_of_message = Usage::default();
+            self.count(&event["message"]["usage"], signals);
+        } else if event["type"] == "message_delta" {
+            self.count(&event["usage"], signals);
+        } else if event["type"] == "content_block_start" {
             let block = &event["content_block"];
             self.in_answer = block["name"] == ANSWER_TOOL;
             if self.in_answer {
@@ -68,6 +75,14 @@ impl ClaudeReader {
         {
             signals(Signal::Text(json.to_owned()));
         }
+    }
+
+    /// Counts as the turn goes, since one that is stopped never gives its total.
+    fn count(&mut self, so_far: &Value, signals: &dyn Fn(Signal)) {
+        let more = usage(so_far).beyond(self.counted_of_message);
+        self.counted_of_message += more;
+        self.counted += more;
+        signals(Signal::Spent(more));
     }
 
     fn conclude(&mut self, result: &Value) -> Result<Reply, Failure> {
@@ -97,6 +112,11 @@ impl ClaudeReader {
             answer => Ok(Reply { text: answer.to_string(), ..std::mem::take(&mut self.reply) }),
         }
     }
+}
+
+fn usage(count: &Value) -> Usage {
+    let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+    Usage::reported(count, &input, "cache_read_input_tokens", "output_tokens")
 }
 
 fn activity(block: &Value, folder: &Path) -> Option<String> {

@@ -59,7 +59,9 @@ impl CodexReader {
             ("error", _) if parameters["willRetry"] == true => Signal::reconnecting(signals),
             ("thread/tokenUsage/updated", _) => {
                 let last = &parameters["tokenUsage"]["last"];
-                signals(Signal::Spent(Usage::reported(last, &["inputTokens"], "outputTokens")));
+                let usage =
+                    Usage::reported(last, &["inputTokens"], "cachedInputTokens", "outputTokens");
+                signals(Signal::Spent(usage));
             }
             ("account/rateLimits/updated", _) => {
                 // An update leaves out what has not changed.

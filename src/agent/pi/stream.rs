@@ -33,11 +33,9 @@ impl PiReader {
             "message_update" => self.take_partial(&event["assistantMessageEvent"], signals),
             "message_end" if event["message"]["role"] == "assistant" => {
                 let input = ["input", "cacheRead", "cacheWrite"];
-                signals(Signal::Spent(Usage::reported(
-                    &event["message"]["usage"],
-                    &input,
-                    "output",
-                )));
+                let count = &event["message"]["usage"];
+                let usage = Usage::reported(count, &input, "cacheRead", "output");
+                signals(Signal::Spent(usage.costing(&count["cost"]["total"])));
                 (self.last, self.answer, self.answer_block) =
                     (event["message"].clone(), None, None);
             }
