@@ -13,7 +13,6 @@ use crate::cookoff::Seat;
 use crate::cookoff::rules::apply::{ProposedEdits, Redraft, Source, SpecChange};
 use crate::cookoff::run::prompts::{self, Prompt, ROLE};
 use crate::cookoff::store::{CookoffHandle, Rewrite, SpecPaths};
-use crate::spec;
 use crate::sys::text::{count, digest};
 use crate::sys::{Error, Hint, Result, files};
 
@@ -39,10 +38,13 @@ pub async fn propose(
     offline: bool,
     notify: &dyn Fn(String),
 ) -> Result<PendingRedraft> {
+    if reopen(&options.paths)?.finish_applying()? {
+        notify("The last `jeff apply` was cut short. Its remaining files are written now.".into());
+    }
     let (handle, changes) = open(&options.paths)?;
     let options = CookoffOptions { fresh: options.fresh, ..options.clone().continuing(&handle) };
     let (paths, usage) = (options.paths.clone(), Cell::default());
-    let saved = spec::read_file(&paths.spec)?;
+    let saved = handle.read_spec()?;
     if let unchecked @ 1.. = handle.unchecked_answers() {
         notify(format!(
             "No agent has checked {} of yours for clashes.",
@@ -81,8 +83,12 @@ pub fn write(PendingRedraft { paths, redraft, .. }: &PendingRedraft) -> Result<(
     handle.apply(Rewrite { old: redraft.old.clone(), new: redraft.new.clone(), decisions, errata })
 }
 
+fn reopen(paths: &SpecPaths) -> Result<CookoffHandle> {
+    CookoffHandle::open(paths.named_grilled.as_deref().unwrap_or(paths.named()))
+}
+
 fn open(paths: &SpecPaths) -> Result<(CookoffHandle, Vec<SpecChange>)> {
-    let handle = CookoffHandle::open(paths.named_grilled.as_ref().unwrap_or(&paths.spec))?;
+    let handle = reopen(paths)?;
     let assessment = handle.assessment();
     let why = if handle.is_outdated() {
         "has been edited since it was examined"
@@ -92,8 +98,8 @@ fn open(paths: &SpecPaths) -> Result<(CookoffHandle, Vec<SpecChange>)> {
         let changes = SpecChange::all(handle.cookoff(), &assessment);
         return Ok((handle, changes));
     };
-    let cause = format!("{} {why}", files::shown(&paths.spec));
-    Err(Error::new(cause).with_hint(Hint::Examine(paths.spec.clone())))
+    let cause = format!("{} {why}", files::shown(paths.named()));
+    Err(Error::new(cause).with_hint(Hint::Examine(paths.named().to_owned())))
 }
 
 async fn edits(

@@ -41,7 +41,7 @@ impl DemoProject {
             .iter()
             .try_for_each(|(name, text)| files::replace_unsynced(&root.join(name), text))?;
         let options = CookoffOptions::new(
-            SpecPaths { spec: root.join(SPEC), workspace: Workspace { root }, named_grilled: None },
+            SpecPaths::new(Workspace { root: root.clone() }, root.join(SPEC)),
             Settings::default(),
         );
         Ok(Self {

@@ -97,8 +97,7 @@ fn spec_of_journal(root: &Path, folder: &Path) -> Option<PathBuf> {
 }
 
 fn standing(root: &Path, spec: PathBuf) -> Standing {
-    let paths =
-        SpecPaths { workspace: Workspace { root: root.to_owned() }, spec, named_grilled: None };
+    let paths = SpecPaths::new(Workspace { root: root.to_owned() }, spec);
     let has_record = paths.default_grilled().exists() || paths.folder().exists();
     let Some(Ok(Some(handle))) = has_record.then(|| CookoffHandle::at(paths)) else {
         return Standing::NotExamined;

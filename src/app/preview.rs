@@ -30,6 +30,6 @@ pub fn examined(paths: SpecPaths) -> Result<Option<CookoffHandle>> {
     } else {
         return Ok(Some(handle));
     };
-    let spec = handle.paths.spec;
+    let spec = handle.paths.named().to_owned();
     Err(Error::new(format!("{} {why}", files::shown(&spec))).with_hint(Hint::Examine(spec)))
 }

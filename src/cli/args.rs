@@ -157,7 +157,7 @@ pub enum Program {
 pub struct CookoffArgs {
     /// A file, or - for stdin. Put relay or parallel first to choose the mode; otherwise a spec of
     /// 200 lines or more is examined in parallel
-    #[arg(required = true, num_args = 1..=2, value_name = "SPEC")]
+    #[arg(required = true, value_name = "SPEC")]
     pub words: Vec<PathBuf>,
     /// Use no model: built-in checks raise the questions
     #[arg(long)]

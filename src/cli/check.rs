@@ -5,7 +5,7 @@ use std::path::Path;
 use super::args::{CheckArgs, GlobalArgs};
 use super::exit::Exit;
 use super::{errors, output};
-use crate::cookoff::store::gate::{Checked, check};
+use crate::cookoff::store::gate::{Checked, OpenCard, check};
 use crate::spec::{self, insert};
 use crate::sys::text::count;
 use crate::sys::{Result, files, git};
@@ -15,7 +15,8 @@ pub fn run(arguments: &CheckArgs, global: GlobalArgs) -> Result<Exit> {
         arguments.specs.iter().map(|spec| check(spec, arguments.offline)).collect();
     // A glob such as `docs/*.md` names both files of a pair.
     let mut seen = std::collections::HashSet::new();
-    results.retain(|result| seen.insert((result.spec.clone(), result.grilled.clone())));
+    results
+        .retain(|result| seen.insert([&result.spec, &result.grilled].map(|it| files::shown(it))));
     let ok = results.iter().all(|result| result.failure.is_none());
     if global.json {
         output::json(
@@ -74,19 +75,22 @@ fn verdict(Checked { spec, failure, stamp, .. }: &Checked) -> String {
 fn annotations(Checked { spec, failure, open, .. }: &Checked) -> Vec<String> {
     let text = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let property = |value: &str| text(value).replace(':', "%3A").replace(',', "%2C");
-    let path = files::resolve(spec).unwrap_or_else(|_| spec.clone());
-    let from_top = git::top_level(&path).and_then(|top| path.strip_prefix(top).ok());
-    let file = property(&from_top.unwrap_or(spec).to_string_lossy());
+    let from_top = |path: &Path| {
+        let whole = files::resolve(path).unwrap_or_else(|_| path.to_owned());
+        let from_top = git::top_level(&whole).and_then(|top| whole.strip_prefix(top).ok());
+        property(&from_top.unwrap_or(path).to_string_lossy())
+    };
     let mut lines = Vec::new();
     if let Some(error) = failure {
         lines.push(format!(
-            "::error file={file},title=jeff check::{}",
+            "::error file={},title=jeff check::{}",
+            from_top(spec),
             text(&errors::in_full(error))
         ));
     }
-    for card in open {
+    for OpenCard { card, file, line } in open {
         let level = if card.holds_gate() { "error" } else { "warning" };
-        let line = card.question.lines.first().unwrap_or(&1);
+        let file = from_top(file);
         let title =
             property(&format!("{} is open, {} stakes", card.id, card.question.stakes.name()));
         let options = card

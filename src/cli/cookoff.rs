@@ -9,7 +9,7 @@ use super::screen;
 use crate::app::{AppCommand, CookoffOptions, ExportStep, Journey, WorkerOptions};
 use crate::cookoff::Mode;
 use crate::cookoff::store::{SpecPaths, save_pasted};
-use crate::spec;
+use crate::spec::{self, folders, folders::is_grilled};
 use crate::sys::{Error, Result};
 use crate::tui::terminal;
 use crate::workspace::settings::Settings;
@@ -34,8 +34,15 @@ pub fn run(arguments: &CookoffArgs, global: GlobalArgs) -> Result<Exit> {
 }
 
 fn options(arguments: &CookoffArgs, global: GlobalArgs) -> Result<CookoffOptions> {
-    let (mode, path) = mode_and_spec(&arguments.words)?;
-    let paths = SpecPaths::of(&as_file(path)?)?;
+    let (mode, names) = mode_and_spec(&arguments.words);
+    let paths = match names {
+        [] => {
+            let usage = "Use `jeff cookoff [relay|parallel] SPEC`.";
+            return Err(Error::usage("no spec is named").with_hint(usage));
+        }
+        [path] => SpecPaths::of(&as_file(path)?)?,
+        [first, others @ ..] => several(first, others)?,
+    };
     let settings = Settings::load(&paths.workspace, arguments.layer(global))?;
     let mut named = arguments.model.iter().chain(&arguments.effort).map(|(agent, _)| agent);
     if let Some(stranger) = named.find(|agent| !settings.agents.contains(agent)) {
@@ -55,29 +62,39 @@ fn options(arguments: &CookoffArgs, global: GlobalArgs) -> Result<CookoffOptions
     })
 }
 
-fn mode_and_spec(words: &[PathBuf]) -> Result<(Option<Mode>, &Path)> {
+fn mode_and_spec(words: &[PathBuf]) -> (Option<Mode>, &[PathBuf]) {
     let mode = |word: &Path| {
         [Mode::Relay, Mode::Parallel].into_iter().find(|mode| word == Path::new(mode.name()))
     };
-    let usage = "Use `jeff cookoff [relay|parallel] SPEC`; quote a name that has spaces.";
     match words {
-        [spec] if mode(spec).is_none() || spec.is_file() => Ok((None, spec)),
-        [first, spec] if mode(first).is_some() => Ok((mode(first), spec)),
-        [spec, last] if mode(last).is_some() => Ok((mode(last), spec)),
-        [first, _, ..] => Err(Error::usage(format!(
-            "`{}` is not a mode, and jeff examines one spec at a time",
-            first.display()
-        ))
-        .with_hint(usage)),
-        _ => Err(Error::usage("no spec is named").with_hint(usage)),
+        [only] if only.exists() => (None, words),
+        [first, rest @ ..] if mode(first).is_some() => (mode(first), rest),
+        [rest @ .., last] if mode(last).is_some() => (mode(last), rest),
+        _ => (None, words),
     }
+}
+
+fn several(first: &Path, others: &[PathBuf]) -> Result<SpecPaths> {
+    if !first.exists() {
+        return Err(Error::usage(format!("`{}` is not a mode or a file", first.display()))
+            .with_hint("Use `jeff cookoff [relay|parallel] SPEC`; quote a name that has spaces."));
+    }
+    // A pattern such as `docs/*.md` finds the grilled file too, and its order is not the user's.
+    let all = [first].into_iter().chain(others.iter().map(PathBuf::as_path));
+    let mut all: Vec<_> = all.filter(|path| !is_grilled(path)).map(Path::to_owned).collect();
+    let recorded = all.iter().position(|path| folders::has_record(path)).unwrap_or(0);
+    match all.get_mut(..=recorded) {
+        Some(up_to_it) => up_to_it.rotate_right(1),
+        None => return SpecPaths::of(first),
+    }
+    SpecPaths::of_several(&all[0], &all[1..])
 }
 
 /// Saves stdin or a pipe as a named spec, so that it can be resumed and decided like any other.
 fn as_file(path: &Path) -> Result<PathBuf> {
     if path == Path::new("-") {
         save_pasted(&spec::read_stream(std::io::stdin().lock(), "stdin")?)
-    } else if path.is_file() {
+    } else if path.is_file() || path.is_dir() {
         Ok(path.to_owned())
     } else {
         save_pasted(&spec::read_file(path)?)

@@ -204,7 +204,7 @@ fn option(choice: &Choice, spec: &Spec) -> Vec<String> {
 }
 
 pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> String {
-    let spec = files::as_argument(&handle.paths.spec);
+    let spec = files::as_argument(handle.paths.named());
     let grilled = files::shown(&handle.grilled_path());
     let own = assessment.report.threshold;
     let gate = settings::gate_threshold(&handle.paths.workspace, own).unwrap_or(own);

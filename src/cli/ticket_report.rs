@@ -44,7 +44,7 @@ pub fn preview(handle: &CookoffHandle, plan: &Plan, shown: Option<TicketId>) -> 
         _ => String::new(),
     };
     let rows: Vec<_> = plan.tickets.iter().map(|ticket| row(ticket, &mark(ticket))).collect();
-    let spec = files::as_argument(&handle.paths.spec);
+    let spec = files::as_argument(handle.paths.named());
     let mut next = vec![format!("  jeff tickets {spec} --show ID    # read one")];
     if handle.cookoff().exam().is_some_and(Exam::lacks_proposal) {
         next.push(format!("  jeff tickets {spec} --draft      # have an agent split it: one call"));
@@ -57,7 +57,7 @@ pub fn preview(handle: &CookoffHandle, plan: &Plan, shown: Option<TicketId>) -> 
 /// What came of an export, if there was one.
 pub fn export(wrapup: &Wrapup, with_next_step: bool) -> String {
     if let (Some(kind), Some(handle)) = (wrapup.unfinished_export, &wrapup.cookoff) {
-        let (spec, name) = (files::as_argument(&handle.paths.spec), json!(kind));
+        let (spec, name) = (files::as_argument(handle.paths.named()), json!(kind));
         let name = name.as_str().unwrap_or_default();
         return format!(
             "The export was stopped halfway. `jeff tickets {spec} --to {name}` finishes it."
@@ -164,7 +164,7 @@ pub fn affected(handle: &CookoffHandle, plan: &Plan) -> String {
     let step = match kind {
         TrackerKind::Local => format!(
             "`jeff tickets {} --to local` rewrites those that are not started.",
-            files::as_argument(&handle.paths.spec)
+            files::as_argument(handle.paths.named())
         ),
         _ => format!(
             "jeff does not rewrite tickets in {kind}; `jeff tickets --show ID` prints the new text."

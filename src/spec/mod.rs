@@ -3,13 +3,18 @@
 
 pub mod additions;
 mod anchors;
+mod files;
+pub mod folders;
 pub mod insert;
+mod joining;
 pub mod markdown;
 mod moves;
 mod outline;
 mod passage;
 mod prose;
 mod read;
+pub mod rewriting;
+pub mod sources;
 pub mod splice;
 pub mod strike;
 pub(crate) mod topic;
@@ -19,10 +24,11 @@ use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 pub use anchors::SectionMark;
+pub use files::{FileKind, SpecFile};
 pub use moves::Moves;
 pub use outline::{Block, BlockKind, Heading, Outline, Section};
 pub use passage::{Passage, significant};
-pub use read::{MAX_BYTES, encode_like, read_file, read_grilled, read_stream};
+pub use read::{MAX_BYTES, read_file, read_grilled, read_stream};
 
 use crate::sys::text;
 
@@ -36,6 +42,7 @@ pub type Lines = RangeInclusive<Line>;
 pub struct Spec {
     text: String,
     starts: Vec<usize>,
+    files: OnceLock<Vec<SpecFile>>,
     outline: OnceLock<Outline>,
     digest: OnceLock<String>,
     wording: OnceLock<wording::Wording>,

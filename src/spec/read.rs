@@ -17,6 +17,10 @@ pub fn read_file(path: &Path) -> Result<String> {
     read_stream(open(path)?, &files::shown(path))
 }
 
+pub(super) fn read_maybe_empty(path: &Path) -> Result<String> {
+    read_at_most(MAX_BYTES, open(path)?, &files::shown(path))
+}
+
 pub fn read_stream(stream: impl Read, name: &str) -> Result<String> {
     let text = read_at_most(MAX_BYTES, stream, name)?;
     if text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').is_empty() {
@@ -34,9 +38,7 @@ pub fn read_grilled(path: &Path) -> Result<String> {
 fn open(path: &Path) -> Result<File> {
     let name = files::shown(path);
     if path.is_dir() {
-        return Err(
-            Error::new(format!("{name} is a folder")).with_hint("Name one spec file in it.")
-        );
+        return Err(Error::new(format!("{name} is a folder")).with_hint("Name a file in it."));
     }
     File::open(path).cannot("read", Path::new(&name))
 }
@@ -48,7 +50,7 @@ fn read_at_most(limit: u64, stream: impl Read, name: &str) -> Result<String> {
     decode(&bytes, name)
 }
 
-fn within(limit: u64, size: u64, name: &str) -> Result<()> {
+pub(super) fn within(limit: u64, size: u64, name: &str) -> Result<()> {
     if size <= limit {
         return Ok(());
     }
@@ -70,7 +72,7 @@ fn decode(bytes: &[u8], name: &str) -> Result<String> {
 }
 
 /// `text` in the encoding of the file that held `bytes`.
-pub fn encode_like(bytes: &[u8], text: &str) -> Vec<u8> {
+pub(super) fn encode_like(bytes: &[u8], text: &str) -> Vec<u8> {
     match bytes {
         [0xff, 0xfe, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         [0xfe, 0xff, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),

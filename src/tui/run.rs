@@ -81,7 +81,9 @@ pub fn run(first: Option<AppCommand>, options: WorkerOptions, colour: When) -> R
         };
         let named = match (&screen, first) {
             (Screen::Start(_), Some(AppCommand::Open(spec, _))) => {
-                Some(spec::read_file(&spec).and_then(|_| SpecPaths::of(&spec))?.spec)
+                let paths = SpecPaths::of(&spec)?;
+                paths.read("")?;
+                Some(paths.named().to_owned())
             }
             _ => None,
         };

@@ -7,15 +7,14 @@ use futures_util::future::try_join_all;
 use tokio_util::sync::CancellationToken;
 
 use super::CookoffOptions;
+use super::examinable::examinable;
 use super::opening::open_exam;
 use crate::agent::{Agent, Identity};
-use crate::cookoff::grilled::Stamp;
 use crate::cookoff::record::{Cookoff, Event, Journal, RunLock, Stop};
 use crate::cookoff::run::{Progress, Runner, Work};
 use crate::cookoff::store::CookoffHandle;
 use crate::cookoff::store::live::LiveFile;
-use crate::spec::{self, Spec, insert};
-use crate::sys::{Error, Result, files};
+use crate::sys::Result;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Update {
@@ -40,28 +39,12 @@ impl Examination {
     ///
     /// `None` if another process is running this cookoff.
     pub fn start(options: CookoffOptions) -> Result<Option<Self>> {
-        let saved = spec::read_file(&options.paths.spec)?;
-        let is_real = |stamp: &Stamp| {
-            // A spec may show a stamp as an example.
-            stamp.seals(&saved)
-                || Spec::new(&insert::strip(&saved)).mark() == stamp.body
-                || options.paths.spec.to_string_lossy().ends_with(".grilled.md")
-        };
-        if let Some(stamp) = Stamp::read(&saved).filter(is_real) {
-            let cause = format!("{} is a grilled file", files::shown(&options.paths.spec));
-            return Err(
-                Error::new(cause).with_hint(format!("Examine its spec, {}, instead.", stamp.spec))
-            );
-        }
-        if has_conflict_markers(&saved) {
-            let cause = format!("{} has conflict markers", files::shown(&options.paths.spec));
-            return Err(Error::new(cause)
-                .with_hint("Resolve them first. jeff then mends the grilled file by itself."));
-        }
+        // What is no spec leaves no journal behind.
+        examinable(&options.paths, "")?;
         let folder = options.paths.create_folder()?;
         let Some(lock) = RunLock::take(&folder)? else { return Ok(None) };
         let mut journal = Journal::open(&folder)?;
-        let plan = journal.locked(|journal| open_exam(&options, &saved, journal))?;
+        let plan = journal.locked(|journal| open_exam(&options, journal))?;
         Ok(Some(Self::new(plan, options, journal, false, lock)))
     }
 
@@ -153,18 +136,6 @@ impl Examination {
         }
         Ok(Some(reason))
     }
-}
-
-/// Those in a fenced block are an example.
-fn has_conflict_markers(saved: &str) -> bool {
-    if !saved.contains("\n>>>>>>> ") {
-        return false;
-    }
-    let spec = Spec::new(saved);
-    let is_code = |line| {
-        spec.outline().block_at(line).is_some_and(|block| block.kind == spec::BlockKind::Code)
-    };
-    spec.numbered().any(|(line, text)| text.starts_with("<<<<<<< ") && !is_code(line))
 }
 
 /// Finds both agents, checks their logins and says how each is billed.

@@ -1,5 +1,6 @@
 //! The first step of the journey: a spec's exam.
 
+mod examinable;
 mod examine;
 mod opening;
 mod options;

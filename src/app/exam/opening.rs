@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::CookoffOptions;
+use super::examinable::examinable;
 use crate::agent::{self, Failure, Identity};
 use crate::cookoff::Mode;
 use crate::cookoff::grilled::Stamp;
@@ -11,16 +12,12 @@ use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
 use crate::cookoff::store::sync::{self, Changes, Effort};
 use crate::cookoff::store::{publish, spec_of};
 use crate::spec::markdown::without_embedded_files;
-use crate::spec::{self, Moves, Spec, insert};
+use crate::spec::{Moves, Spec, insert};
 use crate::sys::text::count;
 use crate::sys::{Error, Result, files, git};
 
 /// Appends the events that open the exam, all or none of them, and describes it.
-pub fn open_exam(
-    options: &CookoffOptions,
-    saved: &str,
-    journal: &mut Locked<'_>,
-) -> Result<String> {
+pub fn open_exam(options: &CookoffOptions, journal: &mut Locked<'_>) -> Result<String> {
     let CookoffOptions { paths, settings, .. } = options;
     let grilled =
         options.grilled.as_deref().map_or_else(|| Ok(paths.default_grilled()), files::resolve)?;
@@ -32,6 +29,7 @@ pub fn open_exam(
         &grilled,
         if options.fresh { Effort::Salvage } else { Effort::BothSides },
     )?;
+    let saved = &examinable(paths, &changes.cookoff.saved)?;
     if is_new && changes.cookoff.exams.is_empty() && !options.fresh {
         offer_record_of_old_name(&grilled, saved)?;
     }
@@ -48,7 +46,7 @@ pub fn unsaved_offline(options: &CookoffOptions, cookoff: &Cookoff) -> Result<Co
     let options = CookoffOptions { mode: Some(Mode::Offline), ..options.clone() };
     let (paths, mut changes) = (&options.paths, Changes::to(cookoff));
     changes.name(paths, &paths.default_grilled(), options.settings.threshold);
-    begin(&options, &spec::read_file(&paths.spec)?, &mut changes, || false)?;
+    begin(&options, &paths.read(&cookoff.saved)?, &mut changes, || false)?;
     Ok(changes.cookoff)
 }
 

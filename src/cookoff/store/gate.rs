@@ -3,52 +3,75 @@
 
 use std::path::{Path, PathBuf};
 
-use super::paths::spec_behind;
+use super::paths::{SpecPaths, spec_behind};
 use super::sync;
 use crate::cookoff::Mode;
 use crate::cookoff::grilled::{self, GrilledFile, Stamp};
 use crate::cookoff::record::Cookoff;
 use crate::cookoff::rules::{Assessment, Decision, plan};
-use crate::spec::{self, Spec};
+use crate::spec::{Line, Spec, folders};
 use crate::sys::text::count;
 use crate::sys::{Error, Hint, Result, files};
 use crate::workspace::{Workspace, settings};
 
 #[derive(Debug)]
 pub struct Checked {
+    /// A file or a folder.
     pub spec: PathBuf,
     pub grilled: PathBuf,
     pub failure: Option<Error>,
     /// As it would be written now, whatever the file's own says.
     pub stamp: Option<Stamp>,
-    pub open: Vec<Decision>,
+    pub open: Vec<OpenCard>,
     /// How many things people have written into the grilled file, none of which counts.
     pub remarks: usize,
 }
 
-/// `path` is a spec, or its grilled file.
+#[derive(Debug)]
+pub struct OpenCard {
+    pub card: Decision,
+    /// Where the first line that it concerns is.
+    pub file: PathBuf,
+    pub line: Line,
+}
+
+/// `path` is a spec, one of its files, or its grilled file.
 pub fn check(path: &Path, accept_offline: bool) -> Checked {
-    let spec = spec_behind(path);
-    let grilled = if spec == path {
-        path.canonicalize().as_deref().unwrap_or(path).with_extension("grilled.md")
-    } else {
-        path.to_owned()
-    };
+    let path = &record_that_holds(path).unwrap_or_else(|| path.to_owned());
+    let (spec, grilled) = (spec_behind(path), path.with_extension("grilled.md"));
     let mut checked =
         Checked { spec, grilled, failure: None, stamp: None, open: Vec::new(), remarks: 0 };
-    checked.failure = checked.judge(accept_offline).err();
+    checked.failure = checked.judge(path, accept_offline).err();
     checked
 }
 
+/// The grilled file of the spec that `file` is a later part of, if it has none of its own.
+fn record_that_holds(file: &Path) -> Option<PathBuf> {
+    let is_part = file.is_file() && folders::is_document(file) && !folders::has_record(file);
+    let file = file.canonicalize().ok().filter(|_| is_part)?;
+    let root = Workspace::of_spec(&file).ok()?.root;
+    let above = file.ancestors().skip(1).take_while(|folder| folder.starts_with(&root));
+    let beside = above.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+    let holds_it = |grilled: &PathBuf| {
+        let sources = || SpecPaths::behind(grilled)?.sources(&sync::read(grilled)?);
+        folders::is_grilled(grilled)
+            && sources().is_ok_and(|sources| sources.paths().skip(1).any(|path| *path == file))
+    };
+    beside.map(|entry| entry.path()).find(holds_it)
+}
+
 impl Checked {
-    fn judge(&mut self, accept_offline: bool) -> Result<()> {
+    fn judge(&mut self, path: &Path, accept_offline: bool) -> Result<()> {
+        let paths = SpecPaths::of(&self.spec)?;
+        self.grilled = if self.spec == path { paths.default_grilled() } else { path.to_owned() };
         let (argument, name) = (files::as_argument(&self.spec), files::shown(&self.grilled));
         let examine = |why: &str| {
             Err(Error::new(why)
                 .with_hint(format!("Run `jeff cookoff {argument}`, and commit the grilled file.")))
         };
-        let saved = spec::read_file(&self.spec)?;
-        let (spec, text) = (Spec::new(&saved), sync::read(&self.grilled)?);
+        let text = sync::read(&self.grilled)?;
+        let saved = paths.read(&text)?;
+        let spec = Spec::new(&saved);
         let Some(file) = GrilledFile::read(&text, &spec) else {
             return match self.grilled.exists() {
                 true => examine(&format!("not examined: {name} has no stamp")),
@@ -60,8 +83,7 @@ impl Checked {
         }
         sync::require_whole(&file, &self.grilled, &self.spec)?;
 
-        let workspace = Workspace::of_spec(&files::resolve(&self.spec)?)?;
-        let threshold = settings::gate_threshold(&workspace, file.stamp.threshold)?;
+        let threshold = settings::gate_threshold(&paths.workspace, file.stamp.threshold)?;
         let mut cookoff = Cookoff { threshold, ..Cookoff::default() };
         let restored = grilled::restore(&file, &saved, &spec, &cookoff);
         cookoff.restore_on(restored, spec);
@@ -77,7 +99,12 @@ impl Checked {
         if !is_edited {
             self.remarks = grilled::remarks(&file, &cookoff).len();
         }
-        self.open = assessment.open().to_vec();
+        let placed = |card: &Decision| {
+            let line = card.question.lines.first().copied().unwrap_or(1);
+            let file = paths.file_at(&cookoff.spec, line);
+            OpenCard { card: card.clone(), file, line: cookoff.spec.own_line(line) }
+        };
+        self.open = assessment.open().iter().map(placed).collect();
         let stamp = self.stamp.insert(stamp);
 
         let cards = count(stamp.open, "open card");

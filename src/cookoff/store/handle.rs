@@ -12,9 +12,10 @@ use crate::cookoff::record::{Application, Cookoff, Event, Journal, Locked, RunLo
 use crate::cookoff::rules::chef::{self, Move};
 use crate::cookoff::rules::{Assessment, plan};
 use crate::cookoff::{Erratum, Id};
-use crate::spec::{self, Moves, Spec};
+use crate::spec::rewriting::Rewriting;
+use crate::spec::{Moves, Spec};
 use crate::sys::git::{self, Git};
-use crate::sys::{Context, Error, Hint, Result, files};
+use crate::sys::{Error, Hint, Result, files};
 
 pub struct CookoffHandle {
     pub paths: SpecPaths,
@@ -22,7 +23,7 @@ pub struct CookoffHandle {
     /// The state, where the files say something that the journal does not.
     ahead: Option<Cookoff>,
     /// The grilled file and the spec as they were when that was worked out.
-    seen: Option<[FileVersion; 2]>,
+    seen: Option<Vec<FileVersion>>,
     times_read: u64,
     /// Who the Chef is, once that has been asked.
     chef: Option<String>,
@@ -45,8 +46,9 @@ impl CookoffHandle {
     /// `path` is a spec, or its grilled file.
     pub fn open(path: &Path) -> Result<Self> {
         let paths = SpecPaths::behind(path)?;
-        let unexamined = Error::new(format!("{} has not been examined", files::shown(&paths.spec)))
-            .with_hint(Hint::Examine(paths.spec.clone()));
+        let unexamined =
+            Error::new(format!("{} has not been examined", files::shown(paths.named())))
+                .with_hint(Hint::Examine(paths.named().to_owned()));
         Self::at(paths)?.ok_or(unexamined)
     }
 
@@ -105,10 +107,15 @@ impl CookoffHandle {
         RunLock::is_held(&self.paths.folder())
     }
 
+    /// The spec as it is on disk now.
+    pub fn read_spec(&self) -> Result<String> {
+        self.paths.read(&self.cookoff().saved)
+    }
+
     /// Whether the spec on disk says something that has not been examined.
     pub fn is_outdated(&self) -> bool {
         let cookoff = self.cookoff();
-        let Ok(saved) = spec::read_file(&self.paths.spec) else { return true };
+        let Ok(saved) = self.read_spec() else { return true };
         let is_unseen = |exam| !plan::has_examined(exam, &cookoff.spec);
         (*cookoff.saved != saved && Spec::new(&saved).mark() != cookoff.spec.mark())
             || cookoff.exam().filter(|exam| exam.is_finished()).is_some_and(is_unseen)
@@ -210,7 +217,7 @@ impl CookoffHandle {
     /// Replaces the spec. After a kill, the next command sees from its text how far this got.
     pub fn apply(&mut self, Rewrite { old, new, decisions, errata }: Rewrite) -> Result<()> {
         if self.is_live() || self.is_outdated() {
-            return Err(changed_meanwhile(&self.paths.spec));
+            return Err(changed_meanwhile(self.paths.named()));
         }
         self.write(|journal, paths| {
             let cookoff = journal.state();
@@ -219,23 +226,33 @@ impl CookoffHandle {
             let twins = assessment.twins.iter().filter(|(_, shown)| decisions.contains(shown));
             let all = decisions.iter().map(|id| (id, id)).chain(twins);
             let decisions = all.filter_map(|(id, shown)| Some((*id, sentence(shown)?))).collect();
-            let moves = Moves::between(&cookoff.spec, &Spec::new(&new));
-            let application = Application { saved: new.clone(), moves, decisions, errata };
+            let rewriting = Rewriting::of(&paths.sources(&cookoff.saved)?, &old, &new)?;
+            let rewriting = rewriting.ok_or_else(|| changed_meanwhile(paths.named()))?;
+            let saved = rewriting.saved.clone();
+            let moves = Moves::between(&cookoff.spec, &Spec::new(&saved));
+            let application = Application { saved, moves, decisions, errata };
             journal.append(Event::Applying(Box::new(application)))?;
-
-            let bytes = std::fs::read(&paths.spec).cannot("read", &paths.spec)?;
-            if bytes != spec::encode_like(&bytes, &old) {
-                return Err(changed_meanwhile(&paths.spec));
-            }
-            files::replace_like(
-                &paths.spec,
-                spec::encode_like(&bytes, &new),
-                &paths.spec,
-                &paths.folder(),
-            )?;
+            rewriting.write(&paths.folder())?;
             journal.append(Event::Applied)
         })?;
         self.publish().map(drop)
+    }
+
+    /// Writes the files that a kill has kept an application from reaching. False if there are none.
+    pub fn finish_applying(&mut self) -> Result<bool> {
+        let cookoff = self.cookoff();
+        let Some(application) = cookoff.applying.as_ref().filter(|_| !self.is_live()) else {
+            return Ok(false);
+        };
+        let sources = self.paths.sources(&cookoff.saved)?;
+        let Some(rest) = Rewriting::rest(&sources, &cookoff.saved, &application.saved)? else {
+            return Ok(false);
+        };
+        self.write(|journal, paths| {
+            rest.write(&paths.folder())?;
+            journal.append(Event::Applied)
+        })?;
+        self.publish().map(|_| true)
     }
 
     /// Runs `work` on a journal that says all that the files do.
@@ -271,11 +288,19 @@ impl CookoffHandle {
         Ok(())
     }
 
-    fn versions(&self) -> [FileVersion; 2] {
-        [&self.grilled_path(), &self.paths.spec].map(|path| {
+    fn versions(&self) -> Vec<FileVersion> {
+        let spec = &self.cookoff().spec;
+        let others = spec.files().iter().skip(1);
+        let others = others.map(|file| self.paths.folder_of_spec().join(&file.name));
+        let version = |path: PathBuf| {
             let file = path.metadata().ok()?;
             Some((file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
-        })
+        };
+        [self.grilled_path(), self.paths.spec.clone()]
+            .into_iter()
+            .chain(others)
+            .map(version)
+            .collect()
     }
 
     fn chef(&mut self) -> String {

@@ -5,7 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::cookoff::grilled::Stamp;
-use crate::spec::{self, Spec};
+use crate::spec::sources::{self, OtherFiles, Sources};
+use crate::spec::{self, Line, Spec};
 use crate::sys::text::{digest, slug};
 use crate::sys::{Context, Result, files};
 use crate::workspace::Workspace;
@@ -16,15 +17,34 @@ use crate::workspace::paths::{COOKOFFS, PASTED_SPECS};
 pub struct SpecPaths {
     /// The project that the agents read.
     pub workspace: Workspace,
+    /// Its one file, or the first of several.
     pub spec: PathBuf,
+    pub others: OtherFiles,
     /// The grilled file, if the user named that instead of the spec.
     pub named_grilled: Option<PathBuf>,
 }
 
 impl SpecPaths {
-    pub fn of(spec: &Path) -> Result<Self> {
-        let spec = spec.canonicalize().cannot("read", spec)?;
-        Ok(Self { workspace: Workspace::of_spec(&spec)?, spec, named_grilled: None })
+    pub fn new(workspace: Workspace, spec: PathBuf) -> Self {
+        Self { workspace, spec, others: OtherFiles::AsRecorded, named_grilled: None }
+    }
+
+    /// `path` is a file or a folder.
+    pub fn of(path: &Path) -> Result<Self> {
+        let path = path.canonicalize().cannot("read", path)?;
+        let (spec, others) = match path.is_dir() {
+            true => (sources::first_in(&path)?, OtherFiles::Folder),
+            false => (path, OtherFiles::AsRecorded),
+        };
+        Ok(Self { others, ..Self::new(Workspace::of_spec(&spec)?, spec) })
+    }
+
+    /// Several files as one spec, which goes by the name of the first.
+    pub fn of_several(first: &Path, others: &[PathBuf]) -> Result<Self> {
+        let paths = Self::of(first)?;
+        sources::joinable(&paths.spec, first)?;
+        let others = others.iter().map(|path| sources::joinable(&paths.spec, path));
+        Ok(Self { others: OtherFiles::Named(others.collect::<Result<_>>()?), ..paths })
     }
 
     /// `path` is a spec, or its grilled file.
@@ -32,6 +52,34 @@ impl SpecPaths {
         let spec = spec_behind(path);
         let named_grilled = (spec != path).then(|| files::resolve(path)).transpose()?;
         Ok(Self { named_grilled, ..Self::of(&spec)? })
+    }
+
+    /// What names this spec in a command.
+    pub fn named(&self) -> &Path {
+        match self.others {
+            OtherFiles::Folder => self.folder_of_spec(),
+            OtherFiles::AsRecorded | OtherFiles::Named(_) => &self.spec,
+        }
+    }
+
+    pub fn folder_of_spec(&self) -> &Path {
+        self.spec.parent().unwrap_or(&self.spec)
+    }
+
+    /// `recorded` is the spec as it was last examined, or its grilled file.
+    pub fn sources(&self, recorded: &str) -> Result<Sources> {
+        Sources::find(&self.spec, &self.others, recorded)
+    }
+
+    /// The spec's text as it is now; see [`Self::sources`].
+    pub fn read(&self, recorded: &str) -> Result<String> {
+        self.sources(recorded)?.read()
+    }
+
+    /// The file that `line` of `spec` is in.
+    pub fn file_at(&self, spec: &Spec, line: Line) -> PathBuf {
+        let file = spec.file_at(line).map(|file| self.folder_of_spec().join(&file.name));
+        file.map_or_else(|| self.spec.clone(), |file| files::resolve(&file).unwrap_or(file))
     }
 
     /// The way from the folder of `grilled` to the spec.
@@ -79,7 +127,7 @@ impl SpecPaths {
 /// The spec that `path` was grilled from, or `path` itself if it is no grilled file.
 pub fn spec_behind(path: &Path) -> PathBuf {
     // A spec may show a stamp as an example, but then it has a grilled file of its own.
-    if path.with_extension("grilled.md").exists() {
+    if path.is_dir() || path.with_extension("grilled.md").exists() {
         return path.to_owned();
     }
     let stamp = spec::read_grilled(path).ok().and_then(|text| Stamp::read(&text));

@@ -61,15 +61,17 @@ impl Changes {
 
     /// Takes in the grilled file at `path`, and then what has been done to the spec's layout.
     pub fn sync(&mut self, paths: &SpecPaths, path: &Path, effort: Effort) -> Result<()> {
-        let saved = spec::read_file(&paths.spec);
+        let text = read(path)?;
+        // Git may have brought the record of a spec that has other files.
+        let is_foreign = !text.is_empty() && !is_ours(&self.cookoff, paths.key(path), &text);
+        let saved = paths.read(if is_foreign { &text } else { &self.cookoff.saved });
         if let (Some(application), Ok(saved)) = (&self.cookoff.applying, &saved)
             && application.saved == *saved
         {
             self.add(Event::Applied);
         }
-        let text = read(path)?;
         if !text.is_empty() {
-            self.yield_to(&text, paths, path, effort, &saved)?;
+            self.yield_to(&text, !is_foreign, paths, path, effort, &saved)?;
         } else if self.cookoff.written.contains_key(paths.key(path))
             && history::is_removed_by_git(path)
         {
@@ -94,6 +96,7 @@ impl Changes {
     fn yield_to(
         &mut self,
         text: &str,
+        is_ours: bool,
         paths: &SpecPaths,
         path: &Path,
         effort: Effort,
@@ -101,7 +104,6 @@ impl Changes {
     ) -> Result<()> {
         let asks_git = matches!(effort, Effort::BothSides | Effort::Salvage);
         let merged = if asks_git { history::merge_parents(path) } else { Vec::new() };
-        let is_ours = is_ours(&self.cookoff, paths.key(path), text);
         // A merge may have brought notes and left their record behind.
         let known =
             self.cookoff.written.get(paths.key(path)).and_then(|known| known.digest.as_ref());

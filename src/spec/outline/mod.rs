@@ -136,8 +136,9 @@ impl Spec {
             is_outer
         };
         let is_title = |heading: &&Heading| {
+            let first = outline.headings.get(usize::from(!self.files().is_empty()));
             outline.title.as_ref() == Some(&heading.text)
-                && heading.lines.start() == outline.headings[0].lines.start()
+                && first.is_some_and(|first| first.lines == heading.lines)
         };
         outline.headings[..started]
             .iter()

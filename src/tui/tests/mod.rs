@@ -89,6 +89,7 @@ fn in_japanese() -> Cookoff {
 
 fn snapshot(cookoff: Cookoff, live: bool) -> Box<Snapshot> {
     let place = SpecPaths {
+        others: Default::default(),
         workspace: crate::workspace::Workspace { root: "/shop".into() },
         spec: "/shop/team-exports.md".into(),
         named_grilled: None,

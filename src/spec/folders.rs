@@ -1,0 +1,158 @@
+//! Which files of a folder are its spec, and where the project's rules for it are.
+
+use std::path::{Path, PathBuf};
+
+use super::files::FileKind;
+use crate::sys::git::{self, Git};
+use crate::sys::{Error, Result, files};
+
+const DOCUMENTS: [&str; 4] = ["md", "markdown", "txt", "rst"];
+/// OpenSpec's capabilities may be nested, and so are exported wikis.
+const DEEPEST: usize = 6;
+
+/// The tool that laid a folder out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    SpecKit,
+    Kiro,
+    OpenSpec,
+}
+
+impl Layout {
+    pub fn of(folder: &Path) -> Option<Self> {
+        let has = |name: &str| folder.join(name).is_file();
+        let is_in = |parent: &str| folder.parent().is_some_and(|above| above.ends_with(parent));
+        if has("proposal.md") && (is_in("openspec/changes") || has(".openspec.yaml")) {
+            Some(Self::OpenSpec)
+        } else if is_in(".kiro/specs")
+            && ["requirements.md", "bugfix.md", "design.md"].into_iter().any(has)
+        {
+            Some(Self::Kiro)
+        } else if has("spec.md") && is_in("specs") && is_numbered(folder) {
+            Some(Self::SpecKit)
+        } else {
+            None
+        }
+    }
+
+    /// Its files in the order of reading. A name that ends with `/` stands for all below it.
+    fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::SpecKit => &[
+                "spec.md",
+                "plan.md",
+                "research.md",
+                "data-model.md",
+                "contracts/",
+                "quickstart.md",
+                "tasks.md",
+            ],
+            Self::Kiro => &["requirements.md", "bugfix.md", "design.md", "tasks.md"],
+            Self::OpenSpec => &["proposal.md", "specs/", "design.md", "tasks.md"],
+        }
+    }
+
+    /// The project's rules for the spec in `folder`.
+    pub fn rules(self, folder: &Path) -> Vec<PathBuf> {
+        let above = folder.ancestors().nth(2).unwrap_or(folder);
+        match self {
+            Self::SpecKit => vec![above.join(".specify/memory/constitution.md")],
+            Self::Kiro => documents_below(&above.join("steering"), 1),
+            Self::OpenSpec => vec![above.join("config.yaml"), above.join("project.md")],
+        }
+    }
+}
+
+pub fn is_document(path: &Path) -> bool {
+    let is_text =
+        |ending: &std::ffi::OsStr| DOCUMENTS.iter().any(|it| ending.eq_ignore_ascii_case(it));
+    path.extension().is_some_and(is_text) && !is_grilled(path)
+}
+
+pub fn is_grilled(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(".grilled.md")
+}
+
+/// The documents that make up the spec in `folder`. The first one lies in the folder itself.
+pub fn documents(folder: &Path) -> Result<Vec<PathBuf>> {
+    let Some(layout) = Layout::of(folder) else { return plain_documents(folder) };
+    let found = layout.names().iter().flat_map(|name| match name.strip_suffix('/') {
+        Some(below) => documents_below(&folder.join(below), DEEPEST),
+        None => vec![folder.join(name)],
+    });
+    Ok(found.filter(|path| is_plain_file(path)).collect())
+}
+
+fn plain_documents(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut all = documents_below(folder, DEEPEST);
+    // The grilled file holds a copy of each, and is committed.
+    if git::top_level(folder).is_some() && !git::ignores(folder) {
+        let visible: std::collections::HashSet<_> =
+            Git(folder).visible_files()?.into_iter().collect();
+        all.retain(|path| path.strip_prefix(folder).is_ok_and(|name| visible.contains(name)));
+    }
+    require_one_spec(folder, &all)?;
+    all.sort_by_cached_key(|path| {
+        let name = path.strip_prefix(folder).unwrap_or(path).to_string_lossy().to_lowercase();
+        let is_front_page = ["readme.", "index."].iter().any(|start| name.starts_with(start));
+        let kind = if is_front_page { FileKind::Requirements } else { FileKind::of(&name) };
+        (kind == FileKind::Tasks, name.contains('/'), kind, name)
+    });
+    match all.iter().position(|path| path.parent() == Some(folder)) {
+        Some(first) => {
+            all[..=first].rotate_right(1);
+            Ok(all)
+        }
+        None => Err(Error::new(format!(
+            "{} has no Markdown or text file of its own",
+            files::shown(folder)
+        ))
+        .with_hint("Name the folder that the spec's main file is in, or the files themselves.")),
+    }
+}
+
+fn require_one_spec(folder: &Path, documents: &[PathBuf]) -> Result<()> {
+    let mut below: Vec<_> = documents.iter().filter_map(|path| path.parent()).collect();
+    below.dedup();
+    let laid_out = below.into_iter().find(|below| Layout::of(below).is_some());
+    let examined: Vec<_> = documents.iter().filter(|path| has_record(path)).collect();
+    let example = laid_out.or(examined.get(1).map(|path| path.as_path()));
+    example.map_or(Ok(()), |example| {
+        let name = files::shown(folder);
+        Err(Error::new(format!("{name} is a folder of specs, and not one spec"))
+            .with_hint(format!("Name one of them, such as {}.", files::as_argument(example))))
+    })
+}
+
+pub fn has_record(document: &Path) -> bool {
+    document.with_extension("grilled.md").exists()
+}
+
+/// By name. Links are not followed, since a clone could point one at anything.
+fn documents_below(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    if depth == 0 || folder.is_symlink() {
+        return Vec::new();
+    }
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let is_shown = |entry: &std::fs::DirEntry| {
+        let name = entry.file_name();
+        !name.as_encoded_bytes().starts_with(b".") && name != "node_modules"
+    };
+    let mut paths: Vec<_> = entries.filter(is_shown).map(|entry| entry.path()).collect();
+    paths.sort();
+    let within = |path: PathBuf| match path.is_dir() {
+        true => documents_below(&path, depth - 1),
+        false => Vec::from_iter((is_document(&path) && is_plain_file(&path)).then_some(path)),
+    };
+    paths.into_iter().flat_map(within).collect()
+}
+
+fn is_plain_file(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|file| file.is_file())
+}
+
+/// Spec Kit starts a folder's name with a number or a date.
+fn is_numbered(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().as_encoded_bytes();
+    name.first().is_some_and(u8::is_ascii_digit)
+}
