@@ -17,6 +17,7 @@ const LONGEST_SHOWN: usize = 80_000;
 #[derive(Serialize)]
 struct ShownPlan<'a> {
     slices: Option<&'a [String]>,
+    choices: &'a [String],
     tests: Option<&'a [String]>,
     command: Option<&'a str>,
     seen: Option<&'static str>,
@@ -81,6 +82,7 @@ fn python_environments(setup: &BuildSetup) -> String {
 fn shown(plan: &TaskPlan) -> ShownPlan<'_> {
     ShownPlan {
         slices: plan.slices.as_deref(),
+        choices: &plan.own_choices,
         tests: plan.test_files.as_deref(),
         command: plan.red_run.as_ref().and_then(|run| run.command.as_deref()),
         seen: plan.result.map(|result| match result {

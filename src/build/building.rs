@@ -102,7 +102,6 @@ impl BuildSteps<'_, '_> {
             let why = "its tests pass before the work is done, so they show nothing";
             return Ok(rejected(Stage::Plan, why));
         }
-        self.record.append("notes.md", "The planner chose", &filled(&plan.choices)).await?;
         Ok(vec![Change::Record(Return::Plan {
             agent_id: planned.agent_id,
             complexity: plan.complexity,
@@ -111,6 +110,7 @@ impl BuildSteps<'_, '_> {
                 result: Some(if ran.code == 0 { PlanResult::Plan } else { PlanResult::Red }),
                 refactor_opportunity: Some(given(plan.refactor.as_ref()).map(str::to_owned)),
                 slices: Some(filled(&plan.slices).into_iter().map(str::to_owned).collect()),
+                own_choices: filled(&plan.choices).into_iter().map(one_line).collect(),
                 test_files: Some(test_files),
                 red_run: Some(CommandRun::new(command, ran.output)),
                 escalation: Some(None),

@@ -123,9 +123,10 @@ impl JudgingSteps<'_> {
             .consult_checked(self.record, Role::Refute, seat, &material, flaw)
             .await?;
         self.reporter.note(format!("{}: {}", refuted.reply.verdict, finding.name()));
-        if refuted.reply.verdict == RefuteVerdict::Refuted {
-            self.record.file_follow_up(finding).await?;
-        }
+        let follow_up = match refuted.reply.verdict {
+            RefuteVerdict::Refuted => Some(self.record.file_follow_up(finding).await?),
+            RefuteVerdict::Survives => None,
+        };
         let refute = Refute {
             agent_id: refuted.agent_id,
             source: Some(source),
@@ -133,6 +134,7 @@ impl JudgingSteps<'_> {
             verdict: refuted.reply.verdict,
             rationale: or_none(&refuted.reply.rationale),
             evidence: runs(&refuted.reply.evidence).map(Into::into).collect(),
+            follow_up,
             other: Unknown::new(),
         };
         Ok(Change::Record(Return::Refute { cycle: self.cycle(), refute }))
@@ -209,8 +211,9 @@ impl JudgingSteps<'_> {
         shown: &[Evidence],
         checked: Checklist,
     ) -> Result<Judged> {
-        let findings: Vec<_> = reported.iter().map(|reported| finding(role, reported)).collect();
-        for finding in &findings {
+        let mut findings: Vec<_> =
+            reported.iter().map(|reported| finding(role, reported)).collect();
+        for finding in &mut findings {
             self.reporter.note(format!(
                 "{} finds, as {}: {}",
                 role.name(),
@@ -218,7 +221,7 @@ impl JudgingSteps<'_> {
                 finding.name()
             ));
             if finding.class == Class::FollowUp {
-                self.record.file_follow_up(finding).await?;
+                finding.follow_up = Some(self.record.file_follow_up(finding).await?);
             }
         }
         let verdict = if findings.is_empty() { Verdict::Pass } else { Verdict::NeedsWork };
@@ -277,8 +280,7 @@ fn finding(role: Role, reported: &ReportedFinding) -> Finding {
         },
         what: or_none(&reported.what),
         why: or_none(&reported.why),
-        refute: None,
-        other: Unknown::new(),
+        ..Finding::default()
     }
 }
 

@@ -49,6 +49,16 @@ words!(
 );
 words!(Recommendation { Pass = "PASS", Review = "REVIEW", Block = "BLOCK" });
 words!(Covered { WithHits = "covered_with_hits", NoHits = "covered_no_hits", Not = "not_covered" });
+words!(
+    /// `Answer` is the Chef's to a question of the task, and `Choice` is the planner's own. `Test`
+    /// is a test file that was there before, and that the change edits or removes.
+    PointKind { Criterion = "criterion", Decision = "decision", Answer = "answer", Choice = "choice", Test = "test" }
+);
+words!(
+    /// From the mildest to the gravest. `Untouched` is a decision on work that the task does not
+    /// do. `Refuted` was found unmet, and a refuter then showed that finding to be wrong.
+    Standing { Untouched = "untouched", Met = "met", Refuted = "refuted", Unmet = "unmet" }
+);
 words!(LandsOn { Branch = "branch" });
 
 impl Status {

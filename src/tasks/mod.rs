@@ -3,6 +3,7 @@
 //! [`validate`] judges any JSON that may be on disk. [`transitions`] moves a valid, typed [`Task`]
 //! from one state to the next. Both are pure, and [`store`] does their I/O.
 
+mod account;
 pub(crate) mod backlog;
 mod build_state;
 mod enums;
@@ -10,6 +11,7 @@ mod id;
 mod json;
 pub(crate) mod plan;
 mod planning;
+mod points;
 pub(crate) mod profile;
 mod refusal;
 pub mod returns;
@@ -20,10 +22,12 @@ mod task;
 pub mod transitions;
 pub mod validate;
 
+pub use account::FollowUp;
 pub use build_state::*;
 pub use enums::*;
 pub use id::TaskId;
 pub use json::Unknown;
 pub use planning::*;
+pub use points::*;
 pub use refusal::{Refusal, Refused};
 pub use task::*;

@@ -17,6 +17,9 @@ pub struct TaskPlan {
     pub refactor_opportunity: Option<Option<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slices: Option<Vec<String>>,
+    /// What the task left open and the planner decided.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_choices: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test_files: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -7,7 +7,7 @@ use serde_json::{Number, Value};
 use super::enums::*;
 use super::id::{TaskId, whole};
 use super::json::{Unknown, present};
-use super::{BuildState, Origin, Prerequisite, TaskPlan};
+use super::{BuildState, HitRuling, Origin, PointVerdict, Prerequisite, TaskPlan};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -131,6 +131,12 @@ pub struct Judgment {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub findings: Option<Vec<Finding>>,
     pub evidence: Vec<Value>,
+    /// A review's verdict on each point.
+    #[serde(rename = "pointVerdicts", default, skip_serializing_if = "Vec::is_empty")]
+    pub points: Vec<PointVerdict>,
+    /// An audit's ruling on each hit of the scan.
+    #[serde(rename = "hitRulings", default, skip_serializing_if = "Vec::is_empty")]
+    pub scan_hits: Vec<HitRuling>,
     #[serde(flatten)]
     pub other: Unknown,
 }
@@ -149,6 +155,12 @@ pub struct Finding {
     pub why: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refute: Option<Refute>,
+    /// The id of the point that it finds unmet.
+    #[serde(rename = "unmetPoint", skip_serializing_if = "Option::is_none")]
+    pub point: Option<String>,
+    /// The task that it was filed as.
+    #[serde(rename = "filedAs", skip_serializing_if = "Option::is_none")]
+    pub follow_up: Option<TaskId>,
     #[serde(flatten)]
     pub other: Unknown,
 }
@@ -161,6 +173,9 @@ pub struct Refute {
     pub verdict: RefuteVerdict,
     pub rationale: String,
     pub evidence: Vec<Value>,
+    /// The task that the finding was filed as, once it was refuted.
+    #[serde(rename = "filedAs", default, skip_serializing_if = "Option::is_none")]
+    pub follow_up: Option<TaskId>,
     #[serde(flatten)]
     pub other: Unknown,
 }
@@ -375,12 +390,18 @@ impl Default for Finding {
             what,
             why,
             refute: None,
+            point: None,
+            follow_up: None,
             other: Unknown::new(),
         }
     }
 }
 
 impl Finding {
+    pub fn is_refuted(&self) -> bool {
+        self.refute.as_ref().is_some_and(|refute| refute.verdict == RefuteVerdict::Refuted)
+    }
+
     /// How a refute names it.
     pub fn name(&self) -> String {
         format!("{}:{} {}", self.file, self.line, self.what)

@@ -4,7 +4,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::invariants::{SOURCES, council, follow_ups, implementer, items, judge_ids};
-use crate::tasks::{BuildState, Convergence, LandsOn, Origin, Prerequisite, TaskId, TaskPlan};
+use crate::tasks::{
+    BuildState, Convergence, HitRuling, LandsOn, Origin, PointVerdict, Prerequisite, TaskId,
+    TaskPlan,
+};
 
 /// The keys that jeff 3.6.2 does not look into, and that a build could not read.
 pub fn unreadable(task: &Value) -> impl Iterator<Item = String> {
@@ -22,6 +25,9 @@ pub fn unreadable(task: &Value) -> impl Iterator<Item = String> {
         check::<Option<String>>(task, "finding"),
         check::<Option<usize>>(task, "loopsFrom"),
         check::<Vec<Convergence>>(task, "earlierCouncils"),
+        check::<Vec<PointVerdict>>(&task["review"], "pointVerdicts"),
+        check::<Vec<PointVerdict>>(&task["review2"], "pointVerdicts"),
+        check::<Vec<HitRuling>>(&task["audit"], "hitRulings"),
     ]
     .into_iter()
     .flatten()
