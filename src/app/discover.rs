@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cookoff::record::Journal;
 use crate::cookoff::store::{CookoffHandle, SpecPaths};
+use crate::spec::folders::{Layout, is_grilled};
 use crate::sys::git::Git;
 use crate::workspace::Workspace;
 use crate::workspace::paths::{COOKOFFS, PASTED_SPECS};
@@ -45,7 +46,7 @@ pub enum Standing {
 
 /// Running cookoffs, then saved ones, then other documents; the latest first. `named` leads.
 pub fn specs(root: &Path, named: Option<PathBuf>) -> Vec<Listing> {
-    let files: Vec<_> = match Git(root).visible_files() {
+    let files: Vec<_> = match Git(root).visible_files(&[]) {
         Ok(files) => files.iter().map(|file| root.join(file)).collect(),
         Err(_) => {
             root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
@@ -65,8 +66,7 @@ pub fn specs(root: &Path, named: Option<PathBuf>) -> Vec<Listing> {
     let folders = root.join(COOKOFFS).read_dir().into_iter().flatten().flatten();
     let journalled = folders.filter_map(|folder| spec_of_journal(root, &folder.path()));
     let specs: BTreeSet<_> = files.into_iter().filter(is_spec).chain(journalled).collect();
-    let listing = |spec: PathBuf| Listing::new(root, spec.clone(), standing(root, spec));
-    let mut entries: Vec<_> = specs.into_iter().map(listing).collect();
+    let mut entries = listings(root, specs);
     entries.sort_by_cached_key(|entry| {
         let modified = entry.spec.metadata().and_then(|file| file.modified()).ok();
         let is_running = matches!(entry.standing, Standing::Running { .. });
@@ -96,12 +96,37 @@ fn spec_of_journal(root: &Path, folder: &Path) -> Option<PathBuf> {
     Some(root.join(&journal.state().spec_path)).filter(|spec| spec.is_file())
 }
 
-fn standing(root: &Path, spec: PathBuf) -> Standing {
-    let paths = SpecPaths::new(Workspace { root: root.to_owned() }, spec);
-    let has_record = paths.default_grilled().exists() || paths.folder().exists();
-    let Some(Ok(Some(handle))) = has_record.then(|| CookoffHandle::at(paths)) else {
-        return Standing::NotExamined;
-    };
+/// A spec of several files is listed once.
+fn listings(root: &Path, files: BTreeSet<PathBuf>) -> Vec<Listing> {
+    let (mut entries, mut others) = (Vec::new(), BTreeSet::new());
+    for spec in files {
+        let paths = SpecPaths::new(Workspace { root: root.to_owned() }, spec.clone());
+        let has_record = paths.default_grilled().exists() || paths.folder().exists();
+        if let Some(Ok(Some(handle))) = has_record.then(|| CookoffHandle::at(paths)) {
+            let files = handle.cookoff().spec.files().iter().skip(1);
+            others.extend(files.map(|file| handle.paths.other_file(&file.name)));
+            entries.push(Listing::new(root, spec, standing(&handle)));
+        } else {
+            entries.push(Listing::new(root, spec, Standing::NotExamined));
+        }
+    }
+    let mut folders = BTreeSet::new();
+    entries.retain_mut(|entry| {
+        if entry.standing != Standing::NotExamined {
+            return true;
+        }
+        let mut above = entry.spec.ancestors().skip(1).take_while(|it| it.starts_with(root));
+        let Some(folder) = above.find(|folder| Layout::of(folder).is_some()) else {
+            return !others.contains(&entry.spec);
+        };
+        let is_listed = others.iter().any(|other| other.starts_with(folder));
+        *entry = Listing::new(root, folder.to_owned(), Standing::NotExamined);
+        !is_listed && folders.insert(entry.spec.clone())
+    });
+    entries
+}
+
+fn standing(handle: &CookoffHandle) -> Standing {
     let assessment = handle.assessment();
     let open = assessment.open().len();
     match assessment.finished {
@@ -112,10 +137,6 @@ fn standing(root: &Path, spec: PathBuf) -> Standing {
         }
         false => Standing::Stopped { open },
     }
-}
-
-fn is_grilled(path: &Path) -> bool {
-    path.to_string_lossy().ends_with(".grilled.md")
 }
 
 fn could_be_spec(path: &Path) -> bool {

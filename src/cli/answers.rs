@@ -131,7 +131,7 @@ fn message(
     let said = said.iter().map(|words| quoted(words)).collect::<Vec<_>>().join(" and ");
     let cause = match outcome {
         Outcome::Taken => {
-            let now = after.get(*id).filter(|card| card.is_closed()).map(report::outcome);
+            let now = after.get(*id).filter(|card| card.is_closed()).map(report::brief_outcome);
             let replaced = was_settled.map(|earlier| format!(" This replaces {earlier}"));
             return now.unwrap_or_else(|| format!("{id} taken: {said}"))
                 + &replaced.unwrap_or_default();

@@ -8,8 +8,9 @@ use super::output::{self, hanging};
 use super::{headless, report};
 use crate::app::build::BuildOptions;
 use crate::app::{AppCommand, PendingRedraft, WorkerOptions};
-use crate::cookoff::rules::apply::{ChangeOutcome, Source, SpecChange};
+use crate::cookoff::rules::apply::{ChangeOutcome, FileDiff, Source, SpecChange};
 use crate::cookoff::store::SpecPaths;
+use crate::spec::Spec;
 use crate::sys::{Result, files};
 use crate::tui::terminal;
 use crate::workspace::settings::Settings;
@@ -30,7 +31,7 @@ pub fn run(arguments: &ApplyArgs, global: GlobalArgs) -> Result<Exit> {
         fresh: arguments.fresh,
     })?;
     let Some(pending) = proposed.redraft else { return Ok(Exit::Interrupted) };
-    let (redraft, name) = (&pending.redraft, files::shown(&pending.paths.spec));
+    let (redraft, name) = (&pending.redraft, name_of(&pending));
     if !global.json && !redraft.outcomes.is_empty() {
         let remarks: Vec<_> = redraft.remarks().iter().map(|it| hanging("", it)).collect();
         output::print(&report::paragraphs([diff(&pending), remarks.join("\n")]))?;
@@ -43,11 +44,12 @@ pub fn run(arguments: &ApplyArgs, global: GlobalArgs) -> Result<Exit> {
     }
 
     if global.json {
+        let examined = Spec::new(&redraft.old);
         output::json(&json!({
             "spec": name,
             "written": writes,
             "diff": diff(&pending),
-            "changes": redraft.outcomes.iter().map(change).collect::<Vec<_>>(),
+            "changes": redraft.outcomes.iter().map(|it| change(it, &examined)).collect::<Vec<_>>(),
             "doubtful": redraft.doubtful,
             "usage": pending.usage,
         }))?;
@@ -57,17 +59,22 @@ pub fn run(arguments: &ApplyArgs, global: GlobalArgs) -> Result<Exit> {
     Ok(Exit::passed(redraft.outcomes.is_empty() || !redraft.is_empty()))
 }
 
+fn name_of(PendingRedraft { paths, redraft, .. }: &PendingRedraft) -> String {
+    let is_one_file = Spec::new(&redraft.old).files().is_empty();
+    files::shown(if is_one_file { &paths.spec } else { paths.folder_of_spec() })
+}
+
 fn diff(PendingRedraft { paths, redraft, .. }: &PendingRedraft) -> String {
-    let name = files::shown(&paths.spec);
-    match redraft.is_empty() {
-        true => String::new(),
-        false => format!("--- {name}\n+++ {name}\n{}", redraft.diff(2)),
-    }
+    let with_name = |FileDiff { name, hunks }| {
+        let name = files::shown(&name.map_or(paths.spec.clone(), |name| paths.other_file(&name)));
+        format!("--- {name}\n+++ {name}\n{hunks}")
+    };
+    redraft.diffs(2).into_iter().map(with_name).collect()
 }
 
 fn closing(pending: &PendingRedraft, was_written: bool, offline: bool) -> String {
-    let (redraft, name) = (&pending.redraft, files::shown(&pending.paths.spec));
-    let command = format!("jeff apply {}", files::as_argument(&pending.paths.spec));
+    let (redraft, name) = (&pending.redraft, name_of(pending));
+    let command = format!("jeff apply {}", files::as_argument(pending.paths.named()));
     let mut lines = vec![if redraft.outcomes.is_empty() {
         format!("Nothing to write: no settled decision or erratum is missing from {name}.")
     } else if redraft.is_empty() {
@@ -85,7 +92,7 @@ fn closing(pending: &PendingRedraft, was_written: bool, offline: bool) -> String
     lines.join("\n")
 }
 
-fn change((change, outcome): &(SpecChange, ChangeOutcome)) -> Value {
+fn change((change, outcome): &(SpecChange, ChangeOutcome), examined: &Spec) -> Value {
     let (decision, erratum) = match &change.source {
         Source::Decision(id) => (Some(id), None),
         Source::Erratum(_, erratum) => (None, Some(erratum)),
@@ -95,5 +102,5 @@ fn change((change, outcome): &(SpecChange, ChangeOutcome)) -> Value {
         ChangeOutcome::Inserted(_) => "inserted",
         ChangeOutcome::LeftOut(..) => "left_out",
     };
-    json!({"decision": decision, "erratum": erratum, "how": how, "why": outcome.why()})
+    json!({"decision": decision, "erratum": erratum, "how": how, "why": outcome.why(examined)})
 }

@@ -155,7 +155,7 @@ pub enum Program {
 
 #[derive(Debug, Args)]
 pub struct CookoffArgs {
-    /// A file, or - for stdin. Put relay or parallel first to choose the mode; otherwise a spec of
+    /// A file, a folder, several files, or - for stdin. Put relay or parallel first to choose the mode; otherwise a spec of
     /// 200 lines or more is examined in parallel
     #[arg(required = true, value_name = "SPEC")]
     pub words: Vec<PathBuf>,

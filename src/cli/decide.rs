@@ -56,7 +56,10 @@ pub fn run(arguments: Decide, global: GlobalArgs) -> Result<Exit> {
     } else if !moved.is_empty() || arguments.defaults {
         output::print(&receipt(&handle, &before, &assessment, &moved, voice))?;
     } else if let Some(decision) = single {
-        let settled = decision.settled.as_ref().map(|_| hanging("  ", &report::outcome(decision)));
+        let settled = decision
+            .settled
+            .as_ref()
+            .map(|_| hanging("  ", &report::outcome(decision, &handle.cookoff().spec)));
         output::print(&format!(
             "{}\n{}",
             report::card(decision, &handle.cookoff().spec),
@@ -140,7 +143,7 @@ fn receipt(
         moved
             .iter()
             .filter_map(|id| assessment.get(*id))
-            .map(|decision| hanging("  ", &report::outcome(decision))),
+            .map(|decision| hanging("  ", &report::outcome(decision, &handle.cookoff().spec))),
     );
     lines.extend(opened_again(before, assessment));
     lines.push(format!(
@@ -161,7 +164,7 @@ fn receipt(
 
 fn listing(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> String {
     let rest = &assessment.decisions[assessment.open().len()..];
-    let rest: Vec<_> = rest.iter().map(report::settled).collect();
+    let rest: Vec<_> = rest.iter().map(|it| report::settled(it, &handle.cookoff().spec)).collect();
     let rest = if rest.is_empty() {
         String::new()
     } else {
@@ -170,7 +173,7 @@ fn listing(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> Str
     report::paragraphs([
         report::scores(handle, assessment),
         rest,
-        report::errata(assessment),
+        report::errata(assessment, &handle.cookoff().spec),
         report::cards(handle, assessment),
         report::next_step(handle, assessment, voice),
     ])

@@ -7,6 +7,7 @@ use crate::cookoff::rules::rubric::rounded;
 use crate::cookoff::rules::{Assessment, Choice, Decision};
 use crate::cookoff::store::CookoffHandle;
 use crate::cookoff::{Answer, ByDimension, Need, Seat};
+use crate::spec::{Spec, SpecFile};
 use crate::sys::files;
 use crate::tickets::Plan;
 
@@ -17,7 +18,14 @@ pub fn cookoff(
     plan: Option<&Plan>,
     usage: Usage,
 ) -> Value {
-    let exam = handle.cookoff().exam();
+    let (exam, spec) = (handle.cookoff().exam(), &handle.cookoff().spec);
+    let file = |file: &SpecFile| {
+        json!({
+            "path": files::shown(&handle.paths.other_file(&file.name)),
+            "kind": file.kind,
+            "lines": [file.lines.start(), file.lines.end()],
+        })
+    };
     let mut report =
         json!(ByDimension::from_fn(|dimension| rounded(assessment.report.gauges[dimension].value)));
     report["aggregate"] = rounded(assessment.report.aggregate).into();
@@ -25,6 +33,7 @@ pub fn cookoff(
     report["errata"] = json!(assessment.errata);
     let mut result = json!({
         "spec": files::shown(&handle.paths.spec),
+        "files": spec.files().iter().map(file).collect::<Vec<_>>(),
         "grilled": files::shown(&handle.grilled_path()),
         "mode": exam.map(|exam| exam.setup.mode),
         "agents": exam.map(|exam| exam.setup.names()),
@@ -32,7 +41,7 @@ pub fn cookoff(
         "ready": assessment.is_ready() && !handle.is_outdated(),
         "unchecked_answers": handle.unchecked_answers(),
         "report": report,
-        "decisions": assessment.decisions.iter().map(decision).collect::<Vec<_>>(),
+        "decisions": assessment.decisions.iter().map(|it| decision(it, spec)).collect::<Vec<_>>(),
         "tickets": [],
         "usage": usage,
         "exam_usage": exam.map(|exam| exam.usage),
@@ -45,7 +54,7 @@ pub fn cookoff(
     result
 }
 
-fn decision(decision: &Decision) -> Value {
+fn decision(decision: &Decision, spec: &Spec) -> Value {
     let Decision { id, tag, question, choices, needs, settled, .. } = decision;
     let pick = |seat| {
         decision.pick_of(seat).map(|choice| answer(&choice.to_answer(), needs[seat].as_ref()))
@@ -59,6 +68,7 @@ fn decision(decision: &Decision) -> Value {
         "question": question.text,
         "also_asked": decision.also_asked,
         "lines": question.lines,
+        "places": question.lines.iter().map(|line| spec.place(*line)).collect::<Vec<_>>(),
         "open": decision.is_open(),
         "why": decision.why(),
         "against": decision.against,

@@ -26,8 +26,8 @@ const CONTEXT_CELLS: usize = 1_500;
 pub fn closing(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> String {
     paragraphs([
         scores(handle, assessment),
-        filled_in(assessment),
-        errata(assessment),
+        filled_in(assessment, &handle.cookoff().spec),
+        errata(assessment, &handle.cookoff().spec),
         cards(handle, assessment),
         next_step(handle, assessment, voice),
     ])
@@ -105,14 +105,17 @@ fn remark(gauge: &Gauge, assessment: &Assessment) -> String {
     }
 }
 
-fn filled_in(assessment: &Assessment) -> String {
+fn filled_in(assessment: &Assessment, spec: &Spec) -> String {
     let mut settled: Vec<_> =
         assessment.decisions.iter().filter(|decision| decision.settled.is_some()).collect();
     settled.sort_by_key(|decision| Reverse(decision.question.stakes));
     let mut lines =
         vec![if settled.is_empty() { "Filled in: nothing." } else { "Filled in:" }.to_owned()];
     lines.extend(
-        settled.iter().take(FILLED_IN_SHOWN).map(|decision| hanging("  - ", &outcome(decision))),
+        settled
+            .iter()
+            .take(FILLED_IN_SHOWN)
+            .map(|decision| hanging("  - ", &outcome(decision, spec))),
     );
     if settled.len() > FILLED_IN_SHOWN {
         let more = settled.len() - FILLED_IN_SHOWN;
@@ -121,21 +124,20 @@ fn filled_in(assessment: &Assessment) -> String {
     lines.join("\n")
 }
 
-pub fn errata(assessment: &Assessment) -> String {
+pub fn errata(assessment: &Assessment, spec: &Spec) -> String {
     if assessment.errata.is_empty() {
         return String::new();
     }
-    let each = assessment
-        .errata
-        .iter()
-        .map(|erratum| hanging(&format!("  - line {}: ", erratum.line), &erratum.to_string()));
+    let each = assessment.errata.iter().map(|erratum| {
+        hanging(&format!("  - {}: ", spec.place_in_words(erratum.line)), &erratum.to_string())
+    });
     format!("Errata, which need no decision:\n{}", each.collect::<Vec<_>>().join("\n"))
 }
 
 /// A decision that is not a card, with the options that it turned down.
-pub fn settled(decision: &Decision) -> String {
+pub fn settled(decision: &Decision, spec: &Spec) -> String {
     let mut lines =
-        vec![hanging("  ", &decision.question.text), hanging("    ", &outcome(decision))];
+        vec![hanging("  ", &decision.question.text), hanging("    ", &outcome(decision, spec))];
     let others =
         decision.choices.iter().filter(|choice| decision.is_closed() && !decision.is_taken(choice));
     lines.extend(
@@ -144,14 +146,18 @@ pub fn settled(decision: &Decision) -> String {
     lines.join("\n")
 }
 
-/// A decision on one line.
-pub fn outcome(decision: &Decision) -> String {
+/// A decision on one line, with what it rests on.
+pub fn outcome(decision: &Decision, spec: &Spec) -> String {
+    let grounds = decision.grounds(spec).map(|grounds| format!(" ({grounds})")).unwrap_or_default();
+    brief_outcome(decision) + &grounds
+}
+
+pub fn brief_outcome(decision: &Decision) -> String {
     let text = decision
         .settled
         .as_ref()
         .map_or_else(|| decision.reason.to_string(), |answer| answer.decision.clone());
-    let grounds = decision.grounds().map(|grounds| format!(" ({grounds})")).unwrap_or_default();
-    format!("{} [{}] {text}{grounds}", decision.id, decision.tag)
+    format!("{} [{}] {text}", decision.id, decision.tag)
 }
 
 pub fn cards(handle: &CookoffHandle, assessment: &Assessment) -> String {
@@ -175,9 +181,10 @@ pub fn card(decision: &Decision, spec: &Spec) -> String {
         hanging("  ", &question.text),
     ];
     lines.extend(decision.also_asked.iter().map(|text| hanging("  Also asked as: ", text)));
+    let width = question.lines.iter().map(|line| spec.place(*line).len()).fold(5, usize::max);
     let quoted = |line| {
         hanging(
-            &format!("  {line:>5} │ "),
+            &format!("  {:>width$} │ ", spec.place(line)),
             &clip(&spec.sentences_at(line).join(" "), CONTEXT_CELLS),
         )
     };
@@ -197,8 +204,10 @@ pub fn card(decision: &Decision, spec: &Spec) -> String {
 
 fn option(choice: &Choice, spec: &Spec) -> Vec<String> {
     let mut lines = vec![hanging(&format!("  {:>3}) ", choice.keys()), &choice.to_string())];
-    let details =
-        choice.effects(spec).into_iter().chain(choice.quotes.iter().map(ToString::to_string));
+    let details = choice
+        .effects(spec)
+        .into_iter()
+        .chain(choice.quotes.iter().map(|quote| quote.in_words(spec)));
     lines.extend(details.map(|detail| hanging("       ", &detail)));
     lines
 }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
-use crate::spec::{Line, Passage};
+use crate::spec::{Line, Passage, Spec};
 
 /// A decision's number: given once, and never to another.
 #[derive(
@@ -450,16 +450,17 @@ impl Basis {
     pub fn is_ruling(&self) -> bool {
         matches!(self, Self::Ruling(_))
     }
-}
 
-impl fmt::Display for Basis {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    pub fn in_words(&self, spec: &Spec) -> String {
         match self {
-            Self::Guess => f.write_str("no quote"),
-            Self::Spec { line, quote } => write!(f, "spec line {line}: “{quote}”"),
-            Self::Repo { file, line, quote } => write!(f, "{file}:{line}: “{quote}”"),
-            Self::Ruling(precedent) => precedent.fmt(f),
-            Self::Rejected { cause } => write!(f, "citation rejected: {cause}"),
+            Self::Guess => "no quote".into(),
+            Self::Spec { line, quote } if spec.files().is_empty() => {
+                format!("spec line {line}: “{quote}”")
+            }
+            Self::Spec { line, quote } => format!("{}: “{quote}”", spec.place(*line)),
+            Self::Repo { file, line, quote } => format!("{file}:{line}: “{quote}”"),
+            Self::Ruling(precedent) => precedent.to_string(),
+            Self::Rejected { cause } => format!("citation rejected: {cause}"),
         }
     }
 }

@@ -61,16 +61,20 @@ pub fn blocks_after(spec: &Spec, line: Line, blocks: &str) -> Splice {
 
 fn placed(spec: &Spec, additions: &[Addition], reach: Reach) -> Option<Vec<Splice>> {
     let end = insert::last_safe_line(spec);
+    // What concerns no line goes to the first file, and not to the end of a task list.
+    let (first, start) = spec.first_file();
+    let end_of_first = spec.line_at(start) - 1 + insert::last_safe_line(&first);
     let place = |addition: &Addition| {
         let introduced = addition.about.and_then(|line| introduced_by(spec, line));
         let reach = if introduced.is_some() { Reach::TopLevel } else { reach };
+        let end = if addition.about.is_some() { end } else { end_of_first };
         (insert::place(spec, introduced.or(addition.about), reach, end), addition.about.is_none())
     };
     let mut placed: Vec<_> =
         additions.iter().map(|it| (place(it), as_line(&it.sentence))).collect();
     placed.sort_by_key(|(place, _)| *place);
 
-    let has_heading = spec.outline().headings.last().is_some_and(|last| last.text == HEADING);
+    let has_heading = first.outline().headings.last().is_some_and(|last| last.text == HEADING);
     let groups = placed.chunk_by(|left, right| left.0 == right.0);
     let splice = |group: &[((insert::Place, bool), String)]| {
         let ((line, Reverse(indent)), is_general) = group[0].0;

@@ -2,6 +2,8 @@
 //!
 //! The headings are all that says so. Whatever holds the text therefore knows its files too.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::{Line, Lines, Spec, insert, markdown, saved_lines};
@@ -72,6 +74,21 @@ impl Spec {
     pub fn file_at(&self, line: Line) -> Option<&SpecFile> {
         let begun = self.files().partition_point(|file| file.heading_line() <= line);
         self.files().get(begun.checked_sub(1)?)
+    }
+
+    /// Whether `line` is one of the spec's own, and not one that jeff has put between its files.
+    pub fn is_own_line(&self, line: Line) -> bool {
+        self.file_at(line).map_or(self.has_line(line), |file| file.lines.contains(&line))
+    }
+
+    /// The first file by itself, and where it starts in [`Self::text`].
+    pub fn first_file(&self) -> (Cow<'_, Self>, usize) {
+        match self.files().first() {
+            Some(SpecFile { lines, .. }) => {
+                (Cow::Owned(Self::new(self.slice(lines.clone()))), self.offset_of(*lines.start()))
+            }
+            None => (Cow::Borrowed(self), 0),
+        }
     }
 
     /// The number that `line` has in its own file.

@@ -1,5 +1,6 @@
 //! Which files of a folder are its spec, and where the project's rules for it are.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::files::FileKind;
@@ -28,7 +29,7 @@ impl Layout {
             && ["requirements.md", "bugfix.md", "design.md"].into_iter().any(has)
         {
             Some(Self::Kiro)
-        } else if has("spec.md") && is_in("specs") && is_numbered(folder) {
+        } else if has("spec.md") && is_in("specs") && is_of_spec_kit(folder) {
             Some(Self::SpecKit)
         } else {
             None
@@ -85,11 +86,8 @@ pub fn documents(folder: &Path) -> Result<Vec<PathBuf>> {
 
 fn plain_documents(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut all = documents_below(folder, DEEPEST);
-    // The grilled file holds a copy of each, and is committed.
-    if git::top_level(folder).is_some() && !git::ignores(folder) {
-        let visible: std::collections::HashSet<_> =
-            Git(folder).visible_files()?.into_iter().collect();
-        all.retain(|path| path.strip_prefix(folder).is_ok_and(|name| visible.contains(name)));
+    if !git::ignores(folder) {
+        all = not_ignored(folder, all)?;
     }
     require_one_spec(folder, &all)?;
     all.sort_by_cached_key(|path| {
@@ -109,6 +107,17 @@ fn plain_documents(folder: &Path) -> Result<Vec<PathBuf>> {
         ))
         .with_hint("Name the folder that the spec's main file is in, or the files themselves.")),
     }
+}
+
+/// Those of `paths` that git does not ignore. The grilled file, which is committed, copies them.
+pub(super) fn not_ignored(folder: &Path, mut paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+    let Some(top) = git::top_level(folder).filter(|_| !paths.is_empty()) else { return Ok(paths) };
+    let beneath = paths.iter().fold(folder, |above, path| {
+        above.ancestors().find(|it| path.starts_with(it)).unwrap_or(top)
+    });
+    let visible: HashSet<_> = Git(beneath).visible_files(&[])?.into_iter().collect();
+    paths.retain(|path| path.strip_prefix(beneath).is_ok_and(|name| visible.contains(name)));
+    Ok(paths)
 }
 
 fn require_one_spec(folder: &Path, documents: &[PathBuf]) -> Result<()> {
@@ -151,8 +160,7 @@ fn is_plain_file(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|file| file.is_file())
 }
 
-/// Spec Kit starts a folder's name with a number or a date.
-fn is_numbered(folder: &Path) -> bool {
-    let name = folder.file_name().unwrap_or_default().as_encoded_bytes();
-    name.first().is_some_and(u8::is_ascii_digit)
+/// Many projects have a `specs` folder of their own making.
+fn is_of_spec_kit(folder: &Path) -> bool {
+    ["../../.specify", "checklists"].iter().any(|sign| folder.join(sign).is_dir())
 }

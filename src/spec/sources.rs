@@ -42,7 +42,7 @@ impl Sources {
         let mut others = match others {
             OtherFiles::Named(named) => named.clone(),
             OtherFiles::AsRecorded | OtherFiles::Folder if is_folder => folders::documents(folder)?,
-            OtherFiles::AsRecorded | OtherFiles::Folder => recorded_files(first, recorded),
+            OtherFiles::AsRecorded | OtherFiles::Folder => recorded_files(first, recorded)?,
         };
         let mut seen = std::collections::HashSet::from([first.to_owned()]);
         others.retain(|path| seen.insert(path.clone()));
@@ -99,8 +99,19 @@ pub fn first_in(folder: &Path) -> Result<PathBuf> {
     first.cloned().ok_or_else(|| Error::new(format!("{} has no spec, only links", shown(folder))))
 }
 
-/// `path` made absolute, if it may join the spec whose first file is `first`.
-pub fn joinable(first: &Path, path: &Path) -> Result<PathBuf> {
+/// `named` made absolute, if they may join the spec whose first file is `first`.
+pub fn companions(first: &Path, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    joinable(first, first)?;
+    let all: Vec<_> = named.iter().map(|path| joinable(first, path)).collect::<Result<_>>()?;
+    let public = as_public_as(first, all.clone())?;
+    match all.iter().find(|path| !public.contains(path)) {
+        None => Ok(all),
+        Some(private) => Err(Error::new(format!("{} is ignored by git", shown(private)))
+            .with_hint("Leave it out, since the grilled file would hold a copy of it.")),
+    }
+}
+
+fn joinable(first: &Path, path: &Path) -> Result<PathBuf> {
     let found = path.canonicalize().cannot("read", path)?;
     let folder = first.parent().unwrap_or(first);
     let project = git::top_level(folder).unwrap_or(folder);
@@ -116,8 +127,15 @@ pub fn joinable(first: &Path, path: &Path) -> Result<PathBuf> {
 
 /// A record may come with a clone, so it is not trusted to name just any file. One that is gone
 /// counts as an edit of the spec.
-fn recorded_files(first: &Path, recorded: &str) -> Vec<PathBuf> {
+fn recorded_files(first: &Path, recorded: &str) -> Result<Vec<PathBuf>> {
     let folder = first.parent().unwrap_or(first);
     let names = files::headings(recorded).into_iter().skip(1);
-    names.filter_map(|(_, name)| joinable(first, &folder.join(name)).ok()).collect()
+    let found = names.filter_map(|(_, name)| joinable(first, &folder.join(name)).ok());
+    as_public_as(first, found.collect())
+}
+
+/// Without those that git ignores, unless it ignores `first` too.
+fn as_public_as(first: &Path, others: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+    let visible = folders::not_ignored(first.parent().unwrap_or(first), others.clone())?;
+    Ok(if visible != others && git::ignores(first) { others } else { visible })
 }

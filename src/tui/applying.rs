@@ -8,6 +8,7 @@ use super::step::Step;
 use super::ui::{ApplyStage, Overlay, Ui};
 use super::widgets::draw::{self, Row, plain, span, wrap};
 use crate::app::{AppCommand, PendingRedraft};
+use crate::cookoff::rules::apply::FileDiff;
 use crate::cookoff::store::SpecPaths;
 use crate::spec::splice;
 use crate::sys::{Error, Hint};
@@ -44,7 +45,7 @@ pub fn act(ui: &mut Ui, action: ApplyAction) {
 }
 
 pub fn show(ui: &mut Ui, pending: Box<PendingRedraft>) {
-    let diff = pending.redraft.diff(1);
+    let diff = pending.redraft.diffs(1);
     if let Some(stage) = waiting(ui) {
         *stage = ApplyStage::Shown(pending, diff);
     }
@@ -107,18 +108,18 @@ fn rows(ui: &Ui, stage: &ApplyStage) -> Vec<Row> {
             rows.extend(said("o inserts the sentences as they stand, with no call.", theme.muted));
             rows
         }
-        ApplyStage::Shown(pending, diff) => {
+        ApplyStage::Shown(pending, diffs) => {
             let remarks = pending.redraft.remarks();
             let remarks = remarks.iter().flat_map(|remark| said(remark, theme.warn));
-            remarks.chain(diff_rows(ui, diff, width)).collect()
+            remarks.chain(diffs.iter().flat_map(|diff| diff_rows(ui, diff, width))).collect()
         }
     }
 }
 
 /// A line of prose is often a whole paragraph, so the words that differ are marked within it.
-fn diff_rows(ui: &Ui, diff: &str, width: usize) -> Vec<Row> {
+fn diff_rows(ui: &Ui, diff: &FileDiff, width: usize) -> Vec<Row> {
     let (theme, mut rows) = (ui.theme(), Vec::new());
-    let lines: Vec<_> = diff.lines().filter_map(|line| line.split_at_checked(1)).collect();
+    let lines: Vec<_> = diff.hunks.lines().filter_map(|line| line.split_at_checked(1)).collect();
     let is_changed = |(sign, _): &(&str, &str)| matches!(*sign, "-" | "+");
     for run in lines.chunk_by(|left, right| is_changed(left) && is_changed(right)) {
         let removed = run.iter().take_while(|(sign, _)| *sign == "-").count();
@@ -128,7 +129,8 @@ fn diff_rows(ui: &Ui, diff: &str, width: usize) -> Vec<Row> {
                 "+" => (theme.good, run[..removed].get(place.saturating_sub(removed))),
                 "@" => {
                     let line = text.split(['-', ',', ' ']).nth(2).unwrap_or_default();
-                    rows.push(span(format!("── line {line}"), theme.accent).into());
+                    let file = diff.name.as_ref().map_or("line ".into(), |name| format!("{name}:"));
+                    rows.push(span(format!("── {file}{line}"), theme.accent).into());
                     continue;
                 }
                 _ => (theme.muted, None),

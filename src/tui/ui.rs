@@ -13,6 +13,7 @@ use super::theme::Theme;
 use crate::app::{AppCommand, PendingRedraft};
 use crate::cookoff::Id;
 use crate::cookoff::record::TicketId;
+use crate::cookoff::rules::apply::FileDiff;
 use crate::cookoff::store::SpecPaths;
 use crate::sys::Error;
 use crate::workspace::settings::Settings;
@@ -63,7 +64,7 @@ pub enum ApplyStage {
     Waiting,
     Failed(Error),
     /// With its diff.
-    Shown(Box<PendingRedraft>, String),
+    Shown(Box<PendingRedraft>, Vec<FileDiff>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

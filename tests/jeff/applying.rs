@@ -47,7 +47,8 @@ fn the_diff_that_was_shown_is_written_for_one_call_and_nothing_comes_back() {
     let project = Project::with_spec(SPEC);
     let agents = settled(&project, sound);
     let shown = project.run(&["apply", "spec.md"]).ok().prints("-The last write wins.\n+Both");
-    let shown = shown.prints("Line 19 may no longer hold").notes("`jeff apply spec.md --yes`");
+    let shown =
+        shown.prints("words on line 19 may no longer hold").notes("`jeff apply spec.md --yes`");
     assert_eq!(project.read("spec.md"), SPEC);
 
     let written = project.run(&["apply", "spec.md", "--yes"]).ok();

@@ -54,7 +54,6 @@ fn what_is_no_spec_is_refused_with_its_cause() {
     project.write("huge.md", "x".repeat((2 << 20) + 1));
     let causes = [
         ("empty.md", "is empty"),
-        ("docs", "is a folder"),
         ("plan.pdf", "is a PDF"),
         ("latin1.md", "not UTF-8"),
         ("huge.md", "limit of 2 MB"),

@@ -13,6 +13,7 @@ mod cook;
 mod damaged;
 mod deciding;
 mod files;
+mod folders;
 mod gate;
 mod git_commands;
 mod hosts;

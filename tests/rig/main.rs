@@ -13,6 +13,7 @@ mod control_room;
 mod cookoff;
 mod formatters;
 mod harness;
+mod open_spec;
 mod pipeline;
 mod plugins;
 mod projects;

@@ -13,7 +13,7 @@ use crate::cookoff::store::sync::{self, Changes, Effort};
 use crate::cookoff::store::{publish, spec_of};
 use crate::spec::markdown::without_embedded_files;
 use crate::spec::{Moves, Spec, insert};
-use crate::sys::text::count;
+use crate::sys::text::{count, list};
 use crate::sys::{Error, Result, files, git};
 
 /// Appends the events that open the exam, all or none of them, and describes it.
@@ -92,7 +92,15 @@ fn begin(
             return Err(Failure::Overflow.into_error(&identity.name));
         }
     }
-    Ok(format!("{why}{work}"))
+    let files = match cookoff.spec.files() {
+        [] => String::new(),
+        all => format!(
+            "One spec of {}: {}. ",
+            count(all.len(), "file"),
+            list(all.iter().map(|it| &it.name))
+        ),
+    };
+    Ok(format!("{files}{why}{work}"))
 }
 
 /// A colleague's exam stands, whichever agents and models are usual here, unless others are named.

@@ -47,13 +47,13 @@ fn of_decision(decision: &Decision, spec: &Spec) -> Vec<Note> {
     let about = decision.question.lines.first().copied();
     let block = |line: Line| spec.outline().block_at(line).map(|block| &block.lines);
     let struck = |passage: &Passage| match plain(spec.words_of(passage)) {
-        words if words.is_empty() => format!("line {}", passage.line),
+        words if words.is_empty() => literal(&spec.place_in_words(passage.line)),
         words => format!("~~{}~~", literal(&words)),
     };
     let overruled = decision.settled.as_ref().map_or(&[][..], |answer| &answer.overrules);
 
     let question = format!("**{}.** {}", decision.id, literal(&decision.question.text));
-    let mut paragraphs = vec![vec![question], vec![outcome(decision)]];
+    let mut paragraphs = vec![vec![question], vec![outcome(decision, spec)]];
     if !decision.is_applied {
         paragraphs
             .extend(overruled.iter().map(|words| vec![format!("Overrules: {}", struck(words))]));
@@ -67,7 +67,7 @@ fn of_decision(decision: &Decision, spec: &Spec) -> Vec<Note> {
     notes
 }
 
-fn outcome(decision: &Decision) -> String {
+fn outcome(decision: &Decision, spec: &Spec) -> String {
     let only = decision.only.map(|seat| format!(" [{}-only]", seat.name())).unwrap_or_default();
     let text = match &decision.settled {
         Some(_) if decision.is_applied => "Now written into the spec.".into(),
@@ -76,7 +76,7 @@ fn outcome(decision: &Decision) -> String {
             let check = check.map(|check| format!(" Check: {check}")).unwrap_or_default();
             let grounds = match (&answer.basis, decision.typed_words()) {
                 (Basis::Spec { quote, .. }, None) => Some(format!("the spec: “{}”", plain(quote))),
-                _ => decision.grounds(),
+                _ => decision.grounds(spec),
             };
             let grounds = grounds.map(|grounds| format!(" ({grounds})")).unwrap_or_default();
             format!("{}{check}{grounds}", answer.decision)

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::notes::{self, NotePart};
+use super::project_rules;
 use crate::cookoff::grilled::{self, StandingRuling};
 use crate::cookoff::{Id, Precedent, Recalled};
+use crate::spec::folders::Layout;
 use crate::spec::{self, Spec};
 use crate::sys::Result;
 use crate::sys::git::{self, AsyncGit};
@@ -35,25 +37,36 @@ pub fn notes(root: &Path) -> Vec<Precedent> {
     if root.join(MEMORY).ancestors().take(2).any(Path::is_symlink) {
         return Vec::new();
     }
-    let of_file = |path: &PathBuf| {
-        let file = name(path);
-        let parts = notes::parts(&Spec::new(&read(&root.join(path), spec::read_file)));
-        parts.into_iter().map(move |NotePart { heading, words }| Precedent {
-            file: file.clone(),
-            question: heading,
-            words,
-            ..Precedent::default()
-        })
-    };
+    let of_file = |path: &PathBuf| notes_in(path, &read(&root.join(path), spec::read_file));
     listed(root, Path::new(MEMORY), ".md").iter().flat_map(of_file).collect()
+}
+
+/// The project's rules, as the tool that laid out the folder of `spec` keeps them.
+pub fn project_rules(root: &Path, spec: &Path) -> Vec<Precedent> {
+    let folder = root.join(spec).with_file_name("");
+    let paths = Layout::of(&folder).map(|layout| layout.rules(&folder)).unwrap_or_default();
+    let of_file = |path: &PathBuf| {
+        let found = path.canonicalize().ok()?;
+        let name = found.strip_prefix(root).ok()?;
+        Some(notes_in(name, &project_rules::as_note(name, &read(path, spec::read_file))))
+    };
+    paths.iter().filter_map(of_file).flatten().collect()
+}
+
+fn notes_in(path: &Path, text: &str) -> Vec<Precedent> {
+    let precedent = |NotePart { heading, words }| Precedent {
+        file: name(path),
+        question: heading,
+        words,
+        ..Precedent::default()
+    };
+    notes::parts(&Spec::new(text)).into_iter().map(precedent).collect()
 }
 
 /// From the root. With no git to say what belongs, only those in the root and beside the spec.
 pub async fn grilled_files(root: &Path, spec: &Path) -> Vec<PathBuf> {
     let mut paths = if git::top_level(root).is_some() {
-        let listing =
-            ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "*.grilled.md"];
-        let paths = AsyncGit(root).paths(&listing).await;
+        let paths = AsyncGit(root).visible_files(&["*.grilled.md"]).await;
         paths
             .inspect_err(|why| tracing::warn!("no ruling is remembered: {why}"))
             .unwrap_or_default()

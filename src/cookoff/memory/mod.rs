@@ -3,6 +3,7 @@
 mod departures;
 mod files;
 mod notes;
+mod project_rules;
 mod relevance;
 mod selection;
 
@@ -24,6 +25,7 @@ impl Memory {
     /// A file that cannot be read is left out: another spec's trouble must not stop this one.
     pub fn recall(root: &Path, grilled: &[PathBuf], cookoff: &Cookoff) -> Self {
         let mut all = files::notes(root);
+        all.extend(files::project_rules(root, &cookoff.spec_path));
         let mut departures = Departures::default();
         let own = [cookoff.grilled_path.clone(), cookoff.spec_path.with_extension("grilled.md")];
         for path in grilled.iter().filter(|path| !own.contains(path)) {

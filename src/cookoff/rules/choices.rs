@@ -78,8 +78,9 @@ impl Choice {
     /// What else taking it would do, in words.
     pub fn effects(&self, spec: &Spec) -> Vec<String> {
         let overruled = self.answer.overrules.iter();
-        let overruled = overruled
-            .map(|words| format!("overrules line {}: “{}”", words.line, spec.words_of(words)));
+        let overruled = overruled.map(|words| {
+            format!("overrules {}: “{}”", spec.place_in_words(words.line), spec.words_of(words))
+        });
         let clashes =
             self.clashes_with.iter().map(|id| format!("clashes with {id}, which is settled"));
         clashes.chain(overruled).collect()

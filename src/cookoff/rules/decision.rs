@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Choice, Reason, Tag, choices, outcome, precedents};
 use crate::cookoff::record::{Cookoff, Exchange, Inherited, Item, Ruled, Signature};
 use crate::cookoff::{Answer, Id, Kind, Mode, Need, Precedent, Question, Ruling, Seat, Stakes};
+use crate::spec::Spec;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Decision {
@@ -265,11 +266,11 @@ impl Decision {
     }
 
     /// What a settled decision rests on, in words.
-    pub fn grounds(&self) -> Option<String> {
+    pub fn grounds(&self, spec: &Spec) -> Option<String> {
         let basis = &self.settled.as_ref()?.basis;
         match self.typed_words() {
             Some(words) => Some(format!("the owner wrote “{words}”")),
-            None => basis.is_evidence().then(|| basis.to_string()),
+            None => basis.is_evidence().then(|| basis.in_words(spec)),
         }
     }
 

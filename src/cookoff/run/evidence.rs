@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::replies::Citation;
 use crate::cookoff::Basis;
-use crate::spec::{self, Line, Spec, insert};
+use crate::spec::{self, Line, Lines, Spec, SpecFile, insert};
 use crate::sys::git;
 use crate::sys::text::{clip, one_line};
 
@@ -32,15 +32,33 @@ impl QuoteChecker<'_> {
     fn verify(&self, Citation { file, line, words }: &Citation) -> Result<Basis, String> {
         let quote = one_line(words);
         let file = file.as_deref().filter(|file| !file.is_empty());
-        let Some(file) = file.filter(|file| self.root.join(file) != self.root.join(self.spec_path))
-        else {
-            let line = locate(self.spec, words, *line).map_err(|why| format!("the spec {why}"))?;
-            return Ok(Basis::Spec { line, quote });
+        let whole = 1..=self.spec.line_count();
+        let in_spec = |lines| match locate(self.spec, lines, words, *line) {
+            Ok(line) => Ok(Basis::Spec { line, quote: quote.clone() }),
+            Err(why) => Err(format!("the spec {why}")),
         };
+        let Some(file) = file else { return in_spec(whole) };
+        if let Some(own) = self.spec.files().iter().find(|own| self.names(file, own)) {
+            return in_spec(own.lines.clone());
+        } else if self.root.join(file) == self.root.join(self.spec_path) {
+            return in_spec(whole);
+        }
         let cause = |why: &str| format!("{}:{line} {why}", clip(&one_line(file), 80));
         let (file, text) = self.read(file).map_err(cause)?;
-        let line = locate(&Spec::new(&text), words, *line).map_err(cause)?;
+        let text = Spec::new(&text);
+        let line = locate(&text, 1..=text.line_count(), words, *line).map_err(cause)?;
         Ok(Basis::Repo { file, line, quote })
+    }
+
+    /// An agent may name one of the spec's files as its heading does, or from the root.
+    fn names(&self, cited: &str, file: &SpecFile) -> bool {
+        let path = self.root.join(self.spec_path).with_file_name(&file.name);
+        cited == file.name
+            || self
+                .root
+                .join(cited)
+                .canonicalize()
+                .is_ok_and(|cited| path.canonicalize().is_ok_and(|path| path == cited))
     }
 
     /// The path from the root and the text of a file that may serve as evidence.
@@ -69,12 +87,12 @@ impl QuoteChecker<'_> {
 }
 
 /// The line nearest to `claimed` where `quote` starts.
-fn locate(text: &Spec, quote: &str, claimed: Line) -> Result<Line, &'static str> {
+fn locate(text: &Spec, within: Lines, quote: &str, claimed: Line) -> Result<Line, &'static str> {
     match spec::significant(quote).len() {
         ..SHORTEST_QUOTE => Err("is quoted too briefly to check"),
         LONGEST_QUOTE.. => Err("is quoted at too great a length to show"),
         _ => {
-            let found = text.locate(quote, 1..=text.line_count(), claimed);
+            let found = text.locate(quote, within, claimed);
             found.map(|bytes| text.line_at(bytes.start)).ok_or("does not hold that quote")
         }
     }

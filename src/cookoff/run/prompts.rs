@@ -27,6 +27,7 @@ const TERMS: &str = include_str!("../../../agents/cookoff-terms.md");
 const RELAY: &str = include_str!("../../../agents/cookoff-relay.md");
 const SCORES: &str = include_str!("../../../agents/cookoff-scores.md");
 const OFFER: &str = include_str!("../../../agents/cookoff-offer.md");
+const FILES: &str = include_str!("../../../agents/cookoff-files.md");
 const MEMORY: &str = include_str!("../../../agents/cookoff-memory.md");
 const REVIEW: &str = include_str!("../../../agents/cookoff-review.md");
 const APPLY: &str = include_str!("../../../agents/cookoff-apply.md");
@@ -175,12 +176,20 @@ pub fn apply(cookoff: &Cookoff, changes: &[SpecChange]) -> Prompt {
 }
 
 fn spec(cookoff: &Cookoff) -> String {
-    let mut spec = format!(
-        "# The spec\n\nIt is the file {}. Each line follows its number.\n\n",
-        json!(cookoff.spec_path.to_string_lossy())
-    );
-    for (number, line) in cookoff.spec.numbered().filter(|(_, line)| !line.is_empty()) {
-        let _ = writeln!(spec, "{number}|{}", without_embedded_files(line));
+    let Cookoff { spec: text, spec_path, .. } = cookoff;
+    let mut spec = match text.files() {
+        [] => format!("# The spec\n\nIt is the file {}.", json!(spec_path.to_string_lossy())),
+        _ => {
+            let folder = spec_path.with_file_name("").to_string_lossy().into_owned();
+            format!(
+                "# The spec\n\n{FILES}\nTheir names start from the folder {}.",
+                json!(format!("./{folder}"))
+            )
+        }
+    };
+    spec.push_str(" Each line follows its number.\n\n");
+    for (number, _) in text.numbered().filter(|(_, line)| !line.is_empty()) {
+        let _ = writeln!(spec, "{number}|{}", without_embedded_files(text.shown_line(number)));
     }
     spec
 }

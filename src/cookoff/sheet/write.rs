@@ -26,7 +26,7 @@ pub fn whole(cookoff: &Cookoff, assessment: &Assessment, is_outdated: bool) -> S
     parts.extend(introduction(open));
     parts.extend(open.iter().map(|card| question(cookoff, card)));
     let closed = assessment.decisions.iter().filter(|decision| decision.is_closed());
-    let closed: Vec<_> = closed.map(decided).collect();
+    let closed: Vec<_> = closed.map(|it| decided(it, &cookoff.spec)).collect();
     if !closed.is_empty() {
         parts.push("## Already settled".into());
         parts.push("These need no answer. If one looks wrong, tell whoever sent you this.".into());
@@ -67,8 +67,8 @@ fn verdict(assessment: &Assessment, is_outdated: bool) -> String {
     format!("**Not ready to build.** {open}, and {hindrance}.")
 }
 
-fn decided(decision: &Decision) -> String {
-    let why = decision.grounds().filter(|_| decision.reason == Reason::Remembered);
+fn decided(decision: &Decision, spec: &Spec) -> String {
+    let why = decision.grounds(spec).filter(|_| decision.reason == Reason::Remembered);
     format!(
         "- {}. {}\n  - Settled as: {} ({})",
         decision.id,
@@ -119,8 +119,9 @@ fn context(spec: &Spec, card: &Decision) -> Vec<String> {
         let heading = spec.outline().heading_at(line).filter(|heading| heading.text != words);
         let place = heading.map(|heading| format!("Under “{}”, the", heading.text));
         let place = place.unwrap_or_else(|| "The".into());
+        let file = spec.file_at(line).map_or("spec".into(), |file| format!("file {}", file.name));
         if !words.is_empty() {
-            said.push(format!("{place} spec says: “{}”", clip(&words, CONTEXT_CELLS)));
+            said.push(format!("{place} {file} says: “{}”", clip(&words, CONTEXT_CELLS)));
         }
     }
     said.dedup();

@@ -8,7 +8,7 @@ use crate::cookoff::grilled::Stamp;
 use crate::spec::sources::{self, OtherFiles, Sources};
 use crate::spec::{self, Line, Spec};
 use crate::sys::text::{digest, slug};
-use crate::sys::{Context, Result, files};
+use crate::sys::{Context, Error, Result, files};
 use crate::workspace::Workspace;
 use crate::workspace::paths::{COOKOFFS, PASTED_SPECS};
 
@@ -41,10 +41,12 @@ impl SpecPaths {
 
     /// Several files as one spec, which goes by the name of the first.
     pub fn of_several(first: &Path, others: &[PathBuf]) -> Result<Self> {
+        if let Some(folder) = Some(first).filter(|first| first.is_dir()) {
+            let cause = format!("{} is a folder, which is a whole spec", files::shown(folder));
+            return Err(Error::usage(cause).with_hint("Name one folder, or only files."));
+        }
         let paths = Self::of(first)?;
-        sources::joinable(&paths.spec, first)?;
-        let others = others.iter().map(|path| sources::joinable(&paths.spec, path));
-        Ok(Self { others: OtherFiles::Named(others.collect::<Result<_>>()?), ..paths })
+        Ok(Self { others: OtherFiles::Named(sources::companions(&paths.spec, others)?), ..paths })
     }
 
     /// `path` is a spec, or its grilled file.
@@ -78,8 +80,13 @@ impl SpecPaths {
 
     /// The file that `line` of `spec` is in.
     pub fn file_at(&self, spec: &Spec, line: Line) -> PathBuf {
-        let file = spec.file_at(line).map(|file| self.folder_of_spec().join(&file.name));
-        file.map_or_else(|| self.spec.clone(), |file| files::resolve(&file).unwrap_or(file))
+        spec.file_at(line).map_or_else(|| self.spec.clone(), |file| self.other_file(&file.name))
+    }
+
+    /// One of the spec's files, by its name in the spec.
+    pub fn other_file(&self, name: &str) -> PathBuf {
+        let path = self.folder_of_spec().join(name);
+        files::resolve(&path).unwrap_or(path)
     }
 
     /// The way from the folder of `grilled` to the spec.

@@ -21,7 +21,7 @@ impl Outline {
         let mut outline = builder.outline;
         Heading::close_all(&mut outline.headings, spec.line_count());
         outline.title = match spec.files().first() {
-            Some(file) => Spec::new(spec.slice(file.lines.clone())).outline().title.clone(),
+            Some(_) => spec.first_file().0.outline().title.clone(),
             None => declared_title(&spec.text()[..skipped]).or_else(|| outline.heading_title()),
         };
         outline

@@ -67,9 +67,8 @@ impl Git<'_> {
     }
 
     /// The files that git does not ignore.
-    pub fn visible_files(self) -> Result<Vec<PathBuf>> {
-        let listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-        self.wait(async |git| git.paths(&listing).await)
+    pub fn visible_files(self, patterns: &[&str]) -> Result<Vec<PathBuf>> {
+        self.wait(async |git| git.visible_files(patterns).await)
     }
 
     /// Lists `pattern` once in `info/exclude`, which is never committed.

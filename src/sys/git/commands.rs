@@ -78,6 +78,12 @@ impl AsyncGit<'_> {
         Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
     }
 
+    /// The files that git does not ignore, among those that `patterns` match; all, if there are none.
+    pub async fn visible_files(self, patterns: &[&str]) -> Result<Vec<PathBuf>> {
+        let listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"];
+        self.paths(&[&listing, patterns].concat()).await
+    }
+
     /// The full hash of a commit, if there is such a commit.
     pub async fn commit(self, revision: &str) -> Result<Option<String>> {
         let commit = format!("{revision}^{{commit}}");

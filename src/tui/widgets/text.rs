@@ -49,7 +49,11 @@ impl TextPane<'_> {
             (top..=count).flat_map(|line| self.rows(line)).skip(skipped).take(height + 1).collect();
         let is_whole = rows.len() <= height && top == 1 && skipped == 0;
         rows.truncate(height);
-        let place = label(vec![span(format!("line {top} of {count}"), theme.muted)], self.area);
+        let place = match text.file_at(top) {
+            Some(file) => format!("{} of {}", text.place(top), file.own_line(count)),
+            None => format!("line {top} of {count}"),
+        };
+        let place = label(vec![span(place, theme.muted)], self.area);
         let block = draw::frame(vec![span(name, Style::new().bold())], true, self.area, theme);
         draw::pane(frame, block.title_bottom(place.right_aligned()), rows, self.area);
         if !is_whole {
@@ -71,8 +75,11 @@ impl TextPane<'_> {
             words.push(span(format!("  overruled by {id}"), theme.warn));
         }
         let margin = [plain(" ".repeat(digits + 2))];
+        let text = &self.reader.text;
+        let number =
+            if text.is_own_line(line) { text.own_line(line).to_string() } else { String::new() };
         let mut rows = wrap_behind(
-            vec![span(format!("{line:>digits$}{edge} "), style)],
+            vec![span(format!("{number:>digits$}{edge} "), style)],
             &margin,
             words,
             width,
@@ -83,7 +90,7 @@ impl TextPane<'_> {
 
     /// A line in runs of one style.
     fn words(&self, line: Line) -> Spans {
-        let (theme, text) = (self.ui.theme(), self.reader.text.line(line));
+        let (theme, text) = (self.ui.theme(), self.reader.text.shown_line(line));
         let text = &text[..text.floor_char_boundary(LONGEST_LINE)];
         let start = self.reader.text.offset_of(line);
         let mut matches =

@@ -77,7 +77,8 @@ impl SpecChange {
             let first =
                 first.clamp(line.saturating_sub(NEAR_IN_SECTION), line.saturating_sub(NEAR));
             let last = last.clamp(line + NEAR, line + NEAR_IN_SECTION);
-            first.max(1)..=last.min(spec.line_count())
+            let own = spec.file_at(line).map_or(1..=spec.line_count(), |file| file.lines.clone());
+            first.max(*own.start())..=last.min(*own.end())
         };
         let mut reach: Vec<_> = self.lines.iter().map(around).collect();
         reach.sort_by_key(|lines| *lines.start());
@@ -116,7 +117,7 @@ impl SpecChange {
             lines.push(line);
         }
         let mut seen = HashSet::new();
-        lines.retain(|line| spec.has_line(*line) && seen.insert(*line));
+        lines.retain(|line| spec.is_own_line(*line) && seen.insert(*line));
         let is_unworded =
             matches!(decision.ruling, Some(Ruling::Typed { expanded: None, review: None, .. }));
         Some(Self {

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::changes::{Source, SpecChange};
+use super::open_spec;
 use crate::spec::splice::{self, Splice};
 use crate::spec::{Line, Passage, Spec, markdown, significant};
 use crate::sys::text::printable;
@@ -36,26 +37,45 @@ pub struct Edit {
 }
 
 /// Why a change does not get the agent's edits.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EditFault {
-    #[error("the agent proposed no edit")]
     Missing,
-    #[error("its edit quotes words that are not on line {0}")]
     NotFound(Line),
-    #[error("its edit quotes words that are on line {0} twice")]
     Ambiguous(Line),
-    #[error("its edit of line {0} is far from the lines concerned")]
     Far(Line),
-    #[error("its edit of line {0} is not a small one")]
     Large(Line),
-    #[error("its edit of line {0} adds HTML or an image, or breaks the Markdown around it")]
     Markup(Line),
-    #[error("its edit of line {0} overlaps another")]
+    BreaksOpenSpec(Line),
     Overlaps(Line),
-    #[error("its edits leave overruled words on line {0}")]
     LeavesOverruled(Line),
-    #[error("it shares an edit with one that was refused")]
     Shared,
+}
+
+impl EditFault {
+    pub fn in_words(self, spec: &Spec) -> String {
+        let at = |line| spec.place_in_words(line);
+        match self {
+            Self::Missing => "the agent proposed no edit".into(),
+            Self::NotFound(line) => format!("its edit quotes words that are not on {}", at(line)),
+            Self::Ambiguous(line) => {
+                format!("its edit quotes words that are on {} twice", at(line))
+            }
+            Self::Far(line) => format!("its edit of {} is far from the lines concerned", at(line)),
+            Self::Large(line) => format!("its edit of {} is not a small one", at(line)),
+            Self::Markup(line) => format!(
+                "its edit of {} adds HTML or an image, or breaks the Markdown around it",
+                at(line)
+            ),
+            Self::BreaksOpenSpec(line) => {
+                format!("its edit of {} would fail OpenSpec's validator", at(line))
+            }
+            Self::Overlaps(line) => format!("its edit of {} overlaps another", at(line)),
+            Self::LeavesOverruled(line) => {
+                format!("its edits leave overruled words on {}", at(line))
+            }
+            Self::Shared => "it shares an edit with one that was refused".into(),
+        }
+    }
 }
 
 pub struct CheckedEdits {
@@ -144,12 +164,17 @@ impl Sound {
             (reach.is_empty() && removed.is_empty())
                 || reach.iter().any(|lines| lines.contains(&first) && lines.contains(&last))
         };
-        if !owners.iter().any(is_near) {
+        let is_in_one_file = spec
+            .file_at(first)
+            .is_none_or(|file| file.lines.contains(&first) && file.lines.contains(&last));
+        if !is_in_one_file || !owners.iter().any(is_near) {
             Err(EditFault::Far(first))
         } else if old[removed].chars().count() > MOST_REMOVED || splice.text.len() > MOST_ADDED {
             Err(EditFault::Large(first))
         } else if !keeps_markup(spec, &splice) {
             Err(EditFault::Markup(first))
+        } else if !open_spec::keeps_form(spec, std::slice::from_ref(&splice)) {
+            Err(EditFault::BreaksOpenSpec(first))
         } else {
             Ok(Self { quoted, splice, owners })
         }

@@ -3,22 +3,35 @@
 use std::ops::Range;
 
 use super::changes::{Source, SpecChange};
+use super::open_spec;
 use crate::spec::additions::{self, Addition};
 use crate::spec::splice::{self, Splice};
 use crate::spec::strike::RunningText;
 use crate::spec::{Line, Spec};
 
 /// Why a change cannot be written in this way.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Obstacle {
-    #[error("it settles a contradiction, and does not name the words to strike out")]
     NoWordsNamed,
-    #[error("the words that it overrules have been reworded")]
     Reworded,
-    #[error("it overrules code or markup on line {0}, which cannot be struck out")]
     NotRunningText(Line),
-    #[error("inserting it would change how the text around it renders")]
     Rendering,
+}
+
+impl Obstacle {
+    pub fn in_words(self, spec: &Spec) -> String {
+        match self {
+            Self::NoWordsNamed => {
+                "it settles a contradiction, and does not name the words to strike out".into()
+            }
+            Self::Reworded => "the words that it overrules have been reworded".into(),
+            Self::NotRunningText(line) => format!(
+                "it overrules code or markup on {}, which cannot be struck out",
+                spec.place_in_words(line)
+            ),
+            Self::Rendering => "inserting it would change how the text around it is read".into(),
+        }
+    }
 }
 
 /// The bytes that one change strikes out.
@@ -58,7 +71,8 @@ pub fn insert(
         };
         let additions: Vec<_> = possible.map(|(change, _)| addition(change)).collect();
         let marks = running.marks(strikes.iter().flatten().flatten().cloned().collect());
-        additions::splices(edited, &additions, &marks)
+        let splices = additions::splices(edited, &additions, &marks);
+        splices.filter(|splices| open_spec::keeps_form(edited, splices))
     };
     let mut splices = splices_of(&strikes, changes);
     if splices.is_none() {

@@ -3,10 +3,11 @@
 mod changes;
 mod edits;
 mod inserting;
+mod open_spec;
 mod redraft;
 mod spec_kit;
 
 pub use changes::{Source, SpecChange};
 pub use edits::{Edit, EditFault, ProposedEdits};
 pub use inserting::Obstacle;
-pub use redraft::{ChangeOutcome, Redraft};
+pub use redraft::{ChangeOutcome, FileDiff, Redraft};

@@ -9,7 +9,7 @@ use super::changes::{Source, SpecChange};
 use super::edits::{self, EditFault, ProposedEdits};
 use super::inserting::{self, Obstacle};
 use super::spec_kit;
-use crate::spec::{Moves, Passage, Spec, splice};
+use crate::spec::{Moves, Passage, Spec, SpecFile, splice};
 use crate::sys::text::{clip, count};
 
 /// After this the diff settles for longer hunks.
@@ -23,6 +23,13 @@ pub struct Redraft {
     pub outcomes: Vec<(SpecChange, ChangeOutcome)>,
     /// Words of the new text that the agent thinks false, and could not edit.
     pub doubtful: Vec<Passage>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct FileDiff {
+    /// `None` in a spec of one file.
+    pub name: Option<String>,
+    pub hunks: String,
 }
 
 /// Each refusal is that of an agent's edits. With no agent there is none.
@@ -39,12 +46,14 @@ impl ChangeOutcome {
     }
 
     /// Why it did not go the best way that was open to it.
-    pub fn why(self) -> Option<String> {
+    pub fn why(self, examined: &Spec) -> Option<String> {
         match self {
             Self::Edited | Self::Inserted(None) => None,
-            Self::Inserted(Some(refusal)) => Some(refusal.to_string()),
-            Self::LeftOut(None, obstacle) => Some(obstacle.to_string()),
-            Self::LeftOut(Some(refusal), obstacle) => Some(format!("{refusal}; and {obstacle}")),
+            Self::Inserted(Some(refusal)) => Some(refusal.in_words(examined)),
+            Self::LeftOut(None, obstacle) => Some(obstacle.in_words(examined)),
+            Self::LeftOut(Some(refusal), obstacle) => {
+                Some(format!("{}; and {}", refusal.in_words(examined), obstacle.in_words(examined)))
+            }
         }
     }
 }
@@ -98,11 +107,21 @@ impl Redraft {
         self.written().next().is_none()
     }
 
-    /// The hunks of a unified diff.
-    pub fn diff(&self, context: usize) -> String {
+    /// The hunks of a unified diff for each file that changes.
+    pub fn diffs(&self, context: usize) -> Vec<FileDiff> {
         let (old, new) = (Spec::new(&self.old), Spec::new(&self.new));
-        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old.text(), new.text());
-        diff.unified_diff().context_radius(context).to_string()
+        let diff = |name: Option<&String>, old: &str, new: &str| {
+            let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new);
+            let hunks = diff.unified_diff().context_radius(context).to_string();
+            (!hunks.is_empty()).then(|| FileDiff { name: name.cloned(), hunks })
+        };
+        if old.files().is_empty() {
+            return Vec::from_iter(diff(None, old.text(), new.text()));
+        }
+        let of_file = |(was, is): (&SpecFile, &SpecFile)| {
+            diff(Some(&was.name), old.slice(was.lines.clone()), new.slice(is.lines.clone()))
+        };
+        old.files().iter().zip(new.files()).filter_map(of_file).collect()
     }
 
     /// What it writes, such as `3 decisions and 1 erratum`.
@@ -119,14 +138,16 @@ impl Redraft {
 
     /// A sentence on each change that fell back or was left out, and on each doubtful passage.
     pub fn remarks(&self) -> Vec<String> {
+        let (old, new) = (Spec::new(&self.old), Spec::new(&self.new));
         let remark = |(change, outcome): &(SpecChange, ChangeOutcome)| {
             let what =
                 if outcome.is_written() { "is inserted as it stands" } else { "is left out" };
             let (source, sentence) = (&change.source, clip(&change.sentence, 40));
-            Some(format!("{source} (“{sentence}”) {what}: {}.", outcome.why()?))
+            Some(format!("{source} (“{sentence}”) {what}: {}.", outcome.why(&old)?))
         };
         let doubt = |Passage { line, words }: &Passage| {
-            format!("Line {line} may no longer hold, and is not edited: “{}”", clip(words, 200))
+            let (place, words) = (new.place_in_words(*line), clip(words, 200));
+            format!("These words on {place} may no longer hold, and are not edited: “{words}”")
         };
         self.outcomes.iter().filter_map(remark).chain(self.doubtful.iter().map(doubt)).collect()
     }

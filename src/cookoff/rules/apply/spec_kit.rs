@@ -12,6 +12,12 @@ const SECTION: &str = "Clarifications";
 
 /// `None` if the spec is not of that kind, or there is nothing to record.
 pub fn clarifications(spec: &Spec, decisions: &[&SpecChange], today: Date) -> Option<Splice> {
+    let (first, start) = spec.first_file();
+    let Splice { bytes, text } = in_one_file(&first, decisions, today)?;
+    Some(Splice::insertion(start + bytes.start, text))
+}
+
+fn in_one_file(spec: &Spec, decisions: &[&SpecChange], today: Date) -> Option<Splice> {
     if decisions.is_empty() || !is_spec_kit(spec) {
         return None;
     }

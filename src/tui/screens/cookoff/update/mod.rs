@@ -35,7 +35,9 @@ pub fn act(screen: &mut CookoffScreen, ui: &mut Ui, action: CookoffAction) {
             }
         }
         CookoffAction::EditSpec => {
-            ui.effects.push(Effect::Edit(screen.snapshot.paths.spec.clone()))
+            let on_card = screen.card().and_then(|card| card.question.lines.first().copied());
+            let line = if screen.tab == Tab::Spec { screen.spec.top } else { on_card.unwrap_or(1) };
+            ui.effects.push(Effect::Edit(screen.snapshot.paths.file_at(&screen.spec.text, line)));
         }
         CookoffAction::Enough => ui.send(AppCommand::Stop(Activity::Exam)),
         CookoffAction::Resume => {

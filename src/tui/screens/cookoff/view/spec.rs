@@ -5,7 +5,7 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use crate::cookoff::rules::{Decision, Overruled};
-use crate::spec::Line;
+use crate::spec::{Line, Spec};
 use crate::tui::screens::cookoff::state::CookoffScreen;
 use crate::tui::theme::Theme;
 use crate::tui::ui::Ui;
@@ -46,7 +46,7 @@ fn notes(
             span(if is_selected { "█ " } else { "▎ " }, look(decision.tag, theme).1),
         ];
         rows.extend(
-            note(decision, theme)
+            note(decision, &screen.spec.text, theme)
                 .into_iter()
                 .flat_map(|part| wrap_behind(bar.to_vec(), &bar, part, width)),
         );
@@ -54,14 +54,16 @@ fn notes(
     rows
 }
 
-fn note(decision: &Decision, theme: &Theme) -> Vec<Spans> {
+fn note(decision: &Decision, spec: &Spec, theme: &Theme) -> Vec<Spans> {
     let (symbol, style) = look(decision.tag, theme);
     let mut head = vec![span(format!("{symbol} {} {}  ", decision.id, decision.tag), style.bold())];
     head.extend(prose(&decision.question.text, theme.muted, theme));
     let mut parts = vec![head];
     if let Some(answer) = &decision.settled {
         let mut words = prose(&answer.decision, Style::new().bold(), theme);
-        words.extend(decision.grounds().map(|grounds| span(format!("  {grounds}"), theme.muted)));
+        words.extend(
+            decision.grounds(spec).map(|grounds| span(format!("  {grounds}"), theme.muted)),
+        );
         parts.push(words);
     } else if decision.is_closed() || decision.choices.is_empty() {
         parts.push(prose(&decision.reason.to_string(), Style::new().italic(), theme));

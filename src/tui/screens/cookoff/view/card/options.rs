@@ -3,6 +3,7 @@
 use ratatui::style::Style;
 
 use crate::cookoff::rules::{Choice, Decision};
+use crate::spec::Spec;
 use crate::tui::screens::cookoff::state::CookoffScreen;
 use crate::tui::theme::Theme;
 use crate::tui::widgets::draw::{Row, Spans, key_style, keycap, plain, prose, span, wrap};
@@ -43,10 +44,10 @@ pub fn option(
 }
 
 /// What was quoted for an option, in full. `keys` names the option where it is not just above.
-pub fn quotes(choice: &Choice, keys: &str, width: usize, theme: &Theme) -> Vec<Row> {
+pub fn quotes(spec: &Spec, choice: &Choice, keys: &str, width: usize, theme: &Theme) -> Vec<Row> {
     let rows = choice.quotes.iter().flat_map(|quote| {
         let style = if quote.is_evidence() { theme.good } else { theme.muted };
-        wrap(margin(keys), vec![span(quote.to_string(), style)], width)
+        wrap(margin(keys), vec![span(quote.in_words(spec), style)], width)
     });
     rows.collect()
 }

@@ -78,7 +78,7 @@ fn expanded(ui: &Ui, screen: &CookoffScreen, decision: &Decision, width: usize) 
     rows.extend(options::own_answer(decision, width, theme));
     for choice in &decision.choices {
         rows.extend(options::option(screen, decision, choice, width, theme));
-        rows.extend(options::quotes(choice, "", width, theme));
+        rows.extend(options::quotes(&screen.spec.text, choice, "", width, theme));
     }
     rows.push(Line::default());
     rows

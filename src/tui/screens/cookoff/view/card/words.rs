@@ -64,8 +64,10 @@ pub fn card_groups(
     for choice in &card.choices {
         let mut rows = options::option(screen, card, choice, width, theme);
         match quotes {
-            Quotes::InPlace => rows.extend(options::quotes(choice, "", width, theme)),
-            Quotes::Last => context.extend(options::quotes(choice, &choice.keys(), width, theme)),
+            Quotes::InPlace => rows.extend(options::quotes(spec, choice, "", width, theme)),
+            Quotes::Last => {
+                context.extend(options::quotes(spec, choice, &choice.keys(), width, theme))
+            }
         }
         groups.push(rows);
     }
@@ -93,11 +95,17 @@ fn lines_at_stake(ui: &Ui, screen: &CookoffScreen, card: &Decision, width: usize
         .map(|line| (line, screen.spec.text.sentences_at(*line).join(" ")))
         .collect();
     shown.dedup_by(|later, first| later.1 == first.1);
-    let rows = |(line, words): (&usize, String)| {
+    let (spec, mut rows, mut above) = (&screen.spec.text, Vec::new(), None);
+    for (line, words) in shown.into_iter().take(LINES_SHOWN) {
+        // A name in the gutter would leave too little room for the words.
+        if let Some(file) = spec.file_at(*line).filter(|file| above.replace(*file) != Some(*file)) {
+            rows.push(fit(vec![span(&file.name, theme.link)], width));
+        }
         let words = prose(&clip(&words, CONTEXT_CELLS), Style::new(), theme);
-        wrap_behind(gutter(line.to_string()), &gutter(String::new()), words, width)
-    };
-    shown.into_iter().take(LINES_SHOWN).flat_map(rows).collect()
+        let number = spec.own_line(*line).to_string();
+        rows.extend(wrap_behind(gutter(number), &gutter(String::new()), words, width));
+    }
+    rows
 }
 
 fn why(ui: &Ui, screen: &CookoffScreen, card: &Decision, width: usize) -> Vec<Row> {
