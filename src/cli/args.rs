@@ -20,9 +20,16 @@ use crate::workspace::voice::Voice;
 /// The hidden command that a detached run is started with.
 pub const DETACHED: &str = "detached";
 
+const FIRST_STEPS: &str = "\
+First steps:
+  jeff demo                  See how it works, with nothing else installed
+  jeff doctor                Check your agents and this repository
+  jeff cookoff docs/plan.md  Examine a spec of your own
+  jeff                       Open the start screen, which lists this project's specs";
+
 /// Takes a spec to reviewed commits, and asks you only what needs a person.
 #[derive(Debug, Parser)]
-#[command(name = "jeff", version, max_term_width = 100)]
+#[command(name = "jeff", version, max_term_width = 100, after_help = FIRST_STEPS)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -75,18 +82,18 @@ pub enum Command {
         /// A spec that has had its cookoff
         spec: PathBuf,
     },
-    /// Write the settled decisions and the errata into the spec, after showing the diff
+    /// Write the settled decisions and corrections into the spec, after showing the diff
     Apply(ApplyArgs),
     /// Preview a spec's tickets, or export them
     Tickets(Tickets),
     /// Fail unless each spec is examined, unchanged since, and ready (for CI)
     Check(CheckArgs),
-    /// Print a grilled file without jeff's insertions
+    /// Print a NAME.grilled.md file without jeff's notes, as the spec was
     Strip {
         /// The grilled file
         file: PathBuf,
     },
-    /// The task method; the same as the `cook` command
+    /// Build the tickets, and report on the work; the same as the `cook` command
     #[command(disable_help_flag = true)]
     Cook {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]

@@ -172,6 +172,7 @@ fn listing(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> Str
     };
     report::paragraphs([
         report::scores(handle, assessment),
+        report::tags(assessment),
         rest,
         report::errata(assessment, &handle.cookoff().spec),
         report::cards(handle, assessment),

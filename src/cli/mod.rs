@@ -29,11 +29,16 @@ use std::ffi::OsString;
 use clap::Parser;
 
 use crate::sys::{ErrorKind, Result};
+use crate::tui::terminal;
 use args::{Cli, Command};
 use exit::Exit;
 
 /// `arguments` start with the program's name. Returns the exit code.
 pub fn jeff(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let mut arguments: Vec<_> = arguments.into_iter().collect();
+    if arguments.len() == 1 && terminal::is_available() {
+        arguments.push("tui".into());
+    }
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => {

@@ -9,7 +9,7 @@ use crate::build::TaskOutcome;
 use crate::cookoff::grilled;
 use crate::cookoff::rules::apply::SpecChange;
 use crate::cookoff::rules::rubric::{self, Gauge, Grade};
-use crate::cookoff::rules::{Assessment, Choice, Decision, chef};
+use crate::cookoff::rules::{Assessment, Choice, Decision, Tag, chef};
 use crate::cookoff::store::CookoffHandle;
 use crate::spec::Spec;
 use crate::sys::files;
@@ -26,6 +26,7 @@ const CONTEXT_CELLS: usize = 1_500;
 pub fn closing(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> String {
     paragraphs([
         scores(handle, assessment),
+        tags(assessment),
         filled_in(assessment, &handle.cookoff().spec),
         errata(assessment, &handle.cookoff().spec),
         cards(handle, assessment),
@@ -75,7 +76,12 @@ pub fn scores(handle: &CookoffHandle, assessment: &Assessment) -> String {
     let weak = report.gauges.iter().filter(|(_, gauge)| gauge.grade() != Grade::Clear);
     let weak = list(weak.map(|(dimension, _)| dimension.name()));
     lines.push(String::new());
-    lines.push(format!("Push lightly on: {}", if weak.is_empty() { "nothing" } else { &weak }));
+    if !weak.is_empty() {
+        lines.push(hanging(
+            "",
+            &format!("Push lightly on: {weak}. That is where the spec is least clear."),
+        ));
+    }
     lines.push(format!(
         "Open cards: {} ({} high-stakes)",
         assessment.open().len(),
@@ -87,7 +93,7 @@ pub fn scores(handle: &CookoffHandle, assessment: &Assessment) -> String {
     lines.push(hanging(
         "",
         &format!(
-            "{examiners}.{unfinished} Scores are projected, from {:.2} as written.",
+            "{examiners}.{unfinished} Scores run from 0 (clear) to 1, and count what is settled. Without that, the spec scores {:.2}.",
             report.start
         ),
     ));
@@ -97,12 +103,23 @@ pub fn scores(handle: &CookoffHandle, assessment: &Assessment) -> String {
 fn remark(gauge: &Gauge, assessment: &Assessment) -> String {
     match gauge {
         Gauge { open: 1.., .. } => count(gauge.open, "open card"),
-        Gauge { gap, value, .. } if !gap.is_empty() && *value > 0.0 => gap.clone(),
+        Gauge { gap, value, .. } if !gap.is_empty() && *value > 0.0 => match gauge.grade() {
+            Grade::Clear => format!("clear enough; a small gap: {gap}"),
+            Grade::Weak | Grade::Failing => gap.clone(),
+        },
         _ if assessment.offline => "no finding".into(),
         _ if !assessment.finished => "not scored to the end".into(),
         _ if gauge.grade() == Grade::Clear => "clear".into(),
         _ => "underspecified".into(),
     }
+}
+
+/// What each tag in the output means.
+pub fn tags(assessment: &Assessment) -> String {
+    let is_used = |(tag, _): &&(Tag, &str)| assessment.decisions.iter().any(|it| it.tag == *tag);
+    let used = Tag::MEANINGS.iter().filter(is_used);
+    let lines: Vec<_> = used.map(|(tag, means)| hanging(&format!("  {tag}: "), means)).collect();
+    if lines.is_empty() { String::new() } else { format!("The tags below:\n{}", lines.join("\n")) }
 }
 
 fn filled_in(assessment: &Assessment, spec: &Spec) -> String {
@@ -131,7 +148,10 @@ pub fn errata(assessment: &Assessment, spec: &Spec) -> String {
     let each = assessment.errata.iter().map(|erratum| {
         hanging(&format!("  - {}: ", spec.place_in_words(erratum.line)), &erratum.to_string())
     });
-    format!("Errata, which need no decision:\n{}", each.collect::<Vec<_>>().join("\n"))
+    format!(
+        "Plain mistakes (errata), which need no decision:\n{}",
+        each.collect::<Vec<_>>().join("\n")
+    )
 }
 
 /// A decision that is not a card, with the options that it turned down.
@@ -170,7 +190,8 @@ pub fn cards(handle: &CookoffHandle, assessment: &Assessment) -> String {
 
 pub fn card(decision: &Decision, spec: &Spec) -> String {
     let Decision { id, tag, question, .. } = decision;
-    let only = decision.only.map(|seat| format!(" · {}-only", seat.name())).unwrap_or_default();
+    let only =
+        decision.only.map(|seat| format!(" · raised by {}", seat.name())).unwrap_or_default();
     let mut lines = vec![
         format!(
             "{id} · {tag} · {} stakes · {} · {}{only}",
@@ -248,7 +269,7 @@ pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) 
                 )
             }
             (_, true, open) => format!(
-                "{} {grilled} passes the gate, with {} still open.",
+                "{} {grilled} passes `jeff check`, with {} still open.",
                 voice.say(Phrase::Ready),
                 count(open, "card")
             ),

@@ -227,7 +227,7 @@ fn criteria(plan: &Plan, ticket: &Ticket) -> Vec<String> {
         let last_resort = if ticket.part.acceptance {
             "Every check under What has been run, and passes."
         } else {
-            "All that What describes is in place, and tests show each behaviour that it names."
+            "Everything under “What” above is built, and tests show each behaviour that it names."
         };
         criteria.push(last_resort.into());
     }

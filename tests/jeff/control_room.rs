@@ -19,6 +19,13 @@ fn stalling(project: &Project) -> Agents {
 }
 
 #[test]
+fn bare_jeff_opens_the_start_screen_on_a_terminal_and_shows_help_elsewhere() {
+    let project = Project::with_spec(SPEC);
+    project.run(&[]).exits(2).notes("First steps:");
+    project.screen(&[]).shows("spec.md").press("q").exits(0);
+}
+
+#[test]
 fn keys_give_the_same_grilled_file_as_jeff_decide() {
     let [by_key, by_command] = [(); 2].map(|()| Project::with_spec(SPEC));
     let _agents = [&by_key, &by_command].map(|project| Script::usual().serve(project));
@@ -142,7 +149,7 @@ fn asking_back_goes_to_both_agents_and_the_card_stays_open() {
         .shows("A replies: Noted.");
     let calls = agents.take();
     assert!(calls.len() == 2 && calls.iter().all(|call| call.prompt.contains("Links are public.")));
-    screen.shows("· finished").read_card().press("\r").shows("Sending it.").press("q").exits(0);
+    screen.shows("· finished").read_card().press("\r").shows("Ready to serve.").press("q").exits(0);
     assert!(project.read("spec.grilled.md").contains("[DECIDED] As the owner says."));
 
     // On a card that is settled, it opens the card with that answer among the options.
@@ -329,7 +336,7 @@ fn the_demo_is_labelled_playable_and_leaves_nothing_behind() {
         .press("C")
         .shows("SIGNED_URL_SECONDS")
         .press("qaaaaa")
-        .shows("passes the gate")
+        .shows("passes `jeff check`")
         .press("q")
         .exits(0);
     assert_eq!(std::fs::read_dir(&project.root).unwrap().count(), 1);

@@ -12,16 +12,6 @@ use crate::sys::text::{count, list};
 pub const LABEL: &str = "summary";
 const MOST_LISTED: usize = 20;
 
-const TAGS: [(Tag, &str); 7] = [
-    (Tag::Conflict, "open, since the two agents picked differently, or two people did."),
-    (Tag::NeedsMax, "open, since only the spec's owner can settle it."),
-    (Tag::Decided, "settled by the owner."),
-    (Tag::Remembered, "both agents found that the owner's earlier ruling settles it."),
-    (Tag::Consensus, "both agents picked it, each with no sight of the other's pick."),
-    (Tag::Agreed, "both agents picked it, taking turns."),
-    (Tag::PlausibleDefault, "a default that nobody has looked at closely."),
-];
-
 pub fn verdict(cookoff: &Cookoff, exam: &Exam, assessment: &Assessment, remarks: usize) -> Note {
     let word = match (assessment.finished, assessment.is_ready()) {
         (false, _) => "Not finished.",
@@ -108,12 +98,18 @@ pub fn report(assessment: &Assessment) -> Vec<String> {
     let weak =
         Some(list(weak.map(|(dimension, _)| dimension.name()))).filter(|weak| !weak.is_empty());
     let is_used = |(tag, _): &&(Tag, &str)| assessment.decisions.iter().any(|it| it.tag == *tag);
-    let mut tags: Vec<_> =
-        TAGS.iter().filter(is_used).map(|(tag, means)| format!("- **{tag}**: {means}")).collect();
+    let mut tags: Vec<_> = Tag::MEANINGS
+        .iter()
+        .filter(is_used)
+        .map(|(tag, means)| format!("- **{tag}**: {means}"))
+        .collect();
     if assessment.decisions.iter().any(|decision| decision.only.is_some()) {
         tags.push("- **A-only** and **B-only**: only that agent asked it.".into());
     }
-    let weak = Vec::from_iter(weak.map(|weak| format!("Push lightly on: {weak}.")));
+    let weak =
+        Vec::from_iter(weak.map(|weak| {
+            format!("Push lightly on: {weak}. That is where the spec is least clear.")
+        }));
     note(String::new(), None, vec![vec!["**Ambiguity Report**".into()], table, weak, tags]).lines
 }
 
@@ -127,7 +123,7 @@ pub fn fixed_words() -> String {
         Reason::Reopened,
         Reason::Outdated,
     ];
-    let tags = TAGS.iter().map(|(tag, means)| format!("{tag} {means} "));
+    let tags = Tag::MEANINGS.iter().map(|(tag, means)| format!("{tag} {means} "));
     let others = " Open low medium high stakes picked by both A B Not chosen ";
     tags.chain(reasons.map(|reason| format!("{reason} "))).chain([others.to_owned()]).collect()
 }

@@ -35,6 +35,19 @@ impl From<Tag> for &str {
     }
 }
 
+impl Tag {
+    /// Every tag that a finished exam gives, with what it means.
+    pub const MEANINGS: [(Self, &str); 7] = [
+        (Self::Conflict, "open, since the two agents picked differently, or two people did."),
+        (Self::NeedsMax, "open, since only the spec's owner (“Max”) can settle it."),
+        (Self::Decided, "settled by the owner."),
+        (Self::Remembered, "both agents found that the owner's earlier ruling settles it."),
+        (Self::Consensus, "both agents picked it, each with no sight of the other's pick."),
+        (Self::Agreed, "both agents picked it, taking turns."),
+        (Self::PlausibleDefault, "a default that nobody has looked at closely."),
+    ];
+}
+
 impl fmt::Display for Tag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad((*self).into())

@@ -49,7 +49,7 @@ pub fn draw(ui: &Ui, screen: &CookoffScreen, frame: &mut Frame, area: Rect) {
     ]);
 
     let source = match screen.is_scored() && !screen.assessment.offline {
-        true => format!("projected, from {:.2}", report.start),
+        true => format!("{:.2} before decisions", report.start),
         false => "by built-in checks".to_owned(),
     };
     let block = draw::frame(vec![span("Ambiguity", Style::new().bold())], false, area, theme);

@@ -11,7 +11,7 @@ use ratatui::text::Line;
 
 use super::tickets;
 use crate::cookoff::Stakes;
-use crate::cookoff::rules::Decision;
+use crate::cookoff::rules::{Decision, Tag};
 use crate::sys::text::count;
 use crate::tui::screens::cookoff::state::{CookoffScreen, Pane, Tab};
 use crate::tui::theme::Theme;
@@ -110,6 +110,7 @@ fn title(card: &Decision, theme: &Theme) -> Spans {
     let stakes = card.question.stakes;
     vec![
         span(format!("{symbol} {}", card.tag), style.bold()),
+        span(if card.tag == Tag::NeedsMax { " (you)" } else { "" }, style),
         span(" · ", theme.muted),
         span(
             format!("{} stakes", stakes.name()),
