@@ -132,6 +132,7 @@ pub async fn build(
     reporter: &Reporter,
     stop: &CancellationToken,
 ) -> Result<()> {
+    reopen_dropped(store.clone()).await?;
     let tasks = build::chosen(&store, &tasks)?;
     let prepared = stop.run_until_cancelled(build::prepare(store, &settings, options)).await;
     let Some(setup) = prepared.transpose()? else {
@@ -198,6 +199,7 @@ async fn write_tickets(
     reporter: &Reporter,
     stop: &CancellationToken,
 ) -> Result<Option<Exported>> {
+    reopen_dropped(Store::of(&handle.paths.workspace)).await?;
     let progress = |ticket: &Ticket, reference: &str, status| {
         reporter.recorded.notify_one();
         if status == ExportStatus::Created {
@@ -239,6 +241,10 @@ async fn build_tasks(
     let report = crate::build::build(setup, tasks, &moved, stop).await?;
     reporter.wrapup.borrow_mut().built = Some(report);
     Ok(())
+}
+
+async fn reopen_dropped(store: Store) -> Result<()> {
+    crate::sys::threads::off_thread(move || super::tasks::dropped::reopen_dropped(&store)).await
 }
 
 fn test_command_file(store: &Store) -> &'static str {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::history::landings::{self, Landed};
 use super::intent::Intent;
 use super::rules;
 use super::target::Target;
@@ -29,9 +30,14 @@ pub fn close(writer: &mut Writer, mut task: Task, commit: &str, target: &Target)
     }
     let (file, on_disk) = writer.get(&task.id.to_string())?;
     task.commits.push(commit.into());
+    let waiting = writer.ids_where(|other| rules::is_open(other) && other.deps.contains(&task.id));
     task.deps = on_disk.deps;
+    task.awaited_by = [on_disk.awaited_by, waiting.clone()].concat();
+    task.awaited_by.sort();
+    task.awaited_by.dedup();
+    note_landing(writer, &task, commit, target)?;
     if target.is_ours() {
-        for id in writer.ids_where(|other| rules::is_open(other) && other.deps.contains(&task.id)) {
+        for id in waiting {
             let (file, mut waiting) = writer.get(&id.to_string())?;
             waiting.needs.retain(|need| need.task != task.id);
             waiting.needs.push(Prerequisite {
@@ -48,6 +54,11 @@ pub fn close(writer: &mut Writer, mut task: Task, commit: &str, target: &Target)
         RuleSet::Lite => writer.strike_from_backlog(&task.id),
         RuleSet::Full => writer.prune(&task.id.to_string(), &checkout).map(drop),
     }
+}
+
+fn note_landing(writer: &Writer, task: &Task, commit: &str, target: &Target) -> Result<()> {
+    let (title, branch) = (task.title.clone(), target.branch.clone());
+    landings::note(writer, Landed { task: task.id.clone(), title, branch, commit: commit.into() })
 }
 
 /// Amends a commit that has just landed on the user's own branch, so that the committed store no
@@ -77,6 +88,7 @@ pub fn amend(writer: &Writer, intent: &Intent, target: &Target) -> Result<Option
         reset.extend(edits.iter().map(|(file, _)| file.as_str()));
         git.run(&reset).await?;
         git.run(&["update-ref", "-m", "jeff: bookkeeping", &reference, &amended, commit]).await?;
+        note_landing(writer, &intent.task, &amended, target)?;
         Ok(Some(amended))
     })
 }

@@ -61,7 +61,8 @@ impl BuildSteps<'_, '_> {
     }
 
     pub async fn plan(mut self) -> Result<Vec<Change>, Halt> {
-        if self.record.task().plan.is_none() {
+        // The revert of its own work may be what has made the suite red.
+        if self.record.task().plan.is_none() && !self.record.task().was_rejected() {
             self.gate.require_green(&self.record.state.base).await?;
         }
         let planned = self.specialists.consult::<Planned>(self.record, Role::Plan, "").await?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::building::rejected;
 use super::gate::{GateResult, Gatekeeper};
+use super::history::message;
 use super::intent::{INTENT, Intent};
 use super::log::TaskReporter;
 use super::packages::Packages;
@@ -94,7 +95,7 @@ impl Landing<'_> {
     /// The same files in a commit as the user wants theirs.
     async fn for_history(&self, done: &Task, tip: &str, commit: &str) -> Result<String> {
         let (store, tree) = (&self.setup.store, format!("{commit}^{{tree}}"));
-        let message = rules::commit_message(done, store.workspace.config().text("commitSubject"));
+        let message = message::landed(done, store.workspace.config().text("commitSubject"));
         AsyncGit(store.root()).commit_as_user(&tree, tip, &message).await
     }
 

@@ -1,9 +1,8 @@
 //! What a task needs next, and which task starts next.
 
-use crate::sys::text::one_line;
 use crate::tasks::transitions::awaits_council;
 use crate::tasks::validate::Summary;
-use crate::tasks::{Stage, Status, Task, TaskId};
+use crate::tasks::{Ending, Stage, Status, Task, TaskId};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum NextStep {
@@ -68,7 +67,9 @@ pub fn is_unconfirmed(task: &Task) -> bool {
 fn at_capture(task: &Task) -> NextStep {
     let sent_back = task.kickbacks.last().filter(|kickback| kickback.to == Stage::Capture);
     let fork = task.plan.as_ref().and_then(|plan| plan.fork());
-    match sent_back.map(|kickback| &*kickback.reason).or(fork) {
+    let dropped = task.earlier_attempts.last().filter(|attempt| attempt.ending == Ending::Dropped);
+    let dropped = dropped.map(|attempt| &*attempt.reason);
+    match sent_back.map(|kickback| &*kickback.reason).or(fork).or(dropped) {
         Some(question) => NextStep::Ask(question.to_owned()),
         None if task.ticket.is_none() && !task.captured => NextStep::Capture,
         None => NextStep::Ask("Is its task.md what you want built?".into()),
@@ -109,19 +110,6 @@ pub fn startable<'a>(
         .min_by_key(|task| {
             (task.status == Status::Blocked, std::cmp::Reverse(task.stage), task.priority, &task.id)
         })
-}
-
-/// The message of a task's commit. `form` is the user's, with `{id}` and `{title}` in it.
-pub fn commit_message(task: &Task, form: Option<&str>) -> String {
-    // jeff finds a task's commit by this line, so it stays in the message.
-    let mut paragraphs = vec![task.commit_subject()];
-    if let Some(form) = form.filter(|form| !form.trim().is_empty()) {
-        let subject = form.replace("{id}", &task.id.to_string()).replace("{title}", &task.title);
-        paragraphs.insert(0, one_line(&subject));
-    }
-    let defaults = task.ticket.iter().flat_map(|origin| &origin.defaults);
-    paragraphs.push(defaults.map(|default| format!("Default {default}\n")).collect());
-    paragraphs.join("\n\n").trim_end().to_owned()
 }
 
 /// Whether two patches add and remove the same lines of the same files, wherever those now stand.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::history::{History, copies};
 use super::{BuildSetup, Land};
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
@@ -9,7 +10,8 @@ use crate::sys::text::slug;
 use crate::tasks::{Prerequisite, Status, Task};
 use crate::workspace::ProjectMode;
 
-const OURS: &str = "jeff/";
+/// How the name of each branch of jeff's begins.
+pub const OURS: &str = "jeff/";
 
 #[derive(Clone)]
 pub struct Target {
@@ -53,11 +55,14 @@ impl Target {
 
     /// What to build on. A branch of jeff's that is new, or wholly merged, starts from the trunk.
     pub async fn tip(&self, setup: &BuildSetup) -> Result<String> {
-        let git = AsyncGit(setup.store.root());
+        self.tip_beside(AsyncGit(setup.store.root()), &setup.trunk).await
+    }
+
+    pub async fn tip_beside(&self, git: AsyncGit<'_>, trunk: &str) -> Result<String> {
         if !self.is_ours() {
             return git.require_commit(&self.reference()).await;
         }
-        let trunk = git.require_commit(&reference(&setup.trunk)).await?;
+        let trunk = git.require_commit(&reference(trunk)).await?;
         match git.commit(&self.reference()).await? {
             Some(own) if !git.is_ancestor(&own, &trunk).await? => Ok(own),
             _ => Ok(trunk),
@@ -73,9 +78,8 @@ impl Target {
     ) -> Result<Option<String>> {
         let branch = &self.branch;
         let subject = Task { status: Status::Done, ..task.clone() }.commit_subject();
-        let grep = format!("--grep={subject}");
-        let named = git.messages(&["--fixed-strings", &grep, base]).await?;
-        if named.lines().any(|line| line == subject) {
+        let is_there = History::of(git, &[base]).await?.standing().any(|entry| entry.is_of(task));
+        if is_there && !task.is_reworked_in_place() {
             return Ok(Some(format!(
                 "{branch} has the commit \"{subject}\" already. `cook abandon` drops the task."
             )));
@@ -109,7 +113,7 @@ async fn first_missing<'a>(
     revision: &str,
 ) -> Result<Option<&'a Prerequisite>> {
     for need in &task.needs {
-        if !git.is_ancestor(&need.commit, revision).await? {
+        if !copies::is_in(git, &need.task.to_string(), &need.commit, revision).await? {
             return Ok(Some(need));
         }
     }

@@ -39,7 +39,7 @@ pub fn summary(
         .map(|(head, rows)| format!("{head}\n{}", rows.join("\n")));
     let trunk = shell_words::quote(trunk);
     let branches = unmerged.iter().map(|branch| shell_words::quote(branch)).map(|branch| {
-        format!("{branch} holds work that {trunk} lacks:\n  git log -p {trunk}..{branch}   # review\n  git merge {branch}   # take it\n  git branch -D {branch}   # or drop it; its tasks stay done")
+        format!("{branch} holds work that {trunk} lacks:\n  git log -p {trunk}..{branch}   # review\n  git merge {branch}   # take it\n  git branch -D {branch}   # or drop it; its tasks are then pending again")
     });
     let again = if is_unfinished {
         " `cook all` goes on from here."

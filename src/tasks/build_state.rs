@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{TaskId, Unknown};
+use super::{Ending, TaskId, Unknown};
 use crate::agent::{Cost, Identity, Usage};
 
 /// The ticket that a task was made from.
@@ -15,10 +15,19 @@ pub struct Origin {
     pub spec: String,
     pub lines: Vec<[usize; 2]>,
     pub decisions: Vec<u32>,
+    /// What each of those said when the task was written.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<TicketAnswer>,
+    /// The same ticket on GitHub, such as `#12`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issue: Option<String>,
     /// What was chosen for each card that was still open.
     pub defaults: Vec<String>,
     pub files: Vec<String>,
     pub acceptance: bool,
+    /// It is no ticket, but changes landed work after a decision has changed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_rework: bool,
     /// Those of the task's `deps` that the export set.
     pub after: Vec<TaskId>,
     /// The digest of the ticket, which shows whether it has changed since.
@@ -27,6 +36,12 @@ pub struct Origin {
     pub text: String,
     #[serde(flatten)]
     pub other: Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TicketAnswer {
+    pub decision: u32,
+    pub text: String,
 }
 
 /// How far a build has come with the task.
@@ -83,6 +98,22 @@ pub struct Prerequisite {
     pub task: TaskId,
     pub commit: String,
     pub branch: String,
+    #[serde(flatten)]
+    pub other: Unknown,
+}
+
+/// A build of a task that no longer counts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attempt {
+    pub ending: Ending,
+    pub at: String,
+    /// The Chef's words for a rejection, and else jeff's.
+    pub reason: String,
+    /// Its work, if there was any.
+    pub commit: Option<String>,
+    /// Whether that work is still on the branch, so that the next build changes it in place.
+    pub is_in_place: bool,
     #[serde(flatten)]
     pub other: Unknown,
 }

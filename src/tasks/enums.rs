@@ -59,6 +59,10 @@ words!(
     /// do. `Refuted` was found unmet, and a refuter then showed that finding to be wrong.
     Standing { Untouched = "untouched", Met = "met", Refuted = "refuted", Unmet = "unmet" }
 );
+words!(
+    /// Why a task started again. `Dropped` means that its branch was deleted unmerged.
+    Ending { Rejected = "rejected", Retried = "retried", Dropped = "dropped" }
+);
 words!(LandsOn { Branch = "branch" });
 
 impl Status {

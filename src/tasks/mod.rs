@@ -4,6 +4,7 @@
 //! from one state to the next. Both are pure, and [`store`] does their I/O.
 
 mod account;
+mod attempt;
 pub(crate) mod backlog;
 mod build_state;
 mod enums;

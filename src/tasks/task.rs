@@ -7,7 +7,7 @@ use serde_json::{Number, Value};
 use super::enums::*;
 use super::id::{TaskId, whole};
 use super::json::{Unknown, present};
-use super::{BuildState, HitRuling, Origin, PointVerdict, Prerequisite, TaskPlan};
+use super::{Attempt, BuildState, HitRuling, Origin, PointVerdict, Prerequisite, TaskPlan};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -62,6 +62,11 @@ pub struct Task {
     pub lands_on: Option<LandsOn>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<Prerequisite>,
+    /// The tasks that waited for it when it landed. Pruning takes it out of their `deps`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub awaited_by: Vec<TaskId>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_attempts: Vec<Attempt>,
     /// The digest of the finding that it follows up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finding: Option<String>,
@@ -292,6 +297,8 @@ impl Task {
             captured: false,
             lands_on: None,
             needs: Vec::new(),
+            awaited_by: Vec::new(),
+            earlier_attempts: Vec::new(),
             finding: None,
             loops_from: None,
             earlier_councils: Vec::new(),

@@ -13,3 +13,5 @@ pub const PASTED_SPECS: &str = ".jeff/specs";
 pub const COOKOFFS: &str = ".jeff/cookoffs";
 /// All else that is jeff's but never committed.
 pub const LOCAL: &str = ".jeff/local";
+/// Below that, the folders of the tasks that a full store has pruned.
+pub const PRUNED: &str = "pruned";

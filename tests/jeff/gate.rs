@@ -170,7 +170,7 @@ fn output_reaches_the_builder_and_never_the_ledger() {
     );
     project.commit("be loud");
     let agents = trying(&project, &["echo > broken"]);
-    project.build(&["1"]).ok().prints("has sent it back 4 times");
+    project.build(&["1"]).ok().prints("own checks have sent it back 4 times");
     assert!(agents.calls()[2].prompt.contains(&format!("Error: {SECRET}")));
     assert!(!project.task("1").to_string().contains(SECRET));
 }

@@ -23,6 +23,7 @@ mod ledger_corpus;
 mod logs;
 mod manual;
 mod memory;
+mod morning;
 mod offline;
 mod outcomes;
 mod pipeline;

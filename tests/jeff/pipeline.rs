@@ -176,7 +176,7 @@ fn a_suite_that_stays_red_ends_in_a_card() {
     let agents = project.staff(|call, _| {
         (call.role() == "implement").then(|| changed(call, "echo > broken", json!({})))
     });
-    project.build(&["1"]).ok().prints("has sent it back 4 times");
+    project.build(&["1"]).ok().prints("own checks have sent it back 4 times");
     assert_eq!((project.landed("main").len(), agents.calls().len()), (0, 5));
 }
 
@@ -536,7 +536,7 @@ fn a_task_is_never_built_without_the_work_that_it_comes_after() {
     project.build(&["1", "--land", "branch"]).ok();
     project.build(&["2"]).ok().prints("on jeff/tasks");
     project.git(&["branch", "-D", "jeff/tasks"]);
-    project.build(&["3"]).ok().prints("It comes after task 1");
+    project.build(&["3"]).ok().prints("it comes after 1");
     project.cook(&["abandon", "3", "gone"]).ok();
     assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
 }

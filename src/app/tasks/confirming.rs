@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::dropped::reopen_dropped;
 use crate::build::rules;
 use crate::spec::markdown::literal;
 use crate::sys::text::one_line;
@@ -12,6 +13,7 @@ use crate::tasks::{Stage, Status, Task, TaskId};
 
 /// Lets a task go on. One that is under way already stays as it is.
 pub fn lock(store: &Store, id: &str) -> Result<Task> {
+    reopen_dropped(store)?;
     let mut writer = store.lock()?;
     let (_, task) = writer.get(id)?;
     if rules::is_under_way(task.status, task.stage) {
@@ -27,6 +29,7 @@ pub struct Confirmed {
 
 /// Locks every pending task, and none that waits for an answer.
 pub fn lock_all(store: &Store) -> Result<Confirmed> {
+    reopen_dropped(store)?;
     let mut writer = store.lock()?;
     let still_blocked = writer.ids_where(|task| task.status == Status::Blocked);
     Ok(Confirmed { now: lock_pending(&mut writer, |_| true)?, still_blocked })
@@ -49,6 +52,7 @@ pub fn lock_pending(
 ///
 /// Returns the task, and the path of that text.
 pub fn answer(store: &Store, id: &str, answer: &str) -> Result<(Task, PathBuf)> {
+    reopen_dropped(store)?;
     let mut writer = store.lock()?;
     let (file, task) = writer.get(id)?;
     let question = rules::question(&task).ok_or_else(|| {

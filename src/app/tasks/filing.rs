@@ -1,5 +1,6 @@
 //! How tasks enter the store, and leave it unbuilt or finished.
 
+use super::dropped::reopen_dropped;
 use crate::sys::{Error, Result};
 use crate::tasks::store::{NewTask, Store};
 use crate::tasks::transitions::{Change, CheckoutState};
@@ -18,6 +19,7 @@ pub fn add(
             Error::new("the title is empty").with_hint("Say in a few words what is to be done.")
         );
     }
+    reopen_dropped(store)?;
     let mut writer = store.lock()?;
     let deps = after.iter().map(|id| Ok(writer.get(id)?.1.id)).collect::<Result<_>>()?;
     let text = format!("# {}\n\n{body}", crate::sys::text::one_line(title));
@@ -35,6 +37,7 @@ pub fn add(
 
 /// In full mode the task is pruned too, since a store that holds it would not validate.
 pub fn abandon(store: &Store, id: &str, reason: &str) -> Result<Task> {
+    reopen_dropped(store)?;
     let mut writer = store.lock()?;
     if writer.mode() == RuleSet::Full {
         writer.check_prunable(&writer.get(id)?.1.id)?;

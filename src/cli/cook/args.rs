@@ -78,6 +78,22 @@ pub enum Verb {
         #[arg(required = true, allow_hyphen_values = true)]
         text: Vec<String>,
     },
+    /// Take a task that has landed back, to be built again
+    ///
+    /// A new commit reverts its work. If later work builds on it, the work stays, and the next build
+    /// changes it in place. No commit is ever rewritten.
+    Reject {
+        /// The task's id
+        id: String,
+        /// What is wrong with it; the next build is held to these words
+        #[arg(required = true)]
+        reason: Vec<String>,
+    },
+    /// Start a stuck or abandoned task again, with a new plan, from the trunk as it is now
+    Retry {
+        /// The task's id
+        id: String,
+    },
     /// Give a task up; in full mode it is pruned too
     Abandon {
         /// The task's id

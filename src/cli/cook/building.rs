@@ -20,6 +20,7 @@ pub fn build(
     global: GlobalArgs,
 ) -> Result<VerbOutput> {
     crate::build::recover(store)?;
+    app::tasks::dropped::reopen_dropped(store)?;
     if app::build::chosen(store, words)?.is_empty() {
         return Ok(VerbOutput::new("cook: no task is open", json!(BuildReport::default())));
     }

@@ -59,6 +59,8 @@ fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<VerbOutput> {
         }
         Verb::Lock { id } => verbs::lock(store, &id),
         Verb::Abandon { id, reason } => verbs::abandon(store, &id, &reason.join(" ")),
+        Verb::Reject { id, reason } => verbs::reject(store, &id, &reason.join(" ")),
+        Verb::Retry { id } => verbs::retry(store, &id),
         Verb::Prune { id } => verbs::prune(store, id),
         Verb::Record { stage, id, rest } => compat::record(store, &stage, &id, &rest),
         Verb::Verify { task } => compat::verify(store, task.as_deref(), global.json),

@@ -3,13 +3,14 @@
 use serde_json::json;
 
 use super::verb_output::{VerbOutput, cell};
-use crate::app::tasks;
+use crate::app::tasks::{self, dropped};
 use crate::build::scan;
 use crate::cli::args::GlobalArgs;
-use crate::cli::errors;
-use crate::sys::text::{count, one_line};
+use crate::cli::{errors, output};
+use crate::sys::text::{count, list, one_line};
 use crate::sys::{Error, Result};
 use crate::tasks::store::{self, Store};
+use crate::tasks::validate::Summary;
 use crate::tasks::{Recommendation, Status, profile};
 use crate::workspace::paths::PROFILE;
 use crate::workspace::{paths, settings};
@@ -50,8 +51,19 @@ pub fn validate(store: &Store) -> Result<VerbOutput> {
     .failing(1))
 }
 
+fn listed(store: &Store) -> Result<Vec<Summary>> {
+    let dropped = dropped::dropped(store, &dropped::survey(store)?)?;
+    if !dropped.is_empty() {
+        output::note(&format!(
+            "cook: pending again, since no branch has their work any more: {}",
+            list(dropped.iter().map(|(_, task)| &task.id))
+        ));
+    }
+    dropped::listed(store, &dropped)
+}
+
 pub fn ls(store: &Store) -> Result<VerbOutput> {
-    let tasks = store.list()?;
+    let tasks = listed(store)?;
     let rows = tasks.iter().map(|task| {
         format!(
             "{}\t{}\t{}\t{}\t{}\n",
@@ -69,7 +81,7 @@ pub fn ls(store: &Store) -> Result<VerbOutput> {
 }
 
 pub fn status(store: &Store) -> Result<VerbOutput> {
-    let tasks = store.list()?;
+    let tasks = listed(store)?;
     let with = |status| tasks.iter().filter(move |task| task.status == status);
     let [pending, done, blocked, abandoned] =
         [Status::Pending, Status::Done, Status::Blocked, Status::Abandoned]
@@ -91,7 +103,11 @@ pub fn status(store: &Store) -> Result<VerbOutput> {
 }
 
 pub fn show(store: &Store, id: &str) -> Result<VerbOutput> {
-    let task = store.read_json(&store.find(id)?)?;
+    let dropped = dropped::dropped(store, &dropped::survey(store)?)?;
+    let task = match dropped.iter().find(|(_, task)| task.id.to_string() == id) {
+        Some((_, task)) => json!(task),
+        None => store.read_json(&store.find(id)?)?,
+    };
     Ok(VerbOutput::new(store::pretty(&task), task))
 }
 

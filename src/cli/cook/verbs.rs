@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::reports;
 use super::verb_output::{VerbOutput, about};
 use crate::app::tasks::{self, Confirmed};
+use crate::cli::output::hanging;
 use crate::spec;
 use crate::sys::text::{count, list};
 use crate::sys::{Error, Result, files};
@@ -81,6 +82,21 @@ pub fn abandon(store: &Store, id: &str, reason: &str) -> Result<VerbOutput> {
         format!("cook: abandoned task {id}")
     };
     Ok(about(&task, text))
+}
+
+pub fn reject(store: &Store, id: &str, reason: &str) -> Result<VerbOutput> {
+    let rejection = tasks::reject(store, id, reason)?;
+    Ok(VerbOutput::new(to_be_built(&rejection.to_string(), id), json!(rejection)))
+}
+
+pub fn retry(store: &Store, id: &str) -> Result<VerbOutput> {
+    let retry = tasks::retry(store, id)?;
+    Ok(VerbOutput::new(to_be_built(&retry.to_string(), id), json!(retry)))
+}
+
+fn to_be_built(news: &str, id: &str) -> String {
+    let next = format!("`cook {}` builds it.", shell_words::quote(id));
+    news.lines().chain([&*next]).map(|line| hanging("", line) + "\n").collect()
 }
 
 pub fn prune(store: &Store, id: Option<String>) -> Result<VerbOutput> {

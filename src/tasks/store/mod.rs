@@ -1,6 +1,7 @@
 //! The store on disk: where its files are, and reading them.
 
 mod lock;
+mod pruned;
 mod runs;
 mod suite;
 mod writer;
@@ -241,7 +242,7 @@ fn find<'a>(tasks: &'a [Examined], id: &str) -> Result<&'a str, Refusal> {
             broken.file
         ),
         (None, _, None) => format!(
-            "no task has the id {id}; `cook ls` lists them, and in full mode a finished one is only in `git log`"
+            "no task has the id {id}; `cook ls` lists them, and `cook report {id}` shows one that was pruned"
         ),
     };
     Err(Refusal::new(Refused::Task, why))

@@ -14,7 +14,7 @@ use crate::sys::{Context, Error, Result, files};
 use crate::tasks::transitions::{Change, CheckoutState, advance};
 use crate::tasks::validate::{self, Examined, Phase, RuleSet, StoreContext, Summary, Violation};
 use crate::tasks::{LandsOn, Origin, Priority, Refusal, Status, Task, TaskId, backlog};
-use crate::workspace::paths::{BACKLOG, STATE, TASKS};
+use crate::workspace::paths::{BACKLOG, PRUNED, STATE, TASKS};
 
 /// The store, locked and read.
 pub struct Writer {
@@ -209,13 +209,54 @@ impl Writer {
 
         let folder = self.store.beside(&file, "");
         let name = folder.file_name().unwrap_or_default().display().to_string();
-        let pruned = self.store.workspace.local("pruned")?;
+        let pruned = self.store.workspace.local(PRUNED)?;
         let mut places = (1..).map(|copy| {
             pruned.join(if copy == 1 { name.clone() } else { format!("{name}.{copy}") })
         });
         let place = places.find(|place| !place.exists()).unwrap_or_default();
         std::fs::rename(&folder, place).cannot("move", Path::new(&file))?;
         Ok(task)
+    }
+
+    /// Writes a task that starts again, and returns its file. A pruned one moves back into the store.
+    pub fn reopen(&mut self, file: &str, mut task: Task) -> Result<String> {
+        task.deps.retain(|dep| self.summaries().any(|other| other.id == *dep));
+        let mut file = file.to_owned();
+        if file.starts_with(TASKS) {
+            self.put(&file, &task)?;
+        } else {
+            let pruned = self.store.beside(&file, "");
+            // Without the number that tells two pruned copies apart.
+            let name = pruned.file_stem().unwrap_or_default().display().to_string();
+            let folder = files::create_folder(self.store.root(), TASKS)?.join(&name);
+            file = format!("{TASKS}/{name}/task.json");
+            self.admit(&file, Some(&task))?;
+            self.lock.write(&pruned.join("task.json"), &pretty(&task))?;
+            std::fs::rename(&pruned, &folder).cannot("create", &folder)?;
+        }
+        let listed = self.store.backlog()?;
+        let is_listed = backlog::without_task(&listed, &task.id).len() < listed.len();
+        if let Some(id) = task.id.number().filter(|_| !is_listed) {
+            let listed = backlog::with_task(&listed, id, &task.title);
+            self.lock.write(&self.store.root().join(BACKLOG), &listed)?;
+        }
+        Ok(file)
+    }
+
+    /// Makes each open task that comes after `reopened` wait for it again, and returns those.
+    pub fn wait_again_for(&mut self, reopened: &Task) -> Result<Vec<TaskId>> {
+        let mut waiting = Vec::new();
+        for id in self.ids_where(|other| !other.status.is_finished() && other.id != reopened.id) {
+            let (file, mut task) = self.get(&id.to_string())?;
+            if task.comes_after(reopened) {
+                task.needs.retain(|need| need.task != reopened.id);
+                task.deps.retain(|dep| *dep != reopened.id);
+                task.deps.push(reopened.id.clone());
+                self.put(&file, &task)?;
+                waiting.push(id);
+            }
+        }
+        Ok(waiting)
     }
 
     /// Blocks each open task that comes after one that was abandoned, until the Chef has spoken.

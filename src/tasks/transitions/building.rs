@@ -11,6 +11,8 @@ use crate::tasks::{
 
 /// How often the implementer, or jeff's own checks, may send a task back before the Chef is asked.
 const LOOP_CAP: usize = 3;
+/// What the ledger calls jeff's own checks, after `cook verify`. No step has that name.
+const OWN_CHECKS: &str = "verify";
 
 pub fn plan(task: &mut Task, plan: TaskPlan, world: &CheckoutState) -> Result<(), Refusal> {
     require_stage(task, &[Stage::Plan, Stage::Test], "a plan")?;
@@ -60,7 +62,7 @@ pub fn rejected(
     )?;
     loop_back(
         task,
-        "verify",
+        OWN_CHECKS,
         to.clamp(Stage::Plan, task.stage.min(Stage::Refactor)),
         reason,
         world,
@@ -84,10 +86,8 @@ fn loop_back(task: &mut Task, from: &str, to: Stage, reason: String, world: &Che
         task.kickbacks.iter().skip(since).filter(|kickback| kickback.from == from).count();
     kick_back(task, from, to, reason.clone(), world);
     if earlier >= LOOP_CAP {
-        block(
-            task,
-            format!("{from} has sent it back {} times. The last time: {reason}", earlier + 1),
-        );
+        let who = if from == OWN_CHECKS { "jeff's own checks have" } else { "The implementer has" };
+        block(task, format!("{who} sent it back {} times. The last time: {reason}", earlier + 1));
     }
 }
 

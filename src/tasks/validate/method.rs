@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::invariants::{SOURCES, council, follow_ups, implementer, items, judge_ids};
 use crate::tasks::{
-    BuildState, Convergence, HitRuling, LandsOn, Origin, PointVerdict, Prerequisite, TaskId,
-    TaskPlan,
+    Attempt, BuildState, Convergence, HitRuling, LandsOn, Origin, PointVerdict, Prerequisite,
+    TaskId, TaskPlan,
 };
 
 /// The keys that jeff 3.6.2 does not look into, and that a build could not read.
@@ -22,6 +22,8 @@ pub fn unreadable(task: &Value) -> impl Iterator<Item = String> {
         check::<bool>(task, "captured"),
         check::<Option<LandsOn>>(task, "landsOn"),
         check::<Vec<Prerequisite>>(task, "needs"),
+        check::<Vec<TaskId>>(task, "awaitedBy"),
+        check::<Vec<Attempt>>(task, "earlierAttempts"),
         check::<Option<String>>(task, "finding"),
         check::<Option<usize>>(task, "loopsFrom"),
         check::<Vec<Convergence>>(task, "earlierCouncils"),

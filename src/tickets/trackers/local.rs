@@ -11,9 +11,11 @@ use crate::sys::text::digest;
 use crate::sys::{Result, files};
 use crate::tasks::store::{NewTask, Store, Writer};
 use crate::tasks::validate::RuleSet;
-use crate::tasks::{self, Origin, Stage, Status, Task, TaskId, Unknown};
+use crate::tasks::{self, Origin, Stage, Status, Task, TaskId, TicketAnswer, Unknown};
+use crate::tickets::ticket::answer;
 use crate::tickets::{Plan, Ticket};
 use crate::workspace::Workspace;
+use crate::workspace::settings::TrackerKind;
 
 pub struct Local {
     store: Store,
@@ -60,7 +62,8 @@ impl Tracker for Local {
                     && !root.join(&origin.spec).exists())
         };
         let found = self.writer()?.summaries().cloned().filter_map(|task| {
-            let origin = task.ticket.filter(|origin| is_ours(origin, &task.title))?;
+            let origin =
+                task.ticket.filter(|origin| !origin.is_rework && is_ours(origin, &task.title))?;
             Some(EarlierTicket {
                 id: origin.id,
                 digest: origin.digest,
@@ -139,6 +142,12 @@ impl Tracker for Local {
             else {
                 continue;
             };
+            // The issue may have been made since the task was.
+            if let (Some(origin), Some(issue)) = (&mut task.ticket, issue(ticket))
+                && origin.issue.replace(issue.clone()) != Some(issue)
+            {
+                writer.put(&file, &task)?;
+            }
             let after = deps(writer, ticket, references);
             let outdated = task.ticket.clone().filter(|origin| origin.after != after);
             let Some(origin) = outdated.filter(|_| is_unstarted(&task)) else { continue };
@@ -149,6 +158,12 @@ impl Tracker for Local {
         }
         Ok(())
     }
+}
+
+/// The same ticket on GitHub, which the task's commit is to close.
+fn issue(ticket: &Ticket) -> Option<String> {
+    let on_github = ticket.exports.iter().find(|(kind, _)| *kind == TrackerKind::Github);
+    on_github.map(|(_, export)| export.reference.clone())
 }
 
 fn is_unstarted(task: &Task) -> bool {
@@ -183,6 +198,15 @@ fn origin(
         spec: plan.spec_name.clone(),
         lines: ticket.part.lines.iter().map(|lines| [*lines.start(), *lines.end()]).collect(),
         decisions: ticket.part.decisions.iter().map(|id| id.0).collect(),
+        answers: plan
+            .decisions(ticket)
+            .filter_map(|decision| {
+                let text = answer(decision)?.decision.clone();
+                Some(TicketAnswer { decision: decision.id.0, text })
+            })
+            .collect(),
+        issue: issue(ticket),
+        is_rework: false,
         defaults: plan
             .defaults(ticket)
             .map(|decision| format!("{}: {}", decision.id, Plan::choice(decision)))
