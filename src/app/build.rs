@@ -147,7 +147,7 @@ pub async fn adopt(
     }
     let mut ledger =
         Destination::prepare(Some(TrackerKind::Local), settings, &setup.store.workspace).await?;
-    lock_exported(setup, &ledger.export(handle, &|_, _, _| ()).await?).await
+    lock_exported(setup, &ledger.export(handle, &|_, _, _| (), &drop).await?).await
 }
 
 async fn lock_exported(setup: &BuildSetup, exported: &Exported) -> Result<Vec<TaskId>> {

@@ -207,7 +207,8 @@ async fn write_tickets(
             reporter.tell(AppEvent::TicketCreated { reference, title });
         }
     };
-    let exported = stop.run_until_cancelled(destination.export(handle, &progress)).await;
+    let notify = |notice| reporter.tell(AppEvent::Notice(notice));
+    let exported = stop.run_until_cancelled(destination.export(handle, &progress, &notify)).await;
     // Also after a failure, so that other clones know of the tickets that were made.
     let published = handle.publish();
     let exported = exported.transpose()?;

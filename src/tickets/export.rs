@@ -50,7 +50,7 @@ impl Destination {
         settings: &Settings,
         workspace: &Workspace,
     ) -> Result<Self> {
-        let (kind, mut tracker) = trackers::choose(named, settings, workspace)?;
+        let (kind, mut tracker) = trackers::choose(named, settings, workspace).await?;
         Ok(Self { kind, description: tracker.prepare().await?, tracker })
     }
 
@@ -59,8 +59,9 @@ impl Destination {
         &mut self,
         handle: &mut CookoffHandle,
         progress: &dyn Fn(&Ticket, &str, ExportStatus),
+        notify: &dyn Fn(String),
     ) -> Result<Exported> {
-        let exported = self.write(handle, progress).await;
+        let exported = self.write(handle, progress, notify).await;
         self.tracker.close();
         exported
     }
@@ -69,6 +70,7 @@ impl Destination {
         &mut self,
         handle: &mut CookoffHandle,
         progress: &dyn Fn(&Ticket, &str, ExportStatus),
+        notify: &dyn Fn(String),
     ) -> Result<Exported> {
         let busy =
             || Error::new("another process is exporting these tickets").with_hint("Wait for it.");
@@ -104,7 +106,7 @@ impl Destination {
             handle.record(Event::Fixed { split: Box::new((*plan.split).clone()) })?;
         }
 
-        let batch = Batch { key: &key, plan: &plan };
+        let batch = Batch { key: &key, plan: &plan, notify };
         let resume = |error: Error| {
             let safe = "No ticket is created twice. Mend the cause";
             let first = match &error.hint {

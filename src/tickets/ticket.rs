@@ -142,6 +142,20 @@ impl Plan {
         self.tickets.iter().filter(|ticket| !ticket.dropped)
     }
 
+    /// What each kept ticket comes after, without what follows from the rest of that.
+    pub fn directly_after(&self) -> BTreeMap<TicketId, Vec<TicketId>> {
+        let mut before: BTreeMap<TicketId, BTreeSet<TicketId>> = BTreeMap::new();
+        let direct = |ticket: &Ticket| {
+            let (mut all, mut direct) = (BTreeSet::new(), ticket.part.after.clone());
+            all.extend(direct.iter().filter_map(|id| before.get(id)).flatten());
+            direct.retain(|id| !all.contains(id));
+            all.extend(&direct);
+            before.insert(ticket.id(), all);
+            (ticket.id(), direct)
+        };
+        self.kept().map(direct).collect()
+    }
+
     pub fn touched_by(&self, id: Id) -> impl Iterator<Item = &Ticket> {
         self.kept().filter(move |ticket| ticket.part.decisions.contains(&id))
     }

@@ -28,13 +28,17 @@ const STORE: &str = r#"store() {
     trap '[ "$(cat ../fails 2>/dev/null)" != $n ] || { echo "it timed out" >&2; exit 1; }' EXIT
 }"#;
 
-const GH: &str = r#"case "$*" in
-    'api repos/{owner}/{repo}') echo '{"full_name": "acme/shop", "private": false}';;
-    'api --paginate repos/acme/shop/issues?'*) cat ../issues;;
-    'api -i -X POST repos/acme/shop/issues --input -')
-        store; issue=$(cat)
-        printf '{"number":%s,%s\n' $n "${issue#?}" >> ../issues
-        printf 'HTTP/2.0 201 Created\r\n\r\n{"number": %s}' $n;;
+const GH: &str = r#"[ "$1" != auth ] || { [ "$4" = git.acme.example ]; exit; }
+host=$3; shift 3
+case "$*" in
+    repos/*) printf '{"full_name": "%s", "private": false}' "${1#repos/}";;
+    '--paginate repos/acme/shop/issues?'*) cat ../issues;;
+    '-i -X POST repos/acme/shop/issues --input -')
+        store; issue=$(cat); echo "$host" > ../host
+        printf '{"id":10%s,"number":%s,%s\n' $n $n "${issue#?}" >> ../issues
+        printf 'HTTP/2.0 201 Created\r\n\r\n{"id":10%s,"number":%s}' $n $n;;
+    '-i -X POST repos/acme/shop/issues/'*/dependencies/*)
+        printf 'HTTP/2.0 404 Not Found\r\n\r\n{}'; echo "Not Found" >&2; exit 1;;
     *) exit 64;;
 esac"#;
 
@@ -56,11 +60,44 @@ fn export(project: &Project, tracker: &str) -> Ran {
     project.run(&["cookoff", "spec.md", "--offline", &format!("--to-tickets={tracker}")])
 }
 
+fn on_github(first: &str) -> Project {
+    let project = Project::with_spec(SPEC);
+    project.install("gh", &format!("{first}\n{STORE}\n{GH}"));
+    project.git(&["remote", "add", "origin", "git@github.com:acme/shop.git"]);
+    project.write("../issues", "");
+    project
+}
+
+#[test]
+fn tickets_go_to_origin_on_its_own_host_and_never_to_a_strangers_upstream() {
+    let project = on_github("");
+    project.git(&["remote", "add", "upstream", "https://github.com/stranger/shop"]);
+    project.git(&["remote", "set-url", "origin", "https://gitlab.example/acme/shop.git"]);
+    export(&project, "github").fails("gh has no working login for gitlab.example");
+
+    // As `gh repo clone` leaves a fork.
+    project.git(&["config", "remote.upstream.gh-resolved", "base"]);
+    export(&project, "github").fails("GH_REPO=github.com/stranger/shop");
+    assert_eq!(project.read("../issues"), "");
+
+    project.git(&["config", "--unset", "remote.upstream.gh-resolved"]);
+    project.install("ssh", "echo hostname git.acme.example");
+    project.git(&["remote", "set-url", "origin", "work:acme/shop.git"]);
+    export(&project, "github")
+        .ok()
+        .notes("git.acme.example/acme/shop")
+        .notes("did not take the dependencies of #2, #3");
+    assert_eq!(project.read("../host"), "git.acme.example\n");
+
+    project.git(&["remote", "rename", "origin", "mine"]);
+    export(&project, "github").fails("several remotes");
+    let mut named = project.command(&["tickets", "spec.md", "--to", "github"]);
+    assert!(named.env("GH_REPO", "acme/shop").output().unwrap().status.success());
+}
+
 #[test]
 fn github_gets_each_ticket_once_though_a_write_is_reported_as_failed() {
-    let project = Project::with_spec(SPEC);
-    project.install("gh", &format!("{STORE}\n{GH}"));
-    project.write("../issues", "");
+    let project = on_github("");
     project.write("../fails", "2");
     export(&project, "github").fails("it timed out").notes("acme/shop, which is PUBLIC");
     export(&project, "github").ok().prints("Created 1 ticket");
@@ -130,10 +167,8 @@ fn a_file_of_settings_alone_is_no_leave_to_land_tickets_on_the_trunk() {
 
 #[test]
 fn leaving_during_an_export_asks_and_says_how_to_finish_it() {
-    let project = Project::with_spec(SPEC);
     let slow = r#"[ -e ../go ] || [ "$(cat ../count 2>/dev/null)" != 1 ] || exec sleep 600"#;
-    project.install("gh", &format!("{slow}\n{STORE}\n{GH}"));
-    project.write("../issues", "");
+    let project = on_github(slow);
     let mut screen = project.screen(&["cookoff", "spec.md", "--offline", "--to-tickets=github"]);
     screen.shows("offline").press("X").shows("3 tickets go to").press("y");
     crate::support::wait_for("the first issue", || !project.read("../issues").is_empty());

@@ -221,15 +221,21 @@ const TO_GITHUB: &str = "jeff cookoff spec.md --offline --to-tickets=github";
 #[test]
 fn github_ends_with_exactly_five_issues_that_notify_nobody() {
     for fault in ["before", "after"] {
-        let github =
-            GitHub::new(Project::with_spec(five_steps()), json!({"3": fault, "5": "limit"}));
+        let github = GitHub::new(
+            Project::with_spec(five_steps()),
+            json!({"3": fault, "5": "limit", "9": fault}),
+        );
         github
             .run(TO_GITHUB)
             .fails("HTTP 502")
             .notes("acme/shop, which is PUBLIC")
             .prints("## 5. Add limes");
+        // This time it is a dependency that fails.
+        github.run(TO_GITHUB).fails("HTTP 502").notes("jeff waits 1 s");
         github.run(&format!("{TO_GITHUB} && {TO_GITHUB}")).ok().prints("Created 0 tickets");
         let issues = github.issues();
+        let blockers: Value = issues.iter().map(|issue| issue["blocked_by"].clone()).collect();
+        assert_eq!(blockers, json!([[], [1003], [1004], [1005], [1006]]), "{fault}");
         assert_eq!(issues.len(), 5, "{fault}");
         let body = issues[2]["body"].as_str().unwrap();
         assert!(
@@ -238,6 +244,19 @@ fn github_ends_with_exactly_five_issues_that_notify_nobody() {
         );
         assert!(body.contains("**After:** #4\n- **Linked:** #3\n"), "{body}");
     }
+}
+
+#[test]
+fn a_forks_tickets_go_to_the_fork_on_its_own_host() {
+    let github = GitHub::new(Project::with_spec("# Orchard\n\nPlant apples.\n"), json!({}));
+    let project = &github.0.project;
+    project.git(&["remote", "set-url", "origin", "https://git.acme.example/acme/shop.git"]);
+    project.git(&["remote", "add", "upstream", "https://github.com/stranger/shop.git"]);
+    github.run(TO_GITHUB).fails("gh auth login --hostname git.acme.example");
+
+    let login = "git.acme.example: {user: me, oauth_token: dummy}";
+    github.run(&format!("echo '{login}' > ~/.config/gh/hosts.yml; {TO_GITHUB}")).ok();
+    assert_eq!(github.issues()[0]["host"], "git.acme.example");
 }
 
 #[test]

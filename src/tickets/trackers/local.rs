@@ -186,7 +186,7 @@ fn priority(ticket: &Ticket) -> tasks::Priority {
 }
 
 fn origin(
-    Batch { key, plan }: &Batch<'_>,
+    Batch { key, plan, .. }: &Batch<'_>,
     ticket: &Ticket,
     text: &str,
     after: Vec<TaskId>,

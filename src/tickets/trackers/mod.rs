@@ -12,7 +12,7 @@ use crate::workspace::Workspace;
 use crate::workspace::settings::{Settings, TrackerKind};
 
 /// The tracker that was named or configured; else Dahso where it is found, else the local ledger.
-pub fn choose(
+pub async fn choose(
     named: Option<TrackerKind>,
     settings: &Settings,
     workspace: &Workspace,
@@ -26,7 +26,7 @@ pub fn choose(
         match kind {
             TrackerKind::Local => Box::new(local::Local::new(workspace)),
             TrackerKind::Dahso => Box::new(dahso?),
-            TrackerKind::Github => Box::new(github::GitHub::new(&workspace.root)),
+            TrackerKind::Github => Box::new(github::GitHub::find(&workspace.root).await?),
         },
     ))
 }

@@ -16,6 +16,8 @@ pub struct Batch<'a> {
     /// Marks the tickets of this spec, and no other's.
     pub key: &'a str,
     pub plan: &'a Plan,
+    /// Tells the user of a wait, or of something that the tracker would not take.
+    pub notify: &'a dyn Fn(String),
 }
 
 /// A ticket that an earlier export left in the tracker.
