@@ -1,5 +1,6 @@
 //! From an agent's name to its adapter. A new CLI starts as a case of [`BuiltIn`].
 
+use std::fmt;
 use std::rc::Rc;
 
 use clap::ValueEnum;
@@ -9,7 +10,7 @@ use super::launch::Launch;
 use super::program::CustomProgram;
 use super::{Agent, claude, codex, companion, pi};
 use crate::sys::{Error, Hint, Result, env, text};
-use crate::workspace::settings::Settings;
+use crate::workspace::settings::{AgentsFrom, Settings};
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 enum BuiltIn {
@@ -28,9 +29,21 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn of(name: &str, settings: &Settings) -> Self {
-        let (model, effort) = (settings.models.get(name), settings.efforts.get(name));
-        Self { name: name.to_owned(), model: model.cloned(), effort: effort.cloned() }
+    /// `seat` is `NAME` or `NAME:MODEL`.
+    pub fn of(seat: &str, settings: &Settings) -> Self {
+        let (name, model) = settings.name_and_model(seat);
+        let effort = settings.efforts.get(name).cloned();
+        Self { name: name.to_owned(), model: model.map(str::to_owned), effort }
+    }
+}
+
+/// As `--agents` takes it.
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.model {
+            Some(model) => write!(f, "{}:{model}", self.name),
+            None => f.write_str(&self.name),
+        }
     }
 }
 
@@ -59,6 +72,18 @@ impl BuiltIn {
         })
     }
 
+    fn builds(self) -> bool {
+        match self {
+            Self::Claude | Self::Codex | Self::Pi => true,
+            Self::Companion => false,
+        }
+    }
+
+    /// Whether it is a CLI of its own, and on the PATH. The companion is only a way to reach Codex.
+    fn is_installed(self) -> bool {
+        !matches!(self, Self::Companion) && which::which(self.name()).is_ok()
+    }
+
     /// In characters, where the CLI itself refuses a longer prompt.
     fn longest_prompt(self) -> Option<usize> {
         match self {
@@ -70,6 +95,29 @@ impl BuiltIn {
 
 pub fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
     BuiltIn::value_variants().iter().map(|agent| -> &'a str { agent.name() })
+}
+
+/// The CLIs on this machine, whether or not they are logged in.
+pub fn installed_names() -> Vec<&'static str> {
+    let all = BuiltIn::value_variants().iter().copied();
+    all.filter(|agent| agent.is_installed()).map(BuiltIn::name).collect()
+}
+
+/// Who builds when nobody is named: the first of the two agents that can. Where no setting names
+/// those either, it is the first such CLI that is installed.
+pub fn usual_builder(settings: &Settings) -> &str {
+    let builds = |seat: &&str| {
+        let name = settings.name_and_model(seat).0;
+        settings.programs.contains_key(name) || BuiltIn::named(name).is_none_or(BuiltIn::builds)
+    };
+    let candidates = match settings.agents_from {
+        AgentsFrom::Flag | AgentsFrom::Setting => {
+            settings.agents.iter().map(|seat| &**seat).collect()
+        }
+        AgentsFrom::Default if settings.programs.contains_key(&settings.agents[0]) => Vec::new(),
+        AgentsFrom::Default => installed_names(),
+    };
+    candidates.into_iter().find(builds).unwrap_or(&settings.agents[0])
 }
 
 /// Finds the agent's program. Nothing is started yet, and nothing is ever substituted.
@@ -94,6 +142,11 @@ pub fn find(identity: &Identity, settings: &Settings) -> Result<Rc<dyn Agent>> {
                 format!("{name} cannot reach its model from this sandbox, which has no network");
             return Err(Error::new(cause)
                 .with_hint("Run the same command outside the sandbox, or use --offline."));
+        }
+        // A clone can name a model, and a CLI would read this one as a flag.
+        if let Some(model) = identity.model.as_ref().filter(|model| model.starts_with('-')) {
+            return Err(Error::usage(format!("`{model}` is not a model of {name}"))
+                .with_hint(format!("Name another with --model {name}=MODEL.")));
         }
         return built_in.adapter(launch);
     }

@@ -20,7 +20,7 @@ mod usage;
 pub use call::{Agent, Reply, Request, Signal, Thread};
 pub use cost::Cost;
 pub use failure::Failure;
-pub use find::{Identity, built_in_names, can_take, find};
+pub use find::{Identity, built_in_names, can_take, find, installed_names, usual_builder};
 pub use fuzz::replay;
 pub use structured::{Answered, ask};
 pub use usage::Usage;

@@ -107,9 +107,10 @@ fn builder(store: &Store, settings: &Settings, named: Option<&str>) -> Result<Id
     let earlier = begun
         .into_iter()
         .filter_map(|task| task.build?.agent)
-        .find(|agent| named.is_none_or(|name| name == agent.name));
-    let name = named.or(earlier.as_ref().map(|agent| &*agent.name)).unwrap_or(&settings.agents[0]);
-    let Identity { name, model, effort } = Identity::of(name, settings);
+        .find(|agent| named.is_none_or(|seat| settings.name_and_model(seat).0 == agent.name));
+    let seat = named.or(earlier.as_ref().map(|agent| &*agent.name));
+    let Identity { name, model, effort } =
+        Identity::of(seat.unwrap_or_else(|| agent::usual_builder(settings)), settings);
     let (earlier_model, earlier_effort) =
         earlier.map(|agent| (agent.model, agent.effort)).unwrap_or_default();
     Ok(Identity { name, model: model.or(earlier_model), effort: effort.or(earlier_effort) })

@@ -4,6 +4,7 @@ use futures_util::future::join_all;
 use serde::Serialize;
 
 use super::build::is_repository_with_commit;
+use super::exam::pairs;
 use crate::agent::{self, Identity};
 use crate::build::toolchain::Toolchain;
 use crate::build::trial::Trial;
@@ -11,7 +12,7 @@ use crate::sys::sandbox::Confinement;
 use crate::sys::{Error, Hint, log};
 use crate::tasks::store::Store;
 use crate::workspace::Workspace;
-use crate::workspace::settings::Settings;
+use crate::workspace::settings::{AgentsFrom, Settings};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Check {
@@ -26,8 +27,9 @@ pub struct Check {
 
 pub async fn examine(settings: &Settings) -> Vec<Check> {
     let mut names: Vec<&str> = Vec::new();
-    let configured = settings.agents.iter().chain(settings.programs.keys()).map(String::as_str);
-    for name in configured.chain(agent::built_in_names()) {
+    let seats = settings.agents.iter().map(String::as_str);
+    let others = settings.programs.keys().map(String::as_str).chain(agent::built_in_names());
+    for name in seats.chain(others.filter(|name| !settings.agent_names().contains(name))) {
         if !names.contains(&name) {
             names.push(name);
         }
@@ -40,6 +42,13 @@ pub async fn examine(settings: &Settings) -> Vec<Check> {
         )
     });
     let mut findings = join_all(agents).await;
+    // Until some setting names the agents, any that work will do: the first cookoff offers them.
+    if settings.agents_from == AgentsFrom::Default && !other_pairs(settings, &findings).is_empty() {
+        let offered = agent::installed_names();
+        for check in &mut findings {
+            check.required = check.ok && offered.contains(&&*check.subject);
+        }
+    }
 
     let git = which::which("git").map(|path| path.display().to_string());
     let missing = Error::new("git is missing")
@@ -48,6 +57,17 @@ pub async fn examine(settings: &Settings) -> Vec<Check> {
     findings.push(finding("builds", false, inspect_builds(settings).await));
     findings.push(finding("logs", false, Ok(log::folder().display().to_string())));
     findings
+}
+
+/// The pairs that would work, if the one in the settings does not.
+pub fn other_pairs(settings: &Settings, checks: &[Check]) -> Vec<[String; 2]> {
+    let working = || checks.iter().filter(|check| check.ok).map(|check| check.subject.as_str());
+    if settings.agents.iter().all(|seat| working().any(|subject| subject == seat)) {
+        return Vec::new();
+    }
+    let mut installed = agent::installed_names();
+    installed.retain(|name| working().any(|subject| settings.name_and_model(subject).0 == *name));
+    pairs(&installed)
 }
 
 /// Tries the repository's set-up, lint and suite. It takes as long as they do, so `starting` is told.
@@ -113,7 +133,7 @@ async fn project_checks(
 }
 
 async fn inspect_builds(settings: &Settings) -> Result<String, Error> {
-    let builder = &settings.agents[0];
+    let builder = agent::usual_builder(settings);
     Confinement::probe(settings.idle).await?;
     let fault = agent::find(&Identity::of(builder, settings), settings)?.build_fault(true).await;
     fault.map_or(Ok(format!("{builder} and the tests can run in sandboxes")), |fault| {

@@ -8,14 +8,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::apply;
 use super::build::{self, BuildOptions};
-use super::exam::{Examination, Update};
+use super::exam::{Examination, Update, with_offer};
 use super::{AppEvent, BuildStart, CookoffOptions, ExportStep, Journey, Wrapup};
 use crate::build::BuildSetup;
 use crate::cookoff::Seat;
 use crate::cookoff::record::{Call, Stop};
 use crate::cookoff::run::{Draft, Progress};
 use crate::cookoff::store::CookoffHandle;
-use crate::sys::{Error, Result};
+use crate::sys::{Error, Hint, Result};
 use crate::tasks::TaskId;
 use crate::tasks::store::Store;
 use crate::tickets::{Destination, ExportStatus, Exported, Ticket};
@@ -42,9 +42,18 @@ pub async fn run(
         return Ok(());
     };
     let (settings, spec) = (options.settings.clone(), options.paths.spec.clone());
-    let Some(examination) = Examination::start(options)? else {
-        reporter.tell(AppEvent::RunningElsewhere(spec));
-        return Ok(());
+    let offers_agents = options.offers_agents;
+    let examination = match Examination::start(options) {
+        Ok(Some(examination)) => examination,
+        Ok(None) => {
+            reporter.tell(AppEvent::RunningElsewhere(spec));
+            return Ok(());
+        }
+        Err(error @ Error { hint: Some(Hint::Install { .. }), .. }) if offers_agents => {
+            let offered = stop.run_until_cancelled(with_offer(error.clone(), &settings)).await;
+            return Err(offered.unwrap_or(error));
+        }
+        Err(error) => return Err(error),
     };
     let exam = examination.cookoff().exam();
     let agents = Seat::BOTH.map(|seat| exam.map_or("", |exam| exam.setup.name(seat)).to_owned());

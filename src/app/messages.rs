@@ -69,6 +69,12 @@ pub enum AppCommand {
         tuned: Vec<String>,
     },
     UseTestCommand(String),
+    /// Starts the last journey again with agents that were offered for it.
+    UseAgents {
+        agents: [String; 2],
+        /// Whether they become the user's usual ones.
+        are_kept: bool,
+    },
     /// An exam is stopped in whichever process it runs.
     Stop(Activity),
     /// Asks for the tasks after each change, with this one in full.

@@ -25,7 +25,7 @@ use crate::cookoff::store::{CookoffHandle, SpecPaths, save_pasted};
 use crate::sys::threads::off_thread;
 use crate::sys::{Error, Result, process};
 use crate::tasks::store::Store;
-use crate::workspace::settings::Settings;
+use crate::workspace::settings::{self, Settings};
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -65,6 +65,7 @@ struct Service {
     stops: BTreeMap<Activity, CancellationToken>,
     /// Of the exam that is starting, whose cookoff is opened once it exists.
     starting: Option<CookoffOptions>,
+    last_journey: Option<Journey>,
     cookoff: Option<OpenCookoff>,
     tasks: Option<TaskWatch>,
 }
@@ -80,6 +81,7 @@ impl Service {
             running: JoinSet::new(),
             stops: BTreeMap::new(),
             starting: None,
+            last_journey: None,
             cookoff: None,
             tasks: None,
         }
@@ -177,6 +179,7 @@ impl Service {
                 });
             }
             AppCommand::UseTestCommand(command) => self.options.build.test_command = Some(command),
+            AppCommand::UseAgents { agents, are_kept } => self.use_agents(agents, are_kept),
             AppCommand::Stop(activity) => match (self.stops.get(&activity), &mut self.cookoff) {
                 (Some(stop), _) => stop.cancel(),
                 (None, Some(open)) if activity == Activity::Exam => {
@@ -235,7 +238,21 @@ impl Service {
         self.run(Journey { options, export: ExportStep::Skip, builds: false });
     }
 
+    fn use_agents(&mut self, agents: [String; 2], are_kept: bool) {
+        let Some(mut journey) = self.last_journey.take() else { return };
+        // The spec remembers them in any case, so the exam need not wait for the file.
+        if are_kept && let Err(error) = settings::keep_agents(&agents) {
+            self.tell(AppEvent::Notice(format!("The choice is for this spec alone: {error}.")));
+        }
+        if let Some(open) = &mut self.cookoff {
+            open.options.seat(agents.clone());
+        }
+        journey.options.seat(agents);
+        self.run(journey);
+    }
+
     fn run(&mut self, journey: Journey) {
+        self.last_journey = Some(journey.clone());
         self.starting = Some(journey.options.clone());
         let build = self.options.build.clone();
         self.spawn(Activity::Exam, async move |reporter, stop| {

@@ -172,7 +172,8 @@ pub struct CookoffArgs {
     /// Ask again from the start, keeping your own decisions
     #[arg(long)]
     pub fresh: bool,
-    /// The two agents: claude, codex, pi, companion, or a program [default: claude,codex]
+    /// The two agents, each as NAME or NAME:MODEL: claude, codex, pi, companion, or a program
+    /// [default: those that last examined the spec, else claude,codex]
     #[arg(long, value_name = "A,B")]
     pub agents: Option<String>,
     /// An agent's model; may be repeated [default: the agent's own]
@@ -208,7 +209,7 @@ pub struct CookoffArgs {
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Building")]
 pub struct Build {
-    /// The agent that plays every specialist [default: the first agent]
+    /// The agent that plays every specialist, as NAME or NAME:MODEL [default: the first agent that builds]
     #[arg(long, value_name = "AGENT")]
     pub builder: Option<String>,
     /// How many tasks are built at once [default: 3]

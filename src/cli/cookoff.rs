@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::args::{CookoffArgs, GlobalArgs};
 use super::exit::Exit;
 use super::headless::{self, Shows};
-use super::screen;
+use super::{errors, screen};
 use crate::app::{AppCommand, CookoffOptions, ExportStep, Journey, WorkerOptions};
 use crate::cookoff::Mode;
 use crate::cookoff::store::{SpecPaths, save_pasted};
@@ -26,11 +26,12 @@ pub fn run(arguments: &CookoffArgs, global: GlobalArgs) -> Result<Exit> {
         (Some(_), false) => ExportStep::Write,
     };
     let journey = Journey { options, export, builds: arguments.go };
-    if has_screen {
+    let ended = if has_screen {
         screen::show(Some(AppCommand::Run(Box::new(journey))), worker, &arguments.ui)
     } else {
         headless::journey(worker, journey, Shows::Cookoff, global)
-    }
+    };
+    ended.map_err(errors::with_this_command)
 }
 
 fn options(arguments: &CookoffArgs, global: GlobalArgs) -> Result<CookoffOptions> {
@@ -44,17 +45,10 @@ fn options(arguments: &CookoffArgs, global: GlobalArgs) -> Result<CookoffOptions
         [first, others @ ..] => several(first, others)?,
     };
     let settings = Settings::load(&paths.workspace, arguments.layer(global))?;
-    let mut named = arguments.model.iter().chain(&arguments.effort).map(|(agent, _)| agent);
-    if let Some(stranger) = named.find(|agent| !settings.agents.contains(agent)) {
-        let [a, b] = &settings.agents;
-        return Err(Error::usage(format!("`{stranger}` is not one of this run's agents"))
-            .with_hint(format!("They are {a} and {b}; --agents chooses others.")));
-    }
     let mode = if arguments.offline { Some(Mode::Offline) } else { mode };
     Ok(CookoffOptions {
         mode,
         fresh: arguments.fresh,
-        names_agents: arguments.agents.is_some() || !arguments.model.is_empty(),
         grilled: arguments.output.clone(),
         drafts_tickets: arguments.to_tickets.is_some(),
         tracker: arguments.to_tickets.flatten(),

@@ -22,6 +22,7 @@ pub fn run(agents: Option<String>, global: GlobalArgs) -> Result<Exit> {
         Ok(findings)
     })?;
     let ok = findings.iter().all(|finding| finding.ok || !finding.required);
+    let pairs = doctor::other_pairs(&settings, &findings);
     if global.json {
         let with_fix = |finding: &doctor::Check| {
             let mut check = serde_json::json!(finding);
@@ -30,7 +31,7 @@ pub fn run(agents: Option<String>, global: GlobalArgs) -> Result<Exit> {
         };
         let findings: Vec<_> = findings.iter().map(with_fix).collect();
         output::json(
-            &serde_json::json!({"ok": ok, "agents": settings.agents, "checks": findings}),
+            &serde_json::json!({"ok": ok, "agents": settings.agents, "other_pairs": pairs, "checks": findings}),
         )?;
         return Ok(Exit::passed(ok));
     }
@@ -47,7 +48,14 @@ pub fn run(agents: Option<String>, global: GlobalArgs) -> Result<Exit> {
         });
     }
     let [a, b] = &settings.agents;
-    lines.push(if ok {
+    lines.push(if !pairs.is_empty() {
+        let lead = if ok {
+            "Ready for a cookoff. The first one asks which agents to use, or you can name them"
+        } else {
+            "These agents work here"
+        };
+        format!("\n{lead}:\n{}", errors::with_each("jeff cookoff SPEC", &pairs))
+    } else if ok {
         format!("\nReady for a cookoff with {a} and {b}.")
     } else {
         "\n`jeff cookoff SPEC --offline` works without any of these.".into()

@@ -1,6 +1,6 @@
 //! Errors as the command line words them.
 
-use crate::sys::{Error, ErrorKind, Hint, crash, files, log};
+use crate::sys::{AgentOffer, Error, ErrorKind, Hint, crash, files, log};
 
 pub fn in_full(error: &Error) -> String {
     match error.kind {
@@ -29,6 +29,32 @@ pub fn next_step(hint: &Hint) -> String {
             )
         }
         Hint::Install { how, flags } => format!("Install it with {how}, or use {flags}."),
+        Hint::ChooseAgents(offer) => offered(offer, "jeff cookoff SPEC"),
         Hint::Advice(advice) => advice.clone(),
     }
+}
+
+/// Words an offer of agents as the command that was typed, ready to run with each pair.
+pub fn with_this_command(error: Error) -> Error {
+    let Some(Hint::ChooseAgents(offer)) = &error.hint else { return error };
+    let typed = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let advice = offered(offer, &format!("jeff {}", shell_words::join(typed)));
+    error.with_hint(advice)
+}
+
+fn offered(offer: &AgentOffer, command: &str) -> String {
+    let otherwise = match &offer.otherwise {
+        Some(Hint::Install { how, .. }) => format!("Install it with {how}."),
+        Some(hint) => next_step(hint),
+        None => String::new(),
+    };
+    format!("{otherwise} Or use agents that work here:\n{}", with_each(command, &offer.pairs))
+}
+
+/// One indented line for each pair.
+pub fn with_each(command: &str, pairs: &[[String; 2]]) -> String {
+    // Behind `--`, a flag would be taken for a spec.
+    let (before, after) = command.split_at(command.find(" -- ").unwrap_or(command.len()));
+    let lines = pairs.iter().map(|[a, b]| format!("  {before} --agents {a},{b}{after}"));
+    lines.collect::<Vec<_>>().join("\n")
 }

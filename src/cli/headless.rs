@@ -10,7 +10,7 @@ use crate::app::{Activity, AppCommand, AppEvent, Journey, Worker, WorkerOptions,
 use crate::cookoff::grilled::without_record;
 use crate::cookoff::record::TicketId;
 use crate::sys::process::{self, StopSignals};
-use crate::sys::{Error, Hint, Result, files};
+use crate::sys::{AgentOffer, Error, Hint, Result, files};
 use crate::tickets::Plan;
 use crate::tui::terminal;
 use crate::workspace::voice::{Phrase, Voice};
@@ -41,7 +41,7 @@ pub fn run(options: WorkerOptions, command: AppCommand, voice: Voice) -> Result<
     };
     let (worker, mut events) = Worker::start(options);
     let mut commentary = Commentary::new(voice);
-    let mut until_it_ends = || {
+    let mut until_it_ends = |command: &AppCommand| {
         process::block_on(async {
             let mut signals = StopSignals::listen()?;
             worker.send(command.clone());
@@ -59,15 +59,34 @@ pub fn run(options: WorkerOptions, command: AppCommand, voice: Voice) -> Result<
             }
         })
     };
-    let mut result = until_it_ends();
+    let mut result = until_it_ends(&command);
     if let Err(Error { hint: Some(Hint::NameTestCommand(Some(usual))), .. }) = &result
         && terminal::is_available()
         && output::confirm(&format!("No test command is set. Use `{usual}`?"))
     {
         worker.send(AppCommand::UseTestCommand(usual.clone()));
-        result = until_it_ends();
+        result = until_it_ends(&command);
+    }
+    if let Err(Error { cause, hint: Some(Hint::ChooseAgents(offer)), .. }) = &result
+        && terminal::is_available()
+        && let Some(agents) = choose_agents(cause, offer)
+    {
+        let are_kept = offer.kept_in.is_some();
+        result = until_it_ends(&AppCommand::UseAgents { agents, are_kept });
     }
     Ok(Finished { wrapup: worker.finish()?, result, usage: commentary.usage })
+}
+
+fn choose_agents(cause: &str, offer: &AgentOffer) -> Option<[String; 2]> {
+    output::note(&format!("{cause}. These agents work here:"));
+    for (number, [a, b]) in (1..).zip(&offer.pairs) {
+        output::note(&format!("  {number}  {a} and {b}"));
+    }
+    if let Some(file) = &offer.kept_in {
+        output::note(&format!("Your choice is kept in {}.", file.display()));
+    }
+    let number: usize = output::ask("Type a number, or press Enter to stop:")?.parse().ok()?;
+    offer.pairs.get(number.checked_sub(1)?).cloned()
 }
 
 pub fn journey(

@@ -36,15 +36,16 @@ pub fn note(text: &str) {
 
 /// Asks at the terminal. With none, the answer is no.
 pub fn confirm(question: &str) -> bool {
-    let Some(keyboard) =
-        std::fs::File::open("/dev/tty").ok().filter(|_| io::stderr().is_terminal())
-    else {
-        return false;
-    };
-    let _ = write!(io::stderr(), "{} [y/N] ", printable(question));
+    ask(&format!("{question} [y/N]")).is_some_and(|answer| ["y", "yes"].contains(&&*answer))
+}
+
+/// One line from the keyboard, trimmed and in lower case. `None` where there is nobody to ask.
+pub fn ask(question: &str) -> Option<String> {
+    let keyboard = std::fs::File::open("/dev/tty").ok().filter(|_| io::stderr().is_terminal())?;
+    let _ = write!(io::stderr(), "{} ", printable(question));
     let mut answer = String::new();
-    io::BufReader::new(keyboard).read_line(&mut answer).is_ok()
-        && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+    io::BufReader::new(keyboard).read_line(&mut answer).ok()?;
+    Some(answer.trim().to_lowercase())
 }
 
 /// `text` behind `lead`, with a hanging indent on a terminal and on one line in a pipe.

@@ -35,6 +35,7 @@ pub fn run(arguments: &Tickets, global: GlobalArgs) -> Result<Exit> {
     };
     options.drafts_tickets = !arguments.offline;
     options.reviews_answers = false;
+    options.offers_agents = false;
     options.tracker = arguments.to.flatten();
     let export = if arguments.to.is_some() { ExportStep::Write } else { ExportStep::Skip };
     let worker = WorkerOptions::new(paths.workspace, global.layer(), BuildOptions::default());

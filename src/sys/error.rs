@@ -37,9 +37,21 @@ pub enum Hint {
     NameTestCommand(Option<String>),
     /// Install a program in this way. The flags would do without it.
     Install { how: String, flags: String },
+    /// Seat agents that work on this machine.
+    ChooseAgents(Box<AgentOffer>),
     /// Sentences that hold whichever way jeff is used.
     #[serde(untagged)]
     Advice(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AgentOffer {
+    /// The best first. Each seat is `NAME` or `NAME:MODEL`.
+    pub pairs: Vec<[String; 2]>,
+    /// The settings file that a choice would be kept in, for other specs too.
+    pub kept_in: Option<PathBuf>,
+    /// How to mend the agent that does not work.
+    pub otherwise: Option<Hint>,
 }
 
 impl Error {

@@ -16,4 +16,4 @@ pub mod text;
 pub(crate) mod threads;
 mod transcript;
 
-pub use error::{Context, Error, ErrorKind, Hint, Result};
+pub use error::{AgentOffer, Context, Error, ErrorKind, Hint, Result};

@@ -9,6 +9,7 @@ use super::step::Step;
 pub enum KeyScope {
     Typing,
     Confirming,
+    Seating,
     Applying,
     Start,
     Card,
@@ -33,6 +34,8 @@ pub enum Action {
     Task(TaskAction),
     Apply(ApplyAction),
     Yes,
+    /// The offered pair of agents with this index.
+    Seat(usize),
     ShowTasks,
     Search,
     Match(isize),
@@ -158,6 +161,14 @@ pub const BINDINGS: &[Binding] = &[
     bind(Confirming, &["n", "esc"], A::Back, "no", "No"),
     bind(Confirming, &["ctrl-c"], A::Interrupt, "", "Stop and leave"),
 
+    bind(Seating, &["1", "enter"], A::Seat(0), "choose", "Examine with the first pair"),
+    bind(Seating, &["2"], A::Seat(1), "choose", "The second pair"),
+    bind(Seating, &["3"], A::Seat(2), "choose", "The third pair"),
+    bind(Seating, &["4"], A::Seat(3), "choose", "The fourth pair"),
+    bind(Seating, &["5"], A::Seat(4), "choose", "The fifth pair"),
+    bind(Seating, &["esc", "q"], A::Back, "not now", "Choose none"),
+    bind(Seating, &["ctrl-c"], A::Interrupt, "", "Leave"),
+
     bind(Applying, &["y"], A::Apply(ApplyAction::Write), "write", "Write this diff into the spec"),
     bind(Applying, &["n"], A::Back, "not now", "Leave the spec as it is"),
     bind(Applying, &["o"], A::Apply(ApplyAction::Offline), "offline", "Show the diff that needs no model"),
@@ -242,6 +253,7 @@ impl KeyScope {
         match self {
             Typing => "Typing",
             Confirming => "Confirming",
+            Seating => "Choosing agents",
             Applying => "The diff of the spec",
             Start => "Start screen",
             Card => "A card",

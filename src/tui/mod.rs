@@ -10,6 +10,7 @@ mod messages;
 mod reader;
 mod run;
 mod screens;
+mod seating;
 mod state;
 mod step;
 pub mod terminal;

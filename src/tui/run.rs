@@ -14,6 +14,7 @@ use super::highlight;
 use super::messages::{Effect, UiEvent};
 use super::screens::cookoff::state::CookoffScreen;
 use super::screens::start::state::StartScreen;
+use super::seating;
 use super::state::{Screen, State};
 use super::terminal::{self, PANICKED, Tty};
 use super::theme::{Depth, Theme, When};
@@ -26,7 +27,7 @@ use crate::app::{
 use crate::cookoff::store::SpecPaths;
 use crate::spec::{self, Spec};
 use crate::sys::process::{self, StopSignals};
-use crate::sys::{Context, Error, Result, files};
+use crate::sys::{Context, Error, Hint, Result, files};
 use crate::workspace::settings::{self, Settings};
 use crate::workspace::voice::Voice;
 
@@ -70,13 +71,13 @@ pub fn run(first: Option<AppCommand>, options: WorkerOptions, colour: When) -> R
     };
 
     let project = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let ui = Ui::new(project, &settings, themes, theme);
+    let mut ui = Ui::new(project, &settings, themes, theme);
 
     let (worker, mut heard) = Worker::start(WorkerOptions { sends_snapshots: true, ..options });
     let shown = process::block_on(async {
         let stop = StopSignals::listen()?;
         let screen = match first.clone() {
-            Some(command) => first_screen(&worker, command, &mut heard).await?,
+            Some(command) => first_screen(&worker, command, &mut heard, &mut ui).await?,
             None => Screen::Start(StartScreen::default()),
         };
         let named = match (&screen, first) {
@@ -110,11 +111,16 @@ async fn first_screen(
     worker: &Worker,
     command: AppCommand,
     heard: &mut UnboundedReceiver<AppEvent>,
+    ui: &mut Ui,
 ) -> Result<Screen> {
     worker.send(command);
     match heard.recv().await {
         Some(AppEvent::Opened(snapshot)) => {
             Ok(Screen::Cookoff(Box::new(CookoffScreen::new(*snapshot))))
+        }
+        Some(AppEvent::Ended(_, Err(error @ Error { hint: Some(Hint::ChooseAgents(_)), .. }))) => {
+            seating::offer(ui, &error);
+            Ok(Screen::Start(StartScreen::default()))
         }
         Some(AppEvent::Failed(error) | AppEvent::Ended(_, Err(error))) => Err(error),
         _ => Ok(Screen::Start(StartScreen::default())),

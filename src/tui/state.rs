@@ -1,12 +1,13 @@
 //! All that is on screen.
 
-use super::applying;
 use super::keys::{Action, KeyScope, TypingAction};
 use super::screens::cookoff::allowed;
 use super::screens::cookoff::state::{CookoffScreen, Tab};
 use super::screens::start::state::StartScreen;
 use super::screens::tasks::state::TasksScreen;
 use super::ui::{Overlay, Purpose, Ui};
+use super::{applying, seating};
+use crate::sys::Error;
 
 pub struct State {
     pub screen: Screen,
@@ -19,6 +20,16 @@ pub enum Screen {
     Start(StartScreen),
     Cookoff(Box<CookoffScreen>),
     Tasks(Box<TasksScreen>),
+}
+
+impl Screen {
+    pub fn failure(&mut self) -> &mut Option<Error> {
+        match self {
+            Self::Start(screen) => &mut screen.failure,
+            Self::Cookoff(screen) => &mut screen.failure,
+            Self::Tasks(screen) => &mut screen.failure,
+        }
+    }
 }
 
 impl State {
@@ -95,6 +106,7 @@ impl State {
         match (overlays.last(), &self.screen) {
             (Some(Overlay::Input(..)), _) => &[Typing],
             (Some(Overlay::Confirm(..)), _) => &[Confirming],
+            (Some(Overlay::Agents(..)), _) => &[Seating],
             (Some(Overlay::Apply { .. }), _) => &[Applying, Moving, Anywhere],
             (Some(Overlay::Help { .. }), _) => &[Moving, Anywhere],
             (Some(Overlay::Code { .. }), _) => &[Searchable, Moving, Anywhere],
@@ -128,6 +140,7 @@ impl State {
                 | Action::Task(_),
                 _,
             ) => false,
+            (Action::Seat(index), _) => seating::allows(ui, index),
             (Action::Apply(action), _) => applying::allows(ui, action),
             (Action::Typing(TypingAction::NextOption), _) => {
                 self.cookoff().is_some_and(|cookoff| cookoff.next_option(ui).is_some())

@@ -15,6 +15,7 @@ use crate::cookoff::Id;
 use crate::cookoff::record::TicketId;
 use crate::cookoff::rules::apply::FileDiff;
 use crate::cookoff::store::SpecPaths;
+use crate::sys::AgentOffer;
 use crate::sys::Error;
 use crate::workspace::settings::Settings;
 use crate::workspace::voice::Voice;
@@ -49,6 +50,8 @@ pub enum Overlay {
     Input(Purpose, Box<TextArea<'static>>),
     /// A question to answer with yes or no, and what it says.
     Confirm(Confirmation, String),
+    /// Why the exam cannot start, and the agents with which it could.
+    Agents(String, Box<AgentOffer>),
     Code {
         file: String,
         reader: Reader,
@@ -138,6 +141,7 @@ impl Ui {
             Overlay::Input(purpose, area) => Some((*purpose, &**area)),
             Overlay::Help { .. }
             | Overlay::Confirm(..)
+            | Overlay::Agents(..)
             | Overlay::Code { .. }
             | Overlay::Apply { .. } => None,
         })

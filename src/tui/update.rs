@@ -15,9 +15,8 @@ use super::state::{Parts, Screen, State};
 use super::step::Step;
 use super::ui::{Confirmation, Overlay, Purpose};
 use super::widgets::{overlays, text};
-use super::{applying, typing};
+use super::{applying, seating, typing};
 use crate::app::{Activity, AppCommand, AppEvent};
-use crate::sys::Error;
 
 const FLASH: SignedDuration = SignedDuration::from_secs(4);
 
@@ -75,6 +74,9 @@ fn take(state: &mut State, event: UiEvent) {
 fn hear(state: &mut State, event: AppEvent) {
     let is_on_tasks = matches!(state.screen, Screen::Tasks(_));
     let Parts { cookoff, tasks, ui, .. } = state.parts();
+    if let AppEvent::Ended(Activity::Exam, Err(error)) = &event {
+        seating::offer(ui, error);
+    }
     match (event, cookoff, tasks) {
         (AppEvent::Opened(snapshot), ..) => {
             ui.search = None;
@@ -117,7 +119,9 @@ fn hear(state: &mut State, event: AppEvent) {
         (AppEvent::Ended(Activity::Build, Err(error)), _, Some(screen)) => {
             tasks::build_failed(screen, ui, error, is_on_tasks);
         }
-        (AppEvent::Failed(error) | AppEvent::Ended(_, Err(error)), ..) => fail(state, error),
+        (AppEvent::Failed(error) | AppEvent::Ended(_, Err(error)), ..) => {
+            *state.screen.failure() = Some(error)
+        }
         // Its screen has been closed, or the next snapshot shows it.
         (
             AppEvent::Changed(_)
@@ -134,14 +138,6 @@ fn hear(state: &mut State, event: AppEvent) {
             | AppEvent::Ended(_, Ok(())),
             ..,
         ) => {}
-    }
-}
-
-fn fail(state: &mut State, error: Error) {
-    match &mut state.screen {
-        Screen::Start(screen) => screen.failure = Some(error),
-        Screen::Cookoff(screen) => screen.failure = Some(error),
-        Screen::Tasks(screen) => screen.failure = Some(error),
     }
 }
 
@@ -199,6 +195,10 @@ fn act(state: &mut State, action: Action) {
             _,
         ) => {}
         (Action::Apply(action), _) => applying::act(ui, action),
+        (Action::Seat(index), screen) => {
+            seating::choose(ui, index);
+            *screen.failure() = None;
+        }
         (Action::Typing(action), _) => edit(state, action),
         (Action::Tab(index), _) => {
             state.show(|screen| matches!(screen, Screen::Cookoff(_)));
@@ -335,12 +335,23 @@ fn step(state: &mut State, by: Step) {
     let scrolled = match ui.overlays.last() {
         Some(Overlay::Code { reader, .. }) => text::code(ui, reader).scrolled(by),
         Some(Overlay::Apply { .. }) => return applying::step(&mut state.ui, by),
-        Some(Overlay::Help { .. } | Overlay::Input(..) | Overlay::Confirm(..)) | None => (1, 0),
+        Some(
+            Overlay::Help { .. } | Overlay::Input(..) | Overlay::Confirm(..) | Overlay::Agents(..),
+        )
+        | None => (1, 0),
     };
     match (state.ui.overlays.last_mut(), &mut state.screen) {
         (Some(Overlay::Help { scroll }), _) => *scroll = by.from(*scroll, hidden_help + 1, page),
         (Some(Overlay::Code { reader, .. }), _) => (reader.top, reader.skipped) = scrolled,
-        (Some(Overlay::Input(..) | Overlay::Confirm(..) | Overlay::Apply { .. }), _) => {}
+        (
+            Some(
+                Overlay::Input(..)
+                | Overlay::Confirm(..)
+                | Overlay::Agents(..)
+                | Overlay::Apply { .. },
+            ),
+            _,
+        ) => {}
         (None, Screen::Start(screen)) => {
             screen.cursor = by.from(screen.cursor, screen.specs().len(), page)
         }

@@ -16,7 +16,7 @@ use super::{Workspace, paths};
 use crate::sys::env::{home, variable};
 use crate::sys::sandbox::Grants;
 use crate::sys::text::list;
-use crate::sys::{Error, Hint, Result, files};
+use crate::sys::{Context, Error, Hint, Result, files};
 use crate::workspace::voice::Voice;
 
 #[derive(
@@ -100,7 +100,13 @@ struct RepoFile {
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub voice: Voice,
+    /// Each is `NAME` or `NAME:MODEL`, which [`Settings::name_and_model`] takes apart.
     pub agents: [String; 2],
+    pub agents_from: AgentsFrom,
+    /// The agents that `--model` names.
+    pub model_flags: Vec<String>,
+    /// The agents that `--effort` names.
+    pub effort_flags: Vec<String>,
     pub threshold: f64,
     pub budget: Option<u64>,
     pub idle: Duration,
@@ -113,6 +119,14 @@ pub struct Settings {
     pub efforts: BTreeMap<String, String>,
     pub programs: BTreeMap<String, Vec<String>>,
     pub allow: Grants,
+}
+
+/// What chose the agents. Only a flag outranks those that a spec remembers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AgentsFrom {
+    Flag,
+    Setting,
+    Default,
 }
 
 impl Default for Settings {
@@ -132,14 +146,39 @@ impl Settings {
         self.tracker.as_deref().map(TrackerKind::named).transpose()
     }
 
+    /// The agent and the model that `NAME` or `NAME:MODEL` comes to.
+    pub fn name_and_model<'a>(&'a self, seat: &'a str) -> (&'a str, Option<&'a str>) {
+        let (name, own) = split_seat(seat, &self.programs);
+        (name, own.or(self.models.get(name).map(String::as_str)))
+    }
+
+    pub fn agent_names(&self) -> [&str; 2] {
+        self.agents.each_ref().map(|seat| self.name_and_model(seat).0)
+    }
+
     fn merge(layers: [Layer; 4]) -> Self {
+        let flags = &layers[0];
         let layers = || layers.iter();
         // Later entries replace earlier ones in a map, so the strongest layer goes last.
         let weakest_first = || layers().rev();
-        let agents = layers().find_map(|layer| layer.agents.clone()?.try_into().ok());
+        let programs = weakest_first().flat_map(|layer| layer.programs.clone()).collect();
+        let named = layers().find_map(|layer| layer.agents.clone()?.try_into().ok());
+        // A model that a setting gives to a seat yields to `--model`, as any setting does to a flag.
+        let under_flags = |seat: String| match split_seat(&seat, &programs) {
+            (name, _) if flags.models.contains_key(name) => name.to_owned(),
+            _ => seat,
+        };
+        let (agents, agents_from): ([String; 2], _) = match named {
+            Some(agents) if flags.agents.is_some() => (agents, AgentsFrom::Flag),
+            Some(agents) => (agents.map(under_flags), AgentsFrom::Setting),
+            None => (["claude".into(), "codex".into()], AgentsFrom::Default),
+        };
         Self {
             voice: layers().find_map(|layer| layer.flavor).unwrap_or_default(),
-            agents: agents.unwrap_or_else(|| ["claude".into(), "codex".into()]),
+            agents,
+            agents_from,
+            model_flags: flags.models.keys().cloned().collect(),
+            effort_flags: flags.efforts.keys().cloned().collect(),
             threshold: layers().find_map(|layer| layer.threshold).unwrap_or(USUAL_THRESHOLD),
             budget: layers().find_map(|layer| layer.budget),
             idle: Duration::from_secs(layers().find_map(|layer| layer.idle_seconds).unwrap_or(600)),
@@ -153,16 +192,30 @@ impl Settings {
             models: weakest_first().flat_map(|layer| layer.models.clone()).collect(),
             efforts: weakest_first().flat_map(|layer| layer.efforts.clone()).collect(),
             allow: layers().map(|layer| layer.allow.clone()).fold(Grants::default(), Grants::and),
-            programs: weakest_first().flat_map(|layer| layer.programs.clone()).collect(),
+            programs,
         }
+    }
+}
+
+/// A model may hold a slash or a colon. So may the path or the name of a program, which stays whole.
+fn split_seat<'a>(
+    seat: &'a str,
+    programs: &BTreeMap<String, Vec<String>>,
+) -> (&'a str, Option<&'a str>) {
+    match seat.split_once(':') {
+        Some((name, model)) if !name.contains('/') && !programs.contains_key(seat) => {
+            (name, Some(model))
+        }
+        _ => (seat, None),
     }
 }
 
 impl Layer {
     fn check(&self) -> Result<(), String> {
-        let two_names = |names: &Vec<String>| names.len() == 2 && !names.contains(&String::new());
-        if !self.agents.iter().all(two_names) {
-            Err("agents must be two names, such as claude,codex or codex,codex".into())
+        let is_whole = |seat: &String| !seat.split(':').any(str::is_empty);
+        if !self.agents.iter().all(|seats| seats.len() == 2 && seats.iter().all(is_whole)) {
+            Err("agents must be two names, such as claude,codex or claude:opus,claude:sonnet"
+                .into())
         } else if self.threshold.is_some_and(|threshold| !(0.0..=1.0).contains(&threshold)) {
             Err("the threshold must be between 0 and 1, such as 0.3".into())
         } else if self.idle_seconds == Some(0) {
@@ -175,7 +228,8 @@ impl Layer {
     }
 
     fn check_names_no_program(&self) -> Result<(), String> {
-        match self.agents.iter().flatten().find(|name| name.contains('/')) {
+        let is_path = |seat: &&String| split_seat(seat, &self.programs).0.contains('/');
+        match self.agents.iter().flatten().find(is_path) {
             None => self.check(),
             Some(path) => Err(format!(
                 "agent `{path}` is a program, which only --agents or your own config.toml may name"
@@ -200,8 +254,27 @@ pub fn user_folder() -> PathBuf {
     configured.unwrap_or_else(|| home().join(".config")).join("jeff")
 }
 
+pub fn user_file() -> PathBuf {
+    user_folder().join("config.toml")
+}
+
+/// Makes these the user's usual agents, unless their file names some. The rest of it stays as it is.
+pub fn keep_agents(agents: &[String; 2]) -> Result<()> {
+    if user_layer()?.agents.is_some() {
+        return Ok(());
+    }
+    let folder = user_folder();
+    std::fs::create_dir_all(&folder).cannot("create", &folder)?;
+    // It is often a link into a repository of dotfiles.
+    let path = user_file().canonicalize().unwrap_or_else(|_| user_file());
+    let rest = files::read_optional_text(&path)?.unwrap_or_default();
+    // First, since a key behind a table's heading would belong to that table.
+    let line = format!("agents = {}", toml::Value::from(agents.to_vec()));
+    files::replace(&path, format!("{line}\n{}", rest.trim_start_matches('\u{feff}')))
+}
+
 fn user_layer() -> Result<Layer> {
-    let path = user_folder().join("config.toml");
+    let path = user_file();
     let text = files::read_optional_text(&path)?.unwrap_or_default();
     let layer: Layer = toml::from_str(&text).map_err(|error| invalid(&path, error))?;
     layer.check().map_err(|problem| invalid(&path, problem))?;

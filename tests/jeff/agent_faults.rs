@@ -29,9 +29,9 @@ fn a_missing_agent_is_named_before_any_call() {
         .fails("codex is missing")
         .notes("--offline");
     project
-        .run(&["cookoff", "spec.md", "--agents", "a,gemini"])
+        .run(&["cookoff", "spec.md", "--agents", "a,hal"])
         .exits(2)
-        .notes("no agent called `gemini`");
+        .notes("no agent called `hal`");
     assert!(agents.calls().is_empty() && !project.path("spec.grilled.md").exists());
 }
 
@@ -204,6 +204,10 @@ fn the_companion_is_found_by_version_and_its_empty_answer_fails() {
 fn doctor_says_what_is_missing_and_how_to_fix_it() {
     let project = Project::new();
     install_claude(&project, "ok");
-    project.run(&["doctor"]).exits(1).prints("✓ claude").prints("npm install -g @openai/codex");
+    project
+        .run(&["doctor", "--agents", "claude,codex"])
+        .exits(1)
+        .prints("✓ claude")
+        .prints("npm install -g @openai/codex");
     assert_eq!(project.json(&["doctor", "--agents", "claude,claude"])["ok"], true);
 }

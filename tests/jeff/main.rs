@@ -34,6 +34,7 @@ mod relay;
 mod released;
 mod reruns;
 mod scanning;
+mod seats;
 mod settings;
 mod sharing;
 mod splitting;

@@ -27,6 +27,7 @@ pub struct Call {
     pub job: Job,
     pub prompt: String,
     pub schema: Value,
+    pub model: Option<String>,
     pub pid: u32,
 }
 
@@ -110,6 +111,7 @@ impl Call {
             },
             prompt: request["prompt"].as_str().unwrap().to_owned(),
             schema: request["schema"].clone(),
+            model: request["model"].as_str().map(str::to_owned),
             pid: pid.parse().unwrap(),
         }
     }

@@ -21,7 +21,10 @@ const EFFORTS: [&str; 7] = ["off", "minimal", "low", "medium", "high", "xhigh", 
 const EXTENSION: &str = "extension.ts";
 
 pub fn install() -> Hint {
-    "Install it with `npm install -g @earendil-works/pi-coding-agent`; it needs Node.js 22.".into()
+    Hint::Install {
+        how: "`npm install -g @earendil-works/pi-coding-agent` on Node.js 22".into(),
+        flags: "--offline".into(),
+    }
 }
 
 pub struct Pi {

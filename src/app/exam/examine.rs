@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::CookoffOptions;
 use super::examinable::examinable;
 use super::opening::open_exam;
+use super::pairs::with_offer;
 use crate::agent::{Agent, Identity};
 use crate::cookoff::record::{Cookoff, Event, Journal, RunLock, Stop};
 use crate::cookoff::run::{Progress, Runner, Work};
@@ -90,9 +91,18 @@ impl Examination {
         let Some(identities) = self.options.needed_agents(cookoff) else {
             return Ok(None);
         };
-        let prepared =
-            enough.run_until_cancelled(prepare(&identities, &self.options, watcher)).await;
-        let agents = match prepared {
+        let has_begun =
+            cookoff.exam().is_some_and(|exam| exam.is_finished() || !exam.calls.is_empty());
+        let options = &self.options;
+        let preparing = async {
+            match prepare(&identities, options, watcher).await {
+                Err(error) if options.offers_agents && !has_begun => {
+                    Err(with_offer(error, &options.settings).await)
+                }
+                prepared => prepared,
+            }
+        };
+        let agents = match enough.run_until_cancelled(preparing).await {
             Some(Ok(agents)) => agents,
             Some(Err(error)) => return self.stop(error.into(), watcher),
             None => return self.stop(Stop::Enough, watcher),
@@ -154,6 +164,9 @@ async fn prepare(
             .map(|how| format!("{name}: {how}."))
             .map_err(|failure| failure.into_error(name))
     });
-    try_join_all(billing).await?.into_iter().map(Update::Notice).for_each(watcher);
+    let mut notices = try_join_all(billing).await?;
+    // Two models of one CLI are billed alike.
+    notices.dedup();
+    notices.into_iter().map(Update::Notice).for_each(watcher);
     Ok([first, second])
 }

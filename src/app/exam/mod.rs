@@ -4,8 +4,10 @@ mod examinable;
 mod examine;
 mod opening;
 mod options;
+mod pairs;
 mod scripted;
 
 pub use examine::{Examination, Update};
 pub use opening::unsaved_offline;
 pub use options::{AgentSource, CookoffOptions};
+pub use pairs::{pairs, with_offer};

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::CookoffOptions;
 use super::examinable::examinable;
-use crate::agent::{self, Failure, Identity};
+use crate::agent::{self, Failure};
 use crate::cookoff::Mode;
 use crate::cookoff::grilled::Stamp;
 use crate::cookoff::record::{Cookoff, Exam, ExamText, Locked, Scope, Setup};
@@ -56,7 +56,6 @@ fn begin(
     changes: &mut Changes,
     is_shared: impl FnOnce() -> bool,
 ) -> Result<String> {
-    let settings = &options.settings;
     changes.add(plan::revision(&changes.cookoff, saved));
     let by_models = changes.cookoff.exam().filter(|exam| exam.setup.mode != Mode::Offline);
     if options.mode == Some(Mode::Offline)
@@ -71,8 +70,7 @@ fn begin(
     }
 
     let (mode, why) = choose_mode(options.mode, &changes.cookoff);
-    let agents = (mode != Mode::Offline)
-        .then(|| settings.agents.each_ref().map(|name| Identity::of(name, settings)));
+    let agents = Some(options.examiners(&changes.cookoff)?).filter(|_| mode != Mode::Offline);
     let setup = as_before(Setup { mode, agents }, options, &changes.cookoff);
     let exams_before = changes.cookoff.exams.len();
     changes.add(plan::opening(&changes.cookoff, &setup, options.fresh, is_shared));
@@ -100,7 +98,18 @@ fn begin(
             list(all.iter().map(|it| &it.name))
         ),
     };
-    Ok(format!("{files}{why}{work}"))
+    Ok(format!("{files}{why}{}{work}", describe_agents(&setup, options)))
+}
+
+/// Said only where the settings would lead one to expect others.
+fn describe_agents(setup: &Setup, options: &CookoffOptions) -> String {
+    let usual = Setup { mode: setup.mode, agents: Some(options.usual_agents()) };
+    match &setup.agents {
+        Some([a, b]) if !setup.matches(&usual) => {
+            format!(" This spec's agents are {a} and {b}; --agents chooses others.")
+        }
+        Some(_) | None => String::new(),
+    }
 }
 
 /// A colleague's exam stands, whichever agents and models are usual here, unless others are named.
@@ -112,7 +121,8 @@ fn as_before(setup: Setup, options: &CookoffOptions, cookoff: &Cookoff) -> Setup
             && exam.is_finished()
             && plan::has_examined(exam, &cookoff.spec)
     };
-    let earlier = cookoff.exam().filter(stands).filter(|_| !options.fresh && !options.names_agents);
+    let earlier =
+        cookoff.exam().filter(stands).filter(|_| !options.fresh && !options.names_agents());
     earlier.map_or(setup.clone(), |exam| exam.setup.clone())
 }
 

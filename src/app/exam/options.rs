@@ -8,9 +8,8 @@ use crate::agent::{self, Agent, Identity};
 use crate::cookoff::record::{Cookoff, Exam};
 use crate::cookoff::store::{CookoffHandle, SpecPaths};
 use crate::cookoff::{Mode, Seat};
-use crate::sys::Result;
-use crate::workspace::settings::Settings;
-use crate::workspace::settings::TrackerKind;
+use crate::sys::{Error, Result};
+use crate::workspace::settings::{AgentsFrom, Settings, TrackerKind};
 
 /// What the user asked for.
 #[derive(Debug, Clone)]
@@ -20,8 +19,10 @@ pub struct CookoffOptions {
     /// `None` lets the spec's length decide.
     pub mode: Option<Mode>,
     pub fresh: bool,
-    /// Whether agents or models were named for this run.
-    pub names_agents: bool,
+    /// Whether this goes on with the exam that is saved, however little that has done.
+    pub continues: bool,
+    /// Whether other agents are offered for one that does not work. They would start a new exam.
+    pub offers_agents: bool,
     pub grilled: Option<PathBuf>,
     /// Whether an agent should draft the tickets too.
     pub drafts_tickets: bool,
@@ -49,7 +50,8 @@ impl CookoffOptions {
             settings,
             mode: None,
             fresh: false,
-            names_agents: false,
+            continues: false,
+            offers_agents: true,
             grilled: None,
             drafts_tickets: false,
             reviews_answers: true,
@@ -63,23 +65,63 @@ impl CookoffOptions {
     pub fn continuing(mut self, handle: &CookoffHandle) -> Self {
         let Some(exam) = handle.cookoff().exam() else { return self };
         self.settings.threshold = handle.cookoff().threshold;
-        for (named, agent) in
-            self.settings.agents.iter_mut().zip(exam.setup.agents.iter().flatten())
-        {
-            if may_run(&agent.name, handle.cookoff()) && !agent.name.contains('/') {
-                named.clone_from(&agent.name);
-            }
-            self.settings.models.remove(&agent.name);
-            self.settings
-                .models
-                .extend(agent.model.clone().map(|model| (agent.name.clone(), model)));
-        }
         Self {
             mode: Some(exam.setup.mode),
+            continues: true,
             fresh: false,
             grilled: Some(handle.grilled_path()),
             ..self
         }
+    }
+
+    /// Whether agents or models were named for this run.
+    pub(super) fn names_agents(&self) -> bool {
+        self.settings.agents_from == AgentsFrom::Flag || !self.settings.model_flags.is_empty()
+    }
+
+    /// Seats these two, as `--agents` would.
+    pub(in crate::app) fn seat(&mut self, agents: [String; 2]) {
+        let settings = &mut self.settings;
+        (settings.agents, settings.agents_from) = (agents, AgentsFrom::Flag);
+        // They may be about the agent that does not work.
+        settings.model_flags.clear();
+        settings.effort_flags.clear();
+    }
+
+    /// The agents that the settings come to, whatever the spec remembers.
+    pub(super) fn usual_agents(&self) -> [Identity; 2] {
+        self.settings.agents.each_ref().map(|seat| Identity::of(seat, &self.settings))
+    }
+
+    /// Who examines: those that `--agents` names, else those that did so last, else the usual ones.
+    pub(super) fn examiners(&self, cookoff: &Cookoff) -> Result<[Identity; 2]> {
+        let settings = &self.settings;
+        let today = |Identity { name, model, .. }| {
+            let usual = Identity::of(&name, settings);
+            if settings.model_flags.contains(&name) { usual } else { Identity { model, ..usual } }
+        };
+        let agents =
+            self.remembered(cookoff).map_or_else(|| self.usual_agents(), |last| last.map(today));
+        let [a, b] = agents.each_ref().map(|agent| &agent.name);
+        let mut tuned = settings.model_flags.iter().chain(&settings.effort_flags);
+        match tuned.find(|name| ![a, b].contains(name)) {
+            Some(stranger) => {
+                Err(Error::usage(format!("`{stranger}` is not one of this run's agents"))
+                    .with_hint(format!("They are {a} and {b}; --agents chooses others.")))
+            }
+            None => Ok(agents),
+        }
+    }
+
+    fn remembered(&self, cookoff: &Cookoff) -> Option<[Identity; 2]> {
+        if self.settings.agents_from == AgentsFrom::Flag {
+            return None;
+        }
+        // Agents that never answered, perhaps for want of a login, must not outrank new settings.
+        let has_worked = |exam: &&Exam| exam.is_finished() || !exam.calls.is_empty();
+        let current = cookoff.exam().filter(|exam| self.continues || has_worked(exam));
+        let mut exams = current.into_iter().chain(cookoff.exams.iter().rev().filter(has_worked));
+        exams.find_map(|exam| self.agents_of(exam, cookoff))
     }
 
     pub(in crate::app) fn agent(&self, identity: &Identity) -> Result<Rc<dyn Agent>> {
@@ -121,7 +163,7 @@ impl CookoffOptions {
         let agents = exam.setup.agents.clone()?;
         Some(Seat::BOTH.map(|seat| {
             let name = &agents[seat].name;
-            if may_run(name, cookoff) || settings.agents.contains(name) {
+            if may_run(name, cookoff) || settings.agent_names().contains(&name.as_str()) {
                 today(agents[seat].clone())
             } else {
                 Identity::of(&settings.agents[seat], settings)

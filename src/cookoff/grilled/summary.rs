@@ -68,13 +68,13 @@ fn top(spec: &Spec) -> Line {
 
 /// Who examined the spec, as a sentence without its full stop.
 pub fn examiners(setup: &Setup) -> String {
-    match setup.names()[..] {
-        [a, b] if a == b => format!(
-            "Mode: {}, with {a} in both seats, so agreement counts for less",
-            setup.mode.name()
-        ),
-        [a, b] => format!("Mode: {}, with {a} as A and {b} as B", setup.mode.name()),
-        _ => "Built-in checks only: not examined by models".into(),
+    let mode = setup.mode.name();
+    match &setup.agents {
+        Some([a, b]) if (&a.name, &a.model) == (&b.name, &b.model) => {
+            format!("Mode: {mode}, with {a} in both seats, so agreement counts for less")
+        }
+        Some([a, b]) => format!("Mode: {mode}, with {a} as A and {b} as B"),
+        None => "Built-in checks only: not examined by models".into(),
     }
 }
 

@@ -51,6 +51,10 @@ pub fn next_step(hint: &Hint, retry: &str) -> String {
         Hint::Decide(_) => "Settle its cards first.".into(),
         Hint::NameTestCommand(_) => format!("Press {retry}, and type the command."),
         Hint::Install { how, .. } => format!("Install it with {how}."),
+        Hint::ChooseAgents(offer) => {
+            let otherwise = offer.otherwise.as_ref().map(|hint| next_step(hint, retry));
+            format!("{} To choose other agents, press {retry}.", otherwise.unwrap_or_default())
+        }
         Hint::Advice(advice) => advice.clone(),
     }
 }

@@ -5,9 +5,10 @@ use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::draw::{self, Row, keycap, plain, span, wrap};
+use super::draw::{self, Row, keycap, plain, prose, span, wrap};
 use super::text;
 use crate::cookoff::rules::Tag;
+use crate::sys::AgentOffer;
 use crate::tui::applying;
 use crate::tui::keys::{self, Binding, KeyScope};
 use crate::tui::theme::Theme;
@@ -50,6 +51,13 @@ pub fn draw(ui: &Ui, scopes: &[KeyScope], frame: &mut Frame) {
             Overlay::Confirm(Confirmation::Export, words) => {
                 confirm("Export?", words, ["export", "not yet"], frame, body, theme);
             }
+            Overlay::Agents(cause, offer) => {
+                let width = body.width.min(70);
+                let rows = agents(cause, offer, usize::from(width) - 4, theme);
+                let area = centred(body, width, rows.len() + 2);
+                draw::blank(frame, area, theme);
+                draw::pane(frame, titled("Choose two agents", area), rows, area);
+            }
             Overlay::Input(purpose, text_box) => {
                 let (title, area) = match purpose {
                     Purpose::Spec => ("A new spec", centred(body, 100, 30)),
@@ -76,6 +84,24 @@ pub fn draw(ui: &Ui, scopes: &[KeyScope], frame: &mut Frame) {
             }
         }
     }
+}
+
+fn agents(cause: &str, offer: &AgentOffer, width: usize, theme: &Theme) -> Vec<Row> {
+    let say = |text: &str, style| wrap(vec![], prose(text, style, theme), width);
+    let pair = |(number, [a, b]): (usize, &[String; 2])| {
+        Line::from(vec![keycap(&number.to_string(), theme.accent), plain(format!(" {a} and {b}"))])
+    };
+    let kept = offer.kept_in.as_ref().map_or_else(
+        || "This spec will remember your choice.".to_owned(),
+        |file| format!("Your choice is kept in {}.", file.display()),
+    );
+    let pairs = (1..).zip(&offer.pairs).map(pair).collect();
+    [
+        say(&format!("{cause}. These agents work here:"), Style::new()),
+        pairs,
+        say(&kept, theme.muted),
+    ]
+    .join(&Line::default())
 }
 
 fn confirm(
