@@ -61,7 +61,7 @@ pub fn specs(root: &Path, named: Option<PathBuf>) -> Vec<Listing> {
                 && path.extension().is_some_and(|it| it == "md")
                 && path.with_extension("grilled.md").exists()
         };
-        !is_state(path) && (could_be_spec(path) || has_record())
+        !is_state(path) && ((could_be_spec(path) && !belongs_to_a_tool(root, path)) || has_record())
     };
     let folders = root.join(COOKOFFS).read_dir().into_iter().flatten().flatten();
     let journalled = folders.filter_map(|folder| spec_of_journal(root, &folder.path()));
@@ -137,6 +137,15 @@ fn standing(handle: &CookoffHandle) -> Standing {
         }
         false => Standing::Stopped { open },
     }
+}
+
+/// Commands, templates and finished changes are Markdown too, and would bury the specs.
+fn belongs_to_a_tool(root: &Path, path: &Path) -> bool {
+    let path = path.strip_prefix(root).unwrap_or(path);
+    let has = |name: &str| path.iter().any(|part| part == name);
+    let is_hidden = path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+    (is_hidden && !has("specs") && !has("plans"))
+        || (has("openspec") && (has("archive") || !has("changes")))
 }
 
 fn could_be_spec(path: &Path) -> bool {

@@ -196,6 +196,16 @@ fn a_file_that_is_private_or_outside_never_joins_a_spec() {
 }
 
 #[test]
+fn the_start_screen_lists_a_folder_once_and_none_of_a_tools_own_files() {
+    let project = spec_kit();
+    project.write(".specify/templates/plan-template.md", "# Plan\n");
+    let mut screen = project.screen(&["tui"]);
+    screen.shows(FOLDER);
+    assert!(!screen.raw().contains(".md"), "{}", screen.raw());
+    screen.press("q").exits(0);
+}
+
+#[test]
 fn what_is_not_one_spec_is_refused_with_its_cause() {
     let project = spec_kit();
     let refused = |words: &[&str], cause: &str| {
