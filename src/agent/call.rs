@@ -12,6 +12,7 @@ use crate::sys::{Error, log};
 #[async_trait(?Send)]
 pub trait Agent {
     /// Checks that a call could work, without making one, and says how calls are billed.
+    /// It looks at the program's version first.
     async fn prepare(&self) -> Result<String, Failure>;
 
     /// The installed version, where the program can say.
@@ -32,7 +33,7 @@ pub trait Agent {
     }
 
     /// Whether each specialist's role sets its effort, unless the user has.
-    fn takes_effort_by_role(&self) -> bool {
+    async fn takes_effort_by_role(&self) -> bool {
         false
     }
 
@@ -75,6 +76,10 @@ pub enum Signal {
     Activity(String),
     /// Tokens used since the last such signal. Failed turns use them too.
     Spent(Usage),
+    /// The id that this turn can be continued with, should it fail.
+    Thread(String),
+    /// The call waits for its service. The words say until when, and why.
+    Paused(String),
 }
 
 #[derive(Debug, Clone, Default)]
@@ -82,7 +87,11 @@ pub struct Reply {
     pub text: String,
     /// The id to continue with, if the agent can.
     pub thread: Option<String>,
+    /// Those that were really used, where the CLI tells.
     pub model: Option<String>,
+    pub effort: Option<String>,
+    /// Why the next call would have to wait, although this one was answered.
+    pub limit: Option<Failure>,
 }
 
 impl Request {
@@ -104,7 +113,7 @@ impl Request {
 impl Signal {
     pub(super) fn reconnecting(signals: &dyn Fn(Self)) {
         signals(Self::Restart);
-        signals(Self::Activity("reconnecting".into()));
+        signals(Self::Activity("the service did not answer; trying again".into()));
     }
 }
 

@@ -58,7 +58,7 @@ impl Agent for Companion {
     }
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
-        let Launch { program, model, effort, idle } = &self.launch;
+        let Launch { program, model, effort, idle, .. } = &self.launch;
         let state = tempfile::tempdir().map_err(Failure::no_state_folder)?;
         let mut command = Command::new(program);
         command
@@ -89,7 +89,7 @@ impl Agent for Companion {
         } else if text.trim() == NO_ANSWER {
             Err(Failure::Empty)
         } else {
-            Ok(Reply { text, thread: None, model: model.clone() })
+            Ok(Reply { text, model: model.clone(), ..Reply::default() })
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a run or a task has cost, and the one way in which that is worded.
+//! What a run or a task has cost or will cost, and the one way in which that is worded.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,6 +13,15 @@ pub struct Cost {
     /// By the agent's name.
     pub agents: BTreeMap<String, Usage>,
     pub seconds: u64,
+}
+
+/// What work that has yet to start is likely to use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Estimate {
+    pub calls: u64,
+    /// As a budget counts them.
+    pub tokens: u64,
+    pub micro_usd: u64,
 }
 
 impl Cost {
@@ -49,13 +58,44 @@ impl fmt::Display for Cost {
                 write!(f, ", and {} more from its cache,", compact(usage.cache_read_tokens))?;
             }
             write!(f, " and wrote {}", compact(usage.output_tokens))?;
-            if usage.micro_usd > 0 {
-                let cents = usage.micro_usd.div_ceil(10_000);
-                write!(f, " (${}.{:02} at API prices)", cents / 100, cents % 100)?;
-            }
+            write_money(f, usage.micro_usd)?;
             f.write_str(".")?;
         }
         Ok(())
+    }
+}
+
+impl Estimate {
+    #[must_use]
+    pub fn scaled(self, times: u64, over: u64) -> Self {
+        let scale = |number: u64| number.saturating_mul(times).div_ceil(over.max(1));
+        Self {
+            calls: scale(self.calls),
+            tokens: scale(self.tokens),
+            micro_usd: scale(self.micro_usd),
+        }
+    }
+}
+
+impl From<Usage> for Estimate {
+    fn from(usage: Usage) -> Self {
+        Self { calls: usage.calls, tokens: usage.tokens(), micro_usd: usage.micro_usd }
+    }
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (calls, tokens) = (count(self.calls as usize, "call"), compact(self.tokens));
+        write!(f, "about {calls} and {tokens} tokens")?;
+        write_money(f, self.micro_usd)
+    }
+}
+
+/// A subscription is not charged this, so the words say whose prices they are.
+fn write_money(f: &mut fmt::Formatter<'_>, micro_usd: u64) -> fmt::Result {
+    match micro_usd.div_ceil(10_000) {
+        0 => Ok(()),
+        cents => write!(f, " (${}.{:02} at API prices)", cents / 100, cents % 100),
     }
 }
 

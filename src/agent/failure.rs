@@ -1,16 +1,28 @@
 //! Why a call gave no reply. The kind comes from a CLI's own fields, where it has them.
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
 use crate::sys::process::ChildFault;
 use crate::sys::text::{clip, count, one_line};
-use crate::sys::{Error, Hint};
+use crate::sys::{Error, Hint, clock};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
     #[error("is not logged in")]
     LoggedOut { command: &'static str },
+    /// The service will not serve this login, for a reason that no wait mends.
+    #[error("was turned away by its service: {message}")]
+    Denied { message: String, fix: String },
+    #[error("is version {installed}, and jeff needs {oldest} or later")]
+    TooOld { installed: String, oldest: &'static str, update: &'static str },
+    #[error("has used up its subscription for now, and going on would be charged as extra usage")]
+    Overage { resets: Option<Timestamp> },
+    #[error("is logged in to a subscription that charges all of its calls as extra usage")]
+    OutsidePlan,
+    #[error("has no effort `{asked}` for {model}")]
+    NoSuchEffort { asked: String, model: String, known: Vec<String> },
+    #[error("refused the request on grounds of safety: {0}")]
+    Refused(String),
     #[error("has reached its usage limit: {message}")]
     UsageLimit { message: String, resets: Option<Timestamp> },
     /// The service may answer in a moment.
@@ -55,6 +67,27 @@ impl Failure {
         if let Self::AfterUnread { failure, .. } = self { failure } else { self }
     }
 
+    /// Whether the agent's next call would fail in the same way, whatever it asks.
+    pub fn fails_every_call(&self) -> bool {
+        match self {
+            Self::AfterUnread { failure, .. } => failure.fails_every_call(),
+            Self::LoggedOut { .. }
+            | Self::Denied { .. }
+            | Self::TooOld { .. }
+            | Self::Overage { .. }
+            | Self::OutsidePlan
+            | Self::NoSuchEffort { .. }
+            | Self::UsageLimit { .. }
+            | Self::Busy(_) => true,
+            Self::Refused(_)
+            | Self::Overflow
+            | Self::Empty
+            | Self::Malformed(_)
+            | Self::Silent(_)
+            | Self::Broken(_) => false,
+        }
+    }
+
     /// The error for a user, which names the agent.
     pub fn into_error(&self, agent: &str) -> Error {
         Error::new(clip(&one_line(&format!("{agent} {self}")), 600)).with_hint(self.hint())
@@ -64,13 +97,26 @@ impl Failure {
         match self {
             Self::AfterUnread { failure, .. } => failure.hint(),
             Self::LoggedOut { command } => Hint::Retry(format!("Log in with `{command}`")),
-            Self::UsageLimit { resets: Some(time), .. } => {
-                let time =
-                    time.to_zoned_datetime(TimeZone::system()).strftime("%H:%M %Z on %-d %B");
-                Hint::Retry(format!("The limit resets at {time}. Wait for that"))
+            Self::Denied { fix, .. } => Hint::Retry(fix.clone()),
+            Self::TooOld { update, .. } => Hint::Retry(format!("Update it with `{update}`")),
+            Self::OutsidePlan => {
+                Hint::retry_after("Add --allow-overage to pay for that, or choose another agent")
             }
-            Self::UsageLimit { .. } => Hint::retry_after("Wait until the limit resets"),
-            Self::Busy(_) => Hint::retry_after("Check the network or wait a little"),
+            Self::NoSuchEffort { known, .. } => format!("Choose from {}.", known.join(", ")).into(),
+            Self::Overage { resets } => Hint::Retry(format!(
+                "{}Add --allow-overage to pay for it, or wait for the limit to reset",
+                reset_time(*resets)
+            )),
+            Self::UsageLimit { resets, .. } => Hint::Retry(format!(
+                "{}Give a longer --max-wait, or wait for the limit to reset",
+                reset_time(*resets)
+            )),
+            Self::Busy(_) => Hint::retry_after(
+                "A longer --max-wait makes jeff keep trying. Check the network or wait a little",
+            ),
+            Self::Refused(_) => Hint::retry_after(
+                "This can happen to harmless text. Reword it, or choose another model or agent",
+            ),
             Self::Overflow => "Split the spec into smaller ones.".into(),
             Self::Silent(_) => Hint::retry_after("If it needs longer, raise JEFF_IDLE_SECONDS"),
             Self::Empty | Self::Malformed(_) | Self::Broken(_) => {
@@ -78,4 +124,8 @@ impl Failure {
             }
         }
     }
+}
+
+fn reset_time(resets: Option<Timestamp>) -> String {
+    resets.map(|time| format!("The limit resets at {}. ", clock::shown(time))).unwrap_or_default()
 }

@@ -128,8 +128,7 @@ pub fn find(identity: &Identity, settings: &Settings) -> Result<Rc<dyn Agent>> {
             let place = if program.contains('/') { "an executable file" } else { "on your PATH" };
             Error::new(format!("{name} is missing: `{program}` is not {place}")).with_hint(install)
         })?;
-        let (model, effort) = (identity.model.clone(), identity.effort.clone());
-        Ok(Launch { program, model, effort, idle: settings.idle })
+        Ok(Launch::new(program, identity.model.clone(), identity.effort.clone(), settings))
     };
     if let Some([program, arguments @ ..]) = settings.programs.get(name).map(Vec::as_slice) {
         let launch =

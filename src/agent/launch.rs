@@ -4,13 +4,17 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
+use tokio::sync::OnceCell;
 
 use super::{Failure, Reply, Request, Thread};
 use crate::sys::log::{self, ChildLog};
 use crate::sys::process::{Child, ChildExit, Command};
-use crate::sys::{Error, Result};
+use crate::sys::{Error, Result, clock};
+use crate::workspace::settings::Settings;
 
 const QUERY_TIME: Duration = Duration::from_secs(30);
+/// How long a CLI may take to end after its last event.
+const TIME_TO_END: Duration = Duration::from_secs(10);
 
 /// What every adapter is built from.
 #[derive(Debug, Clone)]
@@ -19,9 +23,30 @@ pub struct Launch {
     pub model: Option<String>,
     pub effort: Option<String>,
     pub idle: Duration,
+    pub allows_overage: bool,
+    /// The user would rather hear of a fault than wait for it to pass.
+    pub is_hasty: bool,
+    version: OnceCell<Option<String>>,
 }
 
 impl Launch {
+    pub fn new(
+        program: PathBuf,
+        model: Option<String>,
+        effort: Option<String>,
+        settings: &Settings,
+    ) -> Self {
+        Self {
+            program,
+            model,
+            effort,
+            idle: settings.idle,
+            allows_overage: settings.allow_overage,
+            is_hasty: settings.max_wait.is_some_and(|wait| wait.0.is_zero()),
+            version: OnceCell::new(),
+        }
+    }
+
     /// Runs the program for a short answer.
     pub async fn query(&self, arguments: &[&str]) -> Result<(String, ChildExit), Failure> {
         let mut command = Command::new(&self.program);
@@ -51,15 +76,17 @@ impl Launch {
                 child.log.printed(&line);
                 let event = parse_event(child.log, &line, &mut unread);
                 let Some(outcome) = event.and_then(|event| take(&event)) else { continue };
-                let mut reply = outcome?;
                 if request.thread == Thread::Single {
-                    reply.thread = None;
-                } else {
-                    // The thread is only sure to be on disk once the process has ended.
-                    let log = child.log;
-                    child.output(|line| log.printed(line)).await?;
+                    return outcome.map(|reply| Reply { thread: None, ..reply });
                 }
-                return Ok(reply);
+                let kind = outcome.as_ref().map_err(Failure::kind);
+                if matches!(kind, Ok(_) | Err(Failure::Busy(_) | Failure::UsageLimit { .. })) {
+                    // The thread is only sure to be on disk once the process has ended. If it
+                    // lingers, the outcome stands all the same.
+                    let log = child.log;
+                    clock::within(TIME_TO_END, child.output(|line| log.printed(line))).await;
+                }
+                return outcome;
             }
             Err(Failure::Broken(child.exit().await?.to_string()))
         };
@@ -76,8 +103,11 @@ impl Launch {
     }
 
     pub async fn version(&self) -> Option<String> {
-        let (text, _) = self.query(&["--version"]).await.ok()?;
-        text.split_whitespace().find(|word| word.contains('.')).map(str::to_owned)
+        let ask = async || {
+            let (text, _) = self.query(&["--version"]).await.ok()?;
+            text.split_whitespace().find(|word| word.contains('.')).map(str::to_owned)
+        };
+        self.version.get_or_init(ask).await.clone()
     }
 }
 

@@ -25,7 +25,7 @@ impl Agent for CustomProgram {
     }
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
-        let Launch { program, model, effort, idle } = &self.launch;
+        let Launch { program, model, effort, idle, .. } = &self.launch;
         let prompt = format!("{}\n{}", request.role, request.message());
         let input =
             json!({"prompt": prompt, "schema": request.schema, "model": model, "effort": effort});
@@ -45,6 +45,6 @@ impl Agent for CustomProgram {
         if !exit.status.success() {
             return Err(Failure::Broken(exit.to_string()));
         }
-        Ok(Reply { text, thread: None, model: model.clone() })
+        Ok(Reply { text, model: model.clone(), ..Reply::default() })
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::CookoffOptions;
 use super::exam::AgentSource;
-use crate::agent::{self, Identity, Request, Signal, Thread, Usage, schema};
+use crate::agent::{self, Cost, Identity, Patience, Request, Signal, Thread, Usage, schema};
 use crate::cookoff::Seat;
 use crate::cookoff::rules::apply::{ProposedEdits, Redraft, Source, SpecChange};
 use crate::cookoff::run::prompts::{self, Prompt, ROLE};
@@ -131,13 +131,18 @@ async fn edits(
         hidden: options.paths.cookoffs(),
         shell: None,
     };
-    let listen = |signal| {
-        if let Signal::Spent(more) = signal {
-            usage.update(|usage| usage + more);
-        }
+    let listen = |signal| match signal {
+        Signal::Spent(more) => usage.update(|usage| usage + more),
+        Signal::Paused(pause) => notify(pause),
+        Signal::Text(_) | Signal::Restart | Signal::Activity(_) | Signal::Thread(_) => {}
     };
-    let answered = agent::ask::<ProposedEdits>(&*agent, request, &listen).await;
-    let reply = answered.map_err(|failure| failure.into_error(name))?.value;
+    let patience = Patience::brief(name, options.settings.max_wait);
+    let answered = agent::ask::<ProposedEdits>(&*agent, request, &patience, &listen).await;
+    let answered = answered.map_err(|failure| failure.into_error(name))?;
+    let cost =
+        Cost { agents: [(name.clone(), usage.get())].into(), seconds: answered.worked.as_secs() };
+    notify(format!("That took {cost}"));
+    let reply = answered.value;
     let kept = KeptEdits { prompt_digest, day: ZonedDateTime::now().date(), reply };
     files::replace_like(&path, serde_json::json!(kept).to_string(), &options.paths.spec, &folder)?;
     Ok(kept)

@@ -94,6 +94,8 @@ pub async fn prepare(
         test_command,
         jobs: options.jobs.map_or(USUAL_JOBS, usize::from),
         budget: settings.budget,
+        max_wait: settings.max_wait,
+        keep_awake: settings.keep_awake,
     })
 }
 

@@ -1,10 +1,11 @@
-//! What is installed, logged in and sandboxed, and how to fix what is not. It calls no model.
+//! What is installed, logged in and sandboxed, and how to fix what is not.
 
 use futures_util::future::join_all;
 use serde::Serialize;
 
 use super::build::is_repository_with_commit;
 use super::exam::pairs;
+use super::live_check;
 use crate::agent::{self, Identity};
 use crate::build::toolchain::Toolchain;
 use crate::build::trial::Trial;
@@ -13,6 +14,8 @@ use crate::sys::{Error, Hint, log};
 use crate::tasks::store::Store;
 use crate::workspace::Workspace;
 use crate::workspace::settings::{AgentsFrom, Settings};
+
+const GIT: &str = "git";
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Check {
@@ -25,6 +28,7 @@ pub struct Check {
     pub fix: Option<Hint>,
 }
 
+/// It calls no model.
 pub async fn examine(settings: &Settings) -> Vec<Check> {
     let mut names: Vec<&str> = Vec::new();
     let seats = settings.agents.iter().map(String::as_str);
@@ -53,7 +57,7 @@ pub async fn examine(settings: &Settings) -> Vec<Check> {
     let git = which::which("git").map(|path| path.display().to_string());
     let missing = Error::new("git is missing")
         .with_hint("Install it: jeff needs it to check quotes from your repository.");
-    findings.push(finding("git", true, git.map_err(|_| missing)));
+    findings.push(finding(GIT, true, git.map_err(|_| missing)));
     findings.push(finding("builds", false, inspect_builds(settings).await));
     findings.push(finding("logs", false, Ok(log::folder().display().to_string())));
     findings
@@ -68,6 +72,15 @@ pub fn other_pairs(settings: &Settings, checks: &[Check]) -> Vec<[String; 2]> {
     let mut installed = agent::installed_names();
     installed.retain(|name| working().any(|subject| settings.name_and_model(subject).0 == *name));
     pairs(&installed)
+}
+
+/// Makes one real call to each agent that is needed and has passed its check.
+pub async fn call_agents(settings: &Settings, checks: &[Check]) -> Vec<Check> {
+    let seats = checks.iter().filter(|check| check.ok && check.required && check.subject != GIT);
+    let call = async |Check { subject, .. }: &Check| {
+        finding(&format!("{subject} live"), true, live_check::call(subject, settings).await)
+    };
+    join_all(seats.map(call)).await
 }
 
 /// Tries the repository's set-up, lint and suite. It takes as long as they do, so `starting` is told.
@@ -143,9 +156,14 @@ async fn inspect_builds(settings: &Settings) -> Result<String, Error> {
 
 async fn inspect(name: &str, settings: &Settings) -> Result<String, Error> {
     let agent = agent::find(&Identity::of(name, settings), settings)?;
-    let (version, billing, sandbox) =
-        tokio::join!(agent.version(), agent.prepare(), agent.sandbox_fault());
-    let billing = billing.map_err(|failure| failure.into_error(name))?;
+    let version = agent.version().await;
+    let billing = agent.prepare().await.map_err(|failure| {
+        let error = failure.into_error(name);
+        let is_untold = |version: &&String| !error.cause.contains(*version);
+        let version = version.iter().find(is_untold).map(|version| format!(" (version {version})"));
+        Error { cause: format!("{}{}", error.cause, version.unwrap_or_default()), ..error }
+    })?;
+    let sandbox = agent.sandbox_fault().await;
     let version = version.map(|version| format!("{version}, ")).unwrap_or_default();
     sandbox.map_or(Ok(format!("{version}{billing}")), Err)
 }

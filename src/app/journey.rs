@@ -189,7 +189,17 @@ async fn examine(
     reporter: &Reporter,
     stop: &CancellationToken,
 ) -> Result<Option<CookoffHandle>> {
-    let (mut handle, stopped) = examination.run(&|update| reporter.hear(update), stop).await?;
+    let exam = examination.cookoff().exam();
+    let agents = Seat::BOTH.map(|seat| exam.map_or("", |exam| exam.setup.name(seat)).to_owned());
+    let hear = |update| {
+        if let Update::Progress(Progress::Ended { call, usage, .. }) = &update {
+            reporter.wrapup.borrow_mut().cost.add(&agents[call.seat], *usage);
+        }
+        reporter.hear(update);
+    };
+    let began = std::time::Instant::now();
+    let (mut handle, stopped) = examination.run(&hear, stop).await?;
+    reporter.wrapup.borrow_mut().cost.seconds += began.elapsed().as_secs();
     let grilled = stopped.as_ref().and_then(Stop::error).map_or_else(|| handle.publish(), Err);
     let mut wrapup = reporter.wrapup.borrow_mut();
     wrapup.grilled = grilled.as_ref().ok().cloned();
@@ -241,6 +251,7 @@ async fn build_tasks(
     reporter.tell(AppEvent::BuildStarted(BuildStart {
         tasks: tasks.len(),
         billing: setup.crew.billing.clone(),
+        estimate: crate::build::estimate(&setup.store, tasks.len())?,
         set_up: setup.toolchain.set_up.clone(),
         lint: setup.toolchain.lint.clone(),
         test_command: setup.test_command.clone(),

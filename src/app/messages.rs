@@ -7,7 +7,7 @@ use super::apply::PendingRedraft;
 use super::build::BuildOptions;
 use super::demo::DemoProject;
 use super::tasks::overview::Overview;
-use crate::agent::Usage;
+use crate::agent::{Cost, Usage};
 use crate::build::{BuildProgress, BuildReport};
 use crate::cookoff::record::{Call, Cookoff, Event};
 use crate::cookoff::run::Draft;
@@ -175,6 +175,8 @@ pub struct BuildStart {
     pub tasks: usize,
     /// The builder, and how it is billed.
     pub billing: String,
+    /// What it is likely to cost, as a sentence.
+    pub estimate: String,
     pub set_up: Option<String>,
     pub lint: Option<String>,
     pub test_command: String,
@@ -193,6 +195,8 @@ pub struct Wrapup {
     pub exported: Option<Exported>,
     /// The tracker of an export that was stopped halfway.
     pub unfinished_export: Option<TrackerKind>,
+    /// Of the calls about specs. A build's are in its report.
+    pub cost: Cost,
     pub built: Option<BuildReport>,
     pub hand_over: Option<HandOver>,
     /// The latest exam was stopped before its end.

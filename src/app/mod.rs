@@ -4,12 +4,14 @@
 //! [`discover`] and [`doctor`] are queries, which write nothing.
 
 mod apply;
+pub mod bug_report;
 pub mod build;
 pub mod demo;
 pub mod discover;
 pub mod doctor;
 mod exam;
 mod journey;
+mod live_check;
 mod messages;
 pub mod preview;
 pub mod tasks;

@@ -228,8 +228,8 @@ impl Service {
             }
         }
         let closed = self.cookoff.take().map(OpenCookoff::close).transpose();
-        let built = self.reporter.wrapup.take().built;
-        self.reporter.wrapup.borrow_mut().built = built;
+        let Wrapup { built, cost, .. } = self.reporter.wrapup.take();
+        self.reporter.wrapup.replace(Wrapup { cost, built, ..Wrapup::default() });
         self.tell(AppEvent::Closed);
         closed.map(drop)
     }

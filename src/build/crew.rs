@@ -23,8 +23,10 @@ impl Crew {
     ) -> Result<Self> {
         let name = identity.name.as_str();
         let agent = agent::find(&identity, settings)?;
+        let billing = agent.prepare().await.map_err(|failure| failure.into_error(name))?;
+        let is_by_role = identity.effort.is_none() && agent.takes_effort_by_role().await;
         let seat = |effort: &str| -> Result<_> {
-            if !agent.takes_effort_by_role() || identity.effort.is_some() {
+            if !is_by_role {
                 return Ok((identity.clone(), Rc::clone(&agent)));
             }
             let identity = Identity { effort: Some(effort.to_owned()), ..identity.clone() };
@@ -33,7 +35,6 @@ impl Crew {
         if let Some(fault) = agent.build_fault(!unsandboxed).await {
             return Err(fault.within(&format!("{name} cannot build")));
         }
-        let billing = agent.prepare().await.map_err(|failure| failure.into_error(name))?;
         Ok(Self {
             implementer: seat("high")?,
             others: seat("xhigh")?,

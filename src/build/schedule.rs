@@ -10,9 +10,13 @@ use tokio_util::sync::CancellationToken;
 use super::gate::slots::GateSlots;
 use super::log::TaskReporter;
 use super::shared::SharedState;
+use super::status::BuildStatus;
 use super::worktree::BUILDS;
-use super::{BuildProgress, BuildReport, BuildSetup, Land, TaskOutcome, TaskReport, job, rules};
+use super::{
+    BuildProgress, BuildReport, BuildSetup, Land, TaskOutcome, TaskReport, estimate, job, rules,
+};
 use crate::agent::Cost;
+use crate::sys::awake::Awake;
 use crate::sys::git::AsyncGit;
 use crate::sys::text::list;
 use crate::sys::{Error, Result, files};
@@ -38,7 +42,10 @@ pub async fn build(
     }
     let (shared, began) = (&SharedState::default(), Instant::now());
     let (mut jobs, mut running, mut tasks) = (FuturesUnordered::new(), Vec::new(), Vec::new());
+    let _awake = setup.keep_awake.then(|| Awake::keep("A build is running"));
+    let mut status = None;
     let store = loop {
+        BuildStatus::publish(&setup.store, &shared.spending, &mut status);
         let store = setup.store.list()?;
         // A task that the Chef has answered meanwhile goes on in this build.
         let is_answered = |report: &mut TaskReport| {
@@ -48,7 +55,9 @@ pub async fn build(
         };
         wanted.extend(tasks.extract_if(.., is_answered).map(|report| report.id));
         while let Some(task) = rules::startable(&store, &wanted, &running).filter(|_| {
-            running.len() < setup.jobs && !shared.spending.refuses_calls() && !enough.is_cancelled()
+            // In a pause one task is enough, to find out when it is over.
+            let jobs = if shared.spending.pause().is_some() { 1 } else { setup.jobs };
+            running.len() < jobs && !shared.spending.refuses_calls() && !enough.is_cancelled()
         }) {
             let (id, title) = (task.id.clone(), task.title.clone());
             let text = setup.store.beside(&task.file, "task.md");
@@ -93,6 +102,9 @@ pub async fn build(
         ])
         .await?;
     let cost = Cost { seconds: began.elapsed().as_secs(), ..shared.spending.cost() };
+    let has_landed = |task: &&TaskReport| matches!(task.outcome, TaskOutcome::Landed { .. });
+    // Only later estimates are the worse if this fails.
+    let _ = estimate::remember(&setup.store, tasks.iter().filter(has_landed).count(), cost.total());
     Ok(BuildReport {
         trunk: setup.trunk.clone(),
         unmerged: unmerged.lines().map(str::to_owned).collect(),

@@ -4,6 +4,7 @@ use super::Crew;
 use super::toolchain::Toolchain;
 use crate::sys::sandbox::Confinement;
 use crate::tasks::store::Store;
+use crate::workspace::max_wait::MaxWait;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Land {
@@ -23,4 +24,6 @@ pub struct BuildSetup {
     pub test_command: String,
     pub jobs: usize,
     pub budget: Option<u64>,
+    pub max_wait: Option<MaxWait>,
+    pub keep_awake: bool,
 }

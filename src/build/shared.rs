@@ -1,18 +1,22 @@
 //! What the jobs of one build share.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use tokio::sync::{Mutex, RwLock};
 
 use super::gate::slots::GateSlots;
-use crate::agent::{Cost, Usage};
+use crate::agent::{Cost, Patience, Usage};
 use crate::sys::{Error, Hint, Result};
+use crate::workspace::max_wait::MaxWait;
 
 /// The tokens that are spent, and whether another call may start.
 #[derive(Default)]
 pub struct Spending {
     cost: RefCell<Cost>,
+    /// By the agent's name, since all of its calls wait together.
+    patience: RefCell<BTreeMap<String, Rc<Patience>>>,
     refusal: RefCell<Option<Error>>,
     /// Shared from the end of a call until its reply is on disk, so that a stop can wait for that.
     pub unsaved: RwLock<()>,
@@ -41,6 +45,16 @@ impl Spending {
 
     pub fn add(&self, agent: &str, more: Usage) {
         self.cost.borrow_mut().add(agent, more);
+    }
+
+    pub fn patience(&self, agent: &str, max_wait: Option<MaxWait>) -> Rc<Patience> {
+        let new = || Rc::new(Patience::in_a_build(agent, max_wait));
+        Rc::clone(self.patience.borrow_mut().entry(agent.to_owned()).or_insert_with(new))
+    }
+
+    /// Until when the build is paused, and why.
+    pub fn pause(&self) -> Option<String> {
+        self.patience.borrow().values().find_map(|patience| patience.pause_in_words())
     }
 
     pub fn allow_call(&self, budget: Option<u64>) -> Result<()> {

@@ -1,7 +1,6 @@
 //! Asks fresh specialists for one task, and keeps their replies on disk.
 
 use std::cell::{Cell, RefCell};
-use std::time::Instant;
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -15,7 +14,7 @@ use super::role::{ROLE, Role};
 use super::shared::Spending;
 use super::worktree::Worktree;
 use super::{BuildSetup, briefs};
-use crate::agent::{self, Failure, Request, Signal, Thread, Usage, schema};
+use crate::agent::{self, Request, Signal, Thread, Usage, schema};
 use crate::sys::text::{digest, to_json};
 use crate::sys::{Result, files};
 use crate::tasks::{SpecialistCall, Unknown};
@@ -166,7 +165,7 @@ impl<'a> Specialists<'a> {
             hidden: self.worktree.replies(),
             shell: Some(self.setup.confinement.shell(folder, &cache, role.edits())),
         };
-        let (usage, began) = (Cell::new(Usage::default()), Instant::now());
+        let usage = Cell::new(Usage::default());
         let listen = |signal| match signal {
             Signal::Spent(more) => {
                 usage.update(|total| total + more);
@@ -175,24 +174,27 @@ impl<'a> Specialists<'a> {
             Signal::Activity(activity) => {
                 self.reporter.note(format!("{}: {activity}", role.name()))
             }
-            Signal::Text(_) | Signal::Restart => {}
+            Signal::Paused(pause) => self.reporter.note(pause),
+            Signal::Text(_) | Signal::Restart | Signal::Thread(_) => {}
         };
-        let answered = agent::ask::<T>(agent, request, &listen).await.map_err(|failure| {
-            let error = failure.into_error(&identity.name);
-            if matches!(failure.kind(), Failure::UsageLimit { .. } | Failure::LoggedOut { .. }) {
-                self.spending.refuse_calls(error.clone());
-            }
-            error
-        })?;
+        let patience = self.spending.patience(&identity.name, self.setup.max_wait);
+        let answered =
+            agent::ask::<T>(agent, request, &patience, &listen).await.map_err(|failure| {
+                let error = failure.into_error(&identity.name);
+                if failure.fails_every_call() {
+                    self.spending.refuse_calls(error.clone());
+                }
+                error
+            })?;
         let call = SpecialistCall {
             stage: role.name().into(),
             // A program names no thread, and each of its processes is a new agent.
             agent_id: answered.thread.unwrap_or_else(|| format!("{}-{}", role.name(), &key[..12])),
             agent: identity.name.clone(),
             model: answered.model,
-            effort: identity.effort.clone(),
+            effort: answered.effort.or(identity.effort.clone()),
             usage: usage.get(),
-            seconds: began.elapsed().as_secs(),
+            seconds: answered.worked.as_secs(),
             other: Unknown::new(),
         };
         Ok((answered.value, call))

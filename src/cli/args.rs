@@ -13,6 +13,7 @@ use crate::cookoff::Id;
 use crate::cookoff::record::TicketId;
 use crate::sys::sandbox::Grants;
 use crate::tui::theme::When;
+use crate::workspace::max_wait::MaxWait;
 use crate::workspace::settings::TrackerKind;
 use crate::workspace::settings::{self, Layer};
 use crate::workspace::voice::Voice;
@@ -49,6 +50,13 @@ pub struct GlobalArgs {
     /// Show the log on stderr as it is written
     #[arg(long, global = true)]
     pub verbose: bool,
+    /// How long to wait for a busy service or a usage limit, such as 30m; 0 stops at once
+    /// [default: 6h in a build, else 2m]
+    #[arg(long, global = true, value_name = "TIME", help_heading = "Limits")]
+    pub max_wait: Option<MaxWait>,
+    /// Go on past a subscription's limit on paid extra usage or credits
+    #[arg(long, global = true, help_heading = "Limits")]
+    pub allow_overage: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -104,6 +112,12 @@ pub enum Command {
         /// The two agents that must work [default: claude,codex]
         #[arg(long, value_name = "A,B")]
         agents: Option<String>,
+        /// Also make one tiny real call to each of them, which is billed like any other
+        #[arg(long)]
+        live: bool,
+        /// Print what a bug report needs, with no key and nothing from your repository
+        #[arg(long, conflicts_with = "json")]
+        report: bool,
     },
     /// Run a command in the background, and wait a while for it
     ///
@@ -330,11 +344,19 @@ impl GlobalArgs {
     pub fn words(self) -> impl Iterator<Item = OsString> {
         let flavor = self.flavor.map(|voice| format!("--flavor={}", voice.name()).into());
         let verbose = self.verbose.then(|| "--verbose".into());
-        self.json.then(|| "--json".into()).into_iter().chain(flavor).chain(verbose)
+        let json = self.json.then(|| "--json".into());
+        let wait = self.max_wait.map(|wait| format!("--max-wait={}s", wait.0.as_secs()).into());
+        let overage = self.allow_overage.then(|| "--allow-overage".into());
+        [json, flavor, verbose, wait, overage].into_iter().flatten()
     }
 
     pub fn layer(self) -> Layer {
-        Layer { flavor: self.flavor, ..Layer::default() }
+        Layer {
+            flavor: self.flavor,
+            max_wait: self.max_wait,
+            allow_overage: self.allow_overage.then_some(true),
+            ..Layer::default()
+        }
     }
 }
 

@@ -4,18 +4,26 @@ use super::args::GlobalArgs;
 use super::errors;
 use super::exit::Exit;
 use super::output::{self, hanging};
-use crate::app::doctor;
+use crate::app::{bug_report, doctor};
 use crate::sys::Result;
 use crate::sys::process::block_on;
 use crate::workspace::Workspace;
 use crate::workspace::settings::{self, Layer, Settings};
 
-pub fn run(agents: Option<String>, global: GlobalArgs) -> Result<Exit> {
+pub fn run(agents: Option<String>, live: bool, report: bool, global: GlobalArgs) -> Result<Exit> {
     let flags = Layer { agents: agents.as_deref().map(settings::agent_names), ..global.layer() };
     let workspace = Workspace::here()?;
     let settings = Settings::load(&workspace, flags)?;
     let findings = block_on(async {
         let mut findings = doctor::examine(&settings).await;
+        if live {
+            output::note("Making one tiny call to each agent.");
+            findings.extend(doctor::call_agents(&settings, &findings).await);
+        }
+        // What a suite prints is the user's own, so it stays out of a report.
+        if report {
+            return Ok(findings);
+        }
         let starting =
             || output::note("Trying this repository's set-up and tests, as a build would.");
         findings.extend(doctor::try_project(&workspace, &settings, starting).await);
@@ -23,6 +31,10 @@ pub fn run(agents: Option<String>, global: GlobalArgs) -> Result<Exit> {
     })?;
     let ok = findings.iter().all(|finding| finding.ok || !finding.required);
     let pairs = doctor::other_pairs(&settings, &findings);
+    if report {
+        print_report(&settings, &findings)?;
+        return Ok(Exit::passed(ok));
+    }
     if global.json {
         let with_fix = |finding: &doctor::Check| {
             let mut check = serde_json::json!(finding);
@@ -36,9 +48,10 @@ pub fn run(agents: Option<String>, global: GlobalArgs) -> Result<Exit> {
         return Ok(Exit::passed(ok));
     }
 
+    let width = findings.iter().map(|check| check.subject.len()).fold(10, usize::max).min(16);
     let mut lines = Vec::new();
     for doctor::Check { subject, ok, required, detail, fix } in &findings {
-        let lead = |mark| format!("{mark} {subject:<10} ");
+        let lead = |mark| format!("{mark} {subject:<width$} ");
         let problem =
             format!("{detail}. {}", fix.as_ref().map(errors::next_step).unwrap_or_default());
         lines.push(match (ok, required) {
@@ -62,4 +75,24 @@ pub fn run(agents: Option<String>, global: GlobalArgs) -> Result<Exit> {
     });
     output::print(&lines.join("\n"))?;
     Ok(Exit::passed(ok))
+}
+
+fn print_report(settings: &Settings, checks: &[doctor::Check]) -> Result<()> {
+    let facts = block_on(async { Ok(bug_report::facts(settings).await) })?;
+    let facts = facts.iter().map(|(name, fact)| format!("{name}: {fact}"));
+    let checks = checks.iter().map(|doctor::Check { subject, ok, required, detail, .. }| {
+        let state = match (ok, required) {
+            (true, _) => "ok",
+            (false, true) => "FAILED",
+            (false, false) => "unused",
+        };
+        format!("{state:<6} {subject}: {detail}")
+    });
+    let lines: Vec<_> = facts.chain([String::new()]).chain(checks).collect();
+    output::print(&bug_report::fit_to_publish(&format!("```\n{}\n```", lines.join("\n"))))?;
+    output::note(
+        "Paste that into your report, with the command and its error. The log that the error \
+         names helps too, but read it first: it quotes your spec and your code.",
+    );
+    Ok(())
 }

@@ -4,7 +4,6 @@ use super::args::GlobalArgs;
 use super::exit::Exit;
 use super::progress::Commentary;
 use super::{build, json, output, report, ticket_report};
-use crate::agent::Usage;
 use crate::app::ExportStep;
 use crate::app::{Activity, AppCommand, AppEvent, Journey, Worker, WorkerOptions, Wrapup};
 use crate::cookoff::grilled::without_record;
@@ -18,8 +17,6 @@ use crate::workspace::voice::{Phrase, Voice};
 pub struct Finished {
     pub wrapup: Wrapup,
     pub result: Result<()>,
-    /// What this command has used.
-    pub usage: Usage,
 }
 
 /// What goes to stdout.
@@ -74,7 +71,9 @@ pub fn run(options: WorkerOptions, command: AppCommand, voice: Voice) -> Result<
         let are_kept = offer.kept_in.is_some();
         result = until_it_ends(&AppCommand::UseAgents { agents, are_kept });
     }
-    Ok(Finished { wrapup: worker.finish()?, result, usage: commentary.usage })
+    let wrapup = worker.finish()?;
+    report::cost(&wrapup).inspect(|cost| output::note(cost));
+    Ok(Finished { wrapup, result })
 }
 
 fn choose_agents(cause: &str, offer: &AgentOffer) -> Option<[String; 2]> {
@@ -103,7 +102,7 @@ pub fn journey(
 
 /// Prints what came of a journey. The pair says whether it was to export, and to build.
 pub fn conclude(
-    Finished { wrapup, result, usage }: Finished,
+    Finished { wrapup, result }: Finished,
     shows: Shows,
     (exports, builds): (bool, bool),
     voice: Voice,
@@ -124,7 +123,8 @@ pub fn conclude(
     ]);
     match (shows, &plan) {
         _ if global.json => {
-            let mut value = json::cookoff(handle, &assessment, plan.as_ref(), usage);
+            let mut value = json::cookoff(handle, &assessment, plan.as_ref(), wrapup.cost.total());
+            value["cost"] = serde_json::json!(wrapup.cost);
             if let Some(built) = &wrapup.built {
                 value["build"] = serde_json::json!(built);
             }

@@ -68,7 +68,7 @@ fn run(Cli { command, global }: Cli) -> Result<u8> {
         Command::Check(arguments) => check::run(&arguments, global),
         Command::Strip { file } => check::strip(&file),
         Command::Cook { words } => return Ok(cook::main(named("cook", words))),
-        Command::Doctor { agents } => doctor::run(agents, global),
+        Command::Doctor { agents, live, report } => doctor::run(agents, live, report, global),
         Command::Detach { waiting, words } => {
             return detach::start(&global.words().chain(words).collect::<Vec<_>>(), waiting);
         }

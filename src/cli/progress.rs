@@ -15,8 +15,6 @@ use crate::sys::text::{clip, compact, count, one_line};
 use crate::workspace::voice::{Phrase, Voice};
 
 pub struct Commentary {
-    /// What the exam has used.
-    pub usage: Usage,
     voice: Voice,
     names: [String; 2],
     started: Instant,
@@ -32,8 +30,8 @@ struct Reported {
 
 impl Commentary {
     pub fn new(voice: Voice) -> Self {
-        let (usage, names, running) = Default::default();
-        Self { usage, voice, names, started: Instant::now(), running }
+        let (names, running) = Default::default();
+        Self { voice, names, started: Instant::now(), running }
     }
 
     pub fn say(&mut self, event: AppEvent) {
@@ -74,7 +72,6 @@ impl Commentary {
     }
 
     fn end(&mut self, call: Call, usage: Usage, replied: bool) {
-        self.usage += usage;
         let said = self.running.remove(&call).unwrap_or_default();
         let done = match call.job {
             _ if !replied => return,
@@ -118,7 +115,16 @@ impl Commentary {
 }
 
 fn announce(start: BuildStart) {
-    let BuildStart { tasks, billing, set_up, lint, test_command, overridden, is_sandboxed } = start;
+    let BuildStart {
+        tasks,
+        billing,
+        estimate,
+        set_up,
+        lint,
+        test_command,
+        overridden,
+        is_sandboxed,
+    } = start;
     let (tasks, sandbox) =
         (count(tasks, "task"), if is_sandboxed { "" } else { " There is no sandbox." });
     output::note(&format!(
@@ -132,4 +138,5 @@ fn announce(start: BuildStart) {
             output::note(&format!("{name} is `{command}`."));
         }
     }
+    output::note(&estimate);
 }

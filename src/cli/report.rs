@@ -310,3 +310,8 @@ pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) 
     }
     lines.join("\n")
 }
+
+/// Nothing if no agent was called, or only the demo's script.
+pub fn cost(Wrapup { cost, demo, .. }: &Wrapup) -> Option<String> {
+    (cost.total().calls > 0 && demo.is_none()).then(|| format!("The cookoff took {cost}"))
+}

@@ -54,6 +54,9 @@ pub fn show(first: Option<AppCommand>, mut options: WorkerOptions, ui: &UiArgs) 
     if wrapup.demo.is_some() {
         (wrapup.cookoff, wrapup.is_interrupted) = (None, false);
     }
+    if let Some(cost) = report::cost(&wrapup) {
+        output::print(&format!("{cost}\n"))?;
+    }
     if let Some(built) = &wrapup.built {
         output::print(&format!("{}\n", build::summary(built, voice)))?;
     }

@@ -35,7 +35,7 @@ pub fn replace_like(
             tempfile::Builder::new().prefix(".jeff-new").rand_bytes(0).tempfile_in(folder)?;
         file.as_file().set_permissions(Permissions::from_mode(*mode.as_ref().unwrap_or(&0o600)))?;
         file.write_all(content.as_ref())?;
-        file.as_file().sync_data()?;
+        sync(file.as_file())?;
         file.persist(path).map(drop).map_err(io::Error::from)
     };
     match write(scratch) {
@@ -47,16 +47,22 @@ pub fn replace_like(
     .cannot("write", path)
 }
 
-fn write_beside(path: &Path, content: &[u8], sync: bool) -> io::Result<()> {
+fn write_beside(path: &Path, content: &[u8], is_synced: bool) -> io::Result<()> {
     let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
     let mode = fs::metadata(path).map_or(Permissions::from_mode(0o666), |old| old.permissions());
     let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
     file.as_file_mut().write_all(content)?;
-    if sync {
-        file.as_file().sync_data()?;
+    if is_synced {
+        sync(file.as_file())?;
     }
     file.persist(path)?;
     Ok(())
+}
+
+/// Hands a file's content to the disk, as git and SQLite do by default. On macOS the standard
+/// library's own call also empties the drive's cache, which takes far longer.
+pub fn sync(file: &File) -> io::Result<()> {
+    Ok(rustix::fs::fsync(file)?)
 }
 
 /// The content of a file that need not exist.

@@ -63,6 +63,11 @@ pub fn keep_secret(value: &str) {
     lock().secrets.add(value);
 }
 
+/// `text` with its keys masked, as they are in the log.
+pub fn masked(text: &str) -> String {
+    lock().secrets.mask(text)
+}
+
 pub fn folder() -> PathBuf {
     env::state_folder().join("logs")
 }

@@ -1,5 +1,6 @@
 //! What any program needs of its system: errors, text, files, processes, git, a sandbox and a log.
 
+pub(crate) mod awake;
 pub(crate) mod clock;
 pub mod crash;
 pub(crate) mod env;

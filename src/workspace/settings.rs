@@ -12,6 +12,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::max_wait::MaxWait;
 use super::{Workspace, paths};
 use crate::sys::env::{home, variable};
 use crate::sys::sandbox::Grants;
@@ -70,6 +71,9 @@ pub struct Layer {
     pub threshold: Option<f64>,
     pub budget: Option<u64>,
     pub idle_seconds: Option<u64>,
+    pub max_wait: Option<MaxWait>,
+    pub allow_overage: Option<bool>,
+    pub keep_awake: Option<bool>,
     pub tracker: Option<String>,
     /// The Dahso command line. Its further words go behind each verb's own.
     pub dahso: Option<Vec<String>>,
@@ -110,6 +114,10 @@ pub struct Settings {
     pub threshold: f64,
     pub budget: Option<u64>,
     pub idle: Duration,
+    /// With none, that depends on the kind of run.
+    pub max_wait: Option<MaxWait>,
+    pub allow_overage: bool,
+    pub keep_awake: bool,
     pub tracker: Option<String>,
     pub dahso: Option<Vec<String>>,
     pub theme: String,
@@ -182,6 +190,9 @@ impl Settings {
             threshold: layers().find_map(|layer| layer.threshold).unwrap_or(USUAL_THRESHOLD),
             budget: layers().find_map(|layer| layer.budget),
             idle: Duration::from_secs(layers().find_map(|layer| layer.idle_seconds).unwrap_or(600)),
+            max_wait: layers().find_map(|layer| layer.max_wait),
+            allow_overage: layers().find_map(|layer| layer.allow_overage).unwrap_or(false),
+            keep_awake: layers().find_map(|layer| layer.keep_awake).unwrap_or(true),
             tracker: layers().find_map(|layer| layer.tracker.clone()),
             dahso: layers().find_map(|layer| layer.dahso.clone()),
             theme: layers()
@@ -328,6 +339,10 @@ fn environment_layer() -> Result<Layer> {
         threshold: number("JEFF_THRESHOLD")?,
         budget: number("JEFF_BUDGET")?,
         idle_seconds: number("JEFF_IDLE_SECONDS")?,
+        max_wait: variable("JEFF_MAX_WAIT").map(|text| text.parse()).transpose().map_err(
+            |why| Error::new(format!("JEFF_MAX_WAIT: {why}")).with_hint("Correct it or unset it."),
+        )?,
+        keep_awake: number::<u8>("JEFF_KEEP_AWAKE")?.map(|number| number != 0),
         tracker: variable("JEFF_TRACKER"),
         theme: variable("JEFF_THEME"),
         ..Layer::default()

@@ -72,7 +72,7 @@ fn an_agent_that_dies_mid_run_stops_it_and_the_finished_calls_are_kept() {
 #[test]
 fn claude_exiting_0_with_an_error_or_no_answer_fails_the_call() {
     let cases = [
-        ("usage-limit", "The limit resets at 06:21 UTC on 1 January"),
+        ("usage-limit", "The limit resets at 06:21"),
         ("logged-out", "claude is not logged in"),
         ("prose", "claude did not reply in the form"),
         ("empty", "claude returned an empty reply"),
@@ -210,4 +210,35 @@ fn doctor_says_what_is_missing_and_how_to_fix_it() {
         .prints("✓ claude")
         .prints("npm install -g @openai/codex");
     assert_eq!(project.json(&["doctor", "--agents", "claude,claude"])["ok"], true);
+}
+
+#[test]
+fn a_cli_that_is_too_old_is_asked_for_nothing_but_its_version() {
+    let cases = [
+        ("claude", "2.1.299 (Claude Code)", "`claude update`"),
+        ("codex", "codex-cli 0.99.0", "`npm install -g @openai/codex`"),
+        ("pi", "0.87.1", "`pi update`"),
+    ];
+    for (agent, version, update) in cases {
+        let project = Project::with_tasks(&["fig"]);
+        project.write("spec.md", SPEC);
+        let asked = project.outside.join("asked");
+        project.install(agent, &format!("echo \"$*\" >> {asked:?}; echo '{version}'"));
+        let agents = format!("{agent},{agent}");
+        project.run(&["cookoff", "spec.md", "--agents", &agents]).fails("or later").notes(update);
+        project.build(&["all", "--builder", agent]).fails("or later");
+        project.run(&["doctor", "--agents", &agents]).exits(1).prints("or later");
+        assert!(project.read("../asked").lines().all(|line| line == "--version"), "{agent}");
+    }
+}
+
+#[test]
+fn a_report_names_variables_but_holds_no_key_and_no_home_folder() {
+    let project = Project::with_spec(SPEC);
+    project.install("codex", r#"echo "cannot use $OPENAI_API_KEY from $HOME/.codex" >&2; exit 3"#);
+    let mut command = project.command(&["doctor", "--report"]);
+    let ran =
+        crate::support::Ran::from(command.env("OPENAI_API_KEY", "hunter-2").output().unwrap());
+    let ran = ran.exits(1).prints("variables: OPENAI_API_KEY").prints("git: git version");
+    assert!(!ran.prints("cannot use [masked] from ~/.codex").out.contains("hunter-2"));
 }

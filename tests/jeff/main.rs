@@ -43,3 +43,4 @@ mod teams_at_random;
 mod tickets;
 mod trackers;
 mod transitions;
+mod unattended;

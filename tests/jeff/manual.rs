@@ -12,6 +12,7 @@ const PREFACE: &str = "# Commands
 
 Generated from `--help` by `UPDATE_DOCS=1 cargo test`. `jeff cook` is the same as `cook`. Every command
 takes `--flavor kitchen|plain` and [`--verbose`](logs.md), and those that report take `--json`.
+Those that call an agent take [`--max-wait TIME` and `--allow-overage`](unattended.md).
 ";
 
 fn row(argument: &Arg) -> String {

@@ -191,7 +191,7 @@ fn a_thread_of_pi_survives_a_busy_service() {
     let rig = example();
     rig.project.write("../rig/home/.pi/agent/settings.json", r#"{"retry": {"enabled": false}}"#);
     rig.rules(json!([{"match": "This is round 2", "status": 503, "times": 1}]));
-    rig.run("jeff cookoff relay spec.md --agents pi,pi").ok().notes("waiting for the service");
+    rig.run("jeff cookoff relay spec.md --agents pi,pi").ok().notes("Paused until");
 }
 
 #[test]

@@ -14,17 +14,23 @@ pub const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rig");
 pub struct Rig {
     pub project: Project,
     options: Vec<String>,
+    is_oldest: bool,
 }
 
 impl Rig {
     pub fn new(project: Project) -> Self {
         project.write("../rules.json", "[]");
-        Self { project, options: Vec::new() }
+        Self { project, options: Vec::new(), is_oldest: false }
     }
 
     pub fn with(mut self, options: &[&str]) -> Self {
         self.options.extend(options.iter().map(|option| (*option).to_owned()));
         self
+    }
+
+    /// With the oldest version of each CLI that jeff accepts.
+    pub fn with_oldest_clis(self) -> Self {
+        Self { is_oldest: true, ..self }
     }
 
     /// Replies that come before the responder's; see `mock_model.py --help`.
@@ -40,7 +46,12 @@ impl Rig {
     pub fn words(&self, script: &str) -> Vec<String> {
         let clis = std::env::var("JEFF_RIG_CLIS").expect("set JEFF_RIG_CLIS=$(tests/rig/install)");
         let text = |path: &Path| path.to_str().unwrap().to_owned();
-        let mut words = vec![format!("{HERE}/with_real_clis.sh"), clis];
+        let mut words = vec![format!("{HERE}/with_real_clis.sh")];
+        if self.is_oldest {
+            let installed = Path::new(&clis).ancestors().nth(2).unwrap();
+            words.extend([text(&installed.join("oldest/node_modules/.bin")), "--path".into()]);
+        }
+        words.push(clis);
         words.extend([
             "--scratch".into(),
             text(&self.scratch()),

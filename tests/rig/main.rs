@@ -8,11 +8,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adapters;
 mod confinement;
 mod control_room;
 mod cookoff;
 mod formatters;
 mod harness;
+mod night;
 mod open_spec;
 mod pipeline;
 mod plugins;

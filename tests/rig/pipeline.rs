@@ -9,7 +9,7 @@ use crate::harness::{HERE, Rig};
 use crate::support::{JEFF, Project, Ran};
 use crate::tickets::GitHub;
 
-const BUILDERS: [&str; 3] = ["claude", "codex", "pi"];
+pub const BUILDERS: [&str; 3] = ["claude", "codex", "pi"];
 
 fn overnight(builder: &str, flags: &[&str]) -> (Project, Ran) {
     let project = Project::new();
@@ -161,9 +161,9 @@ fn claude_builds_with_the_login_and_the_model_of_the_users_settings() {
     assert!(rig.requests().iter().all(|request| request["model"] == "claude-sonnet-5"));
 }
 
-const DOUBLE: &str = "`tools/double.sh 4` prints `8`, which is `x * 2`.";
+pub const DOUBLE: &str = "`tools/double.sh 4` prints `8`, which is `x * 2`.";
 
-fn one_task(project: Project) -> Rig {
+pub fn one_task(project: Project) -> Rig {
     project.cook(&["add", "Add double", "--body", DOUBLE]).ok();
     project.cook(&["lock", "1"]).ok();
     Rig::new(project)

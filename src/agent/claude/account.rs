@@ -10,8 +10,15 @@ use shell_words::quote;
 use crate::sys::sandbox::{Shell, is_login, logins_in_environment};
 use crate::sys::{env, files, log};
 
-const KEPT: [&str; 5] =
-    ["model", "modelOverrides", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport"];
+const KEPT: [&str; 7] = [
+    "model",
+    "modelOverrides",
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "gcpAuthRefresh",
+    "proxyAuthHelper",
+];
 
 /// Names a script that Claude Code runs in its shell before each command.
 pub const PRELUDE: &str = "CLAUDE_ENV_FILE";

@@ -3,14 +3,18 @@
 mod account;
 pub(super) mod stream;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
+use tokio::sync::OnceCell;
 
 use super::launch::Launch;
+use super::version::Oldest;
 use super::{Agent, Failure, Reply, Request, Signal, Thread};
 use crate::sys::process::Command;
 use crate::sys::sandbox::Shell;
@@ -18,6 +22,8 @@ use crate::sys::{Error, Hint, Result, log};
 use account::{Account, PRELUDE, can_unset};
 use stream::{ClaudeReader, LOGGED_OUT};
 
+/// In some before it, `claude auth status` drops a login that it has just refreshed.
+const OLDEST: Oldest = Oldest { version: "2.1.303", update: "claude update" };
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 /// A repository's own settings can name programs to run, even in safe mode.
 const OWN_SETTINGS_ONLY: &str = "--setting-sources=user";
@@ -29,26 +35,33 @@ pub fn install() -> Hint {
     }
 }
 
-pub struct Claude(Launch);
+pub struct Claude {
+    launch: Launch,
+    /// What each thread has cost so far, since a resumed one reports its running total.
+    micro_usd: RefCell<HashMap<String, u64>>,
+    applied_effort: OnceCell<Option<String>>,
+}
 
 impl Claude {
     pub(super) fn new(launch: Launch) -> Result<Self> {
         launch.check_effort("claude", &EFFORTS)?;
-        Ok(Self(launch))
+        Ok(Self { launch, micro_usd: RefCell::default(), applied_effort: OnceCell::new() })
     }
 
     fn turn(&self, request: &Request, account: &Account) -> Command {
-        let mut command = Command::new(&self.0.program);
+        let mut command = Command::new(&self.launch.program);
         command
             .envs(&account.env)
             .args(["-p", "--output-format", "stream-json", "--verbose"])
             .args(["--include-partial-messages", "--safe-mode", "--strict-mcp-config"])
             .args(["--permission-prompts", "none"])
-            .args(["--json-schema", &request.schema.to_string()])
-            .args(self.0.model.iter().map(|model| format!("--model={model}")))
+            .args(["--json-schema", &without_caps(request.schema.clone()).to_string()])
+            .args(self.launch.model.iter().map(|model| format!("--model={model}")))
             .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")
             .env("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING", "1")
-            .env("CLAUDE_CODE_MAX_RETRIES", "2")
+            // A command in the background would keep the process alive after its reply.
+            .env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
+            .envs(self.launch.is_hasty.then_some(("CLAUDE_CODE_MAX_RETRIES", "1")))
             .current_dir(&request.folder);
         let denied = |folder: PathBuf| format!("Read(/{}/**)", glob_literal(&folder));
         let hidden: Vec<_> =
@@ -81,29 +94,55 @@ impl Claude {
             command.args(["--tools", "Read,Grep,Glob", "--system-prompt", request.role]);
         }
         command.args(["--settings", &settings.to_string()]);
-        if let Some(effort) = &self.0.effort {
+        if let Some(effort) = &self.launch.effort {
             command.arg(format!("--effort={effort}")).env_remove("CLAUDE_CODE_EFFORT_LEVEL");
         }
         match &request.thread {
-            Thread::Single => command.arg("--no-session-persistence"),
+            // Nothing reads its cache later, and one that lasts an hour costs more to write.
+            Thread::Single => {
+                command.arg("--no-session-persistence").env("FORCE_PROMPT_CACHING_5M", "1")
+            }
             Thread::Start => &mut command,
             Thread::Continue(id) => command.arg(format!("--resume={id}")),
         };
         command
+    }
+
+    /// Claude Code lowers an effort that `model` does not take, and its events do not say so.
+    async fn applied_effort(&self, model: &str, account: &Account) -> Option<String> {
+        let mut command = Command::new(&self.launch.program);
+        command
+            .envs(&account.env)
+            .args(["-p", "--input-format", "stream-json", "--output-format", "stream-json"])
+            .args(["--verbose", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"])
+            // With no settings file, the answer holds no key.
+            .arg("--restricted")
+            .args([
+                format!("--model={model}"),
+                format!("--effort={}", self.launch.effort.as_ref()?),
+            ])
+            .env_remove("CLAUDE_CODE_EFFORT_LEVEL");
+        let request = json!({"subtype": "get_settings"});
+        let asked = json!({"type": "control_request", "request_id": "1", "request": request});
+        let (text, _) = self.launch.query_with(command, format!("{asked}\n")).await.ok()?;
+        let mut events = text.lines().filter_map(|line| line.parse::<Value>().ok());
+        let answer = events.find(|event| event["type"] == "control_response")?;
+        answer["response"]["response"]["applied"]["effort"].as_str().map(str::to_owned)
     }
 }
 
 #[async_trait(?Send)]
 impl Agent for Claude {
     async fn prepare(&self) -> Result<String, Failure> {
-        let (text, exit) = self.0.query(&[OWN_SETTINGS_ONLY, "auth", "status"]).await?;
+        OLDEST.check(self.launch.version().await)?;
+        let (text, exit) = self.launch.query(&[OWN_SETTINGS_ONLY, "auth", "status"]).await?;
         let status: Value = log::if_unreadable("claude's login", text.parse())
             .ok_or_else(|| Failure::Broken(exit.to_string()).after_unread(text.lines().count()))?;
         billing(&status).ok_or(LOGGED_OUT)
     }
 
     async fn version(&self) -> Option<String> {
-        self.0.version().await
+        self.launch.version().await
     }
 
     async fn build_fault(&self, confined: bool) -> Option<Error> {
@@ -117,7 +156,7 @@ impl Agent for Claude {
         )
     }
 
-    fn takes_effort_by_role(&self) -> bool {
+    async fn takes_effort_by_role(&self) -> bool {
         true
     }
 
@@ -129,10 +168,32 @@ impl Agent for Claude {
         let prelude = prelude.transpose().map_err(Failure::no_state_folder)?;
         command.envs(prelude.iter().map(|file| (PRELUDE, file.path())));
 
-        let mut stream = ClaudeReader::default();
+        let paid = match &request.thread {
+            Thread::Continue(id) => self.micro_usd.borrow().get(id).copied(),
+            Thread::Single | Thread::Start => None,
+        };
+        let mut stream = ClaudeReader::new(self.launch.allows_overage, paid.unwrap_or(0));
         let take = |event: &Value| stream.take(event, &request.folder, signals);
-        self.0.take_turn(command, request, take).await
+        let outcome = self.launch.take_turn(command, request, take).await;
+        self.micro_usd.borrow_mut().extend(stream.running_total());
+        let mut reply = outcome?;
+        // Only a build records the effort.
+        if let (Some(_), Some(model)) = (&request.shell, &reply.model) {
+            let ask = || self.applied_effort(model, &account);
+            reply.effort.clone_from(self.applied_effort.get_or_init(ask).await);
+        }
+        Ok(reply)
     }
+}
+
+/// Claude checks a reply only once it is written, so one item too many would cost a whole second
+/// reply. The prompts give the limits, and jeff takes a longer list as it is.
+fn without_caps(mut schema: Value) -> Value {
+    if let Value::Object(keys) = &mut schema {
+        keys.retain(|key, _| key != "maxItems");
+        keys.values_mut().for_each(|inner| *inner = without_caps(inner.take()));
+    }
+    schema
 }
 
 fn prelude(script: &str, folder: &Path) -> io::Result<NamedTempFile> {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::agent::call::shown_in;
@@ -10,20 +11,40 @@ use crate::agent::{Failure, Reply, Signal, Usage};
 pub const LOGGED_OUT: Failure = Failure::LoggedOut { command: "claude auth login" };
 /// The tool through which a structured answer arrives.
 const ANSWER_TOOL: &str = "StructuredOutput";
+/// The first tries may be cured by a refreshed login. The CLI itself would go on for minutes.
+const TRIES_AT_A_LOGIN: u64 = 3;
+/// The share of a limit from which the next request is likely to be charged.
+const NEARLY_SPENT: f64 = 0.99;
 
 #[derive(Default)]
 pub struct ClaudeReader {
+    allows_overage: bool,
+    /// The thread's running total, in millionths of a dollar.
+    paid: u64,
     reply: Reply,
+    /// Where its API key comes from, if it uses one.
+    key_source: Option<String>,
     in_answer: bool,
+    /// Its answer was accepted, so no request follows.
+    has_answered: bool,
     /// The kind of the last API error, and when its limit resets.
     error: Option<String>,
-    resets: Option<i64>,
+    resets: Option<Timestamp>,
     /// What has been signalled, of the whole turn and of the message that is being written.
     counted: Usage,
     counted_of_message: Usage,
 }
 
 impl ClaudeReader {
+    pub fn new(allows_overage: bool, paid: u64) -> Self {
+        Self { allows_overage, paid, ..Self::default() }
+    }
+
+    /// The thread, and what it has cost.
+    pub fn running_total(&self) -> Option<(String, u64)> {
+        Some((self.reply.thread.clone()?, self.paid))
+    }
+
     pub fn take(
         &mut self,
         event: &Value,
@@ -34,8 +55,25 @@ impl ClaudeReader {
         match (event["type"].as_str()?, event["subtype"].as_str()) {
             ("system", Some("init")) => {
                 (self.reply.thread, self.reply.model) = (text("session_id"), text("model"));
+                self.key_source = text("apiKeySource").filter(|source| source != "none");
+                signals(Signal::Thread(self.reply.thread.clone()?));
             }
-            ("system", Some("api_retry")) => Signal::reconnecting(signals),
+            ("system", Some("api_retry")) => {
+                if event["error"] == "authentication_failed"
+                    && event["attempt"].as_u64() >= Some(TRIES_AT_A_LOGIN)
+                {
+                    let status = &event["error_status"];
+                    return Some(Err(self.denied(format!("HTTP status {status}"), status)));
+                }
+                Signal::reconnecting(signals);
+            }
+            ("system", _) => {
+                signals(Signal::Activity(format!("switched to {}", text("fallback_model")?)));
+            }
+            ("user", _) => {
+                let is_error = event["message"]["content"][0]["is_error"] == true;
+                self.has_answered = self.in_answer && !is_error;
+            }
             ("stream_event", _) => self.take_partial(&event["event"], signals),
             ("assistant", _) => {
                 self.error = text("error");
@@ -45,10 +83,13 @@ impl ClaudeReader {
                     .map(Signal::Activity)
                     .for_each(signals);
             }
-            ("rate_limit_event", _) => self.resets = event["rate_limit_info"]["resetsAt"].as_i64(),
+            ("rate_limit_event", _) => return self.take_limit(&event["rate_limit_info"]).map(Err),
             ("result", _) => {
                 let total = usage(&event["usage"]).costing(&event["total_cost_usd"]);
-                signals(Signal::Spent(total.beyond(self.counted)));
+                signals(Signal::Spent(
+                    total.beyond(Usage { micro_usd: self.paid, ..self.counted }),
+                ));
+                self.paid = self.paid.max(total.micro_usd);
                 return Some(self.conclude(event));
             }
             _ => {}
@@ -56,8 +97,33 @@ impl ClaudeReader {
         None
     }
 
+    /// It comes after each request, so the turn is ended before the next is charged.
+    fn take_limit(&mut self, limit: &Value) -> Option<Failure> {
+        self.resets = limit["resetsAt"].as_i64().and_then(|at| Timestamp::from_second(at).ok());
+        let may_charge =
+            limit["overageStatus"].as_str().is_some_and(|is| is.starts_with("allowed"));
+        let is_charged = limit["isUsingOverage"] == true
+            || (may_charge && limit["utilization"].as_f64() >= Some(NEARLY_SPENT));
+        self.reply.limit = (is_charged && !self.allows_overage)
+            .then_some(Failure::Overage { resets: self.resets });
+        self.reply.limit.clone().filter(|_| !self.has_answered)
+    }
+
+    fn denied(&self, message: String, status: &Value) -> Failure {
+        let fix = match (&self.key_source, status.as_u64()) {
+            (Some(source), _) => format!("Correct or remove its API key, which is from {source}"),
+            (None, None) => return LOGGED_OUT,
+            (None, Some(403)) => "Check that your account may use Claude from this network".into(),
+            (None, Some(_)) => "Log in again with `claude auth login`".into(),
+        };
+        Failure::Denied { message, fix }
+    }
+
     fn take_partial(&mut self, event: &Value, signals: &dyn Fn(Signal)) {
         if event["type"] == "message_start" {
+            // The CLI changes the model after a refusal or an error.
+            let model = event["message"]["model"].as_str().map(str::to_owned);
+            self.reply.model = model.or(self.reply.model.take());
             self.counted_of_message = Usage::default();
             self.count(&event["message"]["usage"], signals);
         } else if event["type"] == "message_delta" {
@@ -85,7 +151,7 @@ impl ClaudeReader {
         signals(Signal::Spent(more));
     }
 
-    fn conclude(&mut self, result: &Value) -> Result<Reply, Failure> {
+    fn conclude(&self, result: &Value) -> Result<Reply, Failure> {
         let said = result["result"].as_str().or(result["errors"][0].as_str()).unwrap_or_default();
         let message = said.to_owned();
         // API failures also say `subtype: "success"`.
@@ -93,15 +159,17 @@ impl ClaudeReader {
             return Err(match self.error.as_deref() {
                 _ if result["terminal_reason"] == "prompt_too_long" => Failure::Overflow,
                 _ if result["api_error"] == "usage_limit_reached" => {
-                    let resets = self.resets.and_then(|at| jiff::Timestamp::from_second(at).ok());
-                    Failure::UsageLimit { message, resets }
+                    Failure::UsageLimit { message, resets: self.resets }
                 }
                 _ if result["subtype"] == "error_max_structured_output_retries" => {
                     Failure::Malformed(message)
                 }
-                Some("authentication_failed") => LOGGED_OUT,
-                Some("billing_error") => Failure::UsageLimit { message, resets: None },
-                Some("rate_limit" | "server_error") => Failure::Busy(message),
+                _ if result["stop_reason"] == "refusal" => Failure::Refused(message),
+                Some("authentication_failed") => self.denied(message, &result["api_error_status"]),
+                Some("billing_error") => {
+                    Failure::Denied { message, fix: "Check the account's balance".into() }
+                }
+                Some("rate_limit" | "server_error" | "overloaded") => Failure::Busy(message),
                 _ => Failure::Broken(format!("failed: {message}")),
             });
         }
@@ -109,7 +177,7 @@ impl ClaudeReader {
         match &result["structured_output"] {
             Value::Null if message.trim().is_empty() => Err(Failure::Empty),
             Value::Null => Err(Failure::Malformed("it wrote prose".into())),
-            answer => Ok(Reply { text: answer.to_string(), ..std::mem::take(&mut self.reply) }),
+            answer => Ok(Reply { text: answer.to_string(), ..self.reply.clone() }),
         }
     }
 }
@@ -159,7 +227,7 @@ mod tests {
     fn each_failure_is_told_apart() {
         let failure = |name| replay(name).0.unwrap().unwrap_err();
         assert_eq!(failure("logged-out"), LOGGED_OUT);
-        assert_eq!(failure("401"), LOGGED_OUT);
+        assert!(failure("401").to_string().ends_with("API Error: 401 mock error 401"));
         assert!(matches!(failure("429"), Failure::Busy(_)));
         assert!(matches!(failure("500"), Failure::Busy(_)));
         assert!(matches!(failure("usage-limit"), Failure::UsageLimit { resets: Some(_), .. }));

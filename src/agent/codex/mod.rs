@@ -3,17 +3,25 @@
 mod server;
 pub(super) mod turn;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::launch::Launch;
+use super::version::Oldest;
 use super::{Agent, Failure, Reply, Request, Signal, Thread};
 use crate::sys::sandbox::Shell;
 use crate::sys::{Error, Hint};
 use server::Server;
 use turn::{CodexReader, LOGGED_OUT};
 
+/// In 0.160 and before, its sandbox does not start with the files that a build hides.
+const OLDEST: Oldest = Oldest { version: "0.162.1", update: "npm install -g @openai/codex" };
+/// The name of the permissions that each thread is given.
+const PROFILE: &str = "jeff";
 /// The server takes 2^20 characters, and jeff's own words need some of them.
 pub const LONGEST_TEXT: usize = 1_000_000;
 
@@ -27,15 +35,51 @@ pub fn install() -> Hint {
 pub struct Codex {
     launch: Launch,
     server: OnceCell<Server>,
+    /// What was said of each thread at its start.
+    threads: RefCell<HashMap<String, Reply>>,
 }
 
 impl Codex {
     pub(super) fn new(launch: Launch) -> Self {
-        Self { launch, server: OnceCell::new() }
+        Self { launch, server: OnceCell::new(), threads: RefCell::default() }
     }
 
     async fn server(&self) -> Result<&Server, Failure> {
-        self.server.get_or_try_init(|| Server::start(&self.launch)).await
+        let start = async || {
+            OLDEST.check(self.launch.version().await)?;
+            Server::start(&self.launch).await
+        };
+        self.server.get_or_try_init(start).await
+    }
+
+    async fn user_config(&self) -> Result<Value, Failure> {
+        Ok(self.server().await?.request("config/read", json!({})).await?["config"].take())
+    }
+
+    /// The model that would answer, and the efforts that it takes, if Codex knows that model.
+    async fn efforts(&self, user_config: &Value) -> Option<(String, Vec<String>)> {
+        let server = self.server().await.ok()?;
+        let listed = server.request("model/list", json!({"includeHidden": true})).await.ok()?;
+        let named = self.launch.model.as_deref().or(user_config["model"].as_str());
+        let is_it = |model: &&Value| match named {
+            Some(name) => model["model"] == name,
+            None => model["isDefault"] == true,
+        };
+        let model = listed["data"].as_array()?.iter().find(is_it)?;
+        let efforts = model["supportedReasoningEfforts"].as_array()?.iter();
+        let efforts = efforts.filter_map(|effort| effort["reasoningEffort"].as_str());
+        Some((model["model"].as_str()?.to_owned(), efforts.map(str::to_owned).collect()))
+    }
+
+    /// Codex would send any word to the service.
+    async fn check_effort(&self) -> Result<(), Failure> {
+        let Some(asked) = self.launch.effort.clone() else { return Ok(()) };
+        match self.efforts(&self.user_config().await?).await {
+            Some((model, known)) if !known.contains(&asked) => {
+                Err(Failure::NoSuchEffort { asked, model, known })
+            }
+            _ => Ok(()),
+        }
     }
 
     async fn take_turn(
@@ -43,10 +87,13 @@ impl Codex {
         request: &Request,
         signals: &dyn Fn(Signal),
     ) -> Result<Reply, Failure> {
-        let (thread, model) = match &request.thread {
-            Thread::Continue(id) => (id.clone(), None),
+        let (thread, reply) = match &request.thread {
+            Thread::Continue(id) => {
+                (id.clone(), self.threads.borrow().get(id).cloned().unwrap_or_default())
+            }
             Thread::Single | Thread::Start => self.start_thread(request).await?,
         };
+        signals(Signal::Thread(thread.clone()));
         let parameters = json!({
             "threadId": thread,
             "input": [{"type": "text", "text": request.message()}],
@@ -55,17 +102,23 @@ impl Codex {
             "sandboxPolicy": request.shell.as_ref().and_then(turn_policy),
         });
         let mut events = self.server().await?.start_turn(&thread, parameters).await?;
-        let mut turn = CodexReader::default();
+        let mut turn = CodexReader::new(self.launch.allows_overage, reply);
+        let mut stopped_for = None;
         loop {
-            if let Some(outcome) = turn.take(&events.next().await?, &request.folder, signals) {
+            let event = events.next(turn.is_thinking).await?;
+            let Some(outcome) = turn.take(&event, &request.folder, signals) else { continue };
+            if event["method"] == "turn/completed" {
                 events.finish().await;
-                return outcome.map(|text| Reply { text, thread: Some(thread), model });
+                return outcome.map_err(|failure| stopped_for.unwrap_or(failure));
             }
+            // Heard to its end, so that the thread is free for the next turn.
+            events.interrupt();
+            stopped_for = outcome.err();
         }
     }
 
-    /// Starts a thread and returns its id and model.
-    async fn start_thread(&self, request: &Request) -> Result<(String, Option<String>), Failure> {
+    /// Starts a thread. Returns its id, and what is known of each of its replies.
+    async fn start_thread(&self, request: &Request) -> Result<(String, Reply), Failure> {
         let server = self.server().await?;
         let user_config = server.request("config/read", json!({"cwd": request.folder})).await?;
         let parameters = json!({
@@ -81,7 +134,22 @@ impl Codex {
         let started = server.request("thread/start", parameters).await?;
         let id = started["thread"]["id"].as_str();
         let id = id.ok_or_else(|| Failure::Broken("started a thread with no id".into()))?;
-        Ok((id.to_owned(), started["model"].as_str().map(str::to_owned)))
+        if started["activePermissionProfile"]["id"] != PROFILE
+            || started["approvalPolicy"] != "never"
+        {
+            let cause = "did not apply the permissions that jeff confines it with, so it was given \
+                no work. A managed configuration of Codex may override them";
+            return Err(Failure::Broken(cause.into()));
+        }
+        let text = |name: &str| started[name].as_str().map(str::to_owned);
+        let reply = Reply {
+            thread: Some(id.to_owned()),
+            model: text("model"),
+            effort: self.launch.effort.clone().or(text("reasoningEffort")),
+            ..Reply::default()
+        };
+        self.threads.borrow_mut().insert(id.to_owned(), reply.clone());
+        Ok((id.to_owned(), reply))
     }
 }
 
@@ -91,6 +159,7 @@ impl Agent for Codex {
         let server = self.server().await?;
         let status = server.request("getAuthStatus", json!({})).await;
         let status = status.map_err(|failure| server.explain(failure))?;
+        self.check_effort().await?;
         Ok(match status["authMethod"].as_str() {
             _ if status["requiresOpenaiAuth"] == false => {
                 "billed by its configured provider".into()
@@ -118,6 +187,14 @@ impl Agent for Codex {
 
     async fn build_fault(&self, confined: bool) -> Option<Error> {
         if confined { self.sandbox_fault().await } else { None }
+    }
+
+    /// Not for a model that may refuse them, nor over the user's own config.toml.
+    async fn takes_effort_by_role(&self) -> bool {
+        let Ok(config) = self.user_config().await else { return false };
+        let takes_them = |(_, known): (_, Vec<String>)| known.contains(&"xhigh".to_owned());
+        config["model_reasoning_effort"].is_null()
+            && self.efforts(&config).await.is_some_and(takes_them)
     }
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
@@ -152,7 +229,7 @@ fn confine(config: &mut Value, shell: &Shell) {
 /// No write access but what a shell allows, with everything switched off that costs tokens or could run a program.
 fn thread_config(request: &Request, user_config: &Value) -> Value {
     let mut config = json!({
-        "default_permissions": "jeff",
+        "default_permissions": PROFILE,
         "permissions.jeff.filesystem": {":root": "read"},
         "agents.enabled": false,
         "skills.include_instructions": false,
@@ -178,7 +255,8 @@ fn thread_config(request: &Request, user_config: &Value) -> Value {
     for name in
         user_config["mcp_servers"].as_object().into_iter().flat_map(|servers| servers.keys())
     {
-        config[format!("mcp_servers.{name}.enabled")] = false.into();
+        // As an object, since a name may hold a dot.
+        config["mcp_servers"][name] = json!({"enabled": false});
     }
     config
 }

@@ -7,15 +7,18 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
-use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::agent::Failure;
 use crate::agent::launch::{Launch, parse_event};
+use crate::sys::clock;
 use crate::sys::process::{Child, Command, Input};
 
 /// Ends the commands that a thread has left running, such as a watcher that would go on editing.
 const CLEAN: &str = "thread/backgroundTerminals/clean";
+/// How many times the idle limit a model may think. Codex passes on no sign of life meanwhile, but
+/// ends the turn itself if the service falls silent.
+const THINKING: u32 = 6;
 
 pub struct Server {
     input: Input,
@@ -83,7 +86,7 @@ impl Server {
         let id = self.next_id();
         let mut inbox = self.listen(Address::Request(id));
         send(&self.input, &json!({"id": id, "method": method, "params": parameters}));
-        let mut response = inbox.next().await?;
+        let mut response = inbox.next(self.idle).await?;
         match response["error"]["message"].as_str() {
             Some(message) => Err(Failure::Broken(format!("refused {method}: {message}"))),
             None => Ok(response["result"].take()),
@@ -121,11 +124,10 @@ impl Server {
 }
 
 impl Inbox<'_> {
-    async fn next(&mut self) -> Result<Value, Failure> {
-        let Server { idle, routes, .. } = self.server;
-        let next = timeout(*idle, self.messages.recv()).await;
-        let next = next.map_err(|_| Failure::Silent(idle.as_secs()))?;
-        next.ok_or_else(|| lock(routes).ended.clone().unwrap_or(Failure::Empty))
+    async fn next(&mut self, limit: Duration) -> Result<Value, Failure> {
+        let next = clock::within(limit, self.messages.recv()).await;
+        let next = next.ok_or(Failure::Silent(limit.as_secs()))?;
+        next.ok_or_else(|| lock(&self.server.routes).ended.clone().unwrap_or(Failure::Empty))
     }
 }
 
@@ -136,10 +138,20 @@ impl Drop for Inbox<'_> {
 }
 
 impl TurnEvents<'_> {
-    pub async fn next(&mut self) -> Result<Value, Failure> {
-        self.inbox.next().await
+    pub async fn next(&mut self, is_thinking: bool) -> Result<Value, Failure> {
+        let idle = self.inbox.server.idle;
+        self.inbox.next(if is_thinking { idle.saturating_mul(THINKING) } else { idle }).await
     }
 
+    /// The turn then ends, with a notification as usual.
+    pub fn interrupt(&self) {
+        let server = self.inbox.server;
+        let request =
+            json!({"id": server.next_id(), "method": "turn/interrupt", "params": self.interrupt});
+        send(&server.input, &request);
+    }
+
+    /// For a turn that has ended.
     pub async fn finish(mut self) {
         let Some(turn) = self.interrupt.take() else { return };
         // The reply stands, also if this Codex does not know the method.

@@ -6,17 +6,20 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::agent::call::shown_in;
-use crate::agent::{Failure, Signal, Usage};
+use crate::agent::{Failure, Reply, Signal, Usage};
 
 pub const LOGGED_OUT: Failure = Failure::LoggedOut { command: "codex login" };
-const SPENT: [&str; 5] = [
-    "usageLimitExceeded",
+/// The share of a limit, in percent, from which the next request is likely to be charged.
+const NEARLY_SPENT: f64 = 99.0;
+const REFUSED: [&str; 3] = ["cyberPolicy", "bioPolicy", "misalignmentPolicyViolation"];
+const OUT_OF_MONEY: [&str; 4] = [
     "sessionBudgetExceeded",
     "apiKeySpendLimitExceeded",
     "projectSpendLimitExceeded",
     "organizationSpendLimitExceeded",
 ];
-const PASSING: [&str; 8] = [
+const PASSING: [&str; 9] = [
+    "policyCapacityUnavailable",
     "serverOverloaded",
     "rateLimitExceeded",
     "flexUnavailable",
@@ -29,19 +32,30 @@ const PASSING: [&str; 8] = [
 
 #[derive(Default)]
 pub struct CodexReader {
+    allows_overage: bool,
+    /// It says nothing until it has finished thinking.
+    pub is_thinking: bool,
+    /// All but the text, which the end of the turn brings.
+    reply: Reply,
+    has_answered: bool,
+    has_credits: bool,
     /// A remark on the way is no part of the answer.
     in_remark: bool,
     resets: Option<Timestamp>,
 }
 
 impl CodexReader {
+    pub fn new(allows_overage: bool, reply: Reply) -> Self {
+        Self { allows_overage, reply, ..Self::default() }
+    }
+
     /// Returns the final message once the turn has ended.
     pub fn take(
         &mut self,
         notification: &Value,
         folder: &Path,
         signals: &dyn Fn(Signal),
-    ) -> Option<Result<String, Failure>> {
+    ) -> Option<Result<Reply, Failure>> {
         let parameters = &notification["params"];
         let item = &parameters["item"];
         match (notification["method"].as_str()?, item["type"].as_str()) {
@@ -49,7 +63,18 @@ impl CodexReader {
                 self.in_remark = is_remark(item);
                 signals(Signal::Restart);
             }
-            ("item/started", Some("reasoning")) => signals(Signal::Activity("thinking".into())),
+            ("item/started", Some("reasoning")) => {
+                self.is_thinking = true;
+                signals(Signal::Activity("thinking".into()));
+            }
+            ("item/completed", kind) => {
+                self.is_thinking = false;
+                self.has_answered = kind == Some("agentMessage") && !is_remark(item);
+            }
+            ("model/rerouted", _) => {
+                let model = self.reply.model.insert(parameters["toModel"].as_str()?.to_owned());
+                signals(Signal::Activity(format!("switched to {model}")));
+            }
             ("item/started", Some("commandExecution")) => {
                 signals(Signal::Activity(activity(&item["commandActions"][0], folder)?));
             }
@@ -64,13 +89,29 @@ impl CodexReader {
                 signals(Signal::Spent(usage));
             }
             ("account/rateLimits/updated", _) => {
-                // An update leaves out what has not changed.
-                self.resets = reset_time(&parameters["rateLimits"]).or(self.resets);
+                return self.take_limits(&parameters["rateLimits"]).map(Err);
             }
-            ("turn/completed", _) => return Some(self.conclude(&parameters["turn"])),
+            ("turn/completed", _) => {
+                let text = self.conclude(&parameters["turn"]);
+                return Some(text.map(|text| Reply { text, ..self.reply.clone() }));
+            }
             _ => {}
         }
         None
+    }
+
+    /// They come after each request, so the turn is ended before the next is charged.
+    fn take_limits(&mut self, limits: &Value) -> Option<Failure> {
+        // An update leaves out what has not changed.
+        self.resets = reset_time(limits, 100.0).or(self.resets);
+        if let Some(has_credits) = limits["credits"]["hasCredits"].as_bool() {
+            self.has_credits = has_credits && limits["credits"]["unlimited"] != true;
+        }
+        let resets = reset_time(limits, NEARLY_SPENT);
+        if resets.is_some() && self.has_credits && !self.allows_overage {
+            self.reply.limit = Some(Failure::Overage { resets });
+        }
+        self.reply.limit.clone().filter(|_| !self.has_answered)
     }
 
     fn conclude(&self, turn: &Value) -> Result<String, Failure> {
@@ -92,10 +133,14 @@ impl CodexReader {
         let detail = info.as_object().and_then(|info| info.iter().next());
         let name = detail.map(|(name, _)| name.as_str()).or(info.as_str());
         match (name, detail.and_then(|(_, detail)| detail["httpStatusCode"].as_u64())) {
-            (Some("unauthorized"), _) | (_, Some(401)) => LOGGED_OUT,
-            (Some(name), _) if SPENT.contains(&name) => {
-                Failure::UsageLimit { message, resets: self.resets }
+            (Some("unauthorized"), _) | (_, Some(401)) => {
+                Failure::Denied { message, fix: "Log in again with `codex login`".into() }
             }
+            (Some("usageLimitExceeded"), _) => Failure::UsageLimit { message, resets: self.resets },
+            (Some(name), _) if OUT_OF_MONEY.contains(&name) => {
+                Failure::Denied { message, fix: "Raise the account's spending limit".into() }
+            }
+            (Some(name), _) if REFUSED.contains(&name) => Failure::Refused(message),
             (Some("contextWindowExceeded"), _) => Failure::Overflow,
             (_, Some(429 | 500..)) => Failure::Busy(message),
             (Some(name), None) if PASSING.contains(&name) => Failure::Busy(message),
@@ -117,10 +162,10 @@ fn activity(action: &Value, folder: &Path) -> Option<String> {
     })
 }
 
-/// When the last of the spent windows opens again.
-fn reset_time(limits: &Value) -> Option<Timestamp> {
+/// When the last of the windows that are used to at least `percent` opens again.
+fn reset_time(limits: &Value, percent: f64) -> Option<Timestamp> {
     let windows = [&limits["primary"], &limits["secondary"]].into_iter();
-    let spent = windows.filter(|window| window["usedPercent"].as_f64() >= Some(100.0));
+    let spent = windows.filter(|window| window["usedPercent"].as_f64() >= Some(percent));
     Timestamp::from_second(spent.filter_map(|window| window["resetsAt"].as_i64()).max()?).ok()
 }
 
@@ -134,7 +179,7 @@ mod tests {
     fn replay(events: Vec<Value>) -> (Option<Result<String, Failure>>, Heard) {
         let (mut turn, heard) = (CodexReader::default(), Heard::default());
         let mut take = |event| turn.take(&event, Path::new("<cwd>"), &|signal| heard.note(signal));
-        (events.into_iter().find_map(&mut take), heard)
+        (events.into_iter().find_map(&mut take).map(|reply| Ok(reply?.text)), heard)
     }
 
     #[test]
@@ -150,7 +195,7 @@ mod tests {
     #[test]
     fn each_failure_is_told_apart() {
         let failure = |name| replay(events(name)).0.unwrap().unwrap_err();
-        assert_eq!(failure("app-401"), LOGGED_OUT);
+        assert!(matches!(failure("app-401"), Failure::Denied { .. }));
         assert!(matches!(failure("app-429"), Failure::Busy(_)));
         assert!(matches!(failure("app-500"), Failure::Busy(_)));
         assert!(matches!(failure("app-usage-limit"), Failure::UsageLimit { .. }));

@@ -12,11 +12,13 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::launch::Launch;
+use super::version::Oldest;
 use super::{Agent, Failure, Reply, Request, Signal, Thread};
 use crate::sys::process::Command;
 use crate::sys::{Error, Hint, Result, log};
 use stream::{ANSWER_TOOL, LOGGED_OUT, PiReader};
 
+const OLDEST: Oldest = Oldest { version: "1.0.3", update: "pi update" };
 const EFFORTS: [&str; 7] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 const EXTENSION: &str = "extension.ts";
 
@@ -113,6 +115,7 @@ impl Pi {
 #[async_trait(?Send)]
 impl Agent for Pi {
     async fn prepare(&self) -> Result<String, Failure> {
+        OLDEST.check(self.launch.version().await)?;
         let model = self.model().await?;
         let provider = model["provider"].as_str().ok_or(LOGGED_OUT)?;
         let (text, _) =
@@ -122,6 +125,11 @@ impl Agent for Pi {
         let how = match login["authType"].as_str() {
             _ if login["status"] != "ready" => return Err(LOGGED_OUT),
             Some("api_key") => "per token to its API key for",
+            // Anthropic charges all that Pi does on a subscription as extra usage.
+            _ if provider == "anthropic" && self.launch.allows_overage => {
+                "per token, as extra usage outside your subscription with"
+            }
+            _ if provider == "anthropic" => return Err(Failure::OutsidePlan),
             _ => "to its login with",
         };
         Ok(format!("{}, billed {how} {provider}", model["id"].as_str().unwrap_or_default()))
@@ -136,7 +144,7 @@ impl Agent for Pi {
         None
     }
 
-    fn takes_effort_by_role(&self) -> bool {
+    async fn takes_effort_by_role(&self) -> bool {
         true
     }
 
@@ -145,8 +153,9 @@ impl Agent for Pi {
         let command = self.turn(request, state.path());
         let mut stream = PiReader::default();
         let take = |event: &Value| stream.take(event, &request.folder, signals);
-        let reply = self.launch.take_turn(command, request, take).await?;
-        self.threads.borrow_mut().extend(reply.thread.clone().map(|id| (id, state)));
-        Ok(reply)
+        let outcome = self.launch.take_turn(command, request, take).await;
+        let thread = stream.thread.filter(|_| request.thread != Thread::Single);
+        self.threads.borrow_mut().extend(thread.map(|id| (id, state)));
+        outcome
     }
 }

@@ -12,7 +12,7 @@ pub const ANSWER_TOOL: &str = "StructuredOutput";
 
 #[derive(Default)]
 pub struct PiReader {
-    thread: Option<String>,
+    pub thread: Option<String>,
     /// The assistant's latest message, and the reply that its tool call carried.
     last: Value,
     answer: Option<String>,
@@ -29,7 +29,10 @@ impl PiReader {
         signals: &dyn Fn(Signal),
     ) -> Option<Result<Reply, Failure>> {
         match event["type"].as_str()? {
-            "session" => self.thread = event["id"].as_str().map(str::to_owned),
+            "session" => {
+                self.thread = event["id"].as_str().map(str::to_owned);
+                signals(Signal::Thread(self.thread.clone()?));
+            }
             "message_update" => self.take_partial(&event["assistantMessageEvent"], signals),
             "message_end" if event["message"]["role"] == "assistant" => {
                 let input = ["input", "cacheRead", "cacheWrite"];
@@ -78,12 +81,16 @@ impl PiReader {
         match (field("stopReason"), message.split(' ').next()) {
             ("stop" | "toolUse", _) => {
                 let text = self.answer.take().unwrap_or_else(|| text_of(&self.last));
-                Ok(Reply { text, thread: self.thread.take(), model })
+                let effort = self.last["thinkingLevel"].as_str().map(str::to_owned);
+                Ok(Reply { text, thread: self.thread.clone(), model, effort, limit: None })
             }
             ("length", _) => Err(Failure::Broken("reached its limit for one reply".into())),
             _ if self.last["isOverflow"] == true => Err(Failure::Overflow),
             // The message starts with the HTTP status, where there is one.
-            (_, Some("401")) => Err(LOGGED_OUT),
+            (_, Some("401" | "403")) => Err(Failure::Denied {
+                message,
+                fix: "Correct its API key, or log in again with `pi auth login PROVIDER`".into(),
+            }),
             // Pi cannot tell a usage limit from a rate limit, and has already waited for the latter.
             (_, Some("429")) => Err(Failure::UsageLimit { message, resets: None }),
             _ if self.last["isTransient"] == true => Err(Failure::Busy(message)),
@@ -139,7 +146,7 @@ mod tests {
     #[test]
     fn each_failure_is_told_apart() {
         let failure = |name| replay(name).0.unwrap_err();
-        assert_eq!(failure("401"), LOGGED_OUT);
+        assert!(matches!(failure("401"), Failure::Denied { .. }));
         assert!(matches!(failure("500"), Failure::Busy(_)));
         assert_eq!(failure("overflow"), Failure::Overflow);
         assert!(matches!(failure("invalid"), Failure::Malformed(_)));

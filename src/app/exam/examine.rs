@@ -6,13 +6,13 @@ use std::rc::Rc;
 use futures_util::future::try_join_all;
 use tokio_util::sync::CancellationToken;
 
-use super::CookoffOptions;
 use super::examinable::examinable;
 use super::opening::open_exam;
 use super::pairs::with_offer;
+use super::{AgentSource, CookoffOptions};
 use crate::agent::{Agent, Identity};
 use crate::cookoff::record::{Cookoff, Event, Journal, RunLock, Stop};
-use crate::cookoff::run::{Progress, Runner, Work};
+use crate::cookoff::run::{Progress, Runner, Work, estimate};
 use crate::cookoff::store::CookoffHandle;
 use crate::cookoff::store::live::LiveFile;
 use crate::sys::Result;
@@ -108,6 +108,13 @@ impl Examination {
             None => return self.stop(Stop::Enough, watcher),
         };
 
+        let is_real = self.options.agent_source == AgentSource::Installed;
+        let estimate = estimate(self.journal.state(), self.options.drafts_tickets);
+        if let Some(estimate) = estimate.filter(|_| is_real && !self.only_follow_ups) {
+            watcher(Update::Notice(format!(
+                "Expect {estimate}, and more if the agents read much of the repository."
+            )));
+        }
         let live = RefCell::new(LiveFile::new(&self.options.paths.folder()));
         let runner = Runner {
             journal: &mut self.journal,
@@ -115,6 +122,7 @@ impl Examination {
             root: self.options.paths.root(),
             hidden: &self.options.paths.cookoffs(),
             budget: self.options.settings.budget,
+            max_wait: self.options.settings.max_wait,
             work: Work {
                 exam: !self.only_follow_ups,
                 tickets: self.options.drafts_tickets && !self.only_follow_ups,

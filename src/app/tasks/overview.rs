@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::build::{log, rules};
+use crate::build::{BuildStatus, log, rules};
 use crate::sys::Result;
 use crate::sys::git::Git;
 use crate::tasks::store::Store;
@@ -17,6 +17,7 @@ pub struct Overview {
     /// In any process, and in this one.
     pub is_building: bool,
     pub is_building_here: bool,
+    pub status: BuildStatus,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -78,10 +79,12 @@ pub fn read(
     let file =
         |id: &TaskId| listed.iter().find(|task| task.id == *id).map(|task| task.file.as_str());
     let shown = id.map(|id| details(store, id, file(id), earlier)).transpose()?;
+    let is_building = is_building_here || crate::build::is_building(store);
     Ok(Overview {
         rows,
         shown,
-        is_building: is_building_here || crate::build::is_building(store),
+        is_building,
+        status: if is_building { BuildStatus::read(store)? } else { BuildStatus::default() },
         is_building_here,
     })
 }

@@ -184,7 +184,7 @@ pub struct Building {
     /// The builder's model
     #[arg(long, value_name = "AGENT=MODEL", value_parser = assignment)]
     pub model: Vec<(String, String)>,
-    /// The builder's reasoning effort [default: by role for claude and pi, else the agent's own]
+    /// The builder's reasoning effort [default: by role]
     #[arg(long, value_name = "AGENT=EFFORT", value_parser = assignment)]
     pub effort: Vec<(String, String)>,
     /// Start no call once this many tokens are spent, such as 2m

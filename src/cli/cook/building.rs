@@ -34,7 +34,7 @@ pub fn build(
     let voice = Settings::load(&store.workspace, layer.clone())?.voice;
     let options = WorkerOptions::new(store.workspace.clone(), layer, flags.build.options());
     let command = AppCommand::Build { tasks: words.to_vec(), tuned };
-    let Finished { wrapup, result, .. } = headless::run(options, command, voice)?;
+    let Finished { wrapup, result } = headless::run(options, command, voice)?;
     result?;
     let code = report::exit(&wrapup) as u8;
     let built = wrapup.built.unwrap_or(BuildReport { interrupted: true, ..BuildReport::default() });

@@ -87,6 +87,8 @@ fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<VerbOutput> {
                 json: global.json || named.global.json,
                 flavor: named.global.flavor.or(global.flavor),
                 verbose: global.verbose || named.global.verbose,
+                max_wait: named.global.max_wait.or(global.max_wait),
+                allow_overage: global.allow_overage || named.global.allow_overage,
             };
             crate::sys::log::start(global.verbose);
             building::build(store, &named.ids, named.building, global)

@@ -34,7 +34,7 @@ impl Journal {
         let (path, is_new) = (folder.join(JOURNAL), !Self::exists_in(folder));
         let file = files::open_for_append(&path)?;
         if is_new {
-            File::open(folder).and_then(|folder| folder.sync_all()).cannot("write", folder)?;
+            File::open(folder).and_then(|folder| files::sync(&folder)).cannot("write", folder)?;
         }
         let mut journal =
             Self { file, path, bytes_read: 0, lines_read: 0, replay: Replay::default() };
@@ -163,7 +163,7 @@ impl Locked<'_> {
         // Cuts off a torn tail, if a crash or a full disk left one.
         file.set_len(*bytes_read)
             .and_then(|()| file.write_all(&line))
-            .and_then(|()| file.sync_data())
+            .and_then(|()| files::sync(file))
             .cannot("write", path)?;
         self.0.replay.apply(entry);
         self.0.count(&line);

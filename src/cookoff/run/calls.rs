@@ -8,13 +8,34 @@ use serde::de::DeserializeOwned;
 use super::draft::Stream;
 use super::prompts::{Prompt, ROLE};
 use super::{Halted, Progress, Run, replies};
-use crate::agent::{self, Request, Signal, Thread, Usage, schema};
+use crate::agent::{self, Estimate, Request, Signal, Thread, Usage, schema};
 use crate::cookoff::Mode;
-use crate::cookoff::record::{Call, Event, Findings, Job, Replied};
+use crate::cookoff::record::{Call, Cookoff, Event, Findings, Job, Replied};
 use crate::sys::Error;
 
 /// Tokens that a call is expected to use beyond its prompt, for the CLI's own text and the reply.
 const OVERHEAD: u64 = 3_000;
+
+/// Tokens of a prompt beside the spec: the instructions, and the other agent's questions.
+const INSTRUCTIONS: u64 = 3_000;
+
+/// What an exam that has yet to make its first call is likely to use.
+pub fn estimate(cookoff: &Cookoff, drafts_tickets: bool) -> Option<Estimate> {
+    let exam = cookoff.exam().filter(|exam| exam.needs_agents() && exam.calls.is_empty())?;
+    // A relay's later turns find the spec in their thread.
+    let (calls, readings) = match exam.setup.mode {
+        Mode::Parallel => (4, 4),
+        Mode::Relay => (5, 2),
+        Mode::Offline => return None,
+    };
+    let [calls, readings] = [calls, readings].map(|number| number + u64::from(drafts_tickets));
+    let spec = Usage::estimate(cookoff.spec.text(), "").tokens();
+    Some(Estimate {
+        calls,
+        tokens: readings * spec + calls * (INSTRUCTIONS + OVERHEAD),
+        micro_usd: 0,
+    })
+}
 
 /// Settles a call's accounts however it ends, cancellation included.
 struct Meter<'a, 'run> {
@@ -63,7 +84,10 @@ impl<'run> Run<'run> {
         let listen = |signal| {
             match signal {
                 Signal::Spent(more) => return meter.add(more),
-                Signal::Activity(activity) => stream.borrow_mut().set_activity(&activity),
+                Signal::Thread(_) => return,
+                Signal::Activity(activity) | Signal::Paused(activity) => {
+                    stream.borrow_mut().set_activity(&activity)
+                }
                 Signal::Restart => {
                     stream.borrow_mut().restart();
                     on_stream(None);
@@ -74,7 +98,8 @@ impl<'run> Run<'run> {
             show();
         };
         show();
-        let answered = agent::ask::<T>(&*self.agents[call.seat], request, &listen).await;
+        let (agent, patience) = (&*self.agents[call.seat], &self.patience[call.seat]);
+        let answered = agent::ask::<T>(agent, request, patience, &listen).await;
         let answered =
             answered.map_err(|failure| self.fail(failure.into_error(&self.name(call.seat))))?;
 

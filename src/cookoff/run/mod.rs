@@ -19,13 +19,15 @@ use std::time::Duration;
 use tokio::sync::{Notify, OnceCell};
 use tokio_util::sync::CancellationToken;
 
+pub use calls::estimate;
 pub use draft::{Draft, Stream};
 
 use super::Seat;
 use super::memory::{self, Memory};
 use super::record::{Call, Cookoff, Event, Exam, Journal, Round, Stop};
-use crate::agent::{Agent, Usage};
+use crate::agent::{Agent, Patience, Usage};
 use crate::sys::{Error, Result};
+use crate::workspace::max_wait::MaxWait;
 
 /// How often the journal is read for what other processes appended.
 const POLL: Duration = Duration::from_millis(100);
@@ -60,6 +62,7 @@ pub struct Runner<'a> {
     /// The folder of all journals, which the agents must not read.
     pub hidden: &'a Path,
     pub budget: Option<u64>,
+    pub max_wait: Option<MaxWait>,
     pub work: Work,
     pub watcher: &'a dyn Fn(Progress),
 }
@@ -70,6 +73,8 @@ struct Run<'a> {
     root: &'a Path,
     hidden: &'a Path,
     budget: Option<u64>,
+    /// Shared if both seats have one agent.
+    patience: [Rc<Patience>; 2],
     watcher: &'a dyn Fn(Progress),
     /// Read for the first call that needs it, and then the same for all.
     memory: OnceCell<Memory>,
@@ -90,13 +95,18 @@ struct Halted;
 impl Runner<'_> {
     /// Runs until all is done, something fails, or the Chef says enough here or in the journal.
     pub async fn run(self, enough: &CancellationToken) -> Option<Stop> {
-        let Self { journal, agents, root, hidden, budget, work, watcher } = self;
+        let Self { journal, agents, root, hidden, budget, max_wait, work, watcher } = self;
+        let setup = &journal.state().exams[journal.state().current].setup;
+        let [a, b] = Seat::BOTH.map(|seat| Rc::new(Patience::brief(setup.name(seat), max_wait)));
+        let is_one_agent = setup.name(Seat::A) == setup.name(Seat::B);
+        let patience = [Rc::clone(&a), if is_one_agent { a } else { b }];
         let run = Run {
             journal: RefCell::new(journal),
             agents,
             root,
             hidden,
             budget,
+            patience,
             watcher,
             memory: OnceCell::new(),
             threads: Default::default(),

@@ -87,5 +87,5 @@ fn is_abandoned(folder: &Path) -> bool {
 fn write_synced(path: &Path, content: &str) -> std::io::Result<()> {
     let mut file = File::create(path)?;
     file.write_all(content.as_bytes())?;
-    if content.is_empty() { Ok(()) } else { file.sync_data() }
+    if content.is_empty() { Ok(()) } else { crate::sys::files::sync(&file) }
 }

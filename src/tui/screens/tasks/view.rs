@@ -7,6 +7,7 @@ use ratatui::style::Style;
 
 use super::state::{Page, TasksScreen};
 use crate::app::tasks::overview::{self, Details};
+use crate::sys::text::compact;
 use crate::tasks::{Class, Status};
 use crate::tui::theme::Theme;
 use crate::tui::ui::Ui;
@@ -21,6 +22,9 @@ pub fn draw(ui: &Ui, screen: &TasksScreen, frame: &mut Frame, mut area: Rect) {
     let theme = ui.theme();
     if let Some(error) = &screen.failure {
         area = Alert { error, retry: "B" }.draw("", frame, area, theme);
+    }
+    if let Some(pause) = &screen.overview.status.pause {
+        area = draw_pause(pause, frame, area, theme);
     }
     let count = screen.overview.rows.len();
     let [side, page] = match area.width {
@@ -48,10 +52,7 @@ pub fn draw(ui: &Ui, screen: &TasksScreen, frame: &mut Frame, mut area: Rect) {
             width,
         );
     }
-    let status = span(
-        if screen.overview.is_building { "building" } else { "no build is running" },
-        theme.accent,
-    );
+    let status = span(build_status(&screen.overview), theme.accent);
     let block = draw::frame(vec![span("Tasks", Style::new().bold())], true, side, theme);
     draw::pane(frame, block.title_bottom(label(vec![status], side).right_aligned()), rows, side);
     if !is_whole {
@@ -76,6 +77,25 @@ pub fn draw(ui: &Ui, screen: &TasksScreen, frame: &mut Frame, mut area: Rect) {
         theme,
     );
     draw::pane(frame, block.title_bottom(label(pages.into(), page).right_aligned()), rows, page);
+}
+
+/// Draws it at the top of `area`, and returns the rest.
+fn draw_pause(pause: &str, frame: &mut Frame, area: Rect, theme: &Theme) -> Rect {
+    let rows = wrap(vec![], vec![plain(pause)], draw::inside(area).0);
+    let height = (rows.len() as u16 + 2).min(area.height / 2);
+    let [own, rest] = Layout::vertical([Length(height), Fill(1)]).areas(area);
+    let title = vec![span("The build goes on by itself", theme.warn.bold())];
+    draw::pane(frame, draw::frame(title, false, own, theme).border_style(theme.warn), rows, own);
+    rest
+}
+
+fn build_status(overview: &overview::Overview) -> String {
+    let state = if overview.status.pause.is_some() { "paused" } else { "building" };
+    match overview.status.tokens {
+        _ if !overview.is_building => "no build is running".into(),
+        0 => state.into(),
+        tokens => format!("{state}, {} tokens", compact(tokens)),
+    }
 }
 
 fn entry(row: &overview::Row, is_building: bool, width: usize, theme: &Theme) -> Row {
