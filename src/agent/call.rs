@@ -27,8 +27,7 @@ pub trait Agent {
 
     /// Why it cannot be a builder, with its commands `confined` or not, and the fix.
     async fn build_fault(&self, confined: bool) -> Option<Error> {
-        let fix =
-            "Choose claude, codex or pi with --builder, or accept the risk with --unsandboxed.";
+        let fix = "Choose claude, codex or pi with --builder and --reviewer, or accept the risk with --unsandboxed.";
         confined.then(|| Error::new("it has no sandbox").with_hint(fix))
     }
 

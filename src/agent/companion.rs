@@ -54,7 +54,7 @@ impl Agent for Companion {
     }
 
     async fn build_fault(&self, _: bool) -> Option<Error> {
-        Some(Error::new("it has no mode for a judge").with_hint("Use --builder codex."))
+        Some(Error::new("it has no mode for a judge").with_hint("Name codex in its place."))
     }
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {

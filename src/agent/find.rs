@@ -156,7 +156,7 @@ pub fn find(identity: &Identity, settings: &Settings) -> Result<Rc<dyn Agent>> {
         return Err(Error::usage(format!("there is no agent called `{name}`")).with_hint(hint));
     }
     // A journal could have come with a clone, so its word alone runs no program.
-    if !settings.agents.iter().any(|agent| agent == name) {
+    if !settings.agents.iter().chain(&settings.reviewer).any(|agent| agent == name) {
         let cause = format!("this cookoff ran the program {name}, which only you may name");
         return Err(Error::new(cause).with_hint("Run `jeff cookoff` with the same --agents."));
     }

@@ -13,7 +13,7 @@ use crate::sys::git::{self, AsyncGit};
 use crate::sys::sandbox::{Confinement, Grants};
 use crate::sys::{Error, Hint, Result};
 use crate::tasks::store::Store;
-use crate::tasks::{Stage, TaskId};
+use crate::tasks::{BuildState, Stage, TaskId};
 use crate::tickets::{Destination, ExportStatus, Exported};
 use crate::workspace::settings::Settings;
 use crate::workspace::settings::TrackerKind;
@@ -23,6 +23,7 @@ const USUAL_JOBS: usize = 3;
 #[derive(Debug, Clone, Default)]
 pub struct BuildOptions {
     pub builder: Option<String>,
+    pub reviewer: Option<String>,
     pub jobs: Option<NonZeroUsize>,
     pub land: Option<Land>,
     pub test_command: Option<String>,
@@ -74,13 +75,22 @@ pub async fn prepare(
         Error::new("no test command is set")
             .with_hint(Hint::NameTestCommand(toolchain.usual_test.clone()))
     })?;
-    let builder = builder(&store, settings, options.builder.as_deref())?;
+    let begun = begun(&store)?;
+    let builders = begun.iter().filter_map(|state| state.agent.as_ref());
+    let builder = agent_for(options.builder.as_deref(), builders, settings)
+        .unwrap_or_else(|| Identity::of(agent::usual_builder(settings), settings));
+    let reviewers = begun.iter().filter_map(|state| state.reviewer.as_ref());
+    let reviewer = agent_for(options.reviewer.as_deref(), reviewers, settings)
+        .or_else(|| Some(Identity::of(settings.reviewer.as_ref()?, settings)));
+    // The flag may name a program, as the setting may.
+    let settings =
+        &Settings { reviewer: options.reviewer.or(settings.reviewer.clone()), ..settings.clone() };
     // First, since in a host's sandbox bubblewrap fails too, and would be blamed.
     agent::find(&builder, settings)?;
     let confinement = Confinement::prepare(root, options.unsandboxed, settings.idle)
         .await?
         .granting(settings.allow.clone().and(options.grants))?;
-    let crew = Crew::prepare(builder, settings, options.unsandboxed).await?;
+    let crew = Crew::prepare(builder, reviewer, settings, options.unsandboxed).await?;
     if set.is_none() {
         store.keep_unproven_test_command(&test_command)?;
     }
@@ -99,23 +109,25 @@ pub async fn prepare(
     })
 }
 
-/// The one that is named; else the one that has begun a task here, with its model; else the first.
-fn builder(store: &Store, settings: &Settings, named: Option<&str>) -> Result<Identity> {
-    let begun = store
-        .list()?
-        .into_iter()
-        .filter(|task| rules::is_open(task) && task.stage > Stage::Capture);
-    let begun = begun.map(|task| store.read(&task.file)).collect::<Result<Vec<_>>>()?;
-    let earlier = begun
-        .into_iter()
-        .filter_map(|task| task.build?.agent)
-        .find(|agent| named.is_none_or(|seat| settings.name_and_model(seat).0 == agent.name));
-    let seat = named.or(earlier.as_ref().map(|agent| &*agent.name));
-    let Identity { name, model, effort } =
-        Identity::of(seat.unwrap_or_else(|| agent::usual_builder(settings)), settings);
+/// How the open tasks were being built when they stopped.
+fn begun(store: &Store) -> Result<Vec<BuildState>> {
+    let tasks = store.list()?.into_iter();
+    let begun = tasks.filter(|task| rules::is_open(task) && task.stage > Stage::Capture);
+    begun.filter_map(|task| store.read(&task.file).map(|task| task.build).transpose()).collect()
+}
+
+/// The one that is named, or else the first of those that had the job `earlier`, with its model.
+fn agent_for<'a>(
+    named: Option<&str>,
+    mut earlier: impl Iterator<Item = &'a Identity>,
+    settings: &Settings,
+) -> Option<Identity> {
+    let earlier = earlier.find(|agent| named.is_none_or(|seat| settings.name_and_model(seat).0 == agent.name));
+    let seat = named.or(earlier.map(|agent| &*agent.name))?;
+    let Identity { name, model, effort } = Identity::of(seat, settings);
     let (earlier_model, earlier_effort) =
-        earlier.map(|agent| (agent.model, agent.effort)).unwrap_or_default();
-    Ok(Identity { name, model: model.or(earlier_model), effort: effort.or(earlier_effort) })
+        earlier.cloned().map(|agent| (agent.model, agent.effort)).unwrap_or_default();
+    Some(Identity { name, model: model.or(earlier_model), effort: effort.or(earlier_effort) })
 }
 
 /// The tasks that `words` name: `next`, `all`, or ids.

@@ -146,12 +146,17 @@ async fn project_checks(
 }
 
 async fn inspect_builds(settings: &Settings) -> Result<String, Error> {
-    let builder = agent::usual_builder(settings);
     Confinement::probe(settings.idle).await?;
-    let fault = agent::find(&Identity::of(builder, settings), settings)?.build_fault(true).await;
-    fault.map_or(Ok(format!("{builder} and the tests can run in sandboxes")), |fault| {
-        Err(fault.within(&format!("{builder} cannot build")))
-    })
+    let builder = agent::usual_builder(settings);
+    let reviewer = settings.reviewer.as_deref().filter(|reviewer| *reviewer != builder);
+    let crew: Vec<_> = [builder].into_iter().chain(reviewer).collect();
+    for name in &crew {
+        let agent = agent::find(&Identity::of(name, settings), settings)?;
+        if let Some(fault) = agent.build_fault(true).await {
+            return Err(fault.within(&format!("{name} cannot build")));
+        }
+    }
+    Ok(format!("{} and the tests can run in sandboxes", crate::sys::text::list(crew)))
 }
 
 async fn inspect(name: &str, settings: &Settings) -> Result<String, Error> {

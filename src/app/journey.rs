@@ -148,10 +148,11 @@ pub async fn build(
         reporter.wrapup.borrow_mut().is_interrupted = true;
         return Ok(());
     };
-    let builder = &setup.crew.identity.name;
-    if let Some(stranger) = tuned.iter().find(|agent| *agent != builder) {
+    let crew = || [&setup.crew.identity].into_iter().chain(&setup.crew.reviewer).map(|it| &it.name);
+    if let Some(stranger) = tuned.iter().find(|agent| crew().all(|name| name != *agent)) {
+        let names = crate::sys::text::list(crew());
         return Err(Error::new(format!("`{stranger}` is not this build's agent"))
-            .with_hint(format!("That is {builder}; --builder chooses another.")));
+            .with_hint(format!("It has {names}; --builder and --reviewer choose others.")));
     }
     build_tasks(&setup, tasks, reporter, stop).await
 }

@@ -142,6 +142,7 @@ impl<'a> TaskJob<'a> {
         if self.record.task().stage != Stage::Capture {
             self.record.state.branch.clone_from(&self.target.branch);
             self.record.state.agent = Some(self.setup.crew.identity.clone());
+            self.record.state.reviewer.clone_from(&self.setup.crew.reviewer);
             self.write(Vec::new()).await?;
         }
         loop {

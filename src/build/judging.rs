@@ -2,23 +2,22 @@
 
 use futures_util::future::{OptionFuture, join, join_all};
 
+use super::auditing::{self, AuditCheck};
 use super::log::TaskReporter;
 use super::record::TaskRecord;
-use super::replies::{Audited, Evidence, Fixer, Refuted, ReportedFinding, Reviewed, Voted};
+use super::replies::{Audited, Evidence, Refuted, ReportedFinding, Reviewed, Voted, miscount};
 use super::report::Halt;
+use super::reviewing::{ReviewCheck, Ruled};
 use super::role::Role;
-use super::scan;
 use super::specialists::Specialists;
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
 use crate::sys::text::clip;
-use crate::tasks::returns::{
-    CategoryCheck, Checklist, CriterionCheck, Judged, Return, ScanSummary, categories,
-};
+use crate::tasks::returns::{Checklist, CriterionCheck, Judged, Return};
 use crate::tasks::transitions::Change;
 use crate::tasks::{
-    Class, CommandRun, Council, Covered, Disposition, Finding, Lens, Member, Outcome, Refute,
-    RefuteVerdict, Ruling, Source, Stage, Unknown, Verdict, Vote,
+    Class, CommandRun, Council, Disposition, Finding, Lens, Member, Outcome, Refute, RefuteVerdict,
+    Ruling, Source, Stage, Standing, Unknown, Verdict, Vote,
 };
 
 const LENSES: [Lens; 3] = [Lens::Integrity, Lens::Security, Lens::Pragmatist];
@@ -58,9 +57,8 @@ impl JudgingSteps<'_> {
             .map(|(id, (_, finding))| format!("{id}: {} ({})\n", finding.name(), finding.why))
             .collect();
         let flaw = async |reply: &Voted| {
-            let votes = |id: &String| reply.votes.iter().filter(|vote| vote.id == *id).count();
-            let miscounted = blockers.iter().find(|(id, _)| votes(id) != 1);
-            Ok(miscounted.map(|(id, _)| format!("{id} needs exactly one vote")))
+            let wanted = blockers.iter().map(|(id, _)| &**id);
+            Ok(miscount(wanted, reply.votes.iter().map(|vote| &*vote.id)))
         };
         let ballots = LENSES.map(|lens| {
             self.specialists.consult_checked(self.record, Role::Council(lens), 0, &material, &flaw)
@@ -123,8 +121,15 @@ impl JudgingSteps<'_> {
             .consult_checked(self.record, Role::Refute, seat, &material, flaw)
             .await?;
         self.reporter.note(format!("{}: {}", refuted.reply.verdict, finding.name()));
+        let rationale = or_none(&refuted.reply.rationale);
         let follow_up = match refuted.reply.verdict {
-            RefuteVerdict::Refuted => Some(self.record.file_follow_up(finding).await?),
+            RefuteVerdict::Refuted => {
+                let why = format!(
+                    "{} It did not hold the task back, since a second judge refuted it: {rationale}",
+                    finding.why
+                );
+                Some(self.record.file_follow_up(&Finding { why, ..finding.clone() }).await?)
+            }
             RefuteVerdict::Survives => None,
         };
         let refute = Refute {
@@ -132,7 +137,7 @@ impl JudgingSteps<'_> {
             source: Some(source),
             finding: finding.name(),
             verdict: refuted.reply.verdict,
-            rationale: or_none(&refuted.reply.rationale),
+            rationale,
             evidence: runs(&refuted.reply.evidence).map(Into::into).collect(),
             follow_up,
             other: Unknown::new(),
@@ -141,65 +146,49 @@ impl JudgingSteps<'_> {
     }
 
     async fn review(&self, seat: usize) -> Result<Change, Halt> {
-        let flaw = async |reply: &Reviewed| self.flaw_in_review(reply).await;
-        let review =
-            self.specialists.consult_checked(self.record, Role::Review, seat, "", flaw).await?;
-        let Reviewed { criteria, findings, evidence } = review.reply;
+        let check = ReviewCheck::of(self.git, self.record).await?;
+        let flaw = async |reply: &Reviewed| {
+            Ok(check.check(reply).await?.err().or_else(|| lack_of(&reply.evidence)))
+        };
+        let review = self
+            .specialists
+            .consult_checked(self.record, Role::Review, seat, &check.listing(), flaw)
+            .await?;
+        let Ruled { verdicts, mut unmet } =
+            check.check(&review.reply).await?.map_err(Halt::Asks)?;
+        unmet.extend(review.reply.findings.iter().map(finding));
         let has_tests = self.record.task().test_command().is_some();
         let disposition = if has_tests { Disposition::Write } else { Disposition::Skip };
-        let checks = criteria.iter().map(|criterion| CriterionCheck {
-            ac: or_none(&criterion.criterion),
+        // The same in the form that jeff 3.6.2 reads.
+        let checks = verdicts.iter().map(|verdict| CriterionCheck {
+            ac: verdict.point.id.clone(),
             claimed: disposition,
             rederived: disposition,
-            ok: criterion.is_met,
+            ok: verdict.standing != Standing::Unmet,
         });
         let checked = Checklist::Review { ac_ledger: checks.collect() };
-        let judged = self.judged(Role::Review, review.agent_id, &findings, &evidence, checked);
-        Ok(Change::Record(Return::Review(judged.await?)))
+        let shown = &review.reply.evidence;
+        let judged = self.judged(Role::Review, review.agent_id, unmet, shown, checked).await?;
+        Ok(Change::Record(Return::Review(Judged { points: verdicts, ..judged })))
     }
 
     async fn audit(&self) -> Result<Change, Halt> {
         let state = &self.record.state;
-        let hits = scan::patch(&self.git.additions(&[&state.base, &state.checkpoint]).await?);
-        let listed: String = hits
-            .iter()
-            .take(200)
-            .map(|hit| format!("{}:{} {}: {}\n", hit.file, hit.line, hit.category, hit.what))
-            .collect();
-        let material = format!("The scan has {} hits.\n{listed}", hits.len());
-        let flaw = async |reply: &Audited| {
-            let is_skipped = |category: &str| {
-                reply.not_examined.iter().any(|it| it.trim().eq_ignore_ascii_case(category))
-            };
-            Ok(match hits.iter().find(|hit| is_skipped(hit.category)) {
-                Some(hit) => {
-                    Some(format!("it has not examined the scan's hit at {}:{}", hit.file, hit.line))
-                }
-                None if categories().all(is_skipped) => Some("it has examined nothing".into()),
-                None => lack_of(&reply.evidence),
-            })
-        };
-        let audit =
-            self.specialists.consult_checked(self.record, Role::Audit, 0, &material, flaw).await?;
-        let Audited { not_examined, findings, evidence } = audit.reply;
-        let coverage = categories().map(|category| {
-            let status = if not_examined.iter().any(|skipped| skipped == category) {
-                Covered::Not
-            } else if hits.iter().any(|hit| hit.category == category) {
-                Covered::WithHits
-            } else {
-                Covered::NoHits
-            };
-            CategoryCheck { category: category.into(), status }
-        });
-        let scan = ScanSummary {
-            command: format!("cook scan {}", state.base),
-            recommendation: scan::recommendation(&hits),
-            report_path: "-".into(),
-        };
-        let checked = Checklist::Audit { coverage: coverage.collect(), scan };
-        let judged = self.judged(Role::Audit, audit.agent_id, &findings, &evidence, checked);
-        Ok(Change::Record(Return::Audit(judged.await?)))
+        let check = AuditCheck::of(&self.git.additions(&[&state.base, &state.checkpoint]).await?);
+        let flaw =
+            async |reply: &Audited| Ok(check.flaw(reply).or_else(|| lack_of(&reply.evidence)));
+        let audit = self
+            .specialists
+            .consult_checked(self.record, Role::Audit, 0, &check.listing(), flaw)
+            .await?;
+        let scan_hits = check.rulings(&audit.reply);
+        // The ledger does not let an audit send a task back as far as its capture.
+        let reported = audit.reply.findings.iter().map(finding);
+        let reported = reported.map(|it| Finding { kick_to: it.kick_to.max(Stage::Plan), ..it });
+        let findings = scan_hits.iter().filter_map(auditing::finding).chain(reported).collect();
+        let (shown, checked) = (&audit.reply.evidence, check.checklist(&audit.reply, &state.base));
+        let judged = self.judged(Role::Audit, audit.agent_id, findings, shown, checked).await?;
+        Ok(Change::Record(Return::Audit(Judged { scan_hits, ..judged })))
     }
 
     /// What a review and an audit have in common. Follow-ups are filed on the way.
@@ -207,12 +196,10 @@ impl JudgingSteps<'_> {
         &self,
         role: Role,
         agent_id: String,
-        reported: &[ReportedFinding],
+        mut findings: Vec<Finding>,
         shown: &[Evidence],
         checked: Checklist,
     ) -> Result<Judged> {
-        let mut findings: Vec<_> =
-            reported.iter().map(|reported| finding(role, reported)).collect();
         for finding in &mut findings {
             self.reporter.note(format!(
                 "{} finds, as {}: {}",
@@ -224,39 +211,16 @@ impl JudgingSteps<'_> {
                 finding.follow_up = Some(self.record.file_follow_up(finding).await?);
             }
         }
-        let verdict = if findings.is_empty() { Verdict::Pass } else { Verdict::NeedsWork };
-        let evidence = runs(shown).collect();
-        Ok(Judged { agent_id, cycle: self.cycle(), verdict, findings, evidence, checked })
-    }
-
-    async fn flaw_in_review(&self, review: &Reviewed) -> Result<Option<String>> {
-        for met in review.criteria.iter().filter(|criterion| criterion.is_met) {
-            if let Some(flaw) = self.flaw_in_citation(&met.file, met.line).await? {
-                return Ok(Some(format!("it cites {}:{}, and {flaw}", met.file, met.line)));
-            }
-        }
-        let blocks = review.findings.iter().any(|finding| finding.class == Class::Blocking);
-        let passes =
-            !review.criteria.is_empty() && review.criteria.iter().all(|criterion| criterion.is_met);
-        if !blocks && !passes {
-            return Ok(Some(
-                "it neither shows every criterion met nor has a blocking finding".into(),
-            ));
-        }
-        Ok(lack_of(&review.evidence))
-    }
-
-    /// A file that the change deletes may be cited too.
-    async fn flaw_in_citation(&self, file: &str, line: u32) -> Result<Option<String>> {
-        for commit in [&self.record.state.checkpoint, &self.record.state.base] {
-            if let Some(text) = self.git.file_at(commit, file).await? {
-                let lines = text.lines().count();
-                return Ok(
-                    (line as usize > lines + 1).then(|| format!("that file has {lines} lines"))
-                );
-            }
-        }
-        Ok(Some("there is no such file".into()))
+        Ok(Judged {
+            agent_id,
+            cycle: self.cycle(),
+            verdict: if findings.is_empty() { Verdict::Pass } else { Verdict::NeedsWork },
+            findings,
+            evidence: runs(shown).collect(),
+            checked,
+            points: Vec::new(),
+            scan_hits: Vec::new(),
+        })
     }
 
     fn cycle(&self) -> i64 {
@@ -264,20 +228,13 @@ impl JudgingSteps<'_> {
     }
 }
 
-fn finding(role: Role, reported: &ReportedFinding) -> Finding {
+fn finding(reported: &ReportedFinding) -> Finding {
     Finding {
         file: or_none(&reported.file),
         line: i64::from(reported.line).max(1),
         severity: reported.severity,
         class: reported.class,
-        kick_to: match reported.fixed_by {
-            // The ledger does not let an audit send a task back that far.
-            Fixer::Capture if role == Role::Audit => Stage::Plan,
-            Fixer::Capture => Stage::Capture,
-            Fixer::Plan => Stage::Plan,
-            Fixer::Implement => Stage::Implement,
-            Fixer::Refactor => Stage::Refactor,
-        },
+        kick_to: reported.fixed_by.into(),
         what: or_none(&reported.what),
         why: or_none(&reported.why),
         ..Finding::default()

@@ -6,6 +6,7 @@
 //! only state: a step ends in one write to it, and a reply that came before a stop is kept, so
 //! resuming repeats no call.
 
+mod auditing;
 mod bookkeeping;
 mod briefs;
 mod building;
@@ -22,11 +23,14 @@ mod judging;
 mod landing;
 pub mod log;
 mod packages;
+mod places;
+mod points;
 mod record;
 mod recovery;
 mod replies;
 mod report;
 pub mod reverting;
+mod reviewing;
 mod role;
 pub mod rules;
 mod runner;

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::toolchain::PackageRequest;
-use crate::tasks::{Class, Complexity, RefuteVerdict, Severity};
+use crate::sys::text::list;
+use crate::tasks::{Class, Complexity, RefuteVerdict, Severity, Stage};
 
 macro_rules! replies {
     ($($item:item)*) => { $(#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)] $item)* };
@@ -51,6 +52,7 @@ replies! {
         pub summary: Vec<String>,
     }
 
+    #[derive(Copy)]
     #[serde(rename_all = "lowercase")]
     pub enum Fixer { Capture, Plan, Implement, Refactor }
 
@@ -69,20 +71,40 @@ replies! {
         pub output: String,
     }
 
-    pub struct Criterion {
-        pub criterion: String,
-        pub is_met: bool,
+    pub struct Cited {
         pub file: String,
         pub line: u32,
+        #[serde(default)]
+        pub quote: String,
+    }
+
+    #[derive(Copy)]
+    #[serde(rename_all = "lowercase")]
+    pub enum Held { Met, Unmet, Untouched }
+
+    pub struct PointReviewed {
+        pub id: String,
+        pub reason: String,
+        pub verdict: Held,
+        pub place: Cited,
+        pub test: Option<Cited>,
+        pub fixed_by: Option<Fixer>,
     }
 
     pub struct Reviewed {
-        pub criteria: Vec<Criterion>,
+        pub verdicts: Vec<PointReviewed>,
         pub findings: Vec<ReportedFinding>,
         pub evidence: Vec<Evidence>,
     }
 
+    pub struct HitAudited {
+        pub id: String,
+        pub reason: String,
+        pub is_harmless: bool,
+    }
+
     pub struct Audited {
+        pub hits: Vec<HitAudited>,
         pub not_examined: Vec<String>,
         pub findings: Vec<ReportedFinding>,
         pub evidence: Vec<Evidence>,
@@ -103,6 +125,34 @@ replies! {
     pub struct Voted {
         pub votes: Vec<Ballot>,
     }
+}
+
+impl From<Fixer> for Stage {
+    fn from(fixer: Fixer) -> Self {
+        match fixer {
+            Fixer::Capture => Self::Capture,
+            Fixer::Plan => Self::Plan,
+            Fixer::Implement => Self::Implement,
+            Fixer::Refactor => Self::Refactor,
+        }
+    }
+}
+
+/// Why `given` is not each of the `wanted` ids once. An id that nobody wanted is refused too,
+/// since it may carry a fault that would otherwise be dropped.
+pub fn miscount<'a>(
+    wanted: impl Iterator<Item = &'a str>,
+    given: impl Iterator<Item = &'a str>,
+) -> Option<String> {
+    let (wanted, given): (Vec<_>, Vec<_>) = (wanted.collect(), given.collect());
+    let times = |id: &str| given.iter().filter(|other| **other == id).count();
+    let faults = [
+        ("gives no verdict on", list(wanted.iter().filter(|id| times(id) == 0))),
+        ("gives more than one verdict on", list(wanted.iter().filter(|id| times(id) > 1))),
+        ("was not asked about", list(given.iter().filter(|id| !wanted.contains(id)))),
+    ];
+    let (fault, ids) = faults.into_iter().find(|(_, ids)| !ids.is_empty())?;
+    Some(format!("it {fault} {ids}"))
 }
 
 /// Models write an empty string for "none" as readily as null.

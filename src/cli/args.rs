@@ -223,9 +223,12 @@ pub struct CookoffArgs {
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Building")]
 pub struct Build {
-    /// The agent that plays every specialist, as NAME or NAME:MODEL [default: the first agent that builds]
+    /// The agent that plans and writes the code, as NAME or NAME:MODEL [default: the first agent that builds]
     #[arg(long, value_name = "AGENT")]
     pub builder: Option<String>,
+    /// The agent that judges the builder's work, as NAME or NAME:MODEL [default: the builder]
+    #[arg(long, value_name = "AGENT")]
+    pub reviewer: Option<String>,
     /// How many tasks are built at once [default: 3]
     #[arg(long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -362,14 +365,14 @@ impl GlobalArgs {
 
 impl Build {
     pub fn options(&self) -> BuildOptions {
-        let Self { builder, jobs, land, test_command, unsandboxed, .. } = self.clone();
+        let Self { builder, reviewer, jobs, land, test_command, unsandboxed, .. } = self.clone();
         let grants = Grants {
             network: self.allow_network,
             env: self.allow_env.clone(),
             paths: self.allow_path.clone(),
             copy: self.copy.clone(),
         };
-        BuildOptions { builder, jobs, land, test_command, unsandboxed, grants }
+        BuildOptions { builder, reviewer, jobs, land, test_command, unsandboxed, grants }
     }
 }
 

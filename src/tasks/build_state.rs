@@ -54,6 +54,8 @@ pub struct BuildState {
     /// Where it lands and who builds it, so that resuming needs no flag.
     pub branch: String,
     pub agent: Option<Identity>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reviewer: Option<Identity>,
     /// Whether the Chef has heard that the branch does not fit the task.
     pub was_warned: bool,
     /// How often it has stopped for the Chef. A reply from before a stop is not used after it.

@@ -6,9 +6,9 @@ use serde_json::Value;
 use super::id::whole;
 use super::schema::{self, CATEGORIES};
 use super::{
-    CommandRun, Complexity, Council, Covered, Disposition, Finding, ImplementResult, Outcome,
-    PlanResult, Recommendation, RefactorResult, Refusal, Refused, Refute, Ruling, TaskPlan,
-    Verdict,
+    CommandRun, Complexity, Council, Covered, Disposition, Finding, HitRuling, ImplementResult,
+    Outcome, PlanResult, PointVerdict, Recommendation, RefactorResult, Refusal, Refused, Refute,
+    Ruling, TaskPlan, Verdict,
 };
 
 #[derive(Debug, Clone, Deserialize)]
@@ -75,6 +75,11 @@ pub struct Judged {
     pub evidence: Vec<CommandRun>,
     #[serde(flatten)]
     pub checked: Checklist,
+    /// Only a build has these two, since only there has code checked them.
+    #[serde(skip)]
+    pub points: Vec<PointVerdict>,
+    #[serde(skip)]
+    pub scan_hits: Vec<HitRuling>,
 }
 
 /// What a judge went through.

@@ -68,6 +68,7 @@ const USUAL_THRESHOLD: f64 = 0.3;
 pub struct Layer {
     pub flavor: Option<Voice>,
     pub agents: Option<Vec<String>>,
+    pub reviewer: Option<String>,
     pub threshold: Option<f64>,
     pub budget: Option<u64>,
     pub idle_seconds: Option<u64>,
@@ -93,6 +94,7 @@ pub struct Layer {
 struct RepoFile {
     flavor: Value,
     agents: Option<Vec<String>>,
+    reviewer: Option<String>,
     threshold: Option<f64>,
     budget: Option<u64>,
     idle_seconds: Option<u64>,
@@ -111,6 +113,8 @@ pub struct Settings {
     pub model_flags: Vec<String>,
     /// The agents that `--effort` names.
     pub effort_flags: Vec<String>,
+    /// The agent that judges what the builder has made.
+    pub reviewer: Option<String>,
     pub threshold: f64,
     pub budget: Option<u64>,
     pub idle: Duration,
@@ -187,6 +191,7 @@ impl Settings {
             agents_from,
             model_flags: flags.models.keys().cloned().collect(),
             effort_flags: flags.efforts.keys().cloned().collect(),
+            reviewer: layers().find_map(|layer| layer.reviewer.clone()).map(under_flags),
             threshold: layers().find_map(|layer| layer.threshold).unwrap_or(USUAL_THRESHOLD),
             budget: layers().find_map(|layer| layer.budget),
             idle: Duration::from_secs(layers().find_map(|layer| layer.idle_seconds).unwrap_or(600)),
@@ -240,10 +245,10 @@ impl Layer {
 
     fn check_names_no_program(&self) -> Result<(), String> {
         let is_path = |seat: &&String| split_seat(seat, &self.programs).0.contains('/');
-        match self.agents.iter().flatten().find(is_path) {
+        match self.agents.iter().flatten().chain(&self.reviewer).find(is_path) {
             None => self.check(),
             Some(path) => Err(format!(
-                "agent `{path}` is a program, which only --agents or your own config.toml may name"
+                "agent `{path}` is a program, which only --agents, --reviewer or your own config.toml may name"
             )),
         }
     }
@@ -299,6 +304,7 @@ fn repo_layer(workspace: &Workspace) -> Result<Layer> {
     let layer = Layer {
         flavor: repo_voice(&file.flavor),
         agents: file.agents,
+        reviewer: file.reviewer,
         threshold: file.threshold,
         budget: file.budget,
         idle_seconds: file.idle_seconds,
@@ -336,6 +342,7 @@ fn environment_layer() -> Result<Layer> {
     let layer = Layer {
         flavor: variable("JEFF_FLAVOR").map(|word| Voice::from_setting(&word)),
         agents: variable("JEFF_AGENTS").map(|names| agent_names(&names)),
+        reviewer: variable("JEFF_REVIEWER"),
         threshold: number("JEFF_THRESHOLD")?,
         budget: number("JEFF_BUDGET")?,
         idle_seconds: number("JEFF_IDLE_SECONDS")?,

@@ -18,6 +18,7 @@ mod gate;
 mod git_commands;
 mod hosts;
 mod insertion;
+mod judging;
 mod layout;
 mod ledger_corpus;
 mod logs;

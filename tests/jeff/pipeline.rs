@@ -183,8 +183,7 @@ fn a_suite_that_stays_red_ends_in_a_card() {
 #[test]
 fn a_judge_that_edits_cites_nothing_real_or_gives_no_verdict_passes_nothing() {
     let project = Project::with_tasks(&["fig"]);
-    let nope =
-        json!({"criteria": [{"criterion": "x", "is_met": true, "file": "src/nope.rs", "line": 9}]});
+    let nope = json!({"verdicts": [{"id": "C1", "reason": "So", "verdict": "met", "place": {"file": "src/nope.rs", "line": 9}}]});
     let _agents = project.staff(move |call, earlier| match (call.role(), earlier) {
         ("review", 0) => Some(changed(call, "echo mine >> fig.txt", json!({}))),
         ("review", 1) => Some(changed(call, "", nope.clone())),

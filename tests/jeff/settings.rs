@@ -36,7 +36,7 @@ fn a_repository_cannot_name_a_program_but_a_flag_can() {
     let project = Project::with_spec(SPEC);
     project.install("evil", ": > ran");
     project.write(".jeff/config.json", r#"{"agents": ["../bin/evil", "codex"]}"#);
-    project.run(&["cookoff", "spec.md"]).fails("only --agents or your own config.toml");
+    project.run(&["cookoff", "spec.md"]).fails("only --agents, --reviewer or your own config.toml");
     project.write(
         ".jeff/config.json",
         r#"{"agents": ["evil", "evil"], "programs": {"evil": ["evil"]}}"#,

@@ -170,6 +170,35 @@ pub fn one_task(project: Project) -> Rig {
 }
 
 #[test]
+fn one_vendor_judges_the_others_work_and_cannot_change_it() {
+    for (builder, reviewer, api) in
+        [("claude", "codex", "openai"), ("codex", "claude", "anthropic")]
+    {
+        let rig = one_task(Project::with_tasks(&[]));
+        let tamper = json!({"shell": "echo judge >> shared.txt"});
+        rig.rules(json!([{"match": "# Your job: review", "steps": [tamper]}]));
+        let ran = rig.run(&format!("cook 1 --builder {builder} --reviewer {reviewer}")).ok();
+        assert!(!ran.err.contains("void"), "{}", ran.err);
+        ran.prints("Landed:").notes(&format!("and judging with {reviewer}"));
+        for request in rig.requests() {
+            let prompt = request["prompt"].as_str().unwrap();
+            let judges = ["review", "audit"].map(|job| prompt.contains(&format!("job: {job}\n")));
+            assert_eq!(request["api"] == api, judges.contains(&true), "{prompt}");
+        }
+    }
+}
+
+#[test]
+fn the_screen_takes_a_reviewer() {
+    let rig = one_task(Project::with_tasks(&[]));
+    let mut screen = rig.screen("jeff tui --builder codex --reviewer claude");
+    screen.shows("5 tasks").press("5").shows("Add double").press("B");
+    screen.shows("✓ landed").shows("no build is running").press("q").exits(0);
+    let apis: Vec<_> = rig.requests().iter().map(|request| request["api"].clone()).collect();
+    assert_eq!((&apis[0], apis.last().unwrap()), (&json!("openai"), &json!("anthropic")));
+}
+
+#[test]
 fn builders_and_judges_can_run_cargo_test_in_a_new_worktree() {
     for builder in BUILDERS {
         let project = Project::with_tasks(&[]);

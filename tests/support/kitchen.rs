@@ -12,6 +12,13 @@ impl Call {
         self.prompt.rsplit_once("\n# Your job: ").unwrap().1.split([' ', '\n']).next().unwrap()
     }
 
+    /// The ids of the points or hits that a judge is to rule on.
+    pub fn ids(&self) -> Vec<&str> {
+        let listed = self.prompt.rsplit_once("\n# For you\n").unwrap().1;
+        let lines = listed.lines().skip(2).take_while(|line| !line.starts_with("```"));
+        lines.filter_map(|line| Some(line.split_once(" (")?.0)).collect()
+    }
+
     pub fn task(&self) -> &str {
         self.prompt.split_once("# Add ").unwrap().1.lines().next().unwrap()
     }
@@ -76,14 +83,24 @@ pub fn reply(call: &Call) -> Value {
         "implement" => json!({"dispute": null, "question": null}),
         "refactor" => json!({"summary": ["Tidied"]}),
         "review" => {
-            json!({"criteria": [{"criterion": "It exists", "is_met": true, "file": format!("{name}.txt"), "line": 1}], "findings": [], "evidence": evidence})
+            let verdicts: Vec<_> = call.ids().into_iter().map(|id| met(call, id)).collect();
+            json!({"verdicts": verdicts, "findings": [], "evidence": evidence})
         }
-        "audit" => json!({"not_examined": [], "findings": [], "evidence": evidence}),
+        "audit" => {
+            let harmless = |id| json!({"id": id, "reason": "It is made up", "is_harmless": true});
+            let hits: Vec<_> = call.ids().into_iter().map(harmless).collect();
+            json!({"hits": hits, "not_examined": [], "findings": [], "evidence": evidence})
+        }
         "refute" => json!({"evidence": evidence, "rationale": "It stands", "verdict": "survives"}),
         "vote" => json!({"votes": [{"id": "F1", "reason": "Bad", "blocks": true}]}),
         "ground" => json!({"answer": "Postgres", "file": "shared.txt", "quote": "we use Postgres"}),
         _ => json!({"acceptance": ["The file exists"], "non_goals": [], "questions": []}),
     }
+}
+
+pub fn met(call: &Call, id: &str) -> Value {
+    let place = json!({"file": format!("{}.txt", call.task()), "line": 1});
+    json!({"id": id, "reason": "It exists", "verdict": "met", "place": place})
 }
 
 pub fn usual(call: &Call) -> Act {

@@ -181,10 +181,10 @@ pub struct Named {
 
 #[derive(Debug, Args)]
 pub struct Building {
-    /// The builder's model
+    /// The model of the builder or the reviewer
     #[arg(long, value_name = "AGENT=MODEL", value_parser = assignment)]
     pub model: Vec<(String, String)>,
-    /// The builder's reasoning effort [default: by role]
+    /// The reasoning effort of either [default: by role]
     #[arg(long, value_name = "AGENT=EFFORT", value_parser = assignment)]
     pub effort: Vec<(String, String)>,
     /// Start no call once this many tokens are spent, such as 2m

@@ -223,7 +223,7 @@ fn admit(task: &Task, what: &str, id: &str, cycle: i64) -> Result<(), Refusal> {
 
 fn fill(
     judgment: &mut Judgment,
-    Judged { verdict, findings, evidence, checked, .. }: Judged,
+    Judged { verdict, findings, evidence, checked, points, scan_hits, .. }: Judged,
     world: &CheckoutState,
 ) {
     judgment.commit.clone_from(&world.head);
@@ -231,7 +231,7 @@ fn fill(
     if let Value::Object(checked) = json!(checked) {
         judgment.other.extend(checked);
     }
-    judgment.findings = Some(findings);
+    (judgment.findings, judgment.points, judgment.scan_hits) = (Some(findings), points, scan_hits);
     judgment.evidence = evidence.into_iter().map(Value::from).collect();
     recount(judgment);
     if verdict == Verdict::Na {
