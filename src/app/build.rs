@@ -122,7 +122,8 @@ fn agent_for<'a>(
     mut earlier: impl Iterator<Item = &'a Identity>,
     settings: &Settings,
 ) -> Option<Identity> {
-    let earlier = earlier.find(|agent| named.is_none_or(|seat| settings.name_and_model(seat).0 == agent.name));
+    let earlier = earlier
+        .find(|agent| named.is_none_or(|seat| settings.name_and_model(seat).0 == agent.name));
     let seat = named.or(earlier.map(|agent| &*agent.name))?;
     let Identity { name, model, effort } = Identity::of(seat, settings);
     let (earlier_model, earlier_effort) =

@@ -1,5 +1,7 @@
 //! What each specialist is told.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::record::TaskRecord;
@@ -55,7 +57,7 @@ pub async fn prompt(
         ("What the Chef asked to have remembered", memory),
         ("The whole suite, which jeff runs", setup.test_command.clone()),
         ("The lint, which jeff runs", setup.toolchain.lint.clone().unwrap_or_default()),
-        ("Python environments", python_environments(setup)),
+        ("Python environments", python_environments(setup, git.0)),
         ("The task", text),
         ("Notes", record.text("notes.md")?),
         ("The plan", plan.unwrap_or_default()),
@@ -72,11 +74,13 @@ pub async fn prompt(
     Ok(sections.chain(briefs).collect::<Vec<_>>().join("\n\n"))
 }
 
-fn python_environments(setup: &BuildSetup) -> String {
+/// A set-up command of the user's own may make none.
+fn python_environments(setup: &BuildSetup, worktree: &Path) -> String {
     let advice = |folder| {
         format!("Run `. {folder}/bin/activate` before any Python command, as jeff does.\n")
     };
-    setup.toolchain.python_environments().map(advice).collect()
+    let environments = setup.toolchain.python_environments();
+    environments.filter(|folder| worktree.join(folder).exists()).map(advice).collect()
 }
 
 fn shown(plan: &TaskPlan) -> ShownPlan<'_> {

@@ -1,5 +1,6 @@
 //! Numbers what a review must rule on, from a task's text, its plan and its change.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -43,7 +44,7 @@ pub fn number(text: &str, choices: &[String], changed_tests: &[String]) -> Vec<A
     }
     numbered('C', PointKind::Criterion, criteria)
         .chain(decisions)
-        .chain(numbered('A', PointKind::Answer, answers(&task)))
+        .chain(answers(&task))
         .chain(numbered('P', PointKind::Choice, choices.to_vec()))
         .chain(numbered('T', PointKind::Test, tests))
         .collect()
@@ -59,7 +60,7 @@ pub fn listing(asked: &[Asked]) -> String {
 fn numbered(letter: char, kind: PointKind, texts: Vec<String>) -> impl Iterator<Item = Asked> {
     (1..).zip(texts).map(move |(number, text)| Asked {
         point: point(format!("{letter}{number}"), kind, &text),
-        must_be_met: kind != PointKind::Answer,
+        must_be_met: true,
     })
 }
 
@@ -80,17 +81,18 @@ fn criteria(task: &Spec) -> Vec<String> {
         let listed = lists.flat_map(|lines| statements(task, lines));
         listed.chain(boxes.map(|block| words(task, block))).collect()
     };
-    // A ticket copies the spec into What and Context, and gathers its own criteria under Done When.
+    // A ticket copies the spec into these sections, and gathers its own criteria under Done When.
     let is_ticket = sections(task, "Done When").next().is_some();
     let is_under = |title: &str, lines: &Lines| {
         is_ticket && sections(task, title).any(|section| section.lines.contains(lines.start()))
     };
-    let mut found = stated_in(&|lines| !is_under("What", lines) && !is_under("Context", lines));
+    let copies = ["What", "What it is for", "Context"];
+    let mut found = stated_in(&|lines| !copies.iter().any(|title| is_under(title, lines)));
     // Where they are many, it only points to them.
     if found.iter().any(|text| text.contains(" under What ")) {
         found.extend(stated_in(&|lines| is_under("What", lines)));
     }
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     found.retain(|text| !text.is_empty() && seen.insert(text.clone()));
     found
 }
@@ -115,16 +117,21 @@ fn decisions(task: &Spec, criteria: &[String]) -> Vec<Asked> {
 }
 
 /// What jeff has added to the text in the Chef's name, a section each time.
-fn answers(task: &Spec) -> Vec<String> {
-    let added = task.outline().headings.iter().filter(|heading| heading.level == 2);
-    added
-        .filter(|heading| heading.text.starts_with("The owner "))
-        .map(|heading| {
-            let blocks = task.outline().blocks_in(&heading.lines).iter().skip(1);
-            let said = blocks.filter(|block| block.parent.is_none());
-            said.map(|block| words(task, block)).collect::<Vec<_>>().join(" ")
-        })
-        .collect()
+fn answers(task: &Spec) -> impl Iterator<Item = Asked> {
+    let headings = task.outline().headings.iter();
+    let added = headings.filter(|it| it.level == 2 && it.text.starts_with("The owner has "));
+    (1..).zip(added).map(|(number, heading)| {
+        let blocks = task.outline().blocks_in(&heading.lines).iter().skip(1);
+        let said = blocks.filter(|block| block.parent.is_none()).map(|block| words(task, block));
+        let said = said.collect::<Vec<_>>().join(" ");
+        // A rejection is always about this very work. An answer may be no more than "go on".
+        let is_answer = heading.text.ends_with("answered");
+        let text = if is_answer { said } else { format!("{}: {said}", heading.text) };
+        Asked {
+            point: point(format!("A{number}"), PointKind::Answer, &text),
+            must_be_met: !is_answer,
+        }
+    })
 }
 
 /// The task's own sections of that name. The headings that a ticket copies lie deeper.

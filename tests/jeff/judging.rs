@@ -50,6 +50,30 @@ fn a_review_of_one_criterion_in_three_is_void() {
 }
 
 #[test]
+fn an_exported_ticket_and_a_rejection_give_their_points() {
+    let project = Project::with_tasks(&[]);
+    project.write(
+        "spec.md",
+        "# Fruit\n\n## 1. Add fig\n\nWrite the file of the fig.\n\nIts colour: TBD.\n\n\
+         ### Acceptance criteria\n\n- It exists\n- It is ripe\n\n\
+         ## 2. Add yam\n\nWrite the file of the yam.\n\n### Acceptance criteria\n\n- It is dug\n",
+    );
+    project.run(&["cookoff", "spec.md", "--offline"]);
+    project.run(&["decide", "spec.md", "1", "--answer", "The fig is green."]).ok();
+    project.run(&["tickets", "spec.md", "--to", "local"]).ok();
+    project.commit("add the tickets");
+    let agents = project.staff(|_, _| None);
+    let points = || {
+        project.cook(&["lock", "1"]);
+        project.build(&["1"]).ok().prints("Landed:");
+        agents.take().last().unwrap().ids().join(" ")
+    };
+    assert_eq!(points(), "C1 C2 Q1");
+    project.cook(&["reject", "1", "It is too small."]).ok();
+    assert_eq!(points(), "C1 C2 Q1 A1");
+}
+
+#[test]
 fn a_verdict_with_no_real_place_or_no_reason_or_that_passes_a_point_over_is_void() {
     let at = |file, line, quote| json!({"place": {"file": file, "line": line, "quote": quote}});
     let flaws = [
