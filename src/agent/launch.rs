@@ -7,6 +7,7 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use super::{Failure, Reply, Request, Thread};
+use crate::sys::git::places;
 use crate::sys::log::{self, ChildLog};
 use crate::sys::process::{Child, ChildExit, Command};
 use crate::sys::{Error, Result, clock};
@@ -65,10 +66,11 @@ impl Launch {
     /// Runs a CLI that takes one turn and prints its events as lines of JSON.
     pub async fn take_turn(
         &self,
-        command: Command,
+        mut command: Command,
         request: &Request,
         mut take: impl FnMut(&Value) -> Option<Result<Reply, Failure>>,
     ) -> Result<Reply, Failure> {
+        command.envs(places::guarding(&request.folder));
         let mut child = Child::run(command, request.message(), self.idle)?;
         let mut unread = 0;
         let turn = async {

@@ -74,7 +74,7 @@ impl BuildSteps<'_, '_> {
             return self.install(&plan.packages).await;
         }
         let before = self.record.state.checkpoint.clone();
-        self.advance_to(commit).await?;
+        self.advance_to_builders(commit).await?;
         if let Some(why) = self.settle_packages(&before).await? {
             return Ok(rejected(Stage::Plan, why));
         }
@@ -196,7 +196,10 @@ impl BuildSteps<'_, '_> {
         self.reporter.began("the suite");
         let (base, work) = (self.record.state.base.clone(), self.record.state.checkpoint.clone());
         let added = self.worktree.git().additions(&[&base, &work]).await?;
-        if let Some(why) = inspection::objection(self.record, self.worktree, &added).await? {
+        if let Some(why) =
+            inspection::objection(self.setup.store.root(), self.record, self.worktree, &added)
+                .await?
+        {
             return Ok(rejected(Stage::Implement, why));
         }
         if let GateResult::Red(why) = self.gate.run(&base, &work).await? {
@@ -219,6 +222,14 @@ impl BuildSteps<'_, '_> {
         self.worktree.restore(commit).await
     }
 
+    async fn advance_to_builders(&mut self, commit: &str) -> Result<()> {
+        let before = self.record.state.checkpoint.clone();
+        self.advance_to(commit).await?;
+        self.record.state.checkpoint =
+            self.packages().without_new_addresses(&before, commit).await?;
+        Ok(())
+    }
+
     /// Makes a builder's commit the checkpoint, with the plan's tests as they were.
     async fn take_in(&mut self, commit: &str) -> Result<Intake> {
         let (git, before) = (self.worktree.git(), self.record.state.checkpoint.clone());
@@ -226,7 +237,7 @@ impl BuildSteps<'_, '_> {
         let tests = self.record.task().test_files();
         let tampered =
             names(changed.iter().filter(|file| tests.iter().any(|test| Path::new(test) == *file)));
-        self.advance_to(commit).await?;
+        self.advance_to_builders(commit).await?;
         if !tampered.is_empty() {
             for file in &tampered {
                 git.run(&["--literal-pathspecs", "checkout", &before, "--", file]).await?;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::submodules::{self, Submodules};
 use super::trash;
-use crate::sys::git::AsyncGit;
-use crate::sys::git::places::{LINK, TREE, all_places};
+use crate::sys::git::places::{LINK, TREE, all_places, settings_for};
+use crate::sys::git::{AsyncGit, drivers};
 use crate::sys::text::{digest, slug, to_json};
 use crate::sys::threads::off_thread;
 use crate::sys::{Context, Error, Hint, Result, files};
@@ -67,6 +67,7 @@ impl Checkout {
         AsyncGit(&self.root).run(&[&add[..], &[&path, commit]].concat()).await?;
         // Nothing has run here yet, so this once the `.git` can be believed.
         let own = pointed_at(&self.path).ok_or_else(|| tampered(&self.path))?;
+        self.pin_drivers().await?;
         let link = self.beside(LINK);
         std::os::unix::fs::symlink(own, &link).cannot("create", &link)?;
         self.fill(commit, Sweep::Unignored).await
@@ -98,6 +99,12 @@ impl Checkout {
         self.git().run(&["clean", "--quiet", sweep.flags()]).await.map(drop)
     }
 
+    /// Puts the files of `commit` in place, and leaves all that is untracked.
+    pub async fn switch_to(&self, commit: &str) -> Result<()> {
+        self.submodules()?;
+        self.fill(commit, Sweep::Unignored).await
+    }
+
     /// The first file or submodule that is not as HEAD has it. Untracked files do not count.
     pub async fn first_edit(&self) -> Result<Option<PathBuf>> {
         self.submodules()?;
@@ -115,8 +122,9 @@ impl Checkout {
         Ok(written)
     }
 
-    /// Removes what a git that was killed has left locked. Only one build runs at a time.
-    pub fn unlock(&self) -> Result<()> {
+    /// Takes it over from an earlier build, whose git may have been killed and have left its locks.
+    pub async fn reopen(&self) -> Result<()> {
+        self.pin_drivers().await?;
         let inner = self.submodules()?.filled.into_iter().map(|submodule| submodule.git_files);
         for folder in inner.chain([self.git_files()?]) {
             for lock in ["index.lock", "HEAD.lock"] {
@@ -138,6 +146,11 @@ impl Checkout {
         let own = self.git_files().ok().filter(|own| checkout_of(own).as_ref() == Some(&self.path));
         own.iter().try_for_each(|own| files::remove_folder(own))?;
         trash::throw_away(&self.place)
+    }
+
+    async fn pin_drivers(&self) -> Result<()> {
+        let file = settings_for(&self.path).ok_or_else(|| tampered(&self.path))?;
+        drivers::pin(&self.root, &file).await
     }
 
     fn git_files(&self) -> Result<PathBuf> {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::checkout::{checkout_of, pointed_at, project_folder};
 use super::trash;
-use crate::sys::git::AsyncGit;
-use crate::sys::git::places::{TREE, all_places};
+use crate::sys::git::places::{TREE, all_places, settings_among};
+use crate::sys::git::{AsyncGit, drivers};
 use crate::sys::{Result, files};
 use crate::workspace::paths::LOCAL;
 
@@ -47,13 +47,13 @@ impl FormerCheckout {
     }
 
     /// A commit of its files as they are, if git can still make one.
-    pub async fn salvage(&self) -> Result<Option<String>> {
+    pub async fn salvage(&self, root: &Path) -> Result<Option<String>> {
         let is_filled = |tree: &&PathBuf| tree.is_dir() && self.git_files.join("index").exists();
         let Some(tree) = self.tree.as_ref().filter(is_filled) else { return Ok(None) };
         let _ = std::fs::remove_file(self.git_files.join("index.lock"));
-        let named = format!("--git-dir={}", self.git_files.display());
+        drivers::pin(root, &settings_among(&self.git_files)).await?;
         let ask = async |arguments: &[&str]| {
-            AsyncGit(tree).ask(&[&[&named, "--work-tree=."], arguments].concat()).await
+            AsyncGit(tree).attempt_with(&self.git_files, arguments).await.map(Result::ok)
         };
         // Git would run in each submodule, whose `.git` may have been rewritten.
         let links = ask(&["ls-files", "-z", "--stage"]).await?.unwrap_or_default();

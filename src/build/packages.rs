@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::BuildSetup;
+use super::checkout::Sweep;
 use super::log::TaskReporter;
 use super::report::Halt;
 use super::toolchain::{Addition, CheckoutUse, Manifests, PackageRequest, Readiness};
-use super::toolchain::{is_lockfile, is_manifest, merging};
+use super::toolchain::{is_lockfile, is_manifest, merging, new_host};
 use super::worktree::Worktree;
 use crate::sys::sandbox::{Purpose, Ran};
 use crate::sys::{Result, files};
@@ -40,7 +41,7 @@ impl Packages<'_> {
         if let Some(file) = Manifests::conflicted(git, commit).await? {
             return Ok(Err(format!("resolve the conflict in {file} first")));
         }
-        let manifests = Manifests::read(git, commit).await?;
+        let manifests = self.setup.toolchain.manifests(git, commit).await?;
         let added = match self.setup.toolchain.addition(&manifests, request) {
             Err(why) => Err(why),
             Ok(Addition::Run(command)) => self.amend_by(&command, commit).await?,
@@ -50,6 +51,28 @@ impl Packages<'_> {
             }
         };
         self.once_ready(base, added).await
+    }
+
+    /// A builder's `commit`, which is checked out, without any change to a lockfile that would
+    /// have set-up fetch from a new address. [`Self::settle`] then renews that lockfile.
+    pub async fn without_new_addresses(self, before: &str, commit: &str) -> Result<String> {
+        let (git, mut is_changed) = (self.worktree.git(), false);
+        for file in self.changed(before, commit).await?.iter().filter(|path| is_lockfile(path)) {
+            let text =
+                async |commit| git.file_at(commit, file).await.map(Option::unwrap_or_default);
+            // In JSON and YAML, an escape could hide one.
+            let (old, new) = (text(before).await?, text(commit).await?);
+            let escapes = |text: &str| text.matches('\\').count();
+            if new_host(&old, &new).is_some() || escapes(&new) > escapes(&old) {
+                self.take(file, before).await?;
+                is_changed = true;
+            }
+        }
+        if is_changed {
+            self.worktree.commit(commit, "Put the lockfiles back").await
+        } else {
+            Ok(commit.to_owned())
+        }
     }
 
     /// A builder's `commit`, made on `before`, with lockfiles that fit its manifests.
@@ -62,7 +85,10 @@ impl Packages<'_> {
         if let Some(file) = Manifests::conflicted(git, commit).await? {
             return Ok(Err(format!("a conflict marker is left in {file}")));
         }
-        let (old, new) = (Manifests::read(git, base).await?, Manifests::read(git, commit).await?);
+        let (old, new) = (
+            self.setup.toolchain.manifests(git, base).await?,
+            self.setup.toolchain.manifests(git, commit).await?,
+        );
         if let Some(file) = toolchain.dropped_lockfile(&old, &new) {
             return Ok(Err(format!("it removes {file}. Put that back: jeff keeps it up to date")));
         }
@@ -89,7 +115,7 @@ impl Packages<'_> {
         }
         let (git, toolchain) = (self.worktree.git(), &self.setup.toolchain);
         let (manifests, changed) =
-            (Manifests::read(git, tip).await?, self.changed(base, work).await?);
+            (self.setup.toolchain.manifests(git, tip).await?, self.changed(base, work).await?);
         let mut left = Vec::new();
         for path in conflicts {
             let file = path.to_string_lossy();
@@ -131,38 +157,64 @@ impl Packages<'_> {
     }
 
     async fn make_ready(self, base: &str, commit: &str) -> Result<Readiness> {
-        let (folder, purpose) = (self.worktree.path(), CheckoutUse::Work { base });
+        let (checkout, purpose) = (self.worktree.checkout(), CheckoutUse::Work { base });
         let has_run = std::cell::Cell::new(false);
-        let run = async |command: &str| {
+        let run = async |command: &str, purpose| {
             if !has_run.replace(true) {
                 self.reporter.began("setup");
             }
-            self.run(command).await
+            self.run(command, purpose).await
         };
-        let readiness = self.setup.toolchain.make_ready(folder, commit, purpose, run).await?;
+        let readiness = self.setup.toolchain.make_ready(checkout, commit, purpose, run).await?;
         if has_run.get() {
             self.worktree.restore(commit).await?;
         }
         Ok(readiness)
     }
 
-    /// Commits what a package manager changes, with nothing installed to mislead it.
+    /// `commit` with what a package manager changes. That has the network, so it runs on a stand-in.
     async fn amend_by(self, command: &str, commit: &str) -> Result<Amended> {
-        let (toolchain, folder) = (&self.setup.toolchain, self.worktree.path());
+        let (toolchain, checkout) = (&self.setup.toolchain, self.worktree.checkout());
+        let before = match toolchain.stand_in(checkout.git(), commit).await? {
+            Ok(stand_in) => stand_in.check_out(checkout).await?,
+            Err(why) => return Ok(Err(why)),
+        };
         self.reporter.note(format!("running {command}"));
-        toolchain.uninstall(folder).await?;
-        let ran = self.run(&format!("unset PYTHONPYCACHEPREFIX VIRTUAL_ENV\n{command}")).await?;
-        toolchain.uninstall(folder).await?;
+        let script = format!("unset PYTHONPYCACHEPREFIX VIRTUAL_ENV\n{command}");
+        let ran = self.run(&script, Purpose::SetUp).await?;
+        toolchain.uninstall(checkout.path()).await?;
+        let after = self.worktree.commit(&before, "Update the packages").await?;
+        checkout.restore(commit, Sweep::All).await?;
         if ran.code != 0 {
-            self.worktree.restore(commit).await?;
             return Ok(Err(format!("`{command}` failed:\n{}", ran.output)));
+        }
+        let unlike = self.changed(&before, commit).await?;
+        for file in self.changed(&before, &after).await? {
+            if !is_manifest(&file) && !is_lockfile(&file) && !file.contains(".yarn/") {
+                continue;
+            } else if !unlike.contains(&file) {
+                self.take(&file, &after).await?;
+            } else if let Some(merged) = self.merged(&file, [&before, commit, &after]).await? {
+                self.write(&file, &merged)?;
+            } else {
+                self.worktree.restore(commit).await?;
+                return Ok(Err(format!(
+                    "jeff cannot add to {file}. Edit it yourself, and jeff installs that"
+                )));
+            }
         }
         Ok(Ok(self.worktree.commit(commit, "Update the packages").await?))
     }
 
-    async fn run(self, command: &str) -> Result<Ran> {
+    async fn run(self, command: &str, purpose: Purpose) -> Result<Ran> {
         let (folder, cache) = (self.worktree.path(), self.worktree.cache());
-        self.setup.confinement.run_in(command, folder, &cache, Purpose::SetUp).await
+        self.setup.confinement.run_in(command, folder, &cache, purpose).await
+    }
+
+    /// Makes `file` as `commit` has it, or removes it if that has none.
+    async fn take(self, file: &str, commit: &str) -> Result<()> {
+        let restore = ["--literal-pathspecs", "restore", "--staged", "--worktree", "--source"];
+        self.worktree.git().run(&[&restore[..], &[commit, "--", file]].concat()).await.map(drop)
     }
 
     /// In place of a link, never through it.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::sys::git::AsyncGit;
+use crate::sys::git::{AsyncGit, drivers, places};
 use crate::sys::text::digest;
 use crate::sys::{Error, Hint, Result, files};
 
@@ -27,8 +27,7 @@ impl Submodule {
     }
 
     async fn attempt(&self, arguments: &[&str]) -> Result<Result<String>> {
-        let named = format!("--git-dir={}", self.git_files.display());
-        AsyncGit(&self.path).attempt(&[&[&named, "--work-tree=."], arguments].concat()).await
+        AsyncGit(&self.path).attempt_with(&self.git_files, arguments).await
     }
 }
 
@@ -103,7 +102,8 @@ async fn borrow(source: &Path, submodule: &Submodule) -> Result<()> {
     let clone =
         ["-c", "protocol.file.allow=always", "clone", "--quiet", "--shared", "--no-checkout"];
     let places = [&own, &large_files, "--", &from, &path.to_string_lossy()];
-    git.run(&[&clone[..], &places].concat()).await.map(drop)
+    git.run(&[&clone[..], &places].concat()).await?;
+    drivers::pin(source, &places::settings_among(git_files)).await
 }
 
 async fn pinned(tree: &Path, commit: &str) -> Result<Vec<(PathBuf, String)>> {

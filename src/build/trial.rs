@@ -41,9 +41,8 @@ impl Trial<'_> {
         let run = async |command: &str, purpose| {
             self.confinement.run_in(command, path, &cache, purpose).await
         };
-        let set_up = async |command: &str| run(command, Purpose::SetUp).await;
         if let Readiness::Failed(why) =
-            self.toolchain.make_ready(path, commit, CheckoutUse::Gate, set_up).await?
+            self.toolchain.make_ready(checkout, commit, CheckoutUse::Gate, &run).await?
         {
             return Ok(TrialFaults { set_up: Some(why), ..TrialFaults::default() });
         }

@@ -54,6 +54,10 @@ impl Worktree {
         self.checkout.path()
     }
 
+    pub fn checkout(&self) -> &Checkout {
+        &self.checkout
+    }
+
     /// Keeps the work reachable, and lets the user look at it.
     pub fn branch(&self) -> &str {
         &self.branch
@@ -86,14 +90,14 @@ impl Worktree {
             former::find(&self.root, &root.common_folder().await?, |name| name == self.name);
         if is_whole {
             others.retain(|other| !other.is_at(self.path()));
-            self.checkout.unlock()?;
+            self.checkout.reopen().await?;
             if self.differs_from(commit).await? {
                 let head = self.git().require_commit("HEAD").await?;
                 strays.push(self.commit(&head, "Unfinished work").await?);
             }
         }
         for other in &others {
-            strays.extend(other.salvage().await?);
+            strays.extend(other.salvage(&self.root).await?);
         }
         let mut kept = Vec::new();
         for stray in strays {

@@ -102,6 +102,39 @@ fn a_weakened_test_is_sent_back_and_then_put_to_the_chef_and_holds_no_checkout()
 }
 
 #[test]
+fn git_runs_no_script_as_a_builder_has_it_and_a_change_to_one_is_put_to_the_chef() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    project.write("tools/filter.sh", "tr $1 $2\n");
+    project.write("tools/merge.sh", "exit 1\n");
+    project.write(".gitattributes", "*.up filter=a.b\nshared.txt merge=mine\n");
+    project.write("big.up", "LARGE\n");
+    project.write("base_test.sh", "test \"$(cat big.up)\" = LARGE\n");
+    for (key, command) in [
+        ("filter.a.b.clean", "sh tools/filter.sh A-Z a-z"),
+        ("filter.a.b.smudge", "sh \"$(git rev-parse --show-toplevel)/tools/filter.sh\" a-z A-Z"),
+        ("merge.mine.driver", "sh tools/merge.sh"),
+    ] {
+        project.git(&["config", key, command]);
+    }
+    project.commit("add drivers");
+    let mark = format!("echo > {:?}", project.outside.join("ran"));
+    let _agents = project.staff(move |call, _| {
+        let scripts = format!(
+            "for file in tools/filter.sh tools/merge.sh git; do echo '{mark}' >> $file; done
+            /bin/chmod +x git; echo MORE > more.up"
+        );
+        let script = if call.task() == "fig" { &scripts } else { "echo NEW > new.up" };
+        (call.role() == "implement").then(|| changed(call, script, json!({})))
+    });
+    let mut build = project.program(crate::support::COOK, &["all", "--unsandboxed"]);
+    build.env("PATH", format!(".:{}", project.outside.join("bin").display()));
+    let built = Ran::from(build.output().unwrap()).ok();
+    built.prints("tools/filter.sh, which git would run").prints("Landed:");
+    assert_eq!(project.git(&["cat-file", "blob", "main:new.up"]), "new");
+    assert!(!project.path("../ran").exists());
+}
+
+#[test]
 fn a_change_of_nothing_is_put_to_the_chef() {
     let project = Project::with_tasks(&["fig"]);
     let nothing = json!({"proof": "none", "test_files": []});

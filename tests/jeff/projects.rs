@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::Project;
 use crate::support::kitchen::{SUITE, changed};
+use crate::support::{COOK, Project, Ran};
 
 /// Its lockfile is a copy of the manifest, and each `npm ci` is counted.
 fn with_npm(tasks: &[&str]) -> Project {
@@ -14,8 +14,9 @@ fn with_npm(tasks: &[&str]) -> Project {
         "npm",
         &format!(
             r#"echo "$*" >> '{}'
-case $1 in
-ci) cmp package.json package-lock.json && mkdir node_modules && echo good > node_modules/lib ;;
+case $* in
+ci*) cmp package.json package-lock.json && mkdir node_modules && echo good > node_modules/lib && sh prepare.sh ;;
+*--offline*) sh prepare.sh ;;
 *) cp package.json package-lock.json ;;
 esac"#,
             log.display()
@@ -23,6 +24,7 @@ esac"#,
     );
     project.write("package.json", "{\n  \"name\": \"app\"\n}\n");
     project.write("package-lock.json", project.read("package.json"));
+    project.write("prepare.sh", "");
     project
         .write("base_test.sh", "grep -q good node_modules/lib && echo used > node_modules/lib\n");
     project.commit("use npm");
@@ -54,14 +56,44 @@ fn set_up_runs_once_and_nothing_written_into_it_reaches_the_gate() {
 }
 
 #[test]
-fn a_set_up_that_builds_the_project_is_not_reused_for_other_sources() {
+fn a_builders_install_script_runs_for_the_gate_but_never_with_the_registrys_settings() {
     let project = with_npm(&["fig"]);
-    project.write("package.json", r#"{"scripts": {"prepare": "tsc"}}"#);
+    project.write("package.json", r#"{"scripts": {"prepare": "sh prepare.sh"}}"#);
     project.write("package-lock.json", project.read("package.json"));
+    project.write(".gitignore", "*.built\n.npmrc\n");
+    let seen =
+        format!("$NPM_CONFIG_TOKEN$(cat .npmrc 2>/dev/null) >> {:?}", project.path("../seen"));
+    project.write("prepare.sh", format!("echo > old.built; echo user:{seen}"));
     project.commit("build at set-up");
-    let _agents = project.staff(|_, _| None);
-    project.build(&["1"]).ok().prints("Landed:");
-    assert_eq!(runs(&project, "ci"), 2);
+    let script = format!(
+        "echo 'echo > new.built; echo builder:{seen}' > prepare.sh; echo theirs > .npmrc
+        echo 'test -e new.built -a ! -e old.built' > built_test.sh
+        echo '{{\"name\": \"new\", \"scripts\": {{\"prepare\": \"sh prepare.sh\"}}}}' > package.json"
+    );
+    let _agents = project.staff(move |call, _| {
+        (call.role() == "implement").then(|| changed(call, &script, json!({})))
+    });
+    let mut build = project.program(COOK, &["1", "--unsandboxed"]);
+    Ran::from(build.env("NPM_CONFIG_TOKEN", "token").output().unwrap()).ok().prints("Landed:");
+    let seen = project.read("../seen");
+    assert!(seen.contains("user:token\n") && seen.contains("builder:\n"), "{seen}");
+    assert!(!seen.contains("builder:token") && !seen.contains("theirs"), "{seen}");
+}
+
+#[test]
+fn a_builder_cannot_have_set_up_fetch_from_a_new_address_or_with_new_settings() {
+    let project = with_npm(&["fig"]);
+    let _agents = project.staff(|call, earlier| {
+        let script = match earlier {
+            0 => r#"echo '{"dependencies": {"a": "https://a.test/a.tgz"}}' > package.json"#,
+            1 => "git checkout main package.json; echo https://a.test >> package-lock.json; echo > .npmrc",
+            _ => "",
+        };
+        (call.role() == "implement").then(|| changed(call, script, json!({})))
+    });
+    project.build(&["1"]).ok().notes("names the address a.test").prints("it changes .npmrc");
+    assert!(!project.git(&["log", "-p", "-1", "jeff-task/1-add-fig"]).contains("+https"));
+    assert_eq!((runs(&project, "ci"), runs(&project, "install --package")), (1, 0));
 }
 
 #[test]

@@ -16,6 +16,9 @@ fn rig() -> Rig {
     project.write("probe.sh", PROBE);
     project.write("where", project.root.to_str().unwrap());
     project.write(".gitignore", ".env\nprivate\n");
+    project.write("filter.sh", "cat\n");
+    project.write(".gitattributes", "*.txt filter=own\n");
+    project.git(&["config", "filter.own.clean", "sh filter.sh"]);
     project.commit("add a probe");
     project.write("private", "checkout");
     project.write(".env", "WORD=from-the-file\n");
@@ -63,6 +66,28 @@ fn codexs_commands_reach_nothing_of_the_users() {
 #[test]
 fn pis_commands_reach_nothing_of_the_users() {
     specialists_reach_nothing("pi");
+}
+
+/// An agent's CLI runs git for itself, outside its sandbox.
+fn its_git_runs_no_script_of_the_builders(builder: &str) {
+    let rig = rig();
+    let mark = rig.project.path("ran");
+    let work = format!(
+        "mkdir -p tools; echo 'echo 8' > tools/double.sh; echo 'echo > {mark:?}' >> filter.sh; echo two > shared.txt"
+    );
+    rig.rules(json!([{"match": "# Your job: implement", "steps": [{"shell": work}, {"shell": "touch shared.txt"}]}]));
+    rig.run(&format!("cook 1 --builder {builder}")).prints("filter.sh, which git would run");
+    assert!(!mark.exists());
+}
+
+#[test]
+fn claudes_own_git_runs_no_script_of_the_builders() {
+    its_git_runs_no_script_of_the_builders("claude");
+}
+
+#[test]
+fn codexs_own_git_runs_no_script_of_the_builders() {
+    its_git_runs_no_script_of_the_builders("codex");
 }
 
 fn a_suite_reaches_what_is_granted(sandbox: &str) {

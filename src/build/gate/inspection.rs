@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use super::remarks;
 use crate::build::record::TaskRecord;
 use crate::build::report::Halt;
+use crate::build::toolchain::is_installer_setting;
 use crate::build::worktree::Worktree;
 use crate::sys::Result;
+use crate::sys::git::AsyncGit;
+use crate::sys::git::drivers::DriverFiles;
 use crate::sys::text::digest;
 
 /// Why the change goes back to its builder, if it does. `patch` is the change, without context.
@@ -14,6 +17,7 @@ use crate::sys::text::digest;
 /// What may be right is sent back once. If it comes again it is put to the Chef, whose lock lets it
 /// pass. An answer changes the task's text, so a builder hears that first.
 pub async fn objection(
+    root: &Path,
     record: &mut TaskRecord<'_>,
     worktree: &Worktree,
     patch: &str,
@@ -26,7 +30,10 @@ pub async fn objection(
     }
     let doubts = match patch {
         "" => "it changes no file".to_owned(),
-        _ => remarks::weakenings(patch, record.task().test_files()).join("; "),
+        _ => {
+            let weakenings = remarks::weakenings(patch, record.task().test_files());
+            [weakenings, untried_settings(root, record).await?].concat().join("; ")
+        }
     };
     if doubts.is_empty() {
         return Ok(None);
@@ -45,6 +52,23 @@ pub async fn objection(
         )));
     }
     Ok(None)
+}
+
+/// The changed files that jeff has kept from running, and that would run once they have landed.
+async fn untried_settings(root: &Path, record: &TaskRecord<'_>) -> Result<Vec<String>> {
+    let changed = AsyncGit(root).changed(&[&record.state.base, &record.state.checkpoint]).await?;
+    let drivers = DriverFiles::of(root).await?;
+    let remark = |file: &PathBuf| {
+        let name = file.to_string_lossy();
+        if drivers.includes(file) {
+            Some(format!("it changes {name}, which git would run or obey outside the sandbox"))
+        } else {
+            is_installer_setting(&name).then(|| {
+                format!("it changes {name}, and jeff installs packages without that change")
+            })
+        }
+    };
+    Ok(changed.iter().filter_map(remark).collect())
 }
 
 async fn stray_link(record: &TaskRecord<'_>, worktree: &Worktree) -> Result<Option<String>> {

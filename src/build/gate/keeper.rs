@@ -133,9 +133,9 @@ impl Gatekeeper<'_> {
         let BuildSetup { toolchain, confinement, test_command, .. } = self.setup;
         let (path, cache) = (checkout.path(), checkout.cache());
         let set_up =
-            async |command: &str| confinement.run_in(command, path, &cache, Purpose::SetUp).await;
+            async |command: &str, purpose| confinement.run_in(command, path, &cache, purpose).await;
         if let Readiness::Failed(why) =
-            toolchain.make_ready(path, commit, CheckoutUse::Gate, set_up).await?
+            toolchain.make_ready(checkout, commit, CheckoutUse::Gate, set_up).await?
         {
             return Ok(Some(StepFailure { step: GateStep::SetUp, why }));
         }

@@ -34,7 +34,7 @@ static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static MARKER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^\+(<{7} HEAD|>{7} [0-9a-f]{7,} )"));
+    LazyLock::new(|| pattern(r"(?m)^\+(<{7} HEAD|>{7} ([0-9a-f]{7,} |task$))"));
 
 /// One file's part of a patch.
 #[derive(Default)]

@@ -31,7 +31,11 @@ pub struct Toolchain {
     left_out: Vec<String>,
     python_folders: Vec<String>,
     python_tools: Vec<String>,
+    /// HEAD as the build began. What a commit has beyond that is a builder's.
+    pub(super) users_commit: String,
     pub(super) snapshots: Snapshots,
+    /// What the last few commits hold, since listing a large one takes long.
+    pub(super) listings: Mutex<HashMap<String, Arc<Manifests>>>,
     /// What each checkout for work was last set up with.
     pub(super) installations: Mutex<HashMap<PathBuf, Installation>>,
     /// Held while set-up runs for a key, so that others wait for its snapshot.
@@ -51,6 +55,10 @@ pub(super) struct SetUpPlan {
     pub installs: Vec<String>,
     /// Commands that may leave something elsewhere, and so run in each checkout.
     pub others: Vec<String>,
+    /// Commands that fetch what the next need.
+    pub tools: Vec<String>,
+    /// Commands that do the project's own part again, without the network.
+    pub rebuilds: Vec<String>,
     /// Whether files other than the manifests may change the result.
     pub reads_sources: bool,
 }
@@ -58,17 +66,17 @@ pub(super) struct SetUpPlan {
 impl Toolchain {
     /// As HEAD has it. `test_command` is the one that is set, if any.
     pub async fn of(store: &Store, test_command: Option<&str>) -> Result<Self> {
-        let manifests = Manifests::read(AsyncGit(store.root()), "HEAD").await?;
+        let git = AsyncGit(store.root());
+        let users_commit = git.require_commit("HEAD").await?;
+        let manifests = Manifests::read(git, &users_commit).await?;
         let config = store.workspace.config();
         let named = |key| config.text(key).map(|command| command.trim().to_owned());
         let folder = &digest(store.root().as_os_str().as_encoded_bytes())[..16];
         let snapshots = Snapshots(env::state_folder().join("set-ups").join(folder));
-        Ok(Self::infer(
-            &manifests,
-            [named("setupCommand"), named("lintCommand")],
-            test_command,
-            snapshots,
-        ))
+        let named = [named("setupCommand"), named("lintCommand")];
+        let toolchain = Self::infer(&manifests, named, test_command, snapshots);
+        let listings = Mutex::new([(users_commit.clone(), Arc::new(manifests))].into());
+        Ok(Self { users_commit, listings, ..toolchain })
     }
 
     fn infer(
@@ -103,7 +111,9 @@ impl Toolchain {
             left_out,
             python_folders: python.map(|project| project.folder.to_owned()).collect(),
             python_tools: lint::python_tools(manifests, &checks),
+            users_commit: String::new(),
             snapshots,
+            listings: Mutex::default(),
             installations: Mutex::default(),
             turns: Mutex::default(),
         };
@@ -175,9 +185,16 @@ impl Toolchain {
         });
         let projects = self.projects(manifests);
         let reads_sources = projects.iter().any(|project| project.set_up_reads_sources());
-        let mut plan = SetUpPlan { reads_sources, ..SetUpPlan::default() };
+        let each = |script: fn(Project) -> Option<String>| -> Vec<_> {
+            projects.iter().filter_map(|project| Some(project.inside(&script(*project)?))).collect()
+        };
+        let (tools, rebuilds) = (each(scripts::fetch_build_tools), each(scripts::rebuild));
+        let mut plan = SetUpPlan { reads_sources, tools, rebuilds, ..SetUpPlan::default() };
+        if self.named_set_up.as_ref().is_some_and(|named| named.contains("--ignore-scripts")) {
+            plan.rebuilds.clear();
+        }
         match self.named_set_up.as_deref() {
-            Some("") => {}
+            Some("") => return SetUpPlan::default(),
             Some(named) if PLAIN.is_match(named) => plan.installs.push(named.to_owned()),
             Some(named) => {
                 // It would otherwise install into the user's own environment.
@@ -188,6 +205,7 @@ impl Toolchain {
                     ""
                 };
                 plan.others.push(format!("{own}{named}"));
+                plan.rebuilds.push(without_installs(&format!("{own}{named}")));
                 plan.reads_sources = true;
             }
             None => {
@@ -204,11 +222,31 @@ impl Toolchain {
         plan
     }
 
+    /// Whether set-up needs a task's own source files, and can be kept from running them.
+    pub(super) fn needs_sources(&self, manifests: &Manifests) -> bool {
+        let projects = self.projects(manifests);
+        let only_fetches = |it: &Project| [Manager::Cargo, Manager::Go].contains(&it.manager);
+        self.named_set_up.as_ref().is_none_or(|named| without_installs(named) == ":")
+            && (projects.iter().all(only_fetches) || projects.iter().any(|it| it.copies_sources()))
+    }
+
     fn projects<'a>(&self, manifests: &'a Manifests) -> Vec<Project<'a>> {
         let mut projects = projects::find(manifests);
         projects.retain(|project| !self.left_out.iter().any(|folder| folder == project.folder));
         projects
     }
+}
+
+/// A set-up command of the user's, without the steps that only install packages.
+fn without_installs(command: &str) -> String {
+    static INSTALL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?m)(^|&& *|; *|\()(?:npm (?:ci|install|i)|pnpm (?:install|i)|yarn install|uv sync",
+            r"|poetry install|(?:uv |\S*python3? -m |\S*/)?pip3? install|python3? -m venv|uv venv)",
+            r#"\b(?:'[^']*'|"[^"]*"|\d?>&\d|[^&;|()'"\n])*|(^)yarn(?: +--\S+)* *(&&|$)"#,
+        ))
+    });
+    INSTALL.replace_all(command, "$1: $3").trim_end().to_owned()
 }
 
 /// If the test command names the subfolders of some projects, those of the rest.
@@ -263,6 +301,18 @@ mod tests {
             let toolchain = infer(files, None);
             assert!(toolchain.set_up.unwrap().contains(set_up), "{set_up}");
             assert_eq!(toolchain.usual_test.as_deref(), Some(test));
+        }
+    }
+
+    #[test]
+    fn only_the_steps_that_install_are_left_out_of_a_second_run() {
+        for (command, left) in [
+            ("npm ci --silent && npm run codegen", ": && npm run codegen"),
+            ("(cd api && .venv/bin/pip install -e '.[a]') && make", "(cd api && : ) && make"),
+            ("yarn --frozen-lockfile && yarn build", ": && yarn build"),
+            ("npm run install-tools", "npm run install-tools"),
+        ] {
+            assert_eq!(without_installs(command), left);
         }
     }
 

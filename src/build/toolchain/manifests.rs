@@ -1,6 +1,6 @@
 //! What a commit holds that bears on its set-up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
@@ -43,7 +43,9 @@ const SETTINGS: [&str; 12] = [
     "poetry.toml",
 ];
 /// The files whose text is read, as git's patterns.
-const READ: [&str; 12] = [
+const READ: [&str; 14] = [
+    "*requirements/*.txt",
+    "*constraints/*.txt",
     "*package.json",
     "*pnpm-workspace.yaml",
     "*pyproject.toml",
@@ -58,11 +60,13 @@ const READ: [&str; 12] = [
     ".circleci/config.yml",
 ];
 
-#[derive(Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Manifests {
     /// Every path, with its mode and its object.
     objects: BTreeMap<String, String>,
     texts: BTreeMap<String, String>,
+    /// In a stand-in, the files that are not as the user has committed them.
+    edited: BTreeSet<String>,
 }
 
 impl Manifests {
@@ -77,7 +81,7 @@ impl Manifests {
             let text = texts.entry(path.trim_start_matches(&prefix).to_owned()).or_default();
             text.extend([line, "\n"]);
         }
-        Ok(Self { objects, texts })
+        Ok(Self { objects, texts, edited: BTreeSet::new() })
     }
 
     /// The first manifest or lockfile that holds a conflict marker.
@@ -96,6 +100,30 @@ impl Manifests {
 
     pub fn has(&self, path: &str) -> bool {
         self.objects.contains_key(path)
+    }
+
+    /// Its mode, kind and hash.
+    pub fn object(&self, path: &str) -> Option<&str> {
+        self.objects.get(path).map(String::as_str)
+    }
+
+    /// The paths that are not the same in `other`.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+        let changed = self.paths().filter(|path| self.object(path) != other.object(path));
+        changed.chain(other.paths().filter(|path| !self.has(path)))
+    }
+
+    /// With no `object`, the file is removed.
+    pub fn edit(&mut self, path: &str, object: Option<&str>, text: &str) {
+        self.edited.insert(path.to_owned());
+        self.objects.remove(path);
+        self.texts.remove(path);
+        self.objects.extend(object.map(|object| (path.to_owned(), object.to_owned())));
+        self.texts.extend((!text.is_empty()).then(|| (path.to_owned(), text.to_owned())));
+    }
+
+    pub fn edited(&self) -> impl Iterator<Item = &str> {
+        self.edited.iter().map(String::as_str)
     }
 
     /// Empty if there is no such file.
@@ -134,7 +162,8 @@ impl Manifests {
     pub fn of(files: &[(&str, &str)]) -> Self {
         let texts: BTreeMap<_, _> =
             files.iter().map(|&(path, text)| (path.to_owned(), text.to_owned())).collect();
-        Self { objects: texts.clone(), texts }
+        let object = |(path, text): (&String, _)| (path.clone(), format!("100644 blob {text}"));
+        Self { objects: texts.iter().map(object).collect(), texts, edited: BTreeSet::new() }
     }
 }
 
@@ -150,6 +179,13 @@ pub fn is_lockfile(path: &str) -> bool {
 
 pub fn is_manifest(path: &str) -> bool {
     MANIFESTS.contains(&split(path).1) || is_requirements(path)
+}
+
+/// Whether it tells a package manager where to fetch from, or what to run.
+pub fn is_installer_setting(path: &str) -> bool {
+    let names = [".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", "uv.toml", "poetry.toml"];
+    let is_patch = path.ends_with(".patch") && split(path).0.ends_with("patches");
+    is_patch || names.contains(&split(path).1) && !is_sample(path)
 }
 
 pub fn is_requirements(path: &str) -> bool {

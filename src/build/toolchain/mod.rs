@@ -1,10 +1,11 @@
 //! How a project is set up, linted and tested, and how any checkout of it is made ready.
 //!
 //! [`manifests`] reads a commit. From that, pure rules find its [`projects`], their [`scripts`] and
-//! their [`lint`]. [`ready`] runs set-up, or takes its result from the [`snapshots`]. [`requests`]
-//! and [`merging`] say how manifests change.
+//! their [`lint`]. [`ready`] runs set-up on a [`stand_in`], which has only a task's [`declarations`],
+//! or takes its result from the [`snapshots`]. [`requests`] and [`merging`] say how manifests change.
 
 mod commands;
+mod declarations;
 mod lint;
 mod manifests;
 pub mod merging;
@@ -13,8 +14,10 @@ mod ready;
 mod requests;
 mod scripts;
 mod snapshots;
+mod stand_in;
 
 pub use commands::Toolchain;
-pub use manifests::{Manifests, is_lockfile, is_manifest};
+pub use declarations::new_host;
+pub use manifests::{Manifests, is_installer_setting, is_lockfile, is_manifest};
 pub use ready::{CheckoutUse, Readiness};
 pub use requests::{Addition, PackageRequest};

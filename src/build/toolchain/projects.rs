@@ -188,9 +188,23 @@ impl<'a> Project<'a> {
     /// Whether set-up builds or copies the project's own code, so that any file may change its result.
     pub fn set_up_reads_sources(self) -> bool {
         let has_addon = || self.manifests.paths().any(|path| split(path).1 == "binding.gyp");
-        let mut own = self.manifests.texts().filter(|(path, _)| self.owns(path));
-        own.any(|(path, text)| reads_sources(path, text))
+        self.own_texts().any(|(path, text)| reads_sources(path, text))
             || self.manager.language() == Language::JavaScript && has_addon()
+    }
+
+    /// Whether installing it copies a folder of the repository, where npm would link to that.
+    pub fn copies_sources(self) -> bool {
+        let is_local = |(path, text): (&str, &str)| match split(path).1 {
+            "package.json" => serde_json::from_str(text).is_ok_and(|it| has_local_dependency(&it)),
+            _ => reads_sources(path, text),
+        };
+        [Manager::Pnpm, Manager::Yarn, Manager::Berry].contains(&self.manager)
+            && self.own_texts().any(is_local)
+    }
+
+    /// Its manifests and those of its members.
+    pub fn own_texts(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.manifests.texts().filter(move |(path, _)| self.owns(path))
     }
 
     /// `script` as it is run from the top.
@@ -208,15 +222,19 @@ pub fn inside(folder: &str, script: &str) -> String {
     }
 }
 
+/// The names of the scripts that installing a package runs, in their order. Husky only sets up hooks.
+pub fn install_scripts(package: &Value) -> impl Iterator<Item = &'static str> {
+    let hooks = "preinstall install postinstall prepublish preprepare prepare postprepare";
+    let counts = |script: &str| !["husky", "husky install"].contains(&script);
+    hooks.split(' ').filter(move |hook| package["scripts"][hook].as_str().is_some_and(counts))
+}
+
 fn reads_sources(path: &str, text: &str) -> bool {
     let mentions = |words: &[&str]| words.iter().any(|word| text.contains(word));
     match split(path).1 {
         "package.json" => {
             let package: Value = serde_json::from_str(text).unwrap_or_default();
-            let hooks = "preinstall install postinstall preprepare prepare postprepare prepublish";
-            let mut scripts = hooks.split(' ').filter_map(|hook| package["scripts"][hook].as_str());
-            scripts.any(|script| !["husky", "husky install"].contains(&script))
-                || has_local_dependency(&package)
+            install_scripts(&package).next().is_some() || has_local_dependency(&package)
         }
         "pnpm-workspace.yaml" => mentions(&["injectWorkspacePackages", "file:"]),
         // It is a program, and may read anything.

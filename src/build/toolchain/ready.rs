@@ -1,19 +1,27 @@
 //! Makes a checkout ready to run the project's commands.
+//!
+//! Packages are installed with the network, on a stand-in for the commit. Whatever the project runs
+//! of its own at set-up then runs again on the commit itself, with no more rights than a test.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::commands::{Installation, SetUpPlan, Toolchain};
 use super::manifests::Manifests;
 use super::snapshots::remove_inside;
+use super::stand_in::{StandIn, Version};
+use crate::build::checkout::Checkout;
 use crate::sys::git::AsyncGit;
-use crate::sys::sandbox::Ran;
+use crate::sys::sandbox::{Purpose, Ran};
 use crate::sys::text::digest;
 use crate::sys::threads::off_thread;
 use crate::sys::{Context, Result, env, files};
 
 /// A package manager builds on whatever it finds under these names.
 const ENVIRONMENTS: [&str; 2] = ["node_modules", ".venv"];
+/// Packages are kept under these too. Anything else that set-up leaves was made from the sources.
+const OTHER_PACKAGES: &str = "venv vendor deps .bundle .yarn .pnp.cjs .pnp.loader.mjs Pods";
+const MOST_LISTINGS: usize = 12;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CheckoutUse<'a> {
@@ -31,30 +39,25 @@ pub enum Readiness {
 }
 
 impl Toolchain {
-    /// `folder` is a checkout of `commit`. `run` runs a command at its top, with the network.
+    /// `checkout` holds `commit`. `run` runs a command at its top.
     pub async fn make_ready(
         &self,
-        folder: &Path,
+        checkout: &Checkout,
         commit: &str,
         purpose: CheckoutUse<'_>,
-        run: impl AsyncFn(&str) -> Result<Ran>,
+        run: impl AsyncFn(&str, Purpose) -> Result<Ran>,
     ) -> Result<Readiness> {
-        let git = AsyncGit(folder);
-        let manifests = Manifests::read(git, commit).await?;
+        let (git, folder) = (checkout.git(), checkout.path());
+        let manifests = self.manifests(git, commit).await?;
         let plan = self.plan(&manifests);
         if plan.installs.is_empty() && plan.others.is_empty() {
             return Ok(Readiness::Ready);
         }
-        let key = |rest: &str| {
-            let path = env::variable("PATH");
-            digest(format!(
-                "{:?}",
-                (&plan.installs, &plan.others, path, manifests.set_up_digest(), rest)
-            ))
-        };
         // A checkout for work is not set up again at each edit, since only the gate gives verdicts.
         let work_key = match purpose {
-            CheckoutUse::Work { base } => Some(key(if plan.reads_sources { base } else { "" })),
+            CheckoutUse::Work { base } => {
+                Some(key(&plan, &manifests, if plan.reads_sources { base } else { "" }))
+            }
             CheckoutUse::Gate => None,
         };
         let last = locked(&self.installations).get(folder).cloned().unwrap_or_default();
@@ -67,23 +70,59 @@ impl Toolchain {
                 "set-up cannot run: {file} holds conflict markers"
             )));
         }
+        let stand_in = match self.stand_in(git, commit).await? {
+            Ok(stand_in) => stand_in,
+            Err(why) => return Ok(Readiness::Failed(why)),
+        };
 
-        let strays = self.uninstall(folder).await?;
-        let is_untouched = purpose == CheckoutUse::Gate || strays.is_empty();
-        let exact_key =
-            key(&if plan.reads_sources { manifests.whole_digest() } else { String::new() });
-        let site = SetUpSite { folder, commit, strays, is_untouched, run };
-        if let Some(why) = self.install(&site, &plan, &exact_key[..32]).await? {
+        let is_fresh = purpose == CheckoutUse::Gate;
+        let strays = if is_fresh { Vec::new() } else { self.uninstall(folder).await? };
+        let site = SetUpSite { checkout, commit, is_fresh, run };
+        let fetching = self.plan(&stand_in.manifests);
+        let mut fault = self.install(&site, &stand_in, &fetching).await?;
+        let is_stale = plan.reads_sources
+            || fetching.reads_sources
+            || stand_in.manifests.set_up_digest() != manifests.set_up_digest()
+            || stand_in.manifests.edited().any(|path| path.ends_with("pyproject.toml"));
+        if fault.is_none() && is_stale {
+            fault = site.run_all(&plan.rebuilds, commit, Purpose::Rebuild).await?;
+        }
+        if let Some(why) = fault {
             return Ok(Readiness::Failed(why));
         }
         if let Some(key) = work_key {
-            let outputs = site.outputs().await?;
-            let mut lasting = untracked(folder, &["--ignored", "--exclude-standard"]).await?;
-            lasting.retain(|path| outputs.contains(path));
-            locked(&self.installations)
-                .insert(folder.to_owned(), Installation { key, outputs: lasting });
+            let mut outputs = untracked(folder, &["--ignored", "--exclude-standard"]).await?;
+            outputs.retain(|path| !strays.contains(path));
+            locked(&self.installations).insert(folder.to_owned(), Installation { key, outputs });
         }
         Ok(Readiness::Ready)
+    }
+
+    /// What `commit`, which is a full hash, holds.
+    pub async fn manifests(&self, git: AsyncGit<'_>, commit: &str) -> Result<Arc<Manifests>> {
+        if let Some(known) = locked(&self.listings).get(commit) {
+            return Ok(known.clone());
+        }
+        let manifests = Arc::new(Manifests::read(git, commit).await?);
+        let mut listings = locked(&self.listings);
+        if listings.len() >= MOST_LISTINGS {
+            listings.retain(|commit, _| *commit == self.users_commit);
+        }
+        listings.insert(commit.to_owned(), manifests.clone());
+        Ok(manifests)
+    }
+
+    /// What a command with the network may see of `commit`. The error is for a builder.
+    pub async fn stand_in(
+        &self,
+        git: AsyncGit<'_>,
+        commit: &str,
+    ) -> Result<Result<StandIn, String>> {
+        let shared = git.ask(&["merge-base", &self.users_commit, commit]).await?;
+        let shared = shared.as_ref().unwrap_or(&self.users_commit);
+        let (old, new) = (self.manifests(git, shared).await?, self.manifests(git, commit).await?);
+        let users = Version { commit: shared, manifests: &old };
+        Ok(StandIn::of(users, Version { commit, manifests: &new }, self.needs_sources(&new)))
     }
 
     /// Removes what was installed in a checkout, by anyone. Returns the untracked paths that stay.
@@ -93,63 +132,95 @@ impl Toolchain {
             untracked(folder, &[]).await?.into_iter().partition(|path| {
                 last.outputs.contains(path) || ENVIRONMENTS.iter().any(|name| path.ends_with(name))
             });
-        let folder = folder.to_owned();
-        let remove = move |path: &PathBuf| remove_inside(&folder, path).cannot("remove", path);
-        off_thread(move || installed.iter().try_for_each(remove)).await?;
+        remove_all(folder, installed).await?;
         Ok(strays)
     }
 
-    /// Returns why it has failed, if it has.
+    /// The part that has the network. Returns why it has failed, if it has.
     async fn install(
         &self,
-        site: &SetUpSite<'_, impl AsyncFn(&str) -> Result<Ran>>,
+        site: &SetUpSite<'_, impl AsyncFn(&str, Purpose) -> Result<Ran>>,
+        stand_in: &StandIn,
         plan: &SetUpPlan,
-        key: &str,
     ) -> Result<Option<String>> {
-        if !plan.installs.is_empty() {
-            let turn = locked(&self.turns).entry(key.to_owned()).or_default().clone();
-            let _turn = turn.lock().await;
-            let owned = (self.snapshots.clone(), key.to_owned(), site.folder.to_owned());
-            let (snapshots, key, folder) = owned.clone();
-            if off_thread(move || Ok(snapshots.restore(&key, &folder))).await?.is_err() {
-                if let Some(why) = site.run_all(&plan.installs).await? {
-                    return Ok(Some(why));
-                }
-                let (outputs, (snapshots, key, folder)) = (site.outputs().await?, owned);
-                if site.is_untouched
-                    && let Err(error) =
-                        off_thread(move || Ok(snapshots.keep(&key, &folder, &outputs))).await?
-                {
+        let (manifests, folder) = (&stand_in.manifests, site.checkout.path());
+        let sources = if plan.reads_sources { manifests.whole_digest() } else { String::new() };
+        let key = key(plan, manifests, &sources);
+        let turn = locked(&self.turns).entry(key.clone()).or_default().clone();
+        let turn = turn.lock().await;
+        let owned = || (self.snapshots.clone(), key.clone(), folder.to_owned());
+        let restore = async || {
+            let (snapshots, key, folder) = owned();
+            off_thread(move || Ok(snapshots.restore(&key, &folder).is_ok())).await
+        };
+        if plan.others.is_empty() && (plan.installs.is_empty() || restore().await?) {
+            return Ok(None);
+        }
+
+        let is_in_place = site.is_fresh && stand_in.is(site.commit);
+        let at = if is_in_place { site.commit } else { &stand_in.check_out(site.checkout).await? };
+        let fetch = async |commands: &[String]| site.run_all(commands, at, Purpose::SetUp).await;
+        let mut fault = None;
+        if !plan.installs.is_empty() && !restore().await? {
+            fault = fetch(&[&plan.installs[..], &plan.tools].concat()).await?;
+            if fault.is_none() {
+                let (outputs, (snapshots, key, folder)) = (site.lasting(plan).await?, owned());
+                let kept = off_thread(move || Ok(snapshots.keep(&key, &folder, &outputs))).await?;
+                if let Err(error) = kept {
                     tracing::warn!("this set-up cannot be kept for the next checkout: {error}");
                 }
             }
         }
-        site.run_all(&plan.others).await
+        drop(turn);
+        if fault.is_none() {
+            let tools = if plan.installs.is_empty() { &plan.tools[..] } else { &[] };
+            fault = fetch(&[&plan.others, tools].concat()).await?;
+        }
+        if plan.reads_sources {
+            let mut made = untracked(folder, &[]).await?;
+            made.retain(|path| !holds_packages(path));
+            remove_all(folder, made).await?;
+        }
+        if !is_in_place {
+            site.checkout.switch_to(site.commit).await?;
+        }
+        Ok(fault)
     }
 }
 
 /// One checkout that is being set up.
 struct SetUpSite<'a, Run> {
-    folder: &'a Path,
+    checkout: &'a Checkout,
     commit: &'a str,
-    /// The untracked paths that were there before.
-    strays: Vec<PathBuf>,
-    /// Whether nothing that a builder or a test has left in it can have a part in the result.
-    is_untouched: bool,
+    /// Whether it holds nothing but that commit.
+    is_fresh: bool,
     run: Run,
 }
 
-impl<Run: AsyncFn(&str) -> Result<Ran>> SetUpSite<'_, Run> {
-    async fn run_all(&self, commands: &[String]) -> Result<Option<String>> {
+impl<Run: AsyncFn(&str, Purpose) -> Result<Ran>> SetUpSite<'_, Run> {
+    /// `at` is the commit that is checked out meanwhile.
+    async fn run_all(
+        &self,
+        commands: &[String],
+        at: &str,
+        purpose: Purpose,
+    ) -> Result<Option<String>> {
+        let folder = self.checkout.path();
         for command in commands {
             // Python would load what a test has left in that folder.
-            let ran =
-                (self.run)(&format!("unset PYTHONPYCACHEPREFIX VIRTUAL_ENV\n{command}")).await?;
+            let script = format!("unset PYTHONPYCACHEPREFIX VIRTUAL_ENV\n{command}");
+            let ran = (self.run)(&script, purpose).await?;
             if ran.code != 0 {
-                return Ok(Some(format!("the set-up `{command}` failed:\n{}", ran.output)));
+                let how = match purpose {
+                    Purpose::Rebuild => {
+                        " when the project's own scripts ran again, confined as tests are"
+                    }
+                    Purpose::SetUp | Purpose::Check => "",
+                };
+                return Ok(Some(format!("the set-up `{command}` failed{how}:\n{}", ran.output)));
             }
-            let changed =
-                AsyncGit(self.folder).changed(&["--ignore-submodules=all", self.commit]).await?;
+            self.checkout.submodules()?;
+            let changed = AsyncGit(folder).changed(&["--ignore-submodules=all", at]).await?;
             if let Some(file) = changed.first() {
                 let file = file.display();
                 return Ok(Some(format!(
@@ -157,12 +228,10 @@ impl<Run: AsyncFn(&str) -> Result<Ran>> SetUpSite<'_, Run> {
                 )));
             }
             // So that no task commits them, where the project has not told git to ignore them.
-            for path in
-                untracked(self.folder, &["--exclude-standard", "--no-empty-directory"]).await?
-            {
+            for path in untracked(folder, &["--no-empty-directory"]).await? {
                 let is_installed = ENVIRONMENTS.iter().any(|name| path.ends_with(name))
                     || path.extension().is_some_and(|kind| kind == "egg-info");
-                let path = self.folder.join(path);
+                let path = folder.join(path);
                 if is_installed && path.is_dir() && !path.is_symlink() {
                     files::ignore_in_git(&path)?;
                 }
@@ -171,11 +240,29 @@ impl<Run: AsyncFn(&str) -> Result<Ran>> SetUpSite<'_, Run> {
         Ok(None)
     }
 
-    async fn outputs(&self) -> Result<Vec<PathBuf>> {
-        let mut paths = untracked(self.folder, &[]).await?;
-        paths.retain(|path| !self.strays.contains(path));
+    /// What set-up has left that holds for other sources too.
+    async fn lasting(&self, plan: &SetUpPlan) -> Result<Vec<PathBuf>> {
+        let mut paths = untracked(self.checkout.path(), &[]).await?;
+        paths.retain(|path| !plan.reads_sources || holds_packages(path));
         Ok(paths)
     }
+}
+
+fn key(plan: &SetUpPlan, manifests: &Manifests, rest: &str) -> String {
+    let commands = (&plan.installs, &plan.others, &plan.tools);
+    let all = (commands, env::variable("PATH"), manifests.set_up_digest(), rest);
+    digest(format!("{all:?}"))[..32].to_owned()
+}
+
+fn holds_packages(path: &Path) -> bool {
+    let mut names = OTHER_PACKAGES.split(' ').chain(ENVIRONMENTS);
+    names.any(|name| path.iter().any(|part| part == name))
+}
+
+async fn remove_all(folder: &Path, paths: Vec<PathBuf>) -> Result<()> {
+    let folder = folder.to_owned();
+    let remove = move |path: &PathBuf| remove_inside(&folder, path).cannot("remove", path);
+    off_thread(move || paths.iter().try_for_each(remove)).await
 }
 
 /// With no `flags`, ignored paths too. A folder stands for all that is in it.

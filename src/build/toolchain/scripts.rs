@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::projects::{Language, Manager, Project};
+use super::manifests::split;
+use super::projects::{Language, Manager, Project, inside, install_scripts};
 
 pub const REQUIREMENTS: [&str; 2] = ["requirements.txt", "requirements/base.txt"];
 pub const DEV_REQUIREMENTS: [&str; 7] = [
@@ -14,10 +15,13 @@ pub const DEV_REQUIREMENTS: [&str; 7] = [
     "test-requirements.txt",
     "requirements/test.txt",
 ];
-const DEV_GROUPS: [&str; 5] = ["dev", "test", "tests", "testing", "lint"];
+pub const DEV_GROUPS: [&str; 5] = ["dev", "test", "tests", "testing", "lint"];
 /// Poetry would otherwise use an environment that outlives the checkout, or the user's own.
 pub const POETRY: &str = "POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true poetry";
 const PIP_INSTALL: &str = ".venv/bin/python -m pip install -q --disable-pip-version-check";
+const UV_INSTALL: &str = "uv pip install -q --link-mode copy";
+/// Where the packages that build a Python project are kept, so that it can be built offline.
+const BUILD_TOOLS: &str = ".venv/build-tools";
 
 /// Installs what the lockfile says, and fails if that is stale. Packages are copied, since a write
 /// to a hard link would reach the cache. `tools` are Python programs that the checks need.
@@ -38,11 +42,13 @@ pub fn install(project: Project, tools: &[String]) -> Option<String> {
             let extras: String =
                 extras(project).iter().map(|name| format!(" --extra {name}")).collect();
             let sync = pick("uv sync --locked", "uv sync");
-            format!("{sync}{members}{extras} --link-mode copy --compile-bytecode")
+            let own = if is_left_to_rebuild(project) { " --no-install-workspace" } else { "" };
+            format!("{sync}{members}{extras}{own} --link-mode copy --compile-bytecode")
         }
         Manager::Poetry => {
             let extras: String = extras(project).iter().map(|name| format!(" -E {name}")).collect();
-            format!("{POETRY} install --no-interaction{extras}")
+            let own = if is_left_to_rebuild(project) { " --no-root" } else { "" };
+            format!("{POETRY} install --no-interaction{extras}{own}")
         }
         Manager::Pip => match pip_targets(project) {
             none if none.is_empty() => "python3 -m venv .venv".to_owned(),
@@ -53,24 +59,115 @@ pub fn install(project: Project, tools: &[String]) -> Option<String> {
         Manager::Cargo => pick("cargo fetch --locked", "cargo fetch"),
         Manager::Go => "go mod download".to_owned(),
     };
-    let installer = match project.manager {
-        Manager::Uv => "uv pip install -q --link-mode copy",
-        Manager::Poetry | Manager::Pip => PIP_INSTALL,
-        Manager::Npm
-        | Manager::Pnpm
-        | Manager::Yarn
-        | Manager::Berry
-        | Manager::Cargo
-        | Manager::Go => {
-            return Some(script);
-        }
-    };
+    let Some(installer) = python_installer(project) else { return Some(script) };
     // Left out, the user's own copy of the tool would run, in the user's environment.
     let missing = tools.iter().map(|tool| {
         let name = tool.split('=').next().unwrap_or(tool);
         format!(" && {{ test -e .venv/bin/{name} || {installer} {tool}; }}")
     });
     Some(script + &missing.collect::<String>())
+}
+
+/// Fetches what [`rebuild`] will need, beside what [`install`] has.
+pub fn fetch_build_tools(project: Project) -> Option<String> {
+    let installer = python_installer(project)?;
+    let mut tools = Vec::new();
+    for (_, text) in project.own_texts().filter(|(path, _)| path.ends_with("pyproject.toml")) {
+        let pyproject: Value = toml::from_str(text).unwrap_or_default();
+        tools.extend(strings(&pyproject["build-system"]["requires"]));
+    }
+    if project.manager == Manager::Poetry || tools.is_empty() && !is_python_package(project) {
+        return None;
+    }
+    tools.extend(tools.is_empty().then(|| "setuptools".to_owned()));
+    // These ask for it only once they run.
+    let needs_more = |tool: &String| tool.starts_with("hatchling") || tool.starts_with("pdm");
+    tools.extend(tools.iter().any(needs_more).then(|| "editables".to_owned()));
+    let fetch = format!("{installer} --no-compile --target {BUILD_TOOLS}");
+    Some(format!("{{ test ! -d .venv || {fetch} {}; }}", shell_words::join(tools)))
+}
+
+/// Does the project's own part of [`install`] again, with its packages in place and no network.
+pub fn rebuild(project: Project) -> Option<String> {
+    let program = project.manager.program();
+    let hooks = || {
+        let packages = project.own_texts().filter(|(path, _)| path.ends_with("package.json"));
+        packages.flat_map(|(path, text)| {
+            let package: Value = serde_json::from_str(text).unwrap_or_default();
+            let folder = split(path).0[project.folder.len()..].trim_start_matches('/');
+            install_scripts(&package).map(|hook| (folder, hook)).collect::<Vec<_>>()
+        })
+    };
+    let scripts: Vec<_> = match project.manager {
+        _ if needs_nothing(project) => return None,
+        Manager::Npm => vec!["npm install --offline --no-save --no-audit --no-fund".to_owned()],
+        // Only pnpm itself knows in which order its members are built.
+        Manager::Pnpm if project.is_workspace() => {
+            let all = Value::from_iter(hooks().map(|(_, hook)| (hook, "")));
+            let run = "pnpm --recursive --include-workspace-root --if-present run";
+            let package = serde_json::json!({"scripts": all});
+            install_scripts(&package).map(|hook| format!("{run} {hook}")).collect()
+        }
+        Manager::Pnpm | Manager::Yarn | Manager::Berry => {
+            hooks().map(|(folder, hook)| inside(folder, &format!("{program} run {hook}"))).collect()
+        }
+        Manager::Poetry if project.text("pyproject.toml").contains("package-mode = false") => {
+            vec![]
+        }
+        Manager::Poetry => vec![format!("{POETRY} install --no-interaction --only-root")],
+        Manager::Uv | Manager::Pip => Vec::from_iter(rebuild_python(project)),
+        Manager::Cargo | Manager::Go => Vec::new(),
+    };
+    (!scripts.is_empty()).then(|| scripts.join(" && "))
+}
+
+fn rebuild_python(project: Project) -> Option<String> {
+    let mut targets = Vec::new();
+    for (path, text) in project.own_texts() {
+        let (folder, name) = split(path);
+        let is_member = name == "pyproject.toml" && text.contains("[build-system]");
+        if is_member && folder != project.folder {
+            let folder = format!("./{}", folder[project.folder.len()..].trim_start_matches('/'));
+            targets.extend(["-e".to_owned(), folder]);
+        } else if name.ends_with(".txt") {
+            let lines = text.lines().map(|line| line.split(" #").next().unwrap_or(line).trim());
+            targets.extend(lines.filter(|line| line.starts_with("./")).map(str::to_owned));
+        }
+    }
+    let pyproject = project.pyproject();
+    let sources = pyproject["tool"]["uv"]["sources"].as_object().into_iter().flatten();
+    let copied = sources.filter(|(_, source)| source["editable"] != true);
+    let folders = copied.filter_map(|(_, source)| source["path"].as_str());
+    targets.extend(folders.filter(|path| !path.ends_with(".whl")).map(|path| format!("./{path}")));
+    targets.extend(
+        is_python_package(project).then(|| ["-e", "."].map(str::to_owned)).into_iter().flatten(),
+    );
+    let install = match project.manager {
+        Manager::Uv => format!("{UV_INSTALL} --offline --no-deps --reinstall"),
+        _ => format!("{PIP_INSTALL} --no-index"),
+    };
+    let tools = format!("$PWD/{BUILD_TOOLS}");
+    (!targets.is_empty()).then(|| {
+        format!(
+            "{{ test ! -d .venv || PYTHONPATH=\"{tools}\" PATH=\"{tools}/bin:$PATH\" {install} --no-build-isolation {}; }}",
+            shell_words::join(targets)
+        )
+    })
+}
+
+fn python_installer(project: Project) -> Option<&'static str> {
+    let installer = if project.manager == Manager::Uv { UV_INSTALL } else { PIP_INSTALL };
+    (project.manager.language() == Language::Python).then_some(installer)
+}
+
+/// In a stand-in, a changed `pyproject.toml` may name files that are not there. So only its packages
+/// are installed, if it lists them itself.
+fn is_left_to_rebuild(project: Project) -> bool {
+    let about = &project.pyproject()["project"];
+    let is_dynamic = strings(&about["dynamic"]).iter().any(|key| key.ends_with("dependencies"));
+    let mut edited = project.manifests.edited();
+    edited.any(|path| path.ends_with("pyproject.toml") && project.owns(path))
+        && (project.manager != Manager::Pip || !about.is_null() && !is_dynamic)
 }
 
 /// Brings the lockfile in line with the manifests, and changes no more than it must.
@@ -115,8 +212,7 @@ pub fn test(project: Project) -> Option<String> {
 }
 
 fn python_test(project: Project) -> Option<String> {
-    let own = || project.manifests.texts().filter(|(path, _)| project.owns(path));
-    let names_pytest = own().any(|(_, text)| text.contains("pytest"));
+    let names_pytest = project.own_texts().any(|(_, text)| text.contains("pytest"));
     let has_test = project.manifests.paths().any(|path| {
         path.starts_with(project.folder) && path.ends_with(".py") && path.contains("test")
     });
@@ -159,32 +255,65 @@ fn extras(project: Project) -> Vec<&'static str> {
     DEV_GROUPS.into_iter().filter(|name| !offered[name].is_null() || may_offer(name)).collect()
 }
 
+fn is_python_package(project: Project) -> bool {
+    let pyproject = project.pyproject();
+    let has_src = || {
+        project.manifests.paths().any(|path| {
+            path.strip_prefix(project.folder)
+                .is_some_and(|rest| rest.trim_start_matches('/').starts_with("src/"))
+        })
+    };
+    match project.manager {
+        Manager::Uv => pyproject["tool"]["uv"]["package"]
+            .as_bool()
+            .unwrap_or(!pyproject["build-system"].is_null()),
+        _ => {
+            !pyproject["build-system"].is_null()
+                || project.text("setup.py").contains("setup(")
+                || !pyproject["project"].is_null() && has_src()
+        }
+    }
+}
+
 fn pip_targets(project: Project) -> Vec<String> {
     let (pyproject, mut targets) = (project.pyproject(), Vec::new());
-    let strings = |list: &Value| -> Vec<String> {
-        let entries = list.as_array().into_iter().flatten().filter_map(Value::as_str);
-        entries.filter(|entry| !entry.starts_with('-')).map(str::to_owned).collect()
-    };
     for file in REQUIREMENTS.iter().chain(&DEV_REQUIREMENTS).filter(|file| project.has(file)) {
         targets.extend(["-r".to_owned(), (*file).to_owned()]);
     }
-    let has_src = project.manifests.paths().any(|path| {
-        path.strip_prefix(project.folder)
-            .is_some_and(|rest| rest.trim_start_matches('/').starts_with("src/"))
-    });
-    let is_package = !pyproject["build-system"].is_null()
-        || project.text("setup.py").contains("setup(")
-        || !pyproject["project"].is_null() && has_src;
-    if is_package {
+    if is_python_package(project) && !is_left_to_rebuild(project) {
         let extras = extras(project).join(",");
         let own = if extras.is_empty() { ".".to_owned() } else { format!(".[{extras}]") };
         targets.extend(["-e".to_owned(), own]);
     } else {
-        targets.extend(strings(&pyproject["project"]["dependencies"]));
-        let offered = &pyproject["project"]["optional-dependencies"];
-        targets.extend(DEV_GROUPS.iter().flat_map(|name| strings(&offered[name])));
+        targets.extend(listed_packages(&pyproject["project"]));
     }
     targets
         .extend(DEV_GROUPS.iter().flat_map(|name| strings(&pyproject["dependency-groups"][name])));
     targets
+}
+
+/// What a `[project]` table needs for itself and its tests. An extra may name others, as `app[cli]`.
+fn listed_packages(about: &Value) -> Vec<String> {
+    let own = format!("{}[", about["name"].as_str().unwrap_or_default());
+    let (mut packages, mut extras) =
+        (strings(&about["dependencies"]), DEV_GROUPS.map(String::from).to_vec());
+    let mut next = 0;
+    while let Some(extra) = extras.get(next) {
+        for entry in strings(&about["optional-dependencies"][extra]) {
+            let Some(more) = entry.strip_prefix(&own) else {
+                packages.push(entry);
+                continue;
+            };
+            let more = more.split([',', ']']).map(|name| name.trim().to_owned());
+            extras.extend(more.filter(|name| !extras.contains(name)).collect::<Vec<_>>());
+        }
+        next += 1;
+    }
+    packages
+}
+
+/// Those of a list that no program can take for a flag.
+fn strings(list: &Value) -> Vec<String> {
+    let entries = list.as_array().into_iter().flatten().filter_map(Value::as_str);
+    entries.filter(|entry| !entry.starts_with('-')).map(str::to_owned).collect()
 }

@@ -129,9 +129,11 @@ fn command(folder: &Path) -> Command {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     // Outside the terminal's own process group, a prompt would hang.
     command.process_group(0).env("GIT_TERMINAL_PROMPT", "0");
+    command.env("PATH", places::absolute_search_path());
     // Inside a git hook these would aim every command at that hook's checkout.
     command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    if let Some(repository) = places::naming(folder) {
+    if let Some((repository, settings)) = places::naming(folder).zip(places::settings_for(folder)) {
+        command.args(["-c", &places::including(&settings)]);
         command.envs(repository).args(OWN_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
     }
     command

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::child::{self, GitExit};
+use super::places;
 use crate::sys::{Context, Error, Hint, Result};
 
 /// Leaves jeff's own state out of a status or a diff.
@@ -33,6 +34,16 @@ impl AsyncGit<'_> {
             }
             GitExit::Failure { error, .. } => Err(error),
         })
+    }
+
+    /// The same in a checkout whose `.git` cannot be believed, and whose files git keeps in `git_files`.
+    pub async fn attempt_with(
+        self,
+        git_files: &Path,
+        arguments: &[&str],
+    ) -> Result<Result<String>> {
+        let aim = places::aiming_at(git_files);
+        self.attempt(&[&aim.each_ref().map(String::as_str), arguments].concat()).await
     }
 
     /// As [`Self::run`], on an index of its own.

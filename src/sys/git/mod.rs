@@ -5,6 +5,7 @@
 mod blocking;
 mod child;
 mod commands;
+pub mod drivers;
 pub mod places;
 
 pub use blocking::{Git, ignores, top_level, tracks};

@@ -32,6 +32,8 @@ pub struct Confinement {
 pub enum Purpose {
     /// Installing packages, which alone has the network.
     SetUp,
+    /// The project's own part of set-up, which a builder may have changed.
+    Rebuild,
     /// Tests, lint and anything else.
     Check,
 }
@@ -111,7 +113,8 @@ impl Confinement {
         };
         let search_path = variables::search_path(&self.checkout);
         let scratch = if is_set_up { &self.downloads } else { cache };
-        let mut set = folders::caches(&self.downloads, scratch, cache);
+        let mut set = folders::caches(&self.downloads, scratch);
+        set.extend(folders::large_files(&self.git_folder, scratch));
         set.push(("PATH", std::env::join_paths(&search_path).unwrap_or_default().into()));
         // `pip install --user -e .` would lead to the user's code.
         set.extend((!is_set_up).then(|| ("PYTHONNOUSERSITE", "1".into())));
@@ -141,11 +144,7 @@ impl Confinement {
             checkout: self.checkout.clone(),
             hidden,
             readable,
-            caches: is_set_up
-                .then(|| self.downloads.clone())
-                .into_iter()
-                .chain([cache.to_owned()])
-                .collect(),
+            caches: vec![scratch.to_owned()],
             git_files: [tree.join(".git"), self.git_folder.clone()],
             inherited: variables::names()
                 .filter(is_allowed)

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::sys::env::{home, variable};
+use crate::sys::git::places::PINNING;
 
 const TOOLCHAINS: &str = ".rustup .cargo/bin .cargo/config .cargo/config.toml .pyenv .nvm .volta \
     .fnm .asdf .rbenv .sdkman .bun/bin .deno/bin .nix-profile .tool-versions sdk .local/bin \
@@ -19,9 +20,9 @@ const SETTINGS_VARIABLES: &str = "SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQU
 /// Tests read packages from these, so only set-up may write there.
 const PACKAGES: &str = "CARGO_HOME GOMODCACHE COREPACK_HOME PNPM_HOME YARN_GLOBAL_FOLDER \
     YARN_CACHE_FOLDER PLAYWRIGHT_BROWSERS_PATH";
-/// Tools write to these whatever they do, so other commands do not share set-up's.
-const SCRATCH: &str = "XDG_CACHE_HOME npm_config_cache PIP_CACHE_DIR UV_CACHE_DIR POETRY_CACHE_DIR";
-const OUTPUTS: &str = "CARGO_TARGET_DIR GOCACHE GOPATH PYTHONPYCACHEPREFIX";
+/// Tools write to these whatever they do. Set-up has its own, since it may run what it finds there.
+const SCRATCH: &str = "XDG_CACHE_HOME npm_config_cache PIP_CACHE_DIR UV_CACHE_DIR POETRY_CACHE_DIR \
+    CARGO_TARGET_DIR GOCACHE GOPATH PYTHONPYCACHEPREFIX";
 
 fn listed(below_home: &str, variables: &str) -> Vec<PathBuf> {
     let named = variables.split(' ').filter_map(variable).map(PathBuf::from);
@@ -44,16 +45,23 @@ pub fn registry_settings() -> Vec<PathBuf> {
 }
 
 /// The variables that lead tools away from the user's caches.
-pub fn caches(downloads: &Path, scratch: &Path, own: &Path) -> Vec<(&'static str, PathBuf)> {
+pub fn caches(downloads: &Path, scratch: &Path) -> Vec<(&'static str, PathBuf)> {
     let below = |names: &'static str, folder: &Path| -> Vec<_> {
         names.split(' ').map(|name| (name, folder.join(name.to_lowercase()))).collect()
     };
-    let mut all =
-        [below(PACKAGES, downloads), below(SCRATCH, scratch), below(OUTPUTS, own)].concat();
+    let mut all = [below(PACKAGES, downloads), below(SCRATCH, scratch)].concat();
     if !home().join(".local/share/uv/python").exists() {
         all.extend(below("UV_PYTHON_INSTALL_DIR", downloads));
     }
     all
+}
+
+/// Git LFS stores each file that it is shown, even for `git diff`, and `.git` is read-only.
+pub fn large_files(git_folder: &Path, scratch: &Path) -> Vec<(&'static str, PathBuf)> {
+    if !git_folder.join("lfs").is_dir() {
+        return Vec::new();
+    }
+    PINNING.into_iter().zip(["1".into(), "lfs.storage".into(), scratch.join("lfs")]).collect()
 }
 
 /// Cargo keeps its settings beside its downloads, so they are linked to from jeff's.

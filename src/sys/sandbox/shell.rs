@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::variables;
+use crate::sys::git::places;
 
 /// The program that confines the commands which no agent's own sandbox does.
 #[derive(Debug, Clone)]
@@ -119,7 +120,9 @@ impl Shell {
             Some(Confiner::Bubblewrap(program)) => self.bubblewrap(program, folder),
             Some(Confiner::Codex(program)) => self.codex(program, folder),
         };
-        let unset = self.withheld().flat_map(|name| ["-u".into(), name.into()]);
+        // Those are for an agent's own git, and lead to the user's checkout.
+        let unset = self.withheld().chain(places::PINNING.map(str::to_owned));
+        let unset = unset.flat_map(|name| ["-u".into(), name.into()]);
         // Outside the sandbox, whose first process would otherwise still hold them.
         words.splice(..0, ["/usr/bin/env".into()].into_iter().chain(unset));
         words.push("/usr/bin/env".into());
