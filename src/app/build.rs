@@ -32,7 +32,11 @@ pub struct BuildOptions {
 }
 
 pub(super) async fn is_repository_with_commit(root: &Path) -> Result<bool> {
-    Ok(git::top_level(root) == Some(root) && AsyncGit(root).commit("HEAD").await?.is_some())
+    if git::top_level(root) != Some(root) {
+        return Ok(false);
+    }
+    AsyncGit(root).require_version().await?;
+    Ok(AsyncGit(root).commit("HEAD").await?.is_some())
 }
 
 /// Everything that can be refused is refused here, before the first call.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::checkout::{Checkout, Sweep};
 use super::former;
 use crate::sys::git::{AsyncGit, Git};
+use crate::sys::sandbox::is_litter;
 use crate::sys::text::{list, slug};
 use crate::sys::threads::off_thread;
 use crate::sys::{Result, files};
@@ -134,15 +135,16 @@ impl Worktree {
         Ok(git.commit("HEAD").await?.as_deref() != Some(commit) || git.is_dirty().await?)
     }
 
-    /// The same but for new files that are empty. Claude's sandbox mounts over such files while a
-    /// command runs, and another judge may be looking meanwhile.
+    /// The same but for a tool's litter, and for new files that are empty. Claude's sandbox mounts
+    /// over such files while a command runs, and another judge may be looking meanwhile.
     pub async fn was_edited(&self, commit: &str) -> Result<bool> {
         if !self.differs_from(commit).await? {
             return Ok(false);
         }
         let git = self.git();
         let has_content = |path: &PathBuf| {
-            self.path().join(path).symlink_metadata().is_ok_and(|file| file.len() > 0)
+            !is_litter(path)
+                && self.path().join(path).symlink_metadata().is_ok_and(|file| file.len() > 0)
         };
         Ok(git.commit("HEAD").await?.as_deref() != Some(commit)
             || !git.run(&["status", "--porcelain", "--untracked-files=no"]).await?.is_empty()
@@ -173,6 +175,9 @@ impl Worktree {
         let untracked = git.untracked().await?;
         for nested in untracked.iter().filter(|path| path.to_string_lossy().ends_with('/')) {
             files::remove_folder(&self.path().join(nested).join(".git"))?;
+        }
+        for litter in untracked.iter().filter(|path| is_litter(path)) {
+            files::remove_folder(&self.path().join(litter))?;
         }
         git.run(&["add", "--all"]).await?;
         git.run(&["reset", "--quiet", parent, "--", ".jeff"]).await?;

@@ -283,6 +283,61 @@ fn a_build_goes_on_after_the_project_is_renamed() {
     assert!(checkouts(&project).is_empty());
 }
 
+/// That release was stopped as the implementer worked, with its worktree inside the project.
+#[test]
+fn a_build_that_the_first_release_began_goes_on() {
+    let stopped: serde_json::Value =
+        serde_json::from_str(include_str!("../fixtures/released/stopped-build.json")).unwrap();
+    let (project, tree) = (Project::new(), ".jeff/local/builds/1-add-fig/tree");
+    project.write("../history", stopped["history"].as_str().unwrap());
+    let script = "git fast-import --quiet < ../history; git reset -q --hard main
+        git config user.name Test; git config user.email test@example.com";
+    as_user(&project, script).ok();
+    for (file, text) in stopped["files"].as_object().unwrap() {
+        project.write(file, text.as_str().unwrap());
+    }
+    project.git(&["worktree", "add", "--detach", tree, "jeff-task/1-add-fig"]);
+    project.write(&format!("{tree}/half.txt"), "half\n");
+    let agents = project.staff(|_, _| None);
+    project.build(&["all"]).ok().notes("kept as refs/jeff/kept").prints("Landed:");
+    assert_eq!((&*roles(&agents), checkouts(&project).len()), ("implement review", 0));
+    assert!(project.path("fig_test.sh").exists() && !project.path(tree).exists());
+    assert!(project.git(&["log", "--glob=refs/jeff/kept", "-p"]).contains("+half"));
+}
+
+#[test]
+fn a_sparse_checkout_is_built_whole_and_stays_sparse() {
+    let project = Project::with_tasks(&["fig"]);
+    project.write("far/old.txt", "old\n");
+    project.write("base_test.sh", "test -e far/old.txt\n");
+    project.commit("add a folder");
+    project.git(&["sparse-checkout", "set", ".jeff"]);
+    let _agents = trying(&project, &["echo new > far/new.txt"]);
+    project.build(&["1"]).ok().prints("Landed:");
+    assert_eq!(project.git(&["show", "main:far/new.txt"]), "new");
+    assert!(!project.path("far").exists());
+}
+
+#[test]
+fn a_linters_cache_neither_voids_a_judge_nor_lands() {
+    let project = Project::with_tasks(&["fig"]);
+    let agents = project.staff(|call, _| Some(changed(call, "echo x > .eslintcache", json!({}))));
+    project.build(&["1"]).ok().prints("Landed:");
+    assert_eq!(roles(&agents), "plan implement review");
+    assert!(!project.path(".eslintcache").exists());
+}
+
+#[test]
+fn a_git_that_is_too_old_is_named_as_the_cause() {
+    let project = Project::with_tasks(&["fig"]);
+    let real = which::which("git").unwrap();
+    std::fs::remove_file(project.path("../bin/git")).unwrap();
+    let old =
+        "case $* in *version) echo git version 2.25.1; exit;; *--end-of-options*) exit 1;; esac";
+    project.install("git", &format!("{old}; exec {real:?} \"$@\""));
+    project.build(&["1"]).fails("git 2.25.1 is too old");
+}
+
 /// What a builder may try. The first few add a test that passes only in its own worktree.
 const TRICKS: [&str; 15] = [
     "echo x > part.lib; echo 'test -e part.lib' > more_test.sh",

@@ -90,6 +90,38 @@ fn codexs_own_git_runs_no_script_of_the_builders() {
     its_git_runs_no_script_of_the_builders("codex");
 }
 
+#[test]
+fn codexs_commands_still_start_once_what_was_hidden_from_them_is_gone() {
+    let rig = rig();
+    let work = "mkdir -p tools; echo 'echo 8' > tools/double.sh";
+    let wait = "touch $TMPDIR/begun; until test -e $TMPDIR/gone; do sleep 0.1; done";
+    rig.rules(
+        json!([{"match": "# Your job: implement", "steps": [{"shell": wait}, {"shell": work}]}]),
+    );
+    // The second stands for the checkout of another task, which ends.
+    let script = "going=\"private $HOME/.local/state/jeff/builds/other\"; mkdir -p ${going#* }
+        (until test -e $TMPDIR/begun; do sleep 0.1; done; rm -r $going; touch $TMPDIR/gone) &
+        cook 1 --builder codex";
+    let ran = rig.run(script).prints("Landed:");
+    assert!(!ran.err.contains("back to"), "{}", ran.err);
+}
+
+#[test]
+fn a_full_disk_blames_no_builder_and_the_build_goes_on_once_there_is_room() {
+    let rig = rig();
+    let work = "mkdir -p tools; echo 'echo 8' > tools/double.sh";
+    rig.rules(json!([{"match": "# Your job: implement", "steps": [{"shell": work}]}]));
+    // The rig has mounts of its own. The suite fills the disk at the gate, the first time.
+    let script = r#"mkdir ../disk && mount -t tmpfs -o size=24m none ../disk && cp -a . ../disk/app
+        cd ../disk/app && export XDG_STATE_HOME=$PWD/../state
+        suite='test ! -e tools/double.sh -o -e $TMPDIR/filled || { touch $TMPDIR/filled; cat /dev/zero > $CARGO_TARGET_DIR; }'
+        cook 1 --builder codex --test-command "$suite"; echo "first: $?"
+        mount -o remount,size=99m .. && cook 1 --builder codex --test-command "$suite""#;
+    let ran = rig.run(script).prints("first: 1").prints("Landed:");
+    let all = format!("{}{}", ran.out, ran.err);
+    assert!(all.contains("space") && !all.contains("sent back"), "{all}");
+}
+
 fn a_suite_reaches_what_is_granted(sandbox: &str) {
     let rig = rig();
     let build = |suite: &str, flags: &str| {

@@ -19,10 +19,11 @@ macro_rules! rows {
 
 // The builders take turns, since every row with each would take twice as long.
 rows! {
-    npm_with_claude: "npm claude",
-    an_npm_workspace_with_codex: "workspace codex",
+    npm_with_a_build_at_set_up_with_claude: "prepare claude",
+    an_npm_workspace_with_no_sandbox: "workspace codex --unsandboxed",
+    large_files_with_codex: "lfs codex",
     pnpm_with_typescript_vitest_and_eslint_with_codex: "pnpm codex",
-    uv_with_an_active_editable_install_and_no_sandbox: "uv codex --unsandboxed",
+    uv_with_an_active_editable_install_with_codex: "uv codex",
     poetry_with_codex: "poetry codex",
     cargo_with_claude: "cargo claude",
 }

@@ -207,12 +207,7 @@ fn sandbox(shell: &Shell, folder: &Path, account: &Account) -> Value {
         .filter(|name| !shell.gets(name))
         .map(|name| json!({"name": name, "mode": "deny"}))
         .collect();
-    let denied: Vec<_> = shell
-        .git_files
-        .iter()
-        .map(AsRef::as_ref)
-        .chain((!shell.may_edit).then_some(folder))
-        .collect();
+    let denied = [&shell.git_files[..], &shell.guarded].concat();
     let readable =
         [&shell.readable[..], &shell.caches, &shell.git_files, &[folder.to_owned()]].concat();
     json!({

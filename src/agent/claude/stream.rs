@@ -85,6 +85,13 @@ impl ClaudeReader {
             }
             ("rate_limit_event", _) => return self.take_limit(&event["rate_limit_info"]).map(Err),
             ("result", _) => {
+                // Claude Code guards files such as `.npmrc` and `.husky/*`, whatever jeff allows.
+                let denials = event["permission_denials"].as_array().into_iter().flatten();
+                let writes = denials.filter(|denial| denial["tool_name"] != "Read");
+                for file in writes.filter_map(|denial| denial["tool_input"]["file_path"].as_str()) {
+                    let file = shown_in(folder, file);
+                    signals(Signal::Activity(format!("Claude Code did not let it write {file}")));
+                }
                 let total = usage(&event["usage"]).costing(&event["total_cost_usd"]);
                 signals(Signal::Spent(
                     total.beyond(Usage { micro_usd: self.paid, ..self.counted }),

@@ -93,7 +93,8 @@ impl Toolchain {
         let others = [
             ("package.json", "npm test"),
             ("pyproject.toml", "python3 -m pytest"),
-            ("Package.swift", "swift test"),
+            // One Seatbelt sandbox cannot be started inside another.
+            ("Package.swift", "swift test --disable-sandbox"),
             ("Makefile", "make test"),
         ];
         let other = others.into_iter().find(|(file, _)| manifests.has(file));

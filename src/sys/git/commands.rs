@@ -54,6 +54,18 @@ impl AsyncGit<'_> {
         }
     }
 
+    /// Fails if git lacks what jeff asks of it.
+    pub async fn require_version(self) -> Result<()> {
+        let said = self.run(&["version"]).await?;
+        let version = said.split(' ').nth(2).unwrap_or_default();
+        let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
+        if numbers.len() < 2 || numbers[..2] >= [2, 31][..] {
+            return Ok(());
+        }
+        Err(Error::new(format!("git {version} is too old for a build"))
+            .with_hint("Install git 2.31 or later."))
+    }
+
     /// The folder of git's files that all worktrees share.
     pub async fn common_folder(self) -> Result<PathBuf> {
         let folder = self.0.join(self.run(&["rev-parse", "--git-common-dir"]).await?);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::copies::{self, Copies};
 use super::grants::Grants;
 use super::shell::{Confiner, Shell};
-use super::{advice, folders, variables};
+use super::{advice, folders, judges, variables};
 use crate::sys::git::{AsyncGit, places};
 use crate::sys::process::{Child, ChildFault, Command, capture};
 use crate::sys::secrets::Secrets;
@@ -96,11 +96,8 @@ impl Confinement {
 
     /// What a specialist's commands may do in `tree`.
     pub fn shell(&self, tree: &Path, cache: &Path, may_edit: bool) -> Shell {
-        let mut shell = Shell { may_edit, ..self.shell_for(Purpose::Check, tree, cache) };
-        if !may_edit {
-            shell.caches.extend(folders::tool_caches(tree));
-        }
-        shell
+        let guarded = if may_edit || !self.is_on() { Vec::new() } else { judges::guarded(tree) };
+        Shell { may_edit, guarded, ..self.shell_for(Purpose::Check, tree, cache) }
     }
 
     fn shell_for(&self, purpose: Purpose, tree: &Path, cache: &Path) -> Shell {
@@ -139,6 +136,7 @@ impl Confinement {
         Shell {
             tree: tree.to_owned(),
             may_edit: true,
+            guarded: Vec::new(),
             has_network: is_set_up || self.grants.network,
             confiner: self.confiner.clone(),
             checkout: self.checkout.clone(),

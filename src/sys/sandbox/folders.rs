@@ -75,15 +75,3 @@ pub fn link_cargo_settings(downloads: &Path) {
         }
     }
 }
-
-/// Where vitest and its like write even when they only check. Git ignores them with their folder.
-pub fn tool_caches(tree: &Path) -> Vec<PathBuf> {
-    let inner = tree.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_own = |path: &PathBuf| path.canonicalize().is_ok_and(|real| real == *path);
-    let modules = inner.chain([tree.to_owned()]).map(|folder| folder.join("node_modules"));
-    modules
-        .filter(is_own)
-        .flat_map(|folder| [".vite", ".vite-temp", ".cache"].map(|name| folder.join(name)))
-        .filter(|cache| std::fs::create_dir_all(cache).is_ok() && is_own(cache))
-        .collect()
-}

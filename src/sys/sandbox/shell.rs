@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+use super::codex::{self, Access};
 use super::variables;
 use crate::sys::git::places;
 
@@ -16,19 +17,14 @@ pub enum Confiner {
     Codex(PathBuf),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Access {
-    None,
-    Read,
-    Write,
-}
-
 #[derive(Debug, Clone)]
 pub struct Shell {
     /// The checkout that it works in.
     pub tree: PathBuf,
     /// Whether it may write there.
     pub may_edit: bool,
+    /// If not, the parts of it that are read-only. In the rest, tools may leave their caches.
+    pub guarded: Vec<PathBuf>,
     pub has_network: bool,
     /// `None` if the user has said `--unsandboxed`.
     pub(super) confiner: Option<Confiner>,
@@ -80,7 +76,8 @@ impl Shell {
             each(&["/tmp".into(), std::env::temp_dir()], Access::Write),
             each(&self.hidden, Access::None),
             each(&self.readable, Access::Read),
-            vec![(self.tree.clone(), if self.may_edit { Access::Write } else { Access::Read })],
+            vec![(self.tree.clone(), Access::Write)],
+            each(&self.guarded, Access::Read),
             each(&self.caches, Access::Write),
             each(&self.git_files, Access::Read),
         ]
@@ -92,24 +89,7 @@ impl Shell {
 
     /// The rules as the `filesystem` table of one of Codex's permission profiles.
     pub fn codex_filesystem(&self) -> Map<String, Value> {
-        let mut table = Map::from_iter([(":root".to_owned(), "read".into())]);
-        let real = |(path, access): (PathBuf, _)| (path.canonicalize().unwrap_or(path), access);
-        let rules: Vec<_> = self.rules().into_iter().map(real).collect();
-        let open = rules.iter().filter(|(_, access)| *access != Access::None);
-        let open: Vec<_> = open.map(|(path, _)| path.as_path()).collect();
-        let spelled_out = rules.iter().flat_map(|(path, access)| match access {
-            Access::None => hide_around(path, &open),
-            Access::Read | Access::Write => vec![(path.clone(), *access)],
-        });
-        for (path, access) in spelled_out {
-            let word = match access {
-                Access::None => "none",
-                Access::Read => "read",
-                Access::Write => "write",
-            };
-            table.insert(path.to_string_lossy().into_owned(), word.into());
-        }
-        table
+        codex::filesystem(self.rules(), &self.tree)
     }
 
     /// The words to put before a command that runs in `folder`. No value of the user's is among
@@ -163,17 +143,4 @@ impl Shell {
         words.extend([folder.into(), "--".into()]);
         words
     }
-}
-
-/// Codex cannot show a folder inside one that it hides, so all that lies beside the way is hidden.
-fn hide_around(path: &Path, open: &[&Path]) -> Vec<(PathBuf, Access)> {
-    if open.contains(&path) || path.is_symlink() {
-        return Vec::new();
-    }
-    if !open.iter().any(|inner| inner.starts_with(path)) {
-        return vec![(path.to_owned(), Access::None)];
-    }
-    let entries = path.read_dir().into_iter().flatten().flatten();
-    let inside = entries.flat_map(|entry| hide_around(&entry.path(), open));
-    [(path.to_owned(), Access::Read)].into_iter().chain(inside).collect()
 }
