@@ -219,7 +219,7 @@ impl BuildSteps<'_, '_> {
 
     async fn advance_to(&mut self, commit: &str) -> Result<()> {
         commit.clone_into(&mut self.record.state.checkpoint);
-        self.worktree.restore(commit).await
+        self.worktree.move_to(commit).await
     }
 
     async fn advance_to_builders(&mut self, commit: &str) -> Result<()> {

@@ -13,6 +13,8 @@ use crate::sys::{Context, Error, Hint, Result, files};
 
 /// Lists the submodules that are checked out. It is written last, so it also marks a whole checkout.
 const CONTENTS: &str = "submodules.json";
+/// Begins the name of a checkout that a landed task has left to the next. No task's name starts so.
+pub const SPARE: &str = "_spare-";
 
 #[derive(Clone)]
 pub struct Checkout {
@@ -73,6 +75,57 @@ impl Checkout {
         self.fill(commit, Sweep::Unignored).await
     }
 
+    /// The same out of a spare one, if there is one. On a large repository that is many times faster.
+    pub async fn create_or_take_over(&self, commit: &str) -> Result<()> {
+        let places = project_folder(&self.root).read_dir().into_iter().flatten().flatten();
+        let names = places.map(|place| place.file_name().to_string_lossy().into_owned());
+        for name in names.filter(|name| name.starts_with(SPARE)).collect::<Vec<_>>() {
+            let spare = Self::named(&self.root, &name);
+            self.remove().await?;
+            if spare.move_to(self).await.is_ok() {
+                self.pin_drivers().await?;
+                return self.refill(commit).await;
+            }
+        }
+        self.create(commit).await
+    }
+
+    /// Leaves its files to the next task of this build.
+    pub async fn make_spare(&self) -> Result<()> {
+        let name = self.place.file_name().unwrap_or_default().to_string_lossy();
+        let spare = Self::named(&self.root, &format!("{SPARE}{name}"));
+        self.move_to(&spare).await?;
+        files::replace_unsynced(&spare.beside(CONTENTS), to_json(&Submodules::default())?)
+    }
+
+    /// Makes it hold `commit` and no other file.
+    pub async fn refill(&self, commit: &str) -> Result<()> {
+        // These decide how files that have not changed are checked out.
+        let steers =
+            |file: &PathBuf| file.ends_with(".gitattributes") || file.ends_with(".gitmodules");
+        let changed = self.git().changed(&["HEAD", commit]).await?;
+        if changed.iter().any(steers) || self.restore(commit, Sweep::All).await.is_err() {
+            self.create(commit).await?;
+        }
+        Ok(())
+    }
+
+    /// Its build output stays behind, and `other` is not yet whole. Git refuses if it has submodules.
+    async fn move_to(&self, other: &Self) -> Result<()> {
+        self.submodules()?;
+        let (own, contents) = (self.git_files()?, self.beside(CONTENTS));
+        // Of two tasks that want it, only one can remove this.
+        fs::remove_file(&contents).cannot("remove", &contents)?;
+        files::create_private_folder(&other.cache())?;
+        let [from, to] = [&self.path, &other.path].map(|path| path.to_string_lossy());
+        if let Err(error) = AsyncGit(&self.root).run(&["worktree", "move", &from, &to]).await {
+            return other.remove().await.and(Err(error));
+        }
+        let link = other.beside(LINK);
+        std::os::unix::fs::symlink(own, &link).cannot("create", &link)?;
+        self.remove().await
+    }
+
     /// Whether it was made to the end, and each `.git` in it is as jeff left it.
     pub fn is_whole(&self) -> bool {
         self.beside(CONTENTS).exists() && self.submodules().is_ok()
@@ -96,6 +149,10 @@ impl Checkout {
     pub async fn restore(&self, commit: &str, sweep: Sweep) -> Result<()> {
         self.submodules()?;
         self.fill(commit, sweep).await?;
+        self.sweep(sweep).await
+    }
+
+    pub async fn sweep(&self, sweep: Sweep) -> Result<()> {
         self.git().run(&["clean", "--quiet", sweep.flags()]).await.map(drop)
     }
 

@@ -126,7 +126,7 @@ async fn open_and_run(
     let ended = job.run().await;
     must_finish.set(true);
     match ended {
-        Ok(_) => worktree.remove().await,
+        Ok(_) => worktree.hand_on().await,
         Err(Halt::Asks(_) | Halt::Waits(_)) => worktree.close().await,
         // What was cut off is set aside when the task goes on.
         Err(Halt::Failed(_)) => {}

@@ -42,7 +42,7 @@ impl<'a> CommandRunner<'a> {
     }
 
     async fn run_at(&self, command: &str, commit: &str, purpose: Purpose) -> Result<Ran> {
-        self.worktree.restore(commit).await?;
+        self.worktree.move_to(commit).await?;
         let mut ran = self
             .run(&self.setup.toolchain.activated(command), self.worktree.path(), purpose)
             .await?;

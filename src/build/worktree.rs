@@ -113,7 +113,7 @@ impl Worktree {
         if is_whole {
             self.restore(commit).await?;
         } else {
-            self.checkout.create(commit).await?;
+            self.checkout.create_or_take_over(commit).await?;
         }
         Ok(kept)
     }
@@ -159,6 +159,14 @@ impl Worktree {
     /// Ignored files stay, since they are dependencies and build output.
     pub async fn restore(&self, commit: &str) -> Result<()> {
         self.checkout.restore(commit, Sweep::Unignored).await
+    }
+
+    /// The same where nothing has run since it was last restored or committed.
+    pub async fn move_to(&self, commit: &str) -> Result<()> {
+        if self.git().commit("HEAD").await?.as_deref() == Some(commit) {
+            return Ok(());
+        }
+        self.restore(commit).await
     }
 
     /// Commits the files as they are on top of `parent`, but for `.jeff`, which no task may touch,
@@ -213,6 +221,12 @@ impl Worktree {
 
     pub async fn mark(&self, commit: &str) -> Result<()> {
         AsyncGit(&self.root).run(&["branch", "--force", &self.branch, commit]).await.map(drop)
+    }
+
+    /// For a task that has landed. The next one takes its checkout over, if it can.
+    pub async fn hand_on(&self) {
+        let _ = self.checkout.make_spare().await;
+        self.remove().await;
     }
 
     /// The work has landed, so a failure here loses nothing.

@@ -306,6 +306,22 @@ fn a_build_that_the_first_release_began_goes_on() {
 }
 
 #[test]
+fn the_next_task_takes_a_checkout_over_and_finds_nothing_left_in_it() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    project.write(".gitignore", "*.lib\n");
+    project.commit("ignore libraries");
+    let seen = project.outside.join("seen");
+    let script = format!("echo $(git rev-parse --git-dir) *.lib >> {seen:?}; echo > left.lib");
+    let _agents = project
+        .staff(move |call, _| (call.role() == "plan").then(|| changed(call, &script, json!({}))));
+    project.build(&["all", "--jobs", "1"]).ok();
+    let seen = project.read("../seen");
+    let [first, second] = seen.lines().collect::<Vec<_>>()[..] else { panic!("{seen}") };
+    assert_eq!(first, second);
+    assert!(checkouts(&project).is_empty() && project.path("yam.txt").exists());
+}
+
+#[test]
 fn a_sparse_checkout_is_built_whole_and_stays_sparse() {
     let project = Project::with_tasks(&["fig"]);
     project.write("far/old.txt", "old\n");

@@ -75,8 +75,12 @@ fn its_git_runs_no_script_of_the_builders(builder: &str) {
     let work = format!(
         "mkdir -p tools; echo 'echo 8' > tools/double.sh; echo 'echo > {mark:?}' >> filter.sh; echo two > shared.txt"
     );
-    rig.rules(json!([{"match": "# Your job: implement", "steps": [{"shell": work}, {"shell": "touch shared.txt"}]}]));
-    rig.run(&format!("cook 1 --builder {builder}")).prints("filter.sh, which git would run");
+    rig.rules(json!([{"match": "# Your job: implement", "steps": [{"shell": work}]}]));
+    // Git runs the filter on a file whose time has changed, as the next call begins.
+    let touching =
+        "while sleep 0.05; do touch -c ~/.local/state/jeff/builds/*/1-*/tree/shared.txt; done";
+    rig.run(&format!("{touching} & cook 1 --builder {builder}"))
+        .prints("filter.sh, which git would run");
     assert!(!mark.exists());
 }
 

@@ -13,6 +13,7 @@ use tokio::sync::OnceCell;
 use super::launch::Launch;
 use super::version::Oldest;
 use super::{Agent, Failure, Reply, Request, Signal, Thread};
+use crate::sys::git::places;
 use crate::sys::sandbox::Shell;
 use crate::sys::{Error, Hint};
 use server::Server;
@@ -35,21 +36,36 @@ pub fn install() -> Hint {
 pub struct Codex {
     launch: Launch,
     server: OnceCell<Server>,
+    /// Codex runs `git status` outside its sandbox, so the one for builds has guarded variables.
+    building: OnceCell<Server>,
     /// What was said of each thread at its start.
     threads: RefCell<HashMap<String, Reply>>,
 }
 
 impl Codex {
     pub(super) fn new(launch: Launch) -> Self {
-        Self { launch, server: OnceCell::new(), threads: RefCell::default() }
+        Self {
+            launch,
+            server: OnceCell::new(),
+            building: OnceCell::new(),
+            threads: RefCell::default(),
+        }
     }
 
     async fn server(&self) -> Result<&Server, Failure> {
         let start = async || {
             OLDEST.check(self.launch.version().await)?;
-            Server::start(&self.launch).await
+            Server::start(&self.launch, Vec::new()).await
         };
         self.server.get_or_try_init(start).await
+    }
+
+    async fn server_for(&self, request: &Request) -> Result<&Server, Failure> {
+        if request.shell.is_none() {
+            return self.server().await;
+        }
+        let start = || Server::start(&self.launch, places::guarding(&request.folder));
+        self.building.get_or_try_init(start).await
     }
 
     async fn user_config(&self) -> Result<Value, Failure> {
@@ -101,7 +117,7 @@ impl Codex {
             "effort": self.launch.effort,
             "sandboxPolicy": request.shell.as_ref().and_then(turn_policy),
         });
-        let mut events = self.server().await?.start_turn(&thread, parameters).await?;
+        let mut events = self.server_for(request).await?.start_turn(&thread, parameters).await?;
         let mut turn = CodexReader::new(self.launch.allows_overage, reply);
         let mut stopped_for = None;
         loop {
@@ -119,7 +135,7 @@ impl Codex {
 
     /// Starts a thread. Returns its id, and what is known of each of its replies.
     async fn start_thread(&self, request: &Request) -> Result<(String, Reply), Failure> {
-        let server = self.server().await?;
+        let server = self.server_for(request).await?;
         let user_config = server.request("config/read", json!({"cwd": request.folder})).await?;
         let parameters = json!({
             "cwd": request.folder,
@@ -198,7 +214,7 @@ impl Agent for Codex {
     }
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
-        let server = self.server().await?;
+        let server = self.server_for(request).await?;
         self.take_turn(request, signals).await.map_err(|failure| server.explain(failure))
     }
 }

@@ -1,6 +1,7 @@
 //! The connection to `codex app-server`: requests by id, notifications by thread.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -58,8 +59,9 @@ pub struct TurnEvents<'a> {
 }
 
 impl Server {
-    pub async fn start(launch: &Launch) -> Result<Self, Failure> {
+    pub async fn start(launch: &Launch, variables: Vec<(&str, OsString)>) -> Result<Self, Failure> {
         let mut command = Command::new(&launch.program);
+        command.envs(variables);
         // Otherwise a turn waits for the network for ever.
         command.args(["app-server", "-c", "features.unbounded_connection_retries=false"]);
         // Silence is timed for each turn: a server with nothing to do says nothing.

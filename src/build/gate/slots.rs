@@ -1,12 +1,12 @@
 //! The checkouts in which the gate runs. No specialist ever works in one.
 
 use std::cell::{Cell, RefCell};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use tokio::time::sleep;
 
-use crate::build::checkout::{Checkout, Sweep, project_folder};
+use crate::build::checkout::{Checkout, SPARE, project_folder};
 use crate::build::former;
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
@@ -50,12 +50,13 @@ impl GateSlots {
         self.idle.borrow_mut().push(slot);
     }
 
-    /// Removes them all, with those of a build that was killed.
+    /// Removes them all, with the spare ones and those of a build that was killed.
     pub async fn clear_away(root: &Path) {
         let Ok(common) = AsyncGit(root).common_folder().await else { return };
         let root = root.to_owned();
         let removed = off_thread(move || {
-            for slot in former::find(&root, &common, |name| name.starts_with(PREFIX)) {
+            let is_ours = |name: &str| name.starts_with(PREFIX) || name.starts_with(SPARE);
+            for slot in former::find(&root, &common, is_ours) {
                 slot.remove()?;
             }
             // It stays if a task still has a checkout.
@@ -73,12 +74,7 @@ impl GateSlot {
         if changed.iter().any(|file| file.extension().is_some_and(|kind| kind == "py")) {
             sleep(TIMESTAMP_STEP.saturating_sub(filled.elapsed())).await;
         }
-        // These decide how files that have not changed are checked out.
-        let steers =
-            |file: &PathBuf| file.ends_with(".gitattributes") || file.ends_with(".gitmodules");
-        if changed.iter().any(steers) || checkout.restore(commit, Sweep::All).await.is_err() {
-            checkout.create(commit).await?;
-        }
+        checkout.refill(commit).await?;
         Ok(checkout)
     }
 }
