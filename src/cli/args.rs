@@ -324,7 +324,7 @@ pub struct Decide {
     /// Open a closed decision again
     #[arg(long, group = "ruling")]
     pub reopen: bool,
-    /// Accept a default for every open card but the high-stakes ones
+    /// Accept a default for each open card that is not high-stakes, a contradiction or a clash
     #[arg(long)]
     pub defaults: bool,
     /// Take the answers on a sheet from `jeff share`; - is stdin. Exits with 3 if only some are taken

@@ -32,7 +32,9 @@ pub fn run(arguments: &CheckArgs, global: GlobalArgs) -> Result<Exit> {
     Ok(Exit::passed(ok))
 }
 
-fn json(Checked { spec, grilled, failure, stamp, .. }: &Checked) -> serde_json::Value {
+fn json(
+    Checked { spec, grilled, failure, stamp, unchecked_answers, .. }: &Checked,
+) -> serde_json::Value {
     serde_json::json!({
         "spec": files::shown(spec),
         "grilled": files::shown(grilled),
@@ -40,19 +42,27 @@ fn json(Checked { spec, grilled, failure, stamp, .. }: &Checked) -> serde_json::
         "problem": failure.as_ref().map(|error| &error.cause),
         "next_step": failure.as_ref().and_then(|error| error.hint.as_ref()).map(errors::next_step),
         "stamp": stamp,
+        "unchecked_answers": unchecked_answers,
     })
 }
 
 fn line(checked: &Checked) -> String {
-    match checked.remarks {
-        0 => verdict(checked),
-        remarks => format!(
-            "{}\n  {} has {} written into it, which jeff keeps but does not go by.",
-            verdict(checked),
+    let mut lines = vec![verdict(checked)];
+    if checked.remarks > 0 {
+        lines.push(format!(
+            "  {} has {} written into it, which jeff keeps but does not go by.",
             files::shown(&checked.grilled),
-            count(remarks, "remark")
-        ),
+            count(checked.remarks, "remark")
+        ));
     }
+    if checked.unchecked_answers > 0 {
+        lines.push(format!(
+            "  No agent has checked {} for clashes yet. `jeff cookoff {}` does, and so does an export.",
+            count(checked.unchecked_answers, "typed answer"),
+            files::as_argument(&checked.spec)
+        ));
+    }
+    lines.join("\n")
 }
 
 fn verdict(Checked { spec, failure, stamp, .. }: &Checked) -> String {

@@ -137,7 +137,13 @@ pub fn conclude(
         // After a failed export, the grilled spec is what tickets can be made from by hand.
         (Shows::Cookoff | Shows::Tickets(_), _) => output::print(&report::paragraphs([
             without_record(grilled.trim_start_matches('\u{feff}').trim_end()),
-            report::closing(handle, &assessment, voice),
+            report::closing(handle, &assessment),
+            // The demo's files are about to go.
+            if wrapup.demo.is_some() {
+                String::new()
+            } else {
+                report::next_step(handle, &assessment, voice)
+            },
             summary,
         ]))?,
     }

@@ -22,15 +22,14 @@ const LINES_SHOWN: usize = 3;
 /// Only a line that is data, and not prose, is longer.
 const CONTEXT_CELLS: usize = 1_500;
 
-/// All that follows the grilled spec.
-pub fn closing(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> String {
+/// The report and the cards, which follow the grilled spec.
+pub fn closing(handle: &CookoffHandle, assessment: &Assessment) -> String {
     paragraphs([
         scores(handle, assessment),
         tags(assessment),
         filled_in(assessment, &handle.cookoff().spec),
         errata(assessment, &handle.cookoff().spec),
         cards(handle, assessment),
-        next_step(handle, assessment, voice),
     ])
 }
 
@@ -79,7 +78,9 @@ pub fn scores(handle: &CookoffHandle, assessment: &Assessment) -> String {
     if !weak.is_empty() {
         lines.push(hanging(
             "",
-            &format!("Push lightly on: {weak}. That is where the spec is least clear."),
+            &format!(
+                "Push lightly on: {weak}. The spec is least clear there, so ask about it first."
+            ),
         ));
     }
     lines.push(format!(

@@ -34,7 +34,7 @@ pub fn run(arguments: &Tickets, global: GlobalArgs) -> Result<Exit> {
         None => CookoffOptions { mode: Some(Mode::Offline), ..options },
     };
     options.drafts_tickets = !arguments.offline;
-    options.reviews_answers = false;
+    options.reviews_answers = !arguments.offline;
     options.offers_agents = false;
     options.tracker = arguments.to.flatten();
     let export = if arguments.to.is_some() { ExportStep::Write } else { ExportStep::Skip };

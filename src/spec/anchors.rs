@@ -117,6 +117,7 @@ mod tests {
             ["One. Two.\n", "One.\n\nTwo.\n"],
             ["```json\n[1,5]\n```\n", "```json\n[15]\n```\n"],
             ["```json\n[\"1\"]\n```\n", "```json\n[1]\n```\n"],
+            ["```yaml\na:\n  b: 1\nc: 2\n```\n", "```yaml\na:\n  b: 1\n  c: 2\n```\n"],
             ["```py\nif a:\n  b\nc\n```\n", "```py\nif a:\n  b\n  c\n```\n"],
         ];
         for texts in differ {

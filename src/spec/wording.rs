@@ -26,6 +26,8 @@ enum Dialect {
     Data,
     /// Prettier also adds and removes quotes, semicolons and round brackets.
     Script,
+    /// As a script, and also how its keys are nested. Prettier changes how lists are indented.
+    Yaml,
     /// Prettier changes all of its marks.
     Markdown,
 }
@@ -36,9 +38,23 @@ impl Dialect {
             "python" | "py" => Self::Python,
             "json" | "jsonc" => Self::Data,
             "js" | "javascript" | "jsx" | "mjs" | "cjs" | "ts" | "typescript" | "tsx" | "json5"
-            | "css" | "scss" | "less" | "yaml" | "yml" | "graphql" | "html" | "vue" => Self::Script,
+            | "css" | "scss" | "less" | "graphql" | "html" | "vue" => Self::Script,
+            "yaml" | "yml" => Self::Yaml,
             "md" | "markdown" => Self::Markdown,
             _ => Self::Code,
+        }
+    }
+
+    fn counts_indent_of(self, line: &str) -> bool {
+        let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        match self {
+            Self::Python => true,
+            // A line that ends with a comma is part of a `{…}` that Prettier has wrapped.
+            Self::Yaml => {
+                let key = line.trim().split_once(':').filter(|(_, value)| !value.ends_with(','));
+                key.is_some_and(|(name, _)| is_name(name))
+            }
+            Self::Prose | Self::Code | Self::Data | Self::Script | Self::Markdown => false,
         }
     }
 
@@ -48,7 +64,7 @@ impl Dialect {
             Self::Prose => !matches!(c, '*' | '_'),
             Self::Code | Self::Python => true,
             Self::Data => c != ',',
-            Self::Script => !matches!(c, '"' | '\'' | ',' | ';' | '(' | ')'),
+            Self::Script | Self::Yaml => !matches!(c, '"' | '\'' | ',' | ';' | '(' | ')'),
             Self::Markdown => c.is_alphanumeric(),
         }
     }
@@ -91,11 +107,14 @@ impl Wording {
         for (event, span) in markdown::parser(&text[front..]).into_offset_iter() {
             let line = lines.partition_point(|start| *start <= front + span.start).max(1);
             match event {
-                Event::Text(text) if dialect == Dialect::Python => {
+                Event::Text(text) if matches!(dialect, Dialect::Python | Dialect::Yaml) => {
                     for code in text.lines().filter(|code| !code.trim().is_empty()) {
-                        let above =
-                            std::mem::replace(&mut indent, code.len() - code.trim_start().len());
-                        self.add(line, &format!("{:?}{code}", indent.cmp(&above)), dialect);
+                        if dialect.counts_indent_of(code) {
+                            let own = code.len() - code.trim_start().len();
+                            self.add(line, &format!("{:?}", own.cmp(&indent)), dialect);
+                            indent = own;
+                        }
+                        self.add(line, code, dialect);
                     }
                 }
                 Event::Text(text) | Event::FootnoteReference(text) => {

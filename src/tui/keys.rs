@@ -219,7 +219,7 @@ pub const BINDINGS: &[Binding] = &[
     bind(Cookoff, &["A"], A::Cookoff(CookoffAction::Apply), "apply", "Write the decisions into the spec; shows the diff first"),
     bind(Cookoff, &["X"], A::Cookoff(CookoffAction::Export), "export", "Export the tickets; asks first"),
     bind(Cookoff, &["u"], A::Cookoff(CookoffAction::Undo), "undo", "Undo your last move"),
-    bind(Cookoff, &["D"], A::Cookoff(CookoffAction::Defaults), "defaults", "Accept defaults for all but the high-stakes cards"),
+    bind(Cookoff, &["D"], A::Cookoff(CookoffAction::Defaults), "defaults", "Accept defaults for the cards that matter least"),
     bind(Cookoff, &["!"], A::Cookoff(CookoffAction::Enough), "enough", "Enough: stop the agents now"),
     bind(Cookoff, &["y"], A::Cookoff(CookoffAction::Copy), "", "Copy the card, spec or ticket, and save it to a file"),
 

@@ -161,6 +161,26 @@ fn however_a_merge_is_resolved_both_sides_are_kept_with_no_call() {
 }
 
 #[test]
+fn a_side_that_is_dropped_in_a_rebase_or_a_cherry_pick_comes_back() {
+    for command in ["rebase", "cherry-pick"] {
+        for side in ["--ours", "--theirs"] {
+            let (project, _agents) = committed();
+            let clone = project.cloned("Bo");
+            for (side, words, key) in [(&project, "link", "a"), (&clone, "bin", "b")] {
+                rule(side, words, key);
+                side.commit("Decide");
+            }
+            project.git(&["fetch", "--quiet", clone.root.to_str().unwrap(), "main"]);
+            assert!(!project.merges(&[command, "FETCH_HEAD"]));
+            project.git(&["checkout", side, GRILLED]);
+            project.json(&["cookoff", "spec.md"]);
+            let tags = ["link", "bin"].map(|words| tag(&project, words));
+            assert_eq!(tags, ["DECIDED", "DECIDED"], "{command} {side}");
+        }
+    }
+}
+
+#[test]
 fn two_first_exams_of_one_spec_merge_with_ids_of_their_own() {
     let project = Project::with_spec(SPEC);
     project.commit("Write the spec");

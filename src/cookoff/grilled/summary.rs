@@ -106,10 +106,9 @@ pub fn report(assessment: &Assessment) -> Vec<String> {
     if assessment.decisions.iter().any(|decision| decision.only.is_some()) {
         tags.push("- **A-only** and **B-only**: only that agent asked it.".into());
     }
-    let weak =
-        Vec::from_iter(weak.map(|weak| {
-            format!("Push lightly on: {weak}. That is where the spec is least clear.")
-        }));
+    let weak = Vec::from_iter(weak.map(|weak| {
+        format!("Push lightly on: {weak}. The spec is least clear there, so ask about it first.")
+    }));
     note(String::new(), None, vec![vec!["**Ambiguity Report**".into()], table, weak, tags]).lines
 }
 

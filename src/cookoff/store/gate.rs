@@ -25,6 +25,8 @@ pub struct Checked {
     pub open: Vec<OpenCard>,
     /// How many things people have written into the grilled file, none of which counts.
     pub remarks: usize,
+    /// How many typed answers no agent has compared with the other decisions.
+    pub unchecked_answers: usize,
 }
 
 #[derive(Debug)]
@@ -39,8 +41,15 @@ pub struct OpenCard {
 pub fn check(path: &Path, accept_offline: bool) -> Checked {
     let path = &record_that_holds(path).unwrap_or_else(|| path.to_owned());
     let (spec, grilled) = (spec_behind(path), path.with_extension("grilled.md"));
-    let mut checked =
-        Checked { spec, grilled, failure: None, stamp: None, open: Vec::new(), remarks: 0 };
+    let mut checked = Checked {
+        spec,
+        grilled,
+        failure: None,
+        stamp: None,
+        open: Vec::new(),
+        remarks: 0,
+        unchecked_answers: 0,
+    };
     checked.failure = checked.judge(path, accept_offline).err();
     checked
 }
@@ -74,7 +83,9 @@ impl Checked {
         let spec = Spec::new(&saved);
         let Some(file) = GrilledFile::read(&text, &spec) else {
             return match self.grilled.exists() {
-                true => examine(&format!("not examined: {name} has no stamp")),
+                true => examine(&format!(
+                    "not examined: {name} was not written by jeff, or its report has been cut off"
+                )),
                 false => examine(&format!("not examined: there is no {name}")),
             };
         };
@@ -98,6 +109,9 @@ impl Checked {
         }
         if !is_edited {
             self.remarks = grilled::remarks(&file, &cookoff).len();
+        }
+        if exam.setup.agents.is_some() {
+            self.unchecked_answers = cookoff.unreviewed().count();
         }
         let placed = |card: &Decision| {
             let line = card.question.lines.first().copied().unwrap_or(1);

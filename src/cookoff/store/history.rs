@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::sys::git::{self, Git};
 
-/// The file on each side of the merge that is under way, or that is the last commit.
+/// The file on each side of the merge that is under way or is the last commit, or of the commit
+/// that a rebase or cherry-pick has stopped at.
 pub fn merge_parents(path: &Path) -> Vec<String> {
     let (Some(folder), Some(name), Some(_)) =
         (path.parent(), path.file_name(), git::top_level(path))
@@ -12,20 +13,49 @@ pub fn merge_parents(path: &Path) -> Vec<String> {
         return Vec::new();
     };
     let git = Git(folder);
-    let named = ["rev-list", "--no-walk", "--ignore-missing", "MERGE_HEAD", "HEAD^2", "--"];
-    if !git.run(named).is_ok_and(|found| !found.is_empty()) {
-        return Vec::new();
-    }
-    let parents = if git.commit("MERGE_HEAD").is_ok_and(|it| it.is_some()) {
-        ["MERGE_HEAD", "HEAD"]
-    } else {
-        ["HEAD^2", "HEAD^1"]
-    };
+    let Some((commits, base)) = sides(git) else { return Vec::new() };
     let version = |commit: &str| version_at(git, commit, &name.to_string_lossy());
-    let versions: Vec<_> = parents.into_iter().filter_map(version).collect();
+    let versions: Vec<_> = commits.into_iter().filter_map(version).collect();
     // If only one side changed it, git has taken that side whole, with any revert in it.
-    let base = git.run(["merge-base", parents[0], parents[1]]).ok().and_then(|base| version(&base));
+    let base = base.and_then(|base| version(&base));
     if base.is_some_and(|base| versions.contains(&base)) { Vec::new() } else { versions }
+}
+
+/// The two commits that are being joined, and the one that both started from.
+fn sides(git: Git<'_>) -> Option<([&'static str; 2], Option<String>)> {
+    let [merge, picked, rebased, parent] =
+        ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "HEAD^2"];
+    let any = git.run([
+        "rev-list",
+        "--no-walk",
+        "--ignore-missing",
+        merge,
+        picked,
+        rebased,
+        parent,
+        "--",
+    ]);
+    any.ok().filter(|found| !found.is_empty())?;
+
+    let exists = |name| git.commit(name).is_ok_and(|it| it.is_some());
+    // Git may leave REBASE_HEAD behind when a rebase is over.
+    let is_rebasing = || {
+        let state = |name| git.run(["rev-parse", "--git-path", name]).map(|path| git.0.join(path));
+        ["rebase-merge", "rebase-apply"]
+            .into_iter()
+            .any(|name| state(name).is_ok_and(|it| it.exists()))
+    };
+    let merged = |theirs, ours| ([theirs, ours], git.run(["merge-base", theirs, ours]).ok());
+    let replayed = |commit| ([commit, "HEAD"], Some(format!("{commit}^")));
+    if exists(merge) {
+        Some(merged(merge, "HEAD"))
+    } else if exists(picked) {
+        Some(replayed(picked))
+    } else if exists(rebased) && is_rebasing() {
+        Some(replayed(rebased))
+    } else {
+        exists(parent).then(|| merged(parent, "HEAD^1"))
+    }
 }
 
 /// Whether some commit has the file, though the one that is checked out has not.

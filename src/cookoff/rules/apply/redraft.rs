@@ -140,8 +140,11 @@ impl Redraft {
     pub fn remarks(&self) -> Vec<String> {
         let (old, new) = (Spec::new(&self.old), Spec::new(&self.new));
         let remark = |(change, outcome): &(SpecChange, ChangeOutcome)| {
-            let what =
-                if outcome.is_written() { "is inserted as it stands" } else { "is left out" };
+            let what = if outcome.is_written() {
+                "is added as a sentence of its own"
+            } else {
+                "is left out"
+            };
             let (source, sentence) = (&change.source, clip(&change.sentence, 40));
             Some(format!("{source} (“{sentence}”) {what}: {}.", outcome.why(&old)?))
         };

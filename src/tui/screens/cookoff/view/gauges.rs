@@ -36,7 +36,7 @@ pub fn draw(ui: &Ui, screen: &CookoffScreen, frame: &mut Frame, area: Rect) {
     let gate = NAME_CELLS
         + ((report.threshold * cells as f64).round() as usize).clamp(1, cells.max(1))
         - 1;
-    let note = format!("gate {:.2}", report.threshold);
+    let note = format!("limit {:.2}", report.threshold);
     let marker = if gate + note.len() + 2 <= width {
         format!("{:gate$}▲ {note}", "")
     } else {
@@ -89,7 +89,7 @@ fn strip(screen: &CookoffScreen, width: usize, theme: &Theme) -> Row {
     let (sign, style) = if report.passes() { ("≤", theme.good) } else { (">", theme.bad) };
     let mean = vec![
         span(format!("{:.2}", report.aggregate), style.bold()),
-        span(format!(" {sign} gate {}", report.threshold), theme.muted),
+        span(format!(" {sign} limit {}", report.threshold), theme.muted),
         plain(" "),
     ];
     let mean = if screen.is_scored() { mean } else { vec![span("not scored yet ", theme.muted)] };
