@@ -10,9 +10,6 @@ use crate::sys::clock;
 use crate::sys::text::{clip, one_line};
 use crate::workspace::max_wait::MaxWait;
 
-/// Long enough for a subscription's five-hour window to open again.
-const IN_A_BUILD: Duration = Duration::from_hours(6);
-const WHILE_SOMEONE_WAITS: Duration = Duration::from_mins(2);
 /// Doubled with each failure of one call, up to the longest.
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_mins(5);
@@ -31,16 +28,7 @@ struct Pause {
 }
 
 impl Patience {
-    pub fn in_a_build(agent: &str, max_wait: Option<MaxWait>) -> Self {
-        Self::new(agent, max_wait, IN_A_BUILD)
-    }
-
-    pub fn brief(agent: &str, max_wait: Option<MaxWait>) -> Self {
-        Self::new(agent, max_wait, WHILE_SOMEONE_WAITS)
-    }
-
-    fn new(agent: &str, max_wait: Option<MaxWait>, usual: Duration) -> Self {
-        let most = max_wait.map_or(usual, |wait| wait.0);
+    pub fn new(agent: &str, MaxWait(most): MaxWait) -> Self {
         Self { agent: agent.to_owned(), most, pause: RefCell::default() }
     }
 

@@ -8,8 +8,9 @@ use serde::de::DeserializeOwned;
 use super::{Agent, Failure, Patience, Reply, Request, Signal, Thread, Usage};
 use crate::sys::text::clip;
 
-const GO_ON: &str = "Your work was cut off by a fault of the service, which is over now. Go on \
-    from where you were, and end with the whole reply that was asked for.";
+const GO_ON: &str = "Your work was cut off by an outage or a usage limit, which is over now. Your \
+    last command or edit may not have been carried out, so check that first. Then go on, and end \
+    with the whole reply that was asked for.";
 const START_OVER: &str = "An earlier try at this was cut off. Any edits that it made are still in \
     the folder: keep those that you need, and undo the others.";
 

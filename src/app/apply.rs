@@ -15,6 +15,7 @@ use crate::cookoff::run::prompts::{self, Prompt, ROLE};
 use crate::cookoff::store::{CookoffHandle, Rewrite, SpecPaths};
 use crate::sys::text::{count, digest};
 use crate::sys::{Error, Hint, Result, files};
+use crate::workspace::max_wait::MaxWait;
 
 /// A redraft that waits for the Chef's yes.
 #[derive(Debug, Clone)]
@@ -136,7 +137,7 @@ async fn edits(
         Signal::Paused(pause) => notify(pause),
         Signal::Text(_) | Signal::Restart | Signal::Activity(_) | Signal::Thread(_) => {}
     };
-    let patience = Patience::brief(name, options.settings.max_wait);
+    let patience = Patience::new(name, options.settings.max_wait.unwrap_or(MaxWait::BRIEF));
     let answered = agent::ask::<ProposedEdits>(&*agent, request, &patience, &listen).await;
     let answered = answered.map_err(|failure| failure.into_error(name))?;
     let cost =

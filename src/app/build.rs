@@ -15,6 +15,7 @@ use crate::sys::{Error, Hint, Result};
 use crate::tasks::store::Store;
 use crate::tasks::{BuildState, Stage, TaskId};
 use crate::tickets::{Destination, ExportStatus, Exported};
+use crate::workspace::max_wait::MaxWait;
 use crate::workspace::settings::Settings;
 use crate::workspace::settings::TrackerKind;
 
@@ -108,7 +109,7 @@ pub async fn prepare(
         test_command,
         jobs: options.jobs.map_or(USUAL_JOBS, usize::from),
         budget: settings.budget,
-        max_wait: settings.max_wait,
+        max_wait: settings.max_wait.unwrap_or(MaxWait::UNATTENDED),
         keep_awake: settings.keep_awake,
     })
 }

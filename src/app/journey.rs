@@ -15,10 +15,12 @@ use crate::cookoff::Seat;
 use crate::cookoff::record::{Call, Stop};
 use crate::cookoff::run::{Draft, Progress};
 use crate::cookoff::store::CookoffHandle;
+use crate::sys::awake::Awake;
 use crate::sys::{Error, Hint, Result};
 use crate::tasks::TaskId;
 use crate::tasks::store::Store;
 use crate::tickets::{Destination, ExportStatus, Exported, Ticket};
+use crate::workspace::max_wait::MaxWait;
 use crate::workspace::settings::{Settings, TrackerKind};
 
 /// What the steps report into.
@@ -31,11 +33,15 @@ pub struct Reporter {
 }
 
 pub async fn run(
-    Journey { options, export: step, builds }: Journey,
+    Journey { mut options, export: step, builds }: Journey,
     build_options: BuildOptions,
     reporter: &Reporter,
     stop: &CancellationToken,
 ) -> Result<()> {
+    // An exam that a build follows is left alone, as the build is.
+    options.settings.max_wait = options.settings.max_wait.or(builds.then_some(MaxWait::UNATTENDED));
+    let _awake =
+        (builds && options.settings.keep_awake).then(|| Awake::keep("A build is to follow"));
     let checks = check_ahead(&options, step, builds.then_some(build_options));
     let Some((destination, builder)) = stop.run_until_cancelled(checks).await.transpose()? else {
         reporter.wrapup.borrow_mut().is_interrupted = true;

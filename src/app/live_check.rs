@@ -41,7 +41,8 @@ enum ReadOutcome {
 /// Says which model answered and what that took. Nothing of the user's is sent.
 pub async fn call(seat: &str, settings: &Settings) -> Result<String> {
     // The user wants the CLI's own words now, and not after its retries.
-    let settings = &Settings { max_wait: Some(MaxWait(Duration::ZERO)), ..settings.clone() };
+    let no_wait = MaxWait(Duration::ZERO);
+    let settings = &Settings { max_wait: Some(no_wait), ..settings.clone() };
     let identity = Identity::of(seat, settings);
     let (name, agent) = (&identity.name, agent::find(&identity, settings)?);
     agent.prepare().await.map_err(|failure| failure.into_error(name))?;
@@ -55,7 +56,7 @@ pub async fn call(seat: &str, settings: &Settings) -> Result<String> {
             usage.update(|usage| usage + more);
         }
     };
-    let patience = Patience::brief(name, settings.max_wait);
+    let patience = Patience::new(name, no_wait);
     let answered = agent::ask::<Probe>(&*agent, request, &patience, &listen).await;
     let answered = answered.map_err(|failure| failure.into_error(name))?;
 

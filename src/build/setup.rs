@@ -24,6 +24,6 @@ pub struct BuildSetup {
     pub test_command: String,
     pub jobs: usize,
     pub budget: Option<u64>,
-    pub max_wait: Option<MaxWait>,
+    pub max_wait: MaxWait,
     pub keep_awake: bool,
 }

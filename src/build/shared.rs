@@ -47,8 +47,8 @@ impl Spending {
         self.cost.borrow_mut().add(agent, more);
     }
 
-    pub fn patience(&self, agent: &str, max_wait: Option<MaxWait>) -> Rc<Patience> {
-        let new = || Rc::new(Patience::in_a_build(agent, max_wait));
+    pub fn patience(&self, agent: &str, max_wait: MaxWait) -> Rc<Patience> {
+        let new = || Rc::new(Patience::new(agent, max_wait));
         Rc::clone(self.patience.borrow_mut().entry(agent.to_owned()).or_insert_with(new))
     }
 

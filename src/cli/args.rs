@@ -51,7 +51,7 @@ pub struct GlobalArgs {
     #[arg(long, global = true)]
     pub verbose: bool,
     /// How long to wait for a busy service or a usage limit, such as 30m; 0 stops at once
-    /// [default: 6h in a build, else 2m]
+    /// [default: 6h in a build or with --go, else 2m]
     #[arg(long, global = true, value_name = "TIME", help_heading = "Limits")]
     pub max_wait: Option<MaxWait>,
     /// Go on past a subscription's limit on paid extra usage or credits

@@ -10,6 +10,13 @@ use serde::Deserialize;
 #[serde(try_from = "String")]
 pub struct MaxWait(pub Duration);
 
+impl MaxWait {
+    /// Long enough for a subscription's five-hour window to open again.
+    pub const UNATTENDED: Self = Self(Duration::from_hours(6));
+    /// For work that someone is likely to be watching.
+    pub const BRIEF: Self = Self(Duration::from_mins(2));
+}
+
 impl FromStr for MaxWait {
     type Err = &'static str;
 

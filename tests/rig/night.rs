@@ -63,6 +63,17 @@ fn an_outage_pauses_the_build_and_the_specialist_goes_on_in_its_thread() {
 }
 
 #[test]
+fn a_specialist_whose_thread_is_lost_starts_over_and_is_told_of_its_edits() {
+    let rig = without_retries(one_task(Project::with_tasks(&[])));
+    // A file in the place of the folder where Claude Code saves its threads.
+    rig.project.write("../rig/home/.claude/projects", "");
+    rig.rules(json!([{"match": IMPLEMENT, "step": 1, "times": 1, "status": 529}]));
+    rig.run("cook all --builder claude").ok().prints("Landed:");
+    assert_eq!(steps(&rig), [0, 1, 0, 1]);
+    assert!(json!(rig.requests()).to_string().contains("An earlier try at this was cut off"));
+}
+
+#[test]
 fn a_usage_limit_is_waited_out() {
     for builder in ["claude", "codex"] {
         let rig = one_task(Project::with_tasks(&[])).with(&["--subscription"]);

@@ -1,5 +1,6 @@
 //! Codex: one `codex app-server` carries every call, each on a thread of its own.
 
+mod efforts;
 mod server;
 pub(super) mod turn;
 
@@ -66,36 +67,6 @@ impl Codex {
         }
         let start = || Server::start(&self.launch, places::guarding(&request.folder));
         self.building.get_or_try_init(start).await
-    }
-
-    async fn user_config(&self) -> Result<Value, Failure> {
-        Ok(self.server().await?.request("config/read", json!({})).await?["config"].take())
-    }
-
-    /// The model that would answer, and the efforts that it takes, if Codex knows that model.
-    async fn efforts(&self, user_config: &Value) -> Option<(String, Vec<String>)> {
-        let server = self.server().await.ok()?;
-        let listed = server.request("model/list", json!({"includeHidden": true})).await.ok()?;
-        let named = self.launch.model.as_deref().or(user_config["model"].as_str());
-        let is_it = |model: &&Value| match named {
-            Some(name) => model["model"] == name,
-            None => model["isDefault"] == true,
-        };
-        let model = listed["data"].as_array()?.iter().find(is_it)?;
-        let efforts = model["supportedReasoningEfforts"].as_array()?.iter();
-        let efforts = efforts.filter_map(|effort| effort["reasoningEffort"].as_str());
-        Some((model["model"].as_str()?.to_owned(), efforts.map(str::to_owned).collect()))
-    }
-
-    /// Codex would send any word to the service.
-    async fn check_effort(&self) -> Result<(), Failure> {
-        let Some(asked) = self.launch.effort.clone() else { return Ok(()) };
-        match self.efforts(&self.user_config().await?).await {
-            Some((model, known)) if !known.contains(&asked) => {
-                Err(Failure::NoSuchEffort { asked, model, known })
-            }
-            _ => Ok(()),
-        }
     }
 
     async fn take_turn(
@@ -175,7 +146,7 @@ impl Agent for Codex {
         let server = self.server().await?;
         let status = server.request("getAuthStatus", json!({})).await;
         let status = status.map_err(|failure| server.explain(failure))?;
-        self.check_effort().await?;
+        efforts::check(server, &self.launch).await?;
         Ok(match status["authMethod"].as_str() {
             _ if status["requiresOpenaiAuth"] == false => {
                 "billed by its configured provider".into()
@@ -205,12 +176,9 @@ impl Agent for Codex {
         if confined { self.sandbox_fault().await } else { None }
     }
 
-    /// Not for a model that may refuse them, nor over the user's own config.toml.
     async fn takes_effort_by_role(&self) -> bool {
-        let Ok(config) = self.user_config().await else { return false };
-        let takes_them = |(_, known): (_, Vec<String>)| known.contains(&"xhigh".to_owned());
-        config["model_reasoning_effort"].is_null()
-            && self.efforts(&config).await.is_some_and(takes_them)
+        let Ok(server) = self.server().await else { return false };
+        efforts::may_be_set_by_role(server, &self.launch).await
     }
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {

@@ -30,6 +30,13 @@ const PASSING: [&str; 9] = [
     "responseTooManyFailedAttempts",
 ];
 
+/// A connection that is lost has no kind of its own, so only Codex's first words tell.
+const DROPPED: [&str; 3] = [
+    "stream disconnected before completion",
+    "request timed out",
+    "Error while reading the server response",
+];
+
 #[derive(Default)]
 pub struct CodexReader {
     allows_overage: bool,
@@ -144,6 +151,9 @@ impl CodexReader {
             (Some("contextWindowExceeded"), _) => Failure::Overflow,
             (_, Some(429 | 500..)) => Failure::Busy(message),
             (Some(name), None) if PASSING.contains(&name) => Failure::Busy(message),
+            (Some("other"), _) if DROPPED.iter().any(|words| message.starts_with(words)) => {
+                Failure::Busy(message)
+            }
             _ => Failure::Broken(format!("failed: {message}")),
         }
     }

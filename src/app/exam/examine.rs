@@ -16,6 +16,7 @@ use crate::cookoff::run::{Progress, Runner, Work, estimate};
 use crate::cookoff::store::CookoffHandle;
 use crate::cookoff::store::live::LiveFile;
 use crate::sys::Result;
+use crate::workspace::max_wait::MaxWait;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Update {
@@ -122,7 +123,7 @@ impl Examination {
             root: self.options.paths.root(),
             hidden: &self.options.paths.cookoffs(),
             budget: self.options.settings.budget,
-            max_wait: self.options.settings.max_wait,
+            max_wait: self.options.settings.max_wait.unwrap_or(MaxWait::BRIEF),
             work: Work {
                 exam: !self.only_follow_ups,
                 tickets: self.options.drafts_tickets && !self.only_follow_ups,

@@ -62,7 +62,7 @@ pub struct Runner<'a> {
     /// The folder of all journals, which the agents must not read.
     pub hidden: &'a Path,
     pub budget: Option<u64>,
-    pub max_wait: Option<MaxWait>,
+    pub max_wait: MaxWait,
     pub work: Work,
     pub watcher: &'a dyn Fn(Progress),
 }
@@ -97,7 +97,7 @@ impl Runner<'_> {
     pub async fn run(self, enough: &CancellationToken) -> Option<Stop> {
         let Self { journal, agents, root, hidden, budget, max_wait, work, watcher } = self;
         let setup = &journal.state().exams[journal.state().current].setup;
-        let [a, b] = Seat::BOTH.map(|seat| Rc::new(Patience::brief(setup.name(seat), max_wait)));
+        let [a, b] = Seat::BOTH.map(|seat| Rc::new(Patience::new(setup.name(seat), max_wait)));
         let is_one_agent = setup.name(Seat::A) == setup.name(Seat::B);
         let patience = [Rc::clone(&a), if is_one_agent { a } else { b }];
         let run = Run {
