@@ -68,7 +68,7 @@ impl fmt::Display for Cost {
 impl Estimate {
     #[must_use]
     pub fn scaled(self, times: u64, over: u64) -> Self {
-        let scale = |number: u64| number.saturating_mul(times).div_ceil(over.max(1));
+        let scale = |number: u64| number.saturating_mul(times).div_ceil(over);
         Self {
             calls: scale(self.calls),
             tokens: scale(self.tokens),

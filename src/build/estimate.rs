@@ -19,16 +19,27 @@ struct History {
     usage: Usage,
 }
 
+impl History {
+    fn estimate(&self, tasks: usize) -> Estimate {
+        let all = if self.landed == 0 { SMALL_TASK } else { self.usage.into() };
+        all.scaled(tasks as u64, self.landed.max(1))
+    }
+}
+
 /// The sentence that precedes a build of that many tasks.
 pub fn estimate(store: &Store, tasks: usize) -> Result<String> {
-    let History { landed, usage } = read(store)?;
-    Ok(if landed == 0 {
-        let least = SMALL_TASK.scaled(tasks as u64, 1);
-        format!("If the tasks are small, expect {least}. Large ones take several times that.")
-    } else {
-        let likely = Estimate::from(usage).scaled(tasks as u64, landed);
-        format!("Going by the {} built here, expect {likely}.", count(landed as usize, "task"))
+    let history = read(store)?;
+    let likely = history.estimate(tasks);
+    Ok(match history.landed as usize {
+        0 => {
+            format!("If the tasks are small, expect {likely}. Large ones take several times that.")
+        }
+        landed => format!("Going by the {} built here, expect {likely}.", count(landed, "task")),
     })
+}
+
+pub(super) fn tokens(store: &Store, tasks: usize) -> Result<u64> {
+    Ok(read(store)?.estimate(tasks).tokens)
 }
 
 pub(super) fn remember(store: &Store, landed: usize, usage: Usage) -> Result<()> {

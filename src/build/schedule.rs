@@ -43,9 +43,9 @@ pub async fn build(
     let (shared, began) = (&SharedState::default(), Instant::now());
     let (mut jobs, mut running, mut tasks) = (FuturesUnordered::new(), Vec::new(), Vec::new());
     let _awake = setup.keep_awake.then(|| Awake::keep("A build is running"));
-    let mut status = None;
+    let (expected, mut status) = (estimate::tokens(&setup.store, wanted.len())?, None);
     let store = loop {
-        BuildStatus::publish(&setup.store, &shared.spending, &mut status);
+        BuildStatus::publish(&setup.store, &shared.spending, expected, &mut status);
         let store = setup.store.list()?;
         // A task that the Chef has answered meanwhile goes on in this build.
         let is_answered = |report: &mut TaskReport| {

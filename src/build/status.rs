@@ -14,8 +14,9 @@ const FILE: &str = "now.json";
 pub struct BuildStatus {
     /// Until when, and why.
     pub pause: Option<String>,
-    /// As a budget counts them.
+    /// Those that are spent, and the estimate for the whole build, as a budget counts them.
     pub tokens: u64,
+    pub expected_tokens: u64,
 }
 
 impl BuildStatus {
@@ -25,8 +26,17 @@ impl BuildStatus {
     }
 
     /// Writes the file unless `told` is still true. A failure costs nothing but the view.
-    pub(super) fn publish(store: &Store, spending: &Spending, told: &mut Option<Self>) {
-        let now = Self { pause: spending.pause(), tokens: spending.cost().total().tokens() };
+    pub(super) fn publish(
+        store: &Store,
+        spending: &Spending,
+        expected_tokens: u64,
+        told: &mut Option<Self>,
+    ) {
+        let now = Self {
+            pause: spending.pause(),
+            tokens: spending.cost().total().tokens(),
+            expected_tokens,
+        };
         let write =
             || files::replace_unsynced(&store.workspace.local(FOLDER)?.join(FILE), to_json(&now)?);
         if told.as_ref() != Some(&now) && write().is_ok() {

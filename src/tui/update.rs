@@ -111,8 +111,8 @@ fn hear(state: &mut State, event: AppEvent) {
         (AppEvent::BuildStarted(start), ..) => {
             let sandbox = if start.is_sandboxed { "" } else { "There is no sandbox. " };
             ui.say(format!(
-                "{sandbox}Building with {}. The suite is {}. {}",
-                start.billing, start.test_command, start.estimate
+                "{sandbox}Building with {}. The suite is {}.",
+                start.billing, start.test_command
             ));
         }
         (AppEvent::Tasks(overview), _, Some(screen)) => screen.overview = *overview,

@@ -105,8 +105,15 @@ fn the_screen_shows_until_when_the_build_is_paused_and_can_stop_it() {
     rig.rules(json!([usage_limit("codex", "+3600")]));
     let mut screen = rig.screen("jeff tui --builder codex");
     screen.shows("5 tasks").press("5").shows("Add double").press("B");
-    screen.shows("The build goes on by itself").shows("Paused until").shows("paused, ");
+    screen.shows("The build goes on by itself").shows("Paused until").shows("of about 100k");
     screen.press("!").shows("no build is running");
+}
+
+#[test]
+fn a_paused_cookoff_says_why_on_the_screen() {
+    let rig = Rig::new(Project::with_spec(EXAMPLE)).with(&["--subscription"]);
+    rig.rules(json!([{"api": "anthropic", "status": 429, "headers": spent_plan("+3600", false)}]));
+    rig.screen("jeff cookoff spec.md --max-wait 2h").shows("claude has reached its usage limit");
 }
 
 #[test]

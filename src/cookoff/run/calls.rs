@@ -85,9 +85,8 @@ impl<'run> Run<'run> {
             match signal {
                 Signal::Spent(more) => return meter.add(more),
                 Signal::Thread(_) => return,
-                Signal::Activity(activity) | Signal::Paused(activity) => {
-                    stream.borrow_mut().set_activity(&activity)
-                }
+                Signal::Paused(words) => stream.borrow_mut().pause(words),
+                Signal::Activity(activity) => stream.borrow_mut().set_activity(&activity),
                 Signal::Restart => {
                     stream.borrow_mut().restart();
                     on_stream(None);

@@ -17,6 +17,9 @@ const LONGEST_SHOWN: usize = 256 << 10;
 pub struct Draft {
     pub call: Call,
     pub activity: Option<String>,
+    /// Whether `activity` says until when the call waits for its service.
+    #[serde(default)]
+    pub is_paused: bool,
     pub questions: Vec<(Option<Dimension>, String)>,
     /// Whether the last of `questions` may still grow.
     pub asking: bool,
@@ -33,7 +36,14 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(call: Call) -> Self {
-        let draft = Draft { call, activity: None, questions: Vec::new(), asking: true, picks: 0 };
+        let draft = Draft {
+            call,
+            activity: None,
+            is_paused: false,
+            questions: Vec::new(),
+            asking: true,
+            picks: 0,
+        };
         Self { text: String::new(), read: 0, draft }
     }
 
@@ -43,6 +53,11 @@ impl Stream {
 
     pub fn set_activity(&mut self, activity: &str) {
         self.draft.activity = Some(clip(&one_line(activity), 100).into_owned());
+        self.draft.is_paused = false;
+    }
+
+    pub fn pause(&mut self, words: String) {
+        (self.draft.activity, self.draft.is_paused) = (Some(words), true);
     }
 
     /// Adds text, and says whether the draft was read anew.

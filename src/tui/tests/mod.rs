@@ -107,6 +107,7 @@ fn snapshot(cookoff: Cookoff, live: bool) -> Box<Snapshot> {
 
 fn drafts() -> UiEvent {
     let blank = |seat, job| Draft {
+        is_paused: false,
         call: Call { seat, job },
         activity: None,
         questions: vec![],

@@ -7,6 +7,7 @@ use ratatui::style::Style;
 
 use super::state::{Page, TasksScreen};
 use crate::app::tasks::overview::{self, Details};
+use crate::build::BuildStatus;
 use crate::sys::text::compact;
 use crate::tasks::{Class, Status};
 use crate::tui::theme::Theme;
@@ -90,11 +91,12 @@ fn draw_pause(pause: &str, frame: &mut Frame, area: Rect, theme: &Theme) -> Rect
 }
 
 fn build_status(overview: &overview::Overview) -> String {
-    let state = if overview.status.pause.is_some() { "paused" } else { "building" };
-    match overview.status.tokens {
+    let BuildStatus { pause, tokens, expected_tokens } = &overview.status;
+    let state = if pause.is_some() { "paused" } else { "building" };
+    match expected_tokens {
         _ if !overview.is_building => "no build is running".into(),
         0 => state.into(),
-        tokens => format!("{state}, {} tokens", compact(tokens)),
+        _ => format!("{state}, {} of about {} tokens", compact(*tokens), compact(*expected_tokens)),
     }
 }
 

@@ -142,10 +142,13 @@ pub fn no_card(ui: &Ui, screen: &CookoffScreen, width: usize) -> Vec<Vec<Row>> {
     let mut groups = if screen.snapshot.live && !assessment.finished {
         vec![
             say(&format!("{} {headline}", spinner(ui)), theme.accent.bold()),
-            say(
-                "Whatever the agents cannot settle between them comes up here as a card.",
-                Style::new(),
-            ),
+            match screen.drafts.iter().find(|draft| draft.is_paused) {
+                Some(draft) => say(draft.activity.as_deref().unwrap_or_default(), theme.warn),
+                None => say(
+                    "Whatever the agents cannot settle between them comes up here as a card.",
+                    Style::new(),
+                ),
+            },
             screen.notices.iter().flat_map(|notice| say(notice, theme.muted)).collect(),
         ]
     } else if assessment.finished {
