@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::apply;
 use super::build::{self, BuildOptions};
 use super::exam::{Examination, Update, with_offer};
+use super::tasks::last_build::LastBuild;
 use super::{AppEvent, BuildStart, CookoffOptions, ExportStep, Journey, Wrapup};
 use crate::build::BuildSetup;
 use crate::cookoff::Seat;
@@ -266,7 +267,10 @@ async fn build_tasks(
         is_sandboxed: setup.confinement.is_on(),
     }));
     let moved = |id: &TaskId, progress| reporter.tell(AppEvent::TaskMoved(id.clone(), progress));
+    LastBuild::begin(&setup.store, &tasks)?;
     let report = crate::build::build(setup, tasks, &moved, stop).await?;
+    // Only `cook report` needs it, so a full disk must not cost the summary.
+    let _ = LastBuild::end(&setup.store, &report);
     reporter.wrapup.borrow_mut().built = Some(report);
     Ok(())
 }

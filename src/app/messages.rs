@@ -7,8 +7,10 @@ use super::apply::PendingRedraft;
 use super::build::BuildOptions;
 use super::demo::DemoProject;
 use super::tasks::overview::Overview;
+use super::tasks::trace::SpecCommits;
 use crate::agent::{Cost, Usage};
 use crate::build::{BuildProgress, BuildReport};
+use crate::cookoff::Id;
 use crate::cookoff::record::{Call, Cookoff, Event};
 use crate::cookoff::run::Draft;
 use crate::cookoff::store::{CookoffHandle, SpecPaths};
@@ -81,6 +83,10 @@ pub enum AppCommand {
     WatchTasks(Option<TaskId>),
     LockTask(TaskId),
     AnswerTask(TaskId, String),
+    RejectTask(TaskId, String),
+    RetryTask(TaskId),
+    /// Files the task that changes what has landed on an earlier answer to this decision.
+    Rework(Id),
 }
 
 /// A spec's exam, and what follows it with no pause.
@@ -150,6 +156,11 @@ pub enum AppEvent {
     BuildStarted(BuildStart),
     TaskMoved(TaskId, BuildProgress),
     Tasks(Box<Overview>),
+    /// What a rejection or a retry has done, in words.
+    TaskReopened(String),
+    /// What has landed from the open cookoff's tickets.
+    Commits(SpecCommits),
+    ReworkFiled(TaskId),
     Ended(Activity, Result<()>),
     /// A command could not be carried out.
     Failed(Error),

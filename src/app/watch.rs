@@ -3,8 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::exam::AgentSource;
-use super::tasks::overview::{self, Overview};
+use super::tasks::overview::{Observer, Overview};
+use super::tasks::trace::SpecCommits;
 use super::{AppEvent, CookoffOptions, Snapshot};
+use crate::build::history::landings::{self, Landed};
 use crate::cookoff::record::Event;
 use crate::cookoff::run::Draft;
 use crate::cookoff::store::CookoffHandle;
@@ -44,6 +46,8 @@ pub struct OpenCookoff {
     lost: Option<Error>,
     drafts: Vec<Draft>,
     told: Option<Told>,
+    /// This checkout's landings when its commits were last read, and when they were last compared.
+    landed: Option<(Vec<Landed>, Instant)>,
 }
 
 impl OpenCookoff {
@@ -59,6 +63,7 @@ impl OpenCookoff {
             lost: None,
             drafts: Vec::new(),
             told: None,
+            landed: None,
         }
     }
 
@@ -91,6 +96,21 @@ impl OpenCookoff {
         let live = self.handle.is_live();
         let drafts = if live { read_drafts(&self.handle.paths.folder()) } else { Vec::new() };
         (std::mem::replace(&mut self.drafts, drafts.clone()) != drafts).then_some(drafts)
+    }
+
+    /// What has landed from its tickets. Git is asked once, and again when a task has come or gone.
+    pub async fn new_commits(&mut self) -> Option<SpecCommits> {
+        if self.landed.as_ref().is_some_and(|(_, compared)| compared.elapsed() < SPEC_PAUSE) {
+            return None;
+        }
+        let store = Store::of(&self.handle.paths.workspace);
+        let landed = landings::read(&store).unwrap_or_default();
+        let before = self.landed.replace((landed.clone(), Instant::now()));
+        if before.is_some_and(|(before, _)| before == landed) {
+            return None;
+        }
+        let cookoff = self.handle.cookoff().clone();
+        off_thread(move || SpecCommits::read(&store, &cookoff)).await.ok()
     }
 
     /// What the face has yet to be told.
@@ -135,13 +155,20 @@ impl OpenCookoff {
 pub struct TaskWatch {
     chosen: Option<TaskId>,
     due: Instant,
+    observer: Observer,
     told: Option<Overview>,
     failure: Option<Error>,
 }
 
 impl TaskWatch {
     pub fn new() -> Self {
-        Self { chosen: None, due: Instant::now(), told: None, failure: None }
+        Self {
+            chosen: None,
+            due: Instant::now(),
+            observer: Observer::default(),
+            told: None,
+            failure: None,
+        }
     }
 
     pub fn choose(&mut self, id: Option<TaskId>) {
@@ -158,10 +185,13 @@ impl TaskWatch {
         if began < self.due {
             return None;
         }
-        let (store, told, chosen) = (store.clone(), self.told.clone(), self.chosen.clone());
-        let read =
-            off_thread(move || overview::read(&store, told.as_ref(), chosen.as_ref(), is_building))
-                .await;
+        let (store, chosen) = (store.clone(), self.chosen.clone());
+        let mut observer = std::mem::take(&mut self.observer);
+        let look = move || Ok((observer.look(&store, chosen.as_ref(), is_building), observer));
+        let read = off_thread(look).await.and_then(|(read, observer)| {
+            self.observer = observer;
+            read
+        });
         self.due = Instant::now() + (began.elapsed() * REST).clamp(SHORTEST_REST, LONGEST_REST);
         match read {
             Ok(tasks) if self.told.as_ref() == Some(&tasks) => None,

@@ -21,6 +21,7 @@ use super::{
 };
 use crate::cookoff::Mode;
 use crate::cookoff::record::Event;
+use crate::cookoff::rules::chef;
 use crate::cookoff::store::{CookoffHandle, SpecPaths, save_pasted};
 use crate::sys::threads::off_thread;
 use crate::sys::{Error, Result, process};
@@ -196,6 +197,25 @@ impl Service {
                 let store = self.store();
                 off_thread(move || tasks::answer(&store, &id.to_string(), &text)).await?;
             }
+            AppCommand::RejectTask(id, reason) => {
+                let store = self.store();
+                let done = off_thread(move || tasks::reject(&store, &id.to_string(), &reason));
+                self.tell(AppEvent::TaskReopened(done.await?.to_string()));
+            }
+            AppCommand::RetryTask(id) => {
+                let store = self.store();
+                let done = off_thread(move || tasks::retry(&store, &id.to_string()));
+                self.tell(AppEvent::TaskReopened(done.await?.to_string()));
+            }
+            AppCommand::Rework(id) => {
+                let handle = &self.open_cookoff()?.handle;
+                let (store, cookoff) =
+                    (Store::of(&handle.paths.workspace), handle.cookoff().clone());
+                let decision = chef::find(&handle.assessment(), id)?.clone();
+                let (task, _) =
+                    off_thread(move || tasks::rework(&store, &cookoff, &decision)).await?;
+                self.tell(AppEvent::ReworkFiled(task.id));
+            }
         }
         Ok(())
     }
@@ -344,6 +364,11 @@ impl Service {
             && let Some(news) = tasks.news(&store, is_building).await
         {
             let _ = self.face.send(news);
+        }
+        if let Some(open) = self.cookoff.as_mut().filter(|_| self.options.sends_snapshots)
+            && let Some(commits) = open.new_commits().await
+        {
+            self.tell(AppEvent::Commits(commits));
         }
     }
 

@@ -25,6 +25,7 @@ pub mod log;
 mod packages;
 mod places;
 mod points;
+mod pull_request;
 mod record;
 mod recovery;
 mod replies;
@@ -50,6 +51,7 @@ mod worktree;
 
 pub use crew::Crew;
 pub use estimate::estimate;
+pub use gate::remarks::is_test_file;
 pub use recovery::recover;
 pub use report::{BuildProgress, BuildReport, TaskOutcome, TaskReport};
 pub use schedule::{build, is_building, keep_off_trunk};

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::pull_request::PullRequest;
 use crate::agent::{Cost, Usage};
 use crate::sys::{Error, Hint};
 use crate::tasks::TaskId;
@@ -53,12 +54,21 @@ pub struct BuildReport {
     pub tasks: Vec<TaskReport>,
     /// jeff's branches that hold work which the trunk lacks.
     pub unmerged: Vec<String>,
+    pub pull_requests: Vec<PullRequest>,
     /// Such as a flaky suite.
     pub warnings: Vec<String>,
     /// The total of `cost`.
     pub usage: Usage,
     pub cost: Cost,
     pub interrupted: bool,
+}
+
+impl TaskReport {
+    /// Its commit, if it has landed on `wanted`.
+    pub fn landed_on(&self, wanted: &str) -> Option<&str> {
+        let TaskOutcome::Landed { commit, branch, .. } = &self.outcome else { return None };
+        (branch == wanted).then_some(commit)
+    }
 }
 
 /// Why a job goes no further.

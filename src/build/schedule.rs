@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::gate::slots::GateSlots;
 use super::log::TaskReporter;
+use super::pull_request;
 use super::shared::SharedState;
 use super::status::BuildStatus;
 use super::worktree::BUILDS;
@@ -105,9 +106,13 @@ pub async fn build(
     let has_landed = |task: &&TaskReport| matches!(task.outcome, TaskOutcome::Landed { .. });
     // Only later estimates are the worse if this fails.
     let _ = estimate::remember(&setup.store, tasks.iter().filter(has_landed).count(), cost.total());
+    let unmerged: Vec<_> = unmerged.lines().map(str::to_owned).collect();
+    let on_trunk: Vec<_> = tasks.iter().filter_map(|task| task.landed_on(&setup.trunk)).collect();
+    let git = AsyncGit(setup.store.root());
     Ok(BuildReport {
+        pull_requests: pull_request::commands(git, &setup.trunk, &unmerged, &on_trunk).await?,
         trunk: setup.trunk.clone(),
-        unmerged: unmerged.lines().map(str::to_owned).collect(),
+        unmerged,
         tasks,
         warnings: shared.warnings.take(),
         usage: cost.total(),

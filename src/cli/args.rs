@@ -324,6 +324,9 @@ pub struct Decide {
     /// Open a closed decision again
     #[arg(long, group = "ruling")]
     pub reopen: bool,
+    /// File a task that changes what has landed on an earlier answer to it
+    #[arg(long, requires = "id")]
+    pub rework: bool,
     /// Accept a default for each open card that is not high-stakes, a contradiction or a clash
     #[arg(long)]
     pub defaults: bool,

@@ -6,7 +6,7 @@ use crate::build::{BuildReport, TaskOutcome, TaskReport};
 use crate::workspace::voice::{Phrase, Voice};
 
 pub fn summary(
-    BuildReport { trunk, tasks, unmerged, warnings, cost, .. }: &BuildReport,
+    BuildReport { trunk, tasks, unmerged, pull_requests, warnings, cost, .. }: &BuildReport,
     voice: Voice,
 ) -> String {
     let mut groups = <[Vec<String>; 4]>::default();
@@ -21,7 +21,7 @@ pub fn summary(
                 1,
                 format!(
                     "{question}\nThe task is in {file}.\n\
-                     `cook answer {id} TEXT`, or `cook lock {id}` to go on as it is."
+                     `cook answer {id} TEXT` answers it, and `cook lock {id}` goes on as it is."
                 ),
             ),
             TaskOutcome::Waits { why } => (2, why.clone()),
@@ -37,17 +37,33 @@ pub fn summary(
         .zip(groups)
         .filter(|(_, rows)| !rows.is_empty())
         .map(|(head, rows)| format!("{head}\n{}", rows.join("\n")));
-    let trunk = shell_words::quote(trunk);
-    let branches = unmerged.iter().map(|branch| shell_words::quote(branch)).map(|branch| {
-        format!("{branch} holds work that {trunk} lacks:\n  git log -p {trunk}..{branch}   # review\n  git merge {branch}   # take it\n  git branch -D {branch}   # or drop it; its tasks are then pending again")
+    let has_landed = tasks.iter().any(|task| matches!(task.outcome, TaskOutcome::Landed { .. }));
+    let next = has_landed.then(|| {
+        "`cook report` shows what was built and how it was checked.\n\
+         `cook reject ID REASON` takes a task back, to be built again."
+            .to_owned()
+    });
+    let branches = pull_requests.iter().map(|request| {
+        let opening = format!("To open a pull request with that report:\n  {}", request.command);
+        if !unmerged.contains(&request.branch) {
+            return opening;
+        }
+        let (trunk, branch) = (shell_words::quote(trunk), shell_words::quote(&request.branch));
+        format!(
+            "{branch} holds work that {trunk} lacks:\n  git log -p {trunk}..{branch}   # review\n  \
+             git merge {branch}   # take it\n  \
+             git branch -D {branch}   # or drop it; its tasks are then pending again\n{opening}"
+        )
     });
     let again = if is_unfinished {
-        " `cook all` goes on from here."
+        "\n`cook all` goes on from here, and `cook retry ID` starts a stuck task again."
     } else if tasks.is_empty() {
         " Every task is finished already."
     } else {
         ""
     };
     let spent = format!("{cost}{again}");
-    report::paragraphs(groups.chain(warnings.iter().cloned()).chain(branches).chain([spent]))
+    report::paragraphs(
+        groups.chain(warnings.iter().cloned()).chain(next).chain(branches).chain([spent]),
+    )
 }

@@ -1,17 +1,20 @@
 //! `jeff decide`.
 
 use std::path::Path;
+use std::slice;
 
 use super::args::{Decide, GlobalArgs};
 use super::exit::Exit;
 use super::output::{self, hanging};
-use super::{answers, json, report, ticket_report};
+use super::{answers, json, report, ticket_report, trace};
 use crate::agent::Usage;
-use crate::cookoff::rules::Assessment;
+use crate::app::tasks::{self, trace::SpecCommits};
 use crate::cookoff::rules::chef::{self, Move};
+use crate::cookoff::rules::{Assessment, Decision};
 use crate::cookoff::store::CookoffHandle;
 use crate::cookoff::{Id, sheet};
 use crate::sys::{Error, Result};
+use crate::tasks::store::Store;
 use crate::tickets::Plan;
 use crate::workspace::settings::Settings;
 use crate::workspace::voice::{Phrase, Voice};
@@ -46,29 +49,46 @@ pub fn run(arguments: Decide, global: GlobalArgs) -> Result<Exit> {
 
     let assessment = handle.assessment();
     let single = arguments.id.map(|id| chef::find(&assessment, id)).transpose()?;
+    let store = Store::of(&handle.paths.workspace);
+    // Also with no export on record, since the tasks may have been built in another clone.
+    let commits = SpecCommits::read(&store, handle.cookoff())?;
+    let reworked = single.filter(|_| arguments.rework);
+    let filed = reworked.map(|it| tasks::rework(&store, handle.cookoff(), it)).transpose()?;
     if global.json {
-        output::json(&json::cookoff(
-            &handle,
-            &assessment,
-            exported(&handle, &assessment).as_ref(),
-            Usage::default(),
-        ))?;
-    } else if !moved.is_empty() || arguments.defaults {
-        output::print(&receipt(&handle, &before, &assessment, &moved, voice))?;
-    } else if let Some(decision) = single {
-        let settled = decision
-            .settled
-            .as_ref()
-            .map(|_| hanging("  ", &report::outcome(decision, &handle.cookoff().spec)));
-        output::print(&format!(
-            "{}\n{}",
-            report::card(decision, &handle.cookoff().spec),
-            settled.unwrap_or_default()
-        ))?;
-    } else {
-        output::print(&listing(&handle, &assessment, voice))?;
+        let built = || (!commits.0.is_empty()).then(|| Plan::of(handle.cookoff(), &assessment));
+        let plan = exported(&handle, &assessment).or_else(built);
+        let mut result =
+            json::cookoff(&handle, &assessment, plan.as_ref(), &commits, Usage::default());
+        if let Some((task, _)) = filed {
+            result["rework"] = serde_json::json!(task.id);
+        }
+        output::json(&result)?;
+        return Ok(Exit::Done);
     }
+    let offers = match &filed {
+        Some(filed) => trace::filed(filed),
+        None => offers(&handle, single.map_or(&assessment.decisions, slice::from_ref), &commits),
+    };
+    let said = if !moved.is_empty() || arguments.defaults {
+        receipt(&handle, &before, &assessment, &moved, voice)
+    } else if filed.is_some() {
+        String::new()
+    } else if let Some(decision) = single {
+        let spec = &handle.cookoff().spec;
+        let settled =
+            decision.settled.as_ref().map(|_| hanging("  ", &report::outcome(decision, spec)));
+        let card = format!("{}\n{}", report::card(decision, spec), settled.unwrap_or_default());
+        let plan = Plan::of(handle.cookoff(), &assessment);
+        report::paragraphs([card.trim_end().to_owned(), trace::of(decision, &plan, &commits)])
+    } else {
+        listing(&handle, &assessment, voice)
+    };
+    output::print(&report::paragraphs([said, offers]))?;
     Ok(Exit::Done)
+}
+
+fn offers(handle: &CookoffHandle, decisions: &[Decision], commits: &SpecCommits) -> String {
+    report::paragraphs(decisions.iter().map(|it| trace::offer(it, commits, &handle.paths.spec)))
 }
 
 fn from_sheet(spec: &Path, file: &Path, global: GlobalArgs) -> Result<Exit> {
@@ -89,9 +109,12 @@ fn from_sheet(spec: &Path, file: &Path, global: GlobalArgs) -> Result<Exit> {
     }
 
     let after = handle.assessment();
-    let plan = exported(&handle, &after);
+    let (plan, commits) = (
+        exported(&handle, &after),
+        SpecCommits::read(&Store::of(&handle.paths.workspace), handle.cookoff())?,
+    );
     if global.json {
-        let mut result = json::cookoff(&handle, &after, plan.as_ref(), Usage::default());
+        let mut result = json::cookoff(&handle, &after, plan.as_ref(), &commits, Usage::default());
         result["sheet"] = answers::json(&findings, &before, &after);
         output::json(&result)?;
     } else {
@@ -100,6 +123,7 @@ fn from_sheet(spec: &Path, file: &Path, global: GlobalArgs) -> Result<Exit> {
             opened_again(&before, &after).join("\n"),
             plan.map(|plan| ticket_report::affected(&handle, &plan)).unwrap_or_default(),
             report::next_step(&handle, &after, voice),
+            offers(&handle, &after.decisions, &commits),
         ]))?;
     }
     Ok(answers::exit(&findings))

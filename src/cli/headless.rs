@@ -123,7 +123,9 @@ pub fn conclude(
     ]);
     match (shows, &plan) {
         _ if global.json => {
-            let mut value = json::cookoff(handle, &assessment, plan.as_ref(), wrapup.cost.total());
+            let (commits, usage) =
+                (super::trace::commits_if_exported(handle)?, wrapup.cost.total());
+            let mut value = json::cookoff(handle, &assessment, plan.as_ref(), &commits, usage);
             value["cost"] = serde_json::json!(wrapup.cost);
             if let Some(built) = &wrapup.built {
                 value["build"] = serde_json::json!(built);

@@ -3,19 +3,21 @@
 use serde_json::{Value, json};
 
 use crate::agent::Usage;
+use crate::app::tasks::trace::SpecCommits;
 use crate::cookoff::rules::rubric::rounded;
 use crate::cookoff::rules::{Assessment, Choice, Decision};
 use crate::cookoff::store::CookoffHandle;
 use crate::cookoff::{Answer, ByDimension, Need, Seat};
 use crate::spec::{Spec, SpecFile};
 use crate::sys::files;
-use crate::tickets::Plan;
+use crate::tickets::{Plan, Ticket};
 
 /// `usage` is what this command has used.
 pub fn cookoff(
     handle: &CookoffHandle,
     assessment: &Assessment,
     plan: Option<&Plan>,
+    commits: &SpecCommits,
     usage: Usage,
 ) -> Value {
     let (exam, spec) = (handle.cookoff().exam(), &handle.cookoff().spec);
@@ -46,6 +48,12 @@ pub fn cookoff(
         "usage": usage,
         "exam_usage": exam.map(|exam| exam.usage),
     });
+    let listed = result["decisions"].as_array_mut().into_iter().flatten();
+    for (entry, decision) in listed.zip(assessment.decisions.iter()) {
+        let tickets = plan.into_iter().flat_map(|plan| plan.touched_by(decision.id));
+        entry["tickets"] = tickets.map(Ticket::id).collect();
+        entry["commits"] = json!(commits.built_on(decision));
+    }
     for (key, value) in
         plan.map(super::ticket_report::json).iter().filter_map(Value::as_object).flatten()
     {

@@ -23,6 +23,7 @@ mod screen;
 mod share;
 mod ticket_report;
 mod tickets;
+mod trace;
 
 use std::ffi::OsString;
 

@@ -66,6 +66,9 @@ impl Commentary {
             | AppEvent::ExportChecked(_)
             | AppEvent::Exported(_)
             | AppEvent::Tasks(_)
+            | AppEvent::TaskReopened(_)
+            | AppEvent::Commits(_)
+            | AppEvent::ReworkFiled(_)
             | AppEvent::Ended(..)
             | AppEvent::Failed(_) => {}
         }

@@ -18,7 +18,8 @@ pub fn run(spec: &Path, global: GlobalArgs) -> Result<Exit> {
     let assessment = handle.assessment();
     let markdown = sheet::whole(handle.cookoff(), &assessment, handle.is_outdated());
     if global.json {
-        let mut result = json::cookoff(&handle, &assessment, None, Usage::default());
+        let commits = super::trace::commits_if_exported(&handle)?;
+        let mut result = json::cookoff(&handle, &assessment, None, &commits, Usage::default());
         result["markdown"] = markdown.into();
         output::json(&result)?;
     } else {

@@ -22,7 +22,14 @@ pub fn run(arguments: &Tickets, global: GlobalArgs) -> Result<Exit> {
         let assessment = handle.assessment();
         let plan = Plan::of(handle.cookoff(), &assessment);
         if global.json {
-            output::json(&json::cookoff(&handle, &assessment, Some(&plan), Usage::default()))?;
+            let commits = super::trace::commits_if_exported(&handle)?;
+            output::json(&json::cookoff(
+                &handle,
+                &assessment,
+                Some(&plan),
+                &commits,
+                Usage::default(),
+            ))?;
         } else {
             output::print(&ticket_report::preview(&handle, &plan, arguments.show)?)?;
         }

@@ -78,6 +78,7 @@ pub enum CardAction {
     Later,
     Dismiss,
     Reopen,
+    Rework,
     ShowLines,
     ShowCode,
     Sideways(isize),
@@ -120,6 +121,8 @@ pub enum TaskAction {
     Build,
     BuildAll,
     Stop,
+    Reject,
+    Retry,
     NextPage,
 }
 
@@ -185,6 +188,7 @@ pub const BINDINGS: &[Binding] = &[
     bind(Card, &["r"], A::Card(CardAction::AskBack), "ask back", "Put a follow-up to both agents"),
     bind(Card, &["s"], A::Card(CardAction::Later), "later", "Put the card at the end of the queue"),
     bind(Card, &["x"], A::Card(CardAction::Dismiss), "dismiss", "Dismiss: it needs no decision"),
+    bind(Card, &["U"], A::Card(CardAction::Rework), "rework", "File a task that changes what has landed on an earlier answer"),
     bind(Card, &["S"], A::Card(CardAction::ShowLines), "spec", "Go to its lines in the spec"),
     bind(Card, &["C"], A::Card(CardAction::ShowCode), "code", "Show the code that it cites"),
     bind(Card, &["h", "left"], A::Card(CardAction::Sideways(-1)), "cards", "Previous open card"),
@@ -209,7 +213,9 @@ pub const BINDINGS: &[Binding] = &[
     bind(Tasks, &["b"], A::Task(TaskAction::Build), "build", "Build this task"),
     bind(Tasks, &["B"], A::Task(TaskAction::BuildAll), "build all", "Build every open task"),
     bind(Tasks, &["!"], A::Task(TaskAction::Stop), "stop", "Stop the build; it can be resumed"),
-    bind(Tasks, &["tab"], A::Task(TaskAction::NextPage), "work, diff, task", "Show its work, its diff or its text"),
+    bind(Tasks, &["x"], A::Task(TaskAction::Reject), "reject", "Take the landed task back, with your reason, to be built again"),
+    bind(Tasks, &["R"], A::Task(TaskAction::Retry), "retry", "Start the task again with a new plan; asks first"),
+    bind(Tasks, &["tab"], A::Task(TaskAction::NextPage), "page", "Show its report, log, diff or text, or the report of the last build"),
 
     bind(Searchable, &["/"], A::Search, "search", "Search"),
     bind(Searchable, &["n"], A::Match(1), "match", "Next match"),
@@ -227,7 +233,7 @@ pub const BINDINGS: &[Binding] = &[
     bind(Views, &["2"], A::Tab(1), "", "Decisions: browse and reopen"),
     bind(Views, &["3"], A::Tab(2), "", "Spec"),
     bind(Views, &["4"], A::Tab(3), "", "Tickets"),
-    bind(Views, &["5"], A::ShowTasks, "tasks", "Tasks, and their builds"),
+    bind(Views, &["5"], A::ShowTasks, "tasks", "Tasks: build them, and read their reports"),
 
     bind(Moving, &["down", "j"], A::Move(Step::Lines(1)), "", "Down"),
     bind(Moving, &["up", "k"], A::Move(Step::Lines(-1)), "", "Up"),

@@ -75,6 +75,7 @@ pub enum Confirmation {
     Quit,
     BackToStart,
     Export,
+    Retry,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -84,6 +85,8 @@ pub enum Purpose {
     Title(TicketId),
     /// The answer to the chosen task's question.
     Task,
+    /// Why the chosen task is rejected.
+    Rejection,
     TestCommand,
     Search,
     Spec,
@@ -162,6 +165,7 @@ impl Ui {
             Purpose::Spec => "Paste or type the spec",
             Purpose::Title(_) => "An imperative under 80 characters",
             Purpose::Task => "What the specialists should know",
+            Purpose::Rejection => "What is wrong with it. The next build is held to your words",
             Purpose::TestCommand => "Such as make test",
             Purpose::Search => "",
         });

@@ -116,6 +116,11 @@ fn hear(state: &mut State, event: AppEvent) {
             ));
         }
         (AppEvent::Tasks(overview), _, Some(screen)) => screen.overview = *overview,
+        (AppEvent::TaskReopened(news), _, Some(screen)) => tasks::reopened(screen, ui, news),
+        (AppEvent::Commits(commits), Some(screen), _) => screen.commits = commits,
+        (AppEvent::ReworkFiled(id), ..) => {
+            ui.say(format!("Task {id} changes it. Press 5 for Tasks, and b to build it."));
+        }
         (AppEvent::Ended(Activity::Build, Err(error)), _, Some(screen)) => {
             tasks::build_failed(screen, ui, error, is_on_tasks);
         }
@@ -130,6 +135,8 @@ fn hear(state: &mut State, event: AppEvent) {
             | AppEvent::Notice(_)
             | AppEvent::ExportChecked(_)
             | AppEvent::Tasks(_)
+            | AppEvent::TaskReopened(_)
+            | AppEvent::Commits(_)
             | AppEvent::NotExamined
             | AppEvent::RunningElsewhere(_)
             | AppEvent::CallEnded { .. }
@@ -247,7 +254,7 @@ fn act(state: &mut State, action: Action) {
 }
 
 fn ask_or_do(state: &mut State, what: Confirmation, warning: Option<&str>) {
-    let Parts { cookoff, ui, .. } = state.parts();
+    let Parts { cookoff, tasks, ui, .. } = state.parts();
     match (what, warning, cookoff) {
         (_, Some(warning), _) => ui.overlays.push(Overlay::Confirm(what, warning.to_owned())),
         (Confirmation::Quit, ..) => ui.effects.push(Effect::Quit),
@@ -258,6 +265,7 @@ fn ask_or_do(state: &mut State, what: Confirmation, warning: Option<&str>) {
         }
         (Confirmation::Export, _, Some(screen)) => cookoff::tickets::export(screen, ui),
         (Confirmation::Export, _, None) => {}
+        (Confirmation::Retry, ..) => tasks.into_iter().for_each(|screen| tasks::retry(screen, ui)),
     }
 }
 

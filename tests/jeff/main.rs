@@ -33,6 +33,7 @@ mod projects;
 mod redrafting;
 mod relay;
 mod released;
+mod reports;
 mod reruns;
 mod scanning;
 mod seats;

@@ -459,7 +459,7 @@ fn the_screen_shows_a_build_of_another_process_and_takes_its_answer() {
         .shows("Which database?")
         .shows("blocking fig.txt:1 It loses data");
     screen
-        .press("\t")
+        .press("\t\t")
         .shows("+test -s fig.txt")
         .press("eSQLite.\r")
         .shows("✓ landed")
@@ -468,7 +468,8 @@ fn the_screen_shows_a_build_of_another_process_and_takes_its_answer() {
     Ran::of(running).ok();
     assert_eq!(project.landed("main").len(), 2);
     screen.shows("no build is running").resize(40, 10).shows("✓ landed").resize(120, 32);
-    screen.press("B").shows("--unsandboxed").press("q").exits(0);
+    project.cook(&["add", "Add nut"]).ok();
+    screen.shows("B build all").press("B").shows("--unsandboxed").press("q").exits(0);
 }
 
 #[test]

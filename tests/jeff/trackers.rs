@@ -177,3 +177,20 @@ fn leaving_during_an_export_asks_and_says_how_to_finish_it() {
     project.write("../go", "");
     project.run(&["tickets", "spec.md", "--to", "github"]).ok().prints("Created 2 tickets");
 }
+
+#[test]
+fn the_commit_of_a_github_ticket_closes_its_issue() {
+    let project = on_github("");
+    project.git(&["config", "user.name", "Test"]);
+    project.git(&["config", "user.email", "test@example.com"]);
+    project.commit("start");
+    project.write("../count", "40");
+    for tracker in ["local", "github", "local"] {
+        export(&project, tracker).ok();
+    }
+    let _agents = project.staff(|_, _| None);
+    project.cook(&["lock", "all"]).ok();
+    project.build(&["1", "--test-command", "true"]).ok();
+    assert!(project.git(&["log", "-1", "--format=%b", "jeff/orchard"]).contains("Closes #41\n"));
+    project.cook(&["report"]).ok().prints("\nCloses #41\n");
+}

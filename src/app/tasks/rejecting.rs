@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::dropped::reopen_dropped;
-use crate::build::history::{EVERY_BRANCH, History, landings};
+use crate::build::history::{History, landings};
 use crate::build::reverting::{LandedWork, Reverted, TaskBranch};
 use crate::sys::git::AsyncGit;
 use crate::sys::text::list;
@@ -116,7 +116,7 @@ fn landed(store: &Store, id: &str) -> Result<(String, Task)> {
 
 /// In another clone of a full store, the commit before the task's own still holds its files.
 fn from_history(store: &Store, id: &str) -> Result<(String, Task)> {
-    let history = wait_for(async || History::of(AsyncGit(store.root()), EVERY_BRANCH).await)?;
+    let history = wait_for(async || History::recent(AsyncGit(store.root())).await)?;
     let Some(entry) = history.0.iter().rfind(|entry| entry.task == id) else {
         return Err(Error::new(format!("no task has the id {id}"))
             .with_hint("`cook report` shows the tasks of the last build."));

@@ -81,7 +81,10 @@ impl Gatekeeper<'_> {
             known.insert(commit.to_owned(), fault);
         }
         let Some(Some(why)) = known.get(commit) else { return Ok(()) };
-        let cause = format!("`{command}` is red without this task, at {}: {why}", &commit[..8]);
+        let cause = format!(
+            "`{command}` is red without this task, in a fresh checkout of {} that has only committed files: {why}",
+            &commit[..8]
+        );
         let step = "Commit a fix, name another --test-command, or install what it needs with a setupCommand";
         Err(Error::new(cause).with_hint(Hint::retry_after(step)).into())
     }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::EVERY_BRANCH;
 use super::copies::{self, Found};
+use super::read::EVERY_BRANCH;
 use crate::sys::git::AsyncGit;
 use crate::sys::text::to_json;
 use crate::sys::{Result, files};

@@ -9,4 +9,4 @@ pub mod landings;
 pub mod message;
 mod read;
 
-pub use read::{BuiltDecision, EVERY_BRANCH, History, TaskCommit};
+pub use read::{BuiltDecision, History, TaskCommit};

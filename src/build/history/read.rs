@@ -12,8 +12,9 @@ use crate::sys::text::one_line;
 use crate::tasks::Task;
 
 /// Wherever landed work can be. A task's own branch is no such place, though it starts from one.
-pub const EVERY_BRANCH: &[&str] =
+pub(super) const EVERY_BRANCH: &[&str] =
     &["HEAD", "--exclude=jeff-task/*", "--branches", "--remotes", "--tags"];
+const RECENT_COMMITS: usize = 20_000;
 /// Opens the message of `git merge --squash`, which lists the newest commit first.
 const SQUASHED: &str = "Squashed commit of the following:";
 
@@ -63,6 +64,15 @@ impl History {
             }
         }
         Ok(history)
+    }
+
+    /// Of the newest commits on every branch, so that a very long history costs no more than that.
+    pub async fn recent(git: AsyncGit<'_>) -> Result<Self> {
+        let skip = format!("--skip={RECENT_COMMITS}");
+        let oldest = ["rev-list", "--ignore-missing", "--timestamp", "--max-count=1", &skip];
+        let oldest = git.ask(&[&oldest, EVERY_BRANCH, &["--"]].concat()).await?.unwrap_or_default();
+        let since = oldest.split_once(' ').map(|(time, _)| format!("--max-age={time}"));
+        Self::of(git, &[EVERY_BRANCH, since.as_deref().as_slice()].concat()).await
     }
 
     /// Those that nothing has taken back.

@@ -78,6 +78,12 @@ pub enum Verb {
         #[arg(required = true, allow_hyphen_values = true)]
         text: Vec<String>,
     },
+    /// Say what was built and how it was checked, as Markdown fit for a pull request
+    Report {
+        /// A task's id, a commit, a branch, or a range such as main..jeff/loans [default: the last build]
+        #[arg(value_name = "ID")]
+        name: Option<String>,
+    },
     /// Take a task that has landed back, to be built again
     ///
     /// A new commit reverts its work. If later work builds on it, the work stays, and the next build

@@ -59,6 +59,7 @@ fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<VerbOutput> {
         }
         Verb::Lock { id } => verbs::lock(store, &id),
         Verb::Abandon { id, reason } => verbs::abandon(store, &id, &reason.join(" ")),
+        Verb::Report { name } => reports::report(store, name.as_deref()),
         Verb::Reject { id, reason } => verbs::reject(store, &id, &reason.join(" ")),
         Verb::Retry { id } => verbs::retry(store, &id),
         Verb::Prune { id } => verbs::prune(store, id),

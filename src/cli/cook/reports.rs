@@ -3,6 +3,8 @@
 use serde_json::json;
 
 use super::verb_output::{VerbOutput, cell};
+use crate::app::tasks::past::Past;
+use crate::app::tasks::report::{self, Reporter};
 use crate::app::tasks::{self, dropped};
 use crate::build::scan;
 use crate::cli::args::GlobalArgs;
@@ -109,6 +111,17 @@ pub fn show(store: &Store, id: &str) -> Result<VerbOutput> {
         None => store.read_json(&store.find(id)?)?,
     };
     Ok(VerbOutput::new(store::pretty(&task), task))
+}
+
+pub fn report(store: &Store, name: Option<&str>) -> Result<VerbOutput> {
+    let past = &Past::read(store)?;
+    let reporter = Reporter { store, past, listed: &past.listed(store)? };
+    let report = name.map_or_else(|| reporter.last_build(), |name| reporter.named(name))?;
+    if report.tasks.is_empty() {
+        return Err(Error::new("no build has run in this checkout")
+            .with_hint("`cook report ID` shows any task, commit or branch."));
+    }
+    Ok(VerbOutput::new(report::page(&report), json!(report)))
 }
 
 pub fn scan(store: &Store, base: Option<&str>, task: Option<&str>) -> Result<VerbOutput> {

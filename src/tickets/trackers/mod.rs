@@ -5,6 +5,7 @@ mod github;
 mod local;
 mod tracker;
 
+pub use github::mentions::defuse as defuse_mentions;
 pub use tracker::{Batch, EarlierTicket, HandOver, References, Tracker};
 
 use crate::sys::Result;

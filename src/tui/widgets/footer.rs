@@ -82,7 +82,7 @@ fn need(footer: &Footer<'_>, action: Action) -> u8 {
     match action {
         Action::Help => 5,
         Action::Cookoff(Cookoff::Resume) | Action::Card(Card::Pick(_) | Card::Confirm) => 4,
-        Action::Apply(_) => 4,
+        Action::Apply(_) | Action::Card(Card::Rework) => 4,
         Action::Cookoff(Cookoff::Export | Cookoff::Apply) if footer.is_time_to_export => 4,
         Action::Card(Card::Answer | Card::Reopen)
         | Action::Cookoff(Cookoff::Undo | Cookoff::Enough)

@@ -48,6 +48,9 @@ pub fn draw(ui: &Ui, scopes: &[KeyScope], frame: &mut Frame) {
             Overlay::Confirm(Confirmation::Quit | Confirmation::BackToStart, words) => {
                 confirm("Leave?", words, ["stop it", "stay"], frame, body, theme);
             }
+            Overlay::Confirm(Confirmation::Retry, words) => {
+                confirm("Start it again?", words, ["start again", "leave it"], frame, body, theme);
+            }
             Overlay::Confirm(Confirmation::Export, words) => {
                 confirm("Export?", words, ["export", "not yet"], frame, body, theme);
             }
@@ -64,6 +67,9 @@ pub fn draw(ui: &Ui, scopes: &[KeyScope], frame: &mut Frame) {
                     // Below the question, which must stay in sight.
                     Purpose::Task => {
                         ("Your answer", Rect { y: body.bottom() - 5, height: 5, ..body })
+                    }
+                    Purpose::Rejection => {
+                        ("Why do you reject it?", Rect { y: body.bottom() - 5, height: 5, ..body })
                     }
                     Purpose::Title(_) => ("Title", centred(body, 84, 4)),
                     Purpose::TestCommand => {

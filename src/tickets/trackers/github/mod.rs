@@ -1,7 +1,7 @@
 //! Tickets as GitHub issues.
 
 mod api;
-mod mentions;
+pub(super) mod mentions;
 
 use std::collections::HashMap;
 use std::path::Path;

@@ -21,6 +21,7 @@ pub fn card(screen: &CookoffScreen, ui: &Ui, action: CardAction) -> bool {
         CardAction::AskBack => seen(&|_| !screen.assessment.offline),
         CardAction::Later => seen(&|card| card.is_open() && open.len() > 1),
         CardAction::Reopen => seen(&Decision::is_closed),
+        CardAction::Rework => screen.card().is_some_and(|card| screen.commits.is_outdated(card)),
         CardAction::ShowLines => screen.card().is_some(),
         CardAction::ShowCode => !screen.citations().is_empty(),
         CardAction::Sideways(_) => open.iter().any(|open| Some(open.id) != screen.selected),

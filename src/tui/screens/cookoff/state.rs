@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::app::tasks::trace::SpecCommits;
 use crate::app::{AppCommand, Snapshot};
 use crate::cookoff::record::{Event, Exam, Item, Split};
 use crate::cookoff::rules::{Assessment, Decision};
@@ -50,6 +51,7 @@ pub struct CookoffScreen {
     pub has_had_a_key: bool,
     pub card_scroll: usize,
     pub plan: Plan,
+    pub commits: SpecCommits,
     /// The place of the ticket in view, and how far its text is scrolled.
     pub ticket: usize,
     pub ticket_scroll: usize,
@@ -101,6 +103,7 @@ impl CookoffScreen {
             has_had_a_key: false,
             card_scroll: 0,
             plan: Plan::default(),
+            commits: SpecCommits::default(),
             ticket: 0,
             ticket_scroll: 0,
             is_exporting: false,

@@ -1,4 +1,4 @@
-//! The tasks by stage, and one task's question, findings, work, diff and text.
+//! The tasks by stage, and one task's question, report, log, diff and text.
 
 pub mod state;
 pub mod update;

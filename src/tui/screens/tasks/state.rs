@@ -2,36 +2,46 @@
 
 use crate::app::tasks::overview::{Details, Overview, Row};
 use crate::sys::Error;
-use crate::tasks::TaskId;
+use crate::tasks::{Stage, Status, TaskId};
 use crate::tui::keys::TaskAction;
 
 #[derive(Debug, Clone, Default)]
 pub struct TasksScreen {
     pub overview: Overview,
     pub chosen: Option<TaskId>,
-    pub page: Page,
+    /// Until the Chef turns to a page, it is the one that suits the task.
+    pub page: Option<Page>,
     pub scroll: usize,
     /// What the last build was asked for: an id, or `all`.
     pub asked_to_build: String,
     pub failure: Option<Error>,
+    /// What the last rejection or retry has done.
+    pub news: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Page {
-    #[default]
-    Work,
+    Report,
+    Log,
     Diff,
-    Task,
+    Text,
+    LastBuild,
 }
 
 impl Page {
-    pub const ALL: [Self; 3] = [Self::Work, Self::Diff, Self::Task];
+    pub const ALL: [Self; 5] = [Self::Log, Self::Report, Self::Diff, Self::Text, Self::LastBuild];
 
     pub fn next(self) -> Self {
+        Self::ALL.into_iter().skip_while(|page| *page != self).nth(1).unwrap_or(Self::ALL[0])
+    }
+
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Work => Self::Diff,
-            Self::Diff => Self::Task,
-            Self::Task => Self::Work,
+            Self::Report => "Report",
+            Self::Log => "Log",
+            Self::Diff => "Diff",
+            Self::Text => "Text",
+            Self::LastBuild => "Last build",
         }
     }
 }
@@ -54,11 +64,18 @@ impl TasksScreen {
             .filter(|shown| self.row().is_some_and(|row| row.id == shown.id))
     }
 
+    pub fn page(&self) -> Page {
+        let is_finished = self.row().is_some_and(|row| row.status.is_finished());
+        self.page.unwrap_or(if is_finished { Page::Report } else { Page::Log })
+    }
+
     pub fn page_text(&self) -> &str {
-        self.details().map_or("", |details| match self.page {
-            Page::Work => &details.log,
+        self.details().map_or("", |details| match self.page() {
+            Page::Report => &details.report,
+            Page::Log => &details.log,
             Page::Diff => &details.diff,
-            Page::Task => &details.text,
+            Page::Text => &details.text,
+            Page::LastBuild => &self.overview.last_build,
         })
     }
 
@@ -70,6 +87,7 @@ impl TasksScreen {
 
     pub fn allows(&self, action: TaskAction) -> bool {
         let is_building = self.overview.is_building_here;
+        let is_idle = !self.overview.is_building;
         match action {
             TaskAction::Lock | TaskAction::Answer => {
                 self.details().is_some_and(|details| details.question.is_some())
@@ -78,7 +96,15 @@ impl TasksScreen {
             TaskAction::Build => {
                 !is_building && self.row().is_some_and(|row| !row.status.is_finished())
             }
-            TaskAction::BuildAll => !is_building && !self.overview.rows.is_empty(),
+            TaskAction::BuildAll => {
+                !is_building && self.overview.rows.iter().any(|row| !row.status.is_finished())
+            }
+            TaskAction::Reject => is_idle && self.details().is_some_and(|it| it.has_landed),
+            TaskAction::Retry => {
+                let has_begun =
+                    |row: &Row| row.stage > Stage::Capture && row.status != Status::Done;
+                is_idle && self.row().is_some_and(has_begun)
+            }
             TaskAction::NextPage => true,
         }
     }

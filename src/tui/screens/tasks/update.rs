@@ -3,34 +3,65 @@
 use super::state::{Page, TasksScreen};
 use crate::app::{Activity, AppCommand};
 use crate::sys::{Error, Hint};
+use crate::tasks::TaskId;
 use crate::tui::keys::TaskAction;
 use crate::tui::step::Step;
-use crate::tui::ui::{Purpose, Ui};
+use crate::tui::ui::{Confirmation, Overlay, Purpose, Ui};
 
 pub fn act(screen: &mut TasksScreen, ui: &mut Ui, action: TaskAction) {
     let Some(id) = screen.row().map(|row| row.id.clone()) else { return };
-    screen.failure = None;
+    (screen.failure, screen.news) = (None, None);
     match action {
         TaskAction::Lock => ui.send(AppCommand::LockTask(id)),
         TaskAction::Build => build(screen, ui, id.to_string()),
         TaskAction::BuildAll => build(screen, ui, "all".into()),
         TaskAction::Stop => ui.send(AppCommand::Stop(Activity::Build)),
         TaskAction::Answer => {
-            // The answer stays with this task, wherever the list moves meanwhile.
-            screen.chosen = Some(id.clone());
+            hold(screen, ui, id);
             ui.ask_for(Purpose::Task, "");
-            ui.send(AppCommand::WatchTasks(Some(id)));
         }
-        TaskAction::NextPage => (screen.page, screen.scroll) = (screen.page.next(), 0),
+        TaskAction::Reject => {
+            hold(screen, ui, id);
+            ui.ask_for(Purpose::Rejection, "");
+        }
+        TaskAction::Retry => {
+            let words = format!("Task {id} gets a new plan, and its work so far is set aside.");
+            hold(screen, ui, id);
+            ui.overlays.push(Overlay::Confirm(Confirmation::Retry, words));
+        }
+        TaskAction::NextPage => (screen.page, screen.scroll) = (Some(screen.page().next()), 0),
     }
+}
+
+/// What the Chef says next stays with this task, wherever the list moves meanwhile.
+fn hold(screen: &mut TasksScreen, ui: &mut Ui, id: TaskId) {
+    screen.chosen = Some(id.clone());
+    ui.send(AppCommand::WatchTasks(Some(id)));
+}
+
+pub fn retry(screen: &TasksScreen, ui: &mut Ui) {
+    if let Some(id) = &screen.chosen {
+        ui.send(AppCommand::RetryTask(id.clone()));
+    }
+}
+
+pub fn reopened(screen: &mut TasksScreen, ui: &mut Ui, news: String) {
+    ui.drafts.remove(&Purpose::Rejection);
+    screen.news = Some(news + "\nPress b to build it.");
 }
 
 pub fn submit(screen: &mut TasksScreen, ui: &mut Ui, purpose: Purpose, text: String) -> bool {
     if purpose == Purpose::TestCommand {
         ui.send(AppCommand::UseTestCommand(text.trim().to_owned()));
         build(screen, ui, screen.asked_to_build.clone());
-    } else if let Some(id) = &screen.chosen {
-        ui.send(AppCommand::AnswerTask(id.clone(), text));
+    } else if let Some(id) = screen.chosen.clone() {
+        if purpose == Purpose::Rejection {
+            // If it is refused, the words are there for the next try.
+            ui.drafts.insert(purpose, text.clone());
+            ui.send(AppCommand::RejectTask(id, text));
+        } else {
+            ui.send(AppCommand::AnswerTask(id, text));
+        }
     }
     true
 }
@@ -49,13 +80,14 @@ pub fn step(screen: &mut TasksScreen, ui: &mut Ui, step: Step) {
     if matches!(step, Step::HalfPages(_)) {
         let last = screen.page_text().lines().count().saturating_sub(1);
         // The log is read from its end.
-        let distance = step.distance(ui.page()) * if screen.page == Page::Work { -1 } else { 1 };
+        let distance = step.distance(ui.page()) * if screen.page() == Page::Log { -1 } else { 1 };
         screen.scroll = screen.scroll.saturating_add_signed(distance).min(last);
         return;
     }
     let rows = &screen.overview.rows;
     if let Some(row) = rows.get(step.from(screen.cursor(), rows.len(), ui.page())) {
-        (screen.chosen, screen.scroll) = (Some(row.id.clone()), 0);
+        (screen.chosen, screen.scroll, screen.news) = (Some(row.id.clone()), 0, None);
+        ui.drafts.remove(&Purpose::Rejection);
         ui.send(AppCommand::WatchTasks(screen.chosen.clone()));
     }
 }

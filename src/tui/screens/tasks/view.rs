@@ -47,7 +47,7 @@ pub fn draw(ui: &Ui, screen: &TasksScreen, frame: &mut Frame, mut area: Rect) {
         rows = wrap(
             vec![],
             vec![span(
-                "There is no task yet. Export a spec's tickets, or use `cook add`.",
+                "There is no task yet. Export a spec's tickets with X, or run `cook add TITLE`.",
                 theme.muted,
             )],
             width,
@@ -62,21 +62,19 @@ pub fn draw(ui: &Ui, screen: &TasksScreen, frame: &mut Frame, mut area: Rect) {
 
     let Some(row) = screen.row() else { return };
     let (width, height) = draw::inside(page);
-    let mut rows =
-        screen.details().map(|details| card(ui, screen.page, details, width)).unwrap_or_default();
+    let is_on_build = screen.page() == Page::LastBuild;
+    let details = screen.details().filter(|_| !is_on_build);
+    let mut rows = details.map(|details| card(ui, screen, details, width)).unwrap_or_default();
     rows.extend(body(screen, width, height.saturating_sub(rows.len()), theme));
     let pages = Page::ALL.map(|page| {
         span(
-            format!(" {page:?} "),
-            if page == screen.page { theme.accent.bold().underlined() } else { theme.muted },
+            format!(" {} ", page.name()),
+            if page == screen.page() { theme.accent.bold().underlined() } else { theme.muted },
         )
     });
-    let block = draw::frame(
-        vec![span(format!("{}  {}", row.id, row.title), Style::new().bold())],
-        false,
-        page,
-        theme,
-    );
+    let title =
+        if is_on_build { "The last build".into() } else { format!("{}  {}", row.id, row.title) };
+    let block = draw::frame(vec![span(title, Style::new().bold())], false, page, theme);
     draw::pane(frame, block.title_bottom(label(pages.into(), page).right_aligned()), rows, page);
 }
 
@@ -117,16 +115,19 @@ fn entry(row: &overview::Row, is_building: bool, width: usize, theme: &Theme) ->
     spread(left, vec![], width)
 }
 
-/// The question, if there is one, and the findings that stand.
-fn card(ui: &Ui, page: Page, details: &Details, width: usize) -> Vec<Row> {
-    let (theme, mut rows) = (ui.theme(), Vec::new());
+/// What the Chef's last move has done, the question if there is one, and the findings that stand.
+fn card(ui: &Ui, screen: &TasksScreen, details: &Details, width: usize) -> Vec<Row> {
+    let (theme, page, mut rows) = (ui.theme(), screen.page(), Vec::new());
+    for line in screen.news.iter().flat_map(|news| news.lines()) {
+        rows.extend(wrap(vec![], vec![span(line, theme.accent)], width));
+    }
     if let Some(question) = &details.question {
         rows.push(span(ui.voice.say(Phrase::YourTurn), theme.warn.bold()).into());
         rows.extend(
             question.lines().take(12).flat_map(|line| wrap(vec![], vec![plain(line)], width)),
         );
     }
-    for finding in details.findings.iter().filter(|_| page != Page::Task) {
+    for finding in details.findings.iter().filter(|_| page != Page::Text) {
         let style = if finding.class == Class::Blocking { theme.bad } else { theme.muted };
         let words = vec![
             span(format!("{}:{} ", finding.file, finding.line), theme.link),
@@ -140,9 +141,9 @@ fn card(ui: &Ui, page: Page, details: &Details, width: usize) -> Vec<Row> {
 
 fn body(screen: &TasksScreen, width: usize, height: usize, theme: &Theme) -> Vec<Row> {
     let lines = screen.page_text().lines();
-    match screen.page {
+    match screen.page() {
         _ if screen.page_text().is_empty() => vec![span("Nothing yet.", theme.muted).into()],
-        Page::Task => {
+        Page::Report | Page::Text | Page::LastBuild => {
             markdown::rows(lines.skip(screen.scroll), width, theme).take(height).collect()
         }
         Page::Diff => lines
@@ -150,7 +151,7 @@ fn body(screen: &TasksScreen, width: usize, height: usize, theme: &Theme) -> Vec
             .take(height)
             .map(|text| fit(vec![span(text.replace('\t', "    "), diff_style(text, theme))], width))
             .collect(),
-        Page::Work => {
+        Page::Log => {
             let entry = |text: &str| match text.strip_prefix("  ") {
                 Some(text) => wrap(vec![plain("  ")], vec![plain(text)], width),
                 None => vec![span(text, theme.heading).into()],

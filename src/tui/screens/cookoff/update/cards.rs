@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::app::AppCommand;
 use crate::cookoff::Id;
 use crate::cookoff::record::Event;
 use crate::cookoff::rules::Decision;
@@ -32,6 +33,7 @@ pub fn act(screen: &mut CookoffScreen, ui: &mut Ui, action: CardAction) {
             let root = screen.snapshot.paths.root().to_owned();
             return ui.effects.push(Effect::Cite(root, screen.citations()));
         }
+        (CardAction::Rework, Some(card)) => return ui.send(AppCommand::Rework(card.id)),
         (CardAction::Reopen, Some(card)) => Move::Reopen(card.id),
         _ if is_guarded => {
             return ui.say(
@@ -145,7 +147,12 @@ pub fn play(screen: &mut CookoffScreen, ui: &mut Ui, chosen: Move) -> bool {
             .collect::<Vec<_>>()
     };
     let exported: BTreeSet<_> = moved.iter().flat_map(touched).collect();
-    let affects = if exported.is_empty() {
+    let is_outdated =
+        |id: &&Id| screen.decision(**id).is_some_and(|it| screen.commits.is_outdated(it));
+    let affects = if let Some(id) = moved.iter().find(is_outdated) {
+        screen.select(Some(*id));
+        " Work has landed on the earlier answer.".into()
+    } else if exported.is_empty() {
         String::new()
     } else {
         format!(" This changes exported ticket {}.", list(exported))

@@ -77,7 +77,11 @@ pub fn submit(screen: &mut CookoffScreen, ui: &mut Ui, purpose: Purpose, text: S
             tickets::amend(screen, ui, id, |amendment| amendment.title = Some(one_line(&text)));
             true
         }
-        Purpose::Task | Purpose::TestCommand | Purpose::Search | Purpose::Spec => false,
+        Purpose::Task
+        | Purpose::Rejection
+        | Purpose::TestCommand
+        | Purpose::Search
+        | Purpose::Spec => false,
     }
 }
 

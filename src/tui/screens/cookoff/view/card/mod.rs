@@ -1,5 +1,6 @@
 //! The card: one decision, with all that is needed to settle it cold.
 
+mod built;
 mod options;
 mod settled;
 mod words;

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::options;
+use super::{built, options};
 use crate::cookoff::rules::Decision;
 use crate::sys::text::count;
 use crate::tui::screens::cookoff::state::CookoffScreen;
@@ -80,6 +80,7 @@ fn expanded(ui: &Ui, screen: &CookoffScreen, decision: &Decision, width: usize) 
         rows.extend(options::option(screen, decision, choice, width, theme));
         rows.extend(options::quotes(&screen.spec.text, choice, "", width, theme));
     }
+    rows.extend(built::rows(screen, decision, width, theme));
     rows.push(Line::default());
     rows
 }

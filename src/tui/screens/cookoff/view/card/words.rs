@@ -80,6 +80,7 @@ pub fn card_groups(
             offer("x", "It needs no decision."),
         ]);
     }
+    groups.push(super::built::rows(screen, card, width, theme));
     groups.push(context);
     groups
 }

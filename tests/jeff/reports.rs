@@ -1,0 +1,176 @@
+//! What a build has done, as `cook report`, `jeff decide` and the screen show it.
+
+use serde_json::json;
+
+use crate::morning::lite;
+use crate::support::agents::{Agents, Call, Job};
+use crate::support::kitchen::{SUITE, changed, finds, usual};
+use crate::support::script::{Script, Topic};
+use crate::support::{COOK, Project, Ran, decision, id};
+
+const SPEC: &str = "# Orchard
+
+Fruit for all who come by the gate.
+
+## 1. Add fig
+
+A fig is sold by the piece, in `fig.txt`.
+
+## 2. Add yam
+
+A yam is kept in the cellar, in `yam.txt`.
+";
+
+/// Both tickets have landed on `jeff/orchard`, the first on a default. Also returns that card's id.
+fn built_from_a_spec() -> (Project, Agents, String) {
+    let project = Project::with_spec(SPEC);
+    project.git(&["config", "user.name", "Test"]);
+    project.git(&["config", "user.email", "test@example.com"]);
+    project.write("base_test.sh", "true\n");
+    let script = Script::of([Topic::new('a', "by the piece", "When is it paid?").disputed()]);
+    let agents = Agents::serve(&project, move |call| match call.job == Job::Build {
+        // The task for a changed decision has no fruit in its title.
+        true => usual(&Call { prompt: format!("{}\n# Add nut\n", call.prompt), ..call.clone() }),
+        false => script.act(call),
+    });
+    let card = id(&project.json(&["cookoff", "spec.md"]), "When is it paid");
+    project.run(&["tickets", "spec.md", "--to", "local"]).ok();
+    project.commit("start");
+    project.cook(&["lock", "all"]).ok();
+    project.build(&["1", "2", "--test-command", SUITE, "--jobs", "1"]).ok();
+    (project, agents, card)
+}
+
+#[test]
+fn a_report_gives_verdicts_choices_changed_tests_refuted_findings_and_what_is_left() {
+    for project in [Project::with_tasks(&["fig", "yam"]), lite(&["fig", "yam"])] {
+        project.cook(&["report"]).fails("no build has run in this checkout");
+        let _agents = project.staff(|call, _| match (call.role(), call.task()) {
+            ("plan", "fig") => Some(changed(
+                call,
+                "echo true >> base_test.sh",
+                json!({"choices": ["Figs are <b>purple</b>, says @ann"]}),
+            )),
+            ("review", "fig") => Some(finds(call, "blocking", "It loses data")),
+            ("refute", _) => Some(changed(call, "", json!({"verdict": "refuted"}))),
+            ("plan", "yam") => Some(changed(call, "", json!({"question": "Which cellar?"}))),
+            _ => None,
+        });
+        project.build(&["all"]).ok().prints("`cook report`");
+        project
+            .cook(&["report"])
+            .ok()
+            .prints("## Landed: 1 of 2 tasks")
+            .prints("**Task 2** waits for your answer: Which cellar?")
+            .prints("**Met** at `fig.txt:1`")
+            .prints("Figs are &lt;b>purple&lt;/b>, says @<!-- -->ann")
+            .prints("### Existing tests that it changes")
+            .prints("fig.txt:1 It loses data. **Overturned**")
+            .prints("- Task 3: It loses data")
+            .prints("### Cost");
+        let task = &project.cook(&["report", "1", "--json"]).ok().json()["tasks"][0];
+        assert_eq!((&task["state"], &task["tests"]), (&json!("landed"), &json!(["fig_test.sh"])));
+        project
+            .cook(&["report", task["commit"].as_str().unwrap()])
+            .ok()
+            .prints("## Task 1: Add fig");
+        project.cook(&["report", "77"]).fails("no task, commit or branch");
+    }
+}
+
+#[test]
+fn the_summarys_command_pushes_and_opens_a_pull_request_with_the_report() {
+    for (project, head) in
+        [(lite(&["fig"]), "jeff/tasks"), (Project::with_tasks(&["fig"]), "jeff/tasks-")]
+    {
+        let _agents = project.staff(|_, _| None);
+        project.git(&["init", "--quiet", "--bare", "../remote"]);
+        project.git(&["remote", "add", "fork", "../remote"]);
+        let summary = project.build(&["all"]).ok().out;
+        assert_eq!(project.git(&["ls-remote", "fork"]), "");
+
+        project.install("gh", r#"echo "$@"; cat"#);
+        project.install("cook", &format!(r#"exec {COOK:?} "$@""#));
+        let command = summary.lines().find(|line| line.contains("gh pr create")).unwrap();
+        Ran::from(project.program("sh", &["-c", command]).output().unwrap())
+            .ok()
+            .prints(&format!("--head {head}"))
+            .prints("--title Add fig --body-file -\n## Task 1: Add fig");
+        assert!(project.git(&["ls-remote", "fork"]).contains(head));
+    }
+}
+
+#[test]
+fn a_decision_leads_to_its_commit_and_back_in_any_clone() {
+    let (project, _agents, card) = built_from_a_spec();
+    project.git(&["merge", "jeff/orchard"]);
+    let commit = project.git(&["rev-parse", "main^"]);
+    for clone in [&project, &project.cloned("Ann")] {
+        clone
+            .run(&["decide", "spec.md", &card])
+            .ok()
+            .prints("ticket 1: Add fig")
+            .prints(&format!("{commit:.8} task 1: Add fig"))
+            .prints("found the decision met at fig.txt:1")
+            .prints("fig_test.sh");
+        let listed = clone.json(&["decide", "spec.md"]);
+        let paid = decision(&listed, "When is it paid");
+        assert_eq!(
+            (&paid["tickets"][0], &paid["commits"][0]["commit"]),
+            (&json!(1), &json!(commit))
+        );
+        clone.cook(&["report", &commit]).ok().prints("### Decisions").prints("Do it ");
+    }
+}
+
+#[test]
+fn a_changed_decision_offers_the_task_that_undoes_what_has_landed() {
+    let (project, agents, card) = built_from_a_spec();
+    let decide = |words: &[&str]| project.run(&[&["decide", "spec.md", &card], words].concat());
+    let listed = project.json(&["decide", "spec.md"]);
+    let built = &decision(&listed, "When is it paid")["commits"][0]["answer"];
+    let [same, other] = if built == "Do it now." { ["a", "b"] } else { ["b", "a"] };
+    assert!(!decide(&[same]).ok().out.contains("--rework"));
+    decide(&["--rework"]).fails("nothing has landed on another answer");
+    decide(&[other]).ok().prints("an earlier answer").prints("--rework");
+    let filed = decide(&["--rework", "--json"]).ok().json()["rework"].to_string();
+    decide(&["--rework"]).ok().prints(&format!("Task {filed} was filed already"));
+    assert!(!project.run(&["tickets", "spec.md", "--to", "local"]).ok().out.contains("No longer"));
+
+    agents.take();
+    project.build(&[&filed]).ok().prints("on jeff/orchard");
+    assert!(agents.calls()[0].prompt.contains(built.as_str().unwrap()));
+    assert!(!decide(&[]).ok().out.contains("--rework"));
+    decide(&[same]).ok().prints(&format!("task {filed} ("));
+}
+
+#[test]
+fn the_screen_shows_a_decisions_commit_and_files_the_task_that_undoes_it() {
+    let (project, _agents, card) = built_from_a_spec();
+    project.run(&["decide", "spec.md", &card, "c"]).ok();
+    let mut screen = project.screen(&["tui", "spec.md"]);
+    screen
+        .shows("Decisions")
+        .press("2")
+        .shows("task 1: Add fig")
+        .shows("File the task that undoes");
+    screen.press("U").shows("changes it. Press 5").press("5").shows("Change Q").press("q").exits(0);
+}
+
+#[test]
+fn the_screen_shows_pruned_work_and_rejects_and_retries_it() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    let _agents = project.staff(|_, _| None);
+    project.build(&["all", "--jobs", "1"]).ok();
+    let mut screen = project.screen(&["tui"]);
+    screen.shows("5 tasks").press("5").shows("✓ landed     1 Add fig").shows("Met at yam.txt:1");
+    screen
+        .press("x")
+        .shows("Why do you reject it?")
+        .press("Too small.\r")
+        .shows("reverts its work");
+    assert!(!project.path("yam.txt").exists());
+    screen.shows("R retry").press("R").shows("Start it again?").press("y").shows("a new plan. Its");
+    screen.press("\t\t").press("\t").shows("Too small.").press("\t").shows("Landed: 1 of 2 tasks");
+    screen.press("q").exits(0);
+}
