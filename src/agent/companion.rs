@@ -23,9 +23,7 @@ pub struct Companion {
 
 impl Companion {
     pub(super) fn new(launch: Launch) -> Result<Self> {
-        let claude = env::variable("CLAUDE_CONFIG_DIR").map(PathBuf::from);
-        let claude = claude.unwrap_or_else(|| env::home().join(".claude"));
-        let versions = claude.join("plugins/cache/openai-codex/codex");
+        let versions = env::claude_folder().join("plugins/cache/openai-codex/codex");
         let in_plugin = || Some(Path::new(&env::variable("CLAUDE_PLUGIN_ROOT")?).join(SCRIPT));
         match newest_script(&versions).or_else(|| in_plugin().filter(|script| script.is_file())) {
             Some(script) => Ok(Self { launch, script }),

@@ -13,6 +13,8 @@ use crate::sys::process::{Child, ChildExit, Command};
 use crate::sys::{Error, Result, clock};
 use crate::workspace::settings::Settings;
 
+/// Set for an agent's program, so that jeff's hooks there do not start an exam within an exam.
+pub const OWN_CALL: &str = "JEFF_AGENT_CALL";
 const QUERY_TIME: Duration = Duration::from_secs(30);
 /// How long a CLI may take to end after its last event.
 const TIME_TO_END: Duration = Duration::from_secs(10);
@@ -71,7 +73,7 @@ impl Launch {
         mut take: impl FnMut(&Value) -> Option<Result<Reply, Failure>>,
     ) -> Result<Reply, Failure> {
         command.envs(places::guarding(&request.folder));
-        let mut child = Child::run(command, request.message(), self.idle)?;
+        let mut child = start(command, request.message(), self.idle)?;
         let mut unread = 0;
         let turn = async {
             while let Some(line) = child.line().await? {
@@ -113,6 +115,11 @@ impl Launch {
     }
 }
 
+fn start(mut command: Command, input: String, idle: Duration) -> Result<Child, Failure> {
+    command.env(OWN_CALL, "1");
+    Ok(Child::run(command, input, idle)?)
+}
+
 /// Runs an agent's program to its end, with all that it prints in the log.
 pub async fn run_logged(
     command: Command,
@@ -120,7 +127,7 @@ pub async fn run_logged(
     idle: Duration,
     on_line: impl Fn(&str),
 ) -> Result<(String, ChildExit), Failure> {
-    let child = Child::run(command, input, idle)?;
+    let child = start(command, input, idle)?;
     let log = child.log;
     let on_line = |line: &str| {
         log.printed(line);

@@ -24,6 +24,7 @@ pub use cost::{Cost, Estimate};
 pub use failure::Failure;
 pub use find::{Identity, built_in_names, can_take, find, installed_names, usual_builder};
 pub use fuzz::replay;
+pub use launch::OWN_CALL;
 pub use patience::Patience;
 pub use structured::{Answered, ask};
 pub use usage::Usage;

@@ -4,10 +4,13 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 
 use crate::app::build::BuildOptions;
+use crate::app::import::LATEST_PLAN;
+use crate::app::plan_mode::switch::MOST_SECONDS;
 use crate::build::Land;
 use crate::cookoff::Id;
 use crate::cookoff::record::TicketId;
@@ -70,6 +73,7 @@ pub enum Command {
     /// Open the control room: on a spec's cookoff, running or saved, or on the start screen
     Tui {
         /// The spec whose cookoff to open
+        #[arg(allow_hyphen_values = true, value_parser = spec_or_plan())]
         spec: Option<PathBuf>,
         #[command(flatten)]
         build: Build,
@@ -87,7 +91,8 @@ pub enum Command {
     ///
     /// It writes nothing. `jeff decide SPEC --from FILE` takes the answers back.
     Share {
-        /// A spec that has had its cookoff
+        /// A spec that has had its cookoff: a path, an issue, or --plan
+        #[arg(allow_hyphen_values = true, value_parser = spec_or_plan())]
         spec: PathBuf,
     },
     /// Write the settled decisions and corrections into the spec, after showing the diff
@@ -142,6 +147,13 @@ pub enum Command {
     },
     #[command(name = DETACHED, hide = true)]
     Detached { folder: PathBuf, words: Vec<OsString> },
+    /// Have each plan of Claude Code or Codex examined before you approve it
+    ///
+    /// Alone, it says whether that is on in this repository. It needs jeff's plugin in the host.
+    PlanMode {
+        #[command(subcommand)]
+        switch: Option<PlanModeSwitch>,
+    },
     /// Answer a hook of Claude Code or Codex, whose input is on stdin
     Hook,
     /// Print a shell's completions
@@ -161,6 +173,32 @@ pub enum Command {
     Licenses,
 }
 
+#[derive(Debug, Subcommand)]
+pub enum PlanModeSwitch {
+    /// Turn it on for you, in this repository and its worktrees
+    On {
+        /// In all your repositories
+        #[arg(long)]
+        everywhere: bool,
+        /// The two agents that examine a plan [default: those of `jeff cookoff`]
+        #[arg(long, value_name = "A,B")]
+        agents: Option<String>,
+        /// How long an exam may take before the host asks you without it
+        #[arg(long, value_name = "N", default_value = "600")]
+        #[arg(value_parser = clap::value_parser!(u64).range(1..=MOST_SECONDS))]
+        seconds: u64,
+        /// Let a plan with fewer lines of text through without an exam
+        #[arg(long, value_name = "N", default_value = "1")]
+        min_lines: usize,
+    },
+    /// Turn it off in this repository
+    Off {
+        /// In all your repositories
+        #[arg(long)]
+        everywhere: bool,
+    },
+}
+
 #[derive(Debug, Clone, Copy, Args)]
 pub struct WaitArgs {
     /// How long to wait
@@ -176,10 +214,14 @@ pub enum Program {
 
 #[derive(Debug, Args)]
 pub struct CookoffArgs {
-    /// A file, a folder, several files, or - for stdin. Put relay or parallel first to choose the mode; otherwise a spec of
-    /// 200 lines or more is examined in parallel
-    #[arg(required = true, value_name = "SPEC")]
+    /// A file, a folder, several files, a Word document or PDF, an issue as '#42' (with the quotes)
+    /// or as its URL, or - for stdin. Put relay or parallel first to choose the mode; otherwise a
+    /// spec of 200 lines or more is examined in parallel
+    #[arg(value_name = "SPEC")]
     pub words: Vec<PathBuf>,
+    /// Take the latest plan that Claude Code or Codex wrote for this repository as the spec
+    #[arg(long)]
+    pub plan: bool,
     /// Use no model: built-in checks raise the questions
     #[arg(long)]
     pub offline: bool,
@@ -257,7 +299,8 @@ pub struct Build {
 
 #[derive(Debug, Args)]
 pub struct ApplyArgs {
-    /// A spec that has had its cookoff
+    /// A spec that has had its cookoff: a path, an issue, or --plan
+    #[arg(allow_hyphen_values = true, value_parser = spec_or_plan())]
     pub spec: PathBuf,
     /// Write without asking
     #[arg(long, short)]
@@ -272,7 +315,8 @@ pub struct ApplyArgs {
 
 #[derive(Debug, Args)]
 pub struct Tickets {
-    /// A spec that has had its cookoff
+    /// A spec that has had its cookoff: a path, an issue, or --plan
+    #[arg(allow_hyphen_values = true, value_parser = spec_or_plan())]
     pub spec: PathBuf,
     /// Export them [default: dahso where it is found, else local]
     #[arg(long, value_name = "TRACKER", num_args = 0..=1)]
@@ -305,7 +349,8 @@ pub struct UiArgs {
 #[derive(Debug, Args)]
 #[command(group = ArgGroup::new("ruling").requires("id"))]
 pub struct Decide {
-    /// A spec that has had its cookoff
+    /// A spec that has had its cookoff: a path, an issue, or --plan
+    #[arg(allow_hyphen_values = true, value_parser = spec_or_plan())]
     pub spec: PathBuf,
     /// The decision, such as 3 or Q3. Alone, it is shown in full
     pub id: Option<Id>,
@@ -338,8 +383,11 @@ pub struct Decide {
 #[derive(Debug, Args)]
 pub struct CheckArgs {
     /// Specs, or their grilled files
-    #[arg(required = true, value_name = "SPEC")]
+    #[arg(required_unless_present = "plan", value_name = "SPEC")]
     pub specs: Vec<PathBuf>,
+    /// Check the latest plan that Claude Code or Codex wrote for this repository
+    #[arg(long)]
+    pub plan: bool,
     /// Also pass a spec that only the built-in checks have examined
     #[arg(long)]
     pub offline: bool,
@@ -390,6 +438,16 @@ impl CookoffArgs {
             ..global.layer()
         }
     }
+}
+
+/// `--plan` stands in the place of a spec, so that the words after it keep theirs.
+fn spec_or_plan() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match path.to_str() {
+        Some(word) if word.starts_with('-') && word != LATEST_PLAN => {
+            Err("there is no such flag; for a file of that name, put ./ in front")
+        }
+        _ => Ok(path),
+    })
 }
 
 fn key(text: &str) -> Result<char, &'static str> {

@@ -1,18 +1,20 @@
-//! `jeff check` and `jeff strip`, which read grilled files and nothing else.
+//! `jeff check` and `jeff strip`, which write nothing and call no model.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::args::{CheckArgs, GlobalArgs};
 use super::exit::Exit;
 use super::{errors, output};
-use crate::cookoff::store::gate::{Checked, OpenCard, check};
+use crate::app::import::{self, LATEST_PLAN};
+use crate::cookoff::store::gate::{Checked, OpenCard};
 use crate::spec::{self, insert};
 use crate::sys::text::count;
 use crate::sys::{Result, files, git};
 
 pub fn run(arguments: &CheckArgs, global: GlobalArgs) -> Result<Exit> {
-    let mut results: Vec<_> =
-        arguments.specs.iter().map(|spec| check(spec, arguments.offline)).collect();
+    let plan = arguments.plan.then_some(Path::new(LATEST_PLAN));
+    let named = plan.into_iter().chain(arguments.specs.iter().map(PathBuf::as_path));
+    let mut results: Vec<_> = named.map(|spec| import::check(spec, arguments.offline)).collect();
     // A glob such as `docs/*.md` names both files of a pair.
     let mut seen = std::collections::HashSet::new();
     results
@@ -68,7 +70,7 @@ fn line(checked: &Checked) -> String {
 fn verdict(Checked { spec, failure, stamp, .. }: &Checked) -> String {
     let spec = files::shown(spec);
     match (failure, stamp) {
-        (Some(error), _) => format!("✗ {spec}: {}", errors::in_full(error).replace('\n', ". ")),
+        (Some(error), _) => format!("✗ {spec}: {}", errors::on_one_line(error)),
         (None, Some(stamp)) => {
             let open = if stamp.open == 0 {
                 String::new()

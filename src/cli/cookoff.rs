@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::args::{CookoffArgs, GlobalArgs};
 use super::exit::Exit;
 use super::headless::{self, Shows};
-use super::{errors, screen};
+use super::{errors, screen, sources};
+use crate::app::import::LATEST_PLAN;
 use crate::app::{AppCommand, CookoffOptions, ExportStep, Journey, WorkerOptions};
 use crate::cookoff::Mode;
 use crate::cookoff::store::{SpecPaths, save_pasted};
@@ -36,9 +37,12 @@ pub fn run(arguments: &CookoffArgs, global: GlobalArgs) -> Result<Exit> {
 
 fn options(arguments: &CookoffArgs, global: GlobalArgs) -> Result<CookoffOptions> {
     let (mode, names) = mode_and_spec(&arguments.words);
-    let paths = match names {
+    let plan = arguments.plan.then_some(Path::new(LATEST_PLAN));
+    let names = plan.into_iter().chain(names.iter().map(PathBuf::as_path)).map(sources::imported);
+    let paths = match &names.collect::<Result<Vec<_>>>()?[..] {
         [] => {
-            let usage = "Use `jeff cookoff [relay|parallel] SPEC`.";
+            let usage = "Use `jeff cookoff [relay|parallel] SPEC`. Write an issue in quotes, as \
+                '#42', since a shell takes #42 for a comment.";
             return Err(Error::usage("no spec is named").with_hint(usage));
         }
         [path] => SpecPaths::of(&as_file(path)?)?,

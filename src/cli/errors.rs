@@ -9,6 +9,10 @@ pub fn in_full(error: &Error) -> String {
     }
 }
 
+pub fn on_one_line(error: &Error) -> String {
+    in_full(error).replace(".\n", "\n").replace('\n', ". ")
+}
+
 pub fn worded(cause: &str, hint: Option<&Hint>) -> String {
     let lines = [Some(cause.to_owned()), hint.map(next_step), log::whereabouts()];
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
@@ -36,9 +40,14 @@ pub fn next_step(hint: &Hint) -> String {
 
 /// Words an offer of agents as the command that was typed, ready to run with each pair.
 pub fn with_this_command(error: Error) -> Error {
-    let Some(Hint::ChooseAgents(offer)) = &error.hint else { return error };
     let typed = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-    let advice = offered(offer, &format!("jeff {}", shell_words::join(typed)));
+    with_command(error, &format!("jeff {}", shell_words::join(typed)))
+}
+
+/// Words an offer of agents as `command`, with each pair.
+pub fn with_command(error: Error, command: &str) -> Error {
+    let Some(Hint::ChooseAgents(offer)) = &error.hint else { return error };
+    let advice = offered(offer, command);
     error.with_hint(advice)
 }
 

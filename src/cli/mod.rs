@@ -17,10 +17,12 @@ mod hook;
 mod json;
 pub mod manual;
 mod output;
+mod plan_mode;
 mod progress;
 mod report;
 mod screen;
 mod share;
+mod sources;
 mod ticket_report;
 mod tickets;
 mod trace;
@@ -33,6 +35,7 @@ use crate::sys::{ErrorKind, Result};
 use crate::tui::terminal;
 use args::{Cli, Command};
 use exit::Exit;
+use sources::saved;
 
 /// `arguments` start with the program's name. Returns the exit code.
 pub fn jeff(arguments: impl IntoIterator<Item = OsString>) -> u8 {
@@ -60,12 +63,23 @@ fn run(Cli { command, global }: Cli) -> Result<u8> {
     };
     let exit = match command {
         Command::Cookoff(arguments) => cookoff::run(&arguments, global),
-        Command::Tui { spec, build, ui } => screen::tui(spec, &build, &ui, global),
+        Command::Tui { spec, build, ui } => {
+            screen::tui(spec.as_deref().map(saved).transpose()?, &build, &ui, global)
+        }
         Command::Demo { ui } => screen::demo(&ui, global),
-        Command::Decide(arguments) => decide::run(arguments, global),
-        Command::Share { spec } => share::run(&spec, global),
-        Command::Apply(arguments) => apply::run(&arguments, global),
-        Command::Tickets(arguments) => tickets::run(&arguments, global),
+        Command::Decide(mut arguments) => {
+            arguments.spec = saved(&arguments.spec)?;
+            decide::run(arguments, global)
+        }
+        Command::Share { spec } => share::run(&saved(&spec)?, global),
+        Command::Apply(mut arguments) => {
+            arguments.spec = saved(&arguments.spec)?;
+            apply::run(&arguments, global)
+        }
+        Command::Tickets(mut arguments) => {
+            arguments.spec = saved(&arguments.spec)?;
+            tickets::run(&arguments, global)
+        }
         Command::Check(arguments) => check::run(&arguments, global),
         Command::Strip { file } => check::strip(&file),
         Command::Cook { words } => return Ok(cook::main(named("cook", words))),
@@ -77,6 +91,7 @@ fn run(Cli { command, global }: Cli) -> Result<u8> {
         Command::Detached { folder, words } => {
             detach::live_as(&folder, || jeff(named("jeff", words))).map(|()| Exit::Done)
         }
+        Command::PlanMode { switch } => plan_mode::run(switch, global),
         Command::Hook => hook::run(),
         Command::Completions { shell, program } => manual::completions(shell, program),
         Command::Man { folder } => manual::man(folder.as_deref()),

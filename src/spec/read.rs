@@ -62,12 +62,15 @@ pub(super) fn within(limit: u64, size: u64, name: &str) -> Result<()> {
 fn decode(bytes: &[u8], name: &str) -> Result<String> {
     let refuse = |what: &str, step: &str| Error::new(format!("{name} {what}")).with_hint(step);
     if bytes.starts_with(b"%PDF-") {
-        return Err(refuse("is a PDF", "Export it as Markdown or plain text."));
+        return Err(refuse("is a PDF", "Save it under a name that ends in .pdf, and name that."));
     }
     let encoding = Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding);
     match encoding.decode_without_bom_handling_and_without_replacement(bytes) {
         Some(text) if !text.contains('\0') => Ok(text.into_owned()),
-        _ => Err(refuse("is not UTF-8 text", "Save it as Markdown or plain text, in UTF-8.")),
+        _ => Err(refuse(
+            "is not UTF-8 text",
+            "Save it as Markdown or plain text in UTF-8, or as a .docx.",
+        )),
     }
 }
 

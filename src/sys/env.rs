@@ -14,6 +14,11 @@ pub fn state_folder() -> PathBuf {
     BaseDirs::new().map_or_else(home, of)
 }
 
+/// Where Claude Code keeps its settings, plugins and conversations.
+pub fn claude_folder() -> PathBuf {
+    variable("CLAUDE_CONFIG_DIR").map_or_else(|| home().join(".claude"), PathBuf::from)
+}
+
 /// An environment variable that is set and not empty.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())

@@ -49,18 +49,38 @@ pub struct Issue {
     pub body: Option<String>,
 }
 
+/// `#18`, or an issue's URL as a browser has it.
+#[derive(Debug, PartialEq, Eq)]
+pub struct IssueReference {
+    /// `None` is the checkout's own.
+    pub repository: Option<Repository>,
+    pub number: u64,
+}
+
 /// What `gh issue` takes for a reference such as `#18` or an issue's URL.
 pub fn issue_argument(reference: &str) -> Option<&str> {
-    let is_number =
-        |text: &&str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let url = reference.strip_prefix("https://").and_then(|rest| rest.rsplit_once("/issues/"));
-    let url = url.filter(|(place, number)| place.split('/').count() == 3 && is_number(number));
-    reference.strip_prefix('#').filter(is_number).or(url.map(|_| reference))
+    IssueReference::read(reference).map(|_| reference.trim_start_matches('#'))
+}
+
+impl IssueReference {
+    pub fn read(text: &str) -> Option<Self> {
+        static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"^(?:#([0-9]+)|(https?://[^/]+/[^/]+/[^/]+)/(?:issues|pull)/([0-9]+)(?:[/?#].*)?)$",
+            )
+        });
+        let parts = REFERENCE.captures(text)?;
+        let repository = match parts.get(2) {
+            Some(address) => Some(Repository::at(address.as_str(), None)?),
+            None => None,
+        };
+        Some(Self { repository, number: parts.get(1).or(parts.get(3))?.as_str().parse().ok()? })
+    }
 }
 
 impl Repository {
     fn at(address: &str, usual_host: Option<&str>) -> Option<Self> {
-        let parts = ADDRESS.captures(address)?;
+        let parts = ADDRESS.captures(address).filter(|parts| !parts["name"].ends_with("/.."))?;
         let host = parts.name("host").map(|host| host.as_str()).or(usual_host)?.to_lowercase();
         let host = if host.ends_with(".github.com") { GITHUB_COM.into() } else { host };
         Some(Self { host, name: parts["name"].to_owned(), may_be_upstream: false })
@@ -87,20 +107,22 @@ impl Gh<'_> {
             });
         }
         let repository = self.of_remotes().await?;
-        // A remote may be on any server, and gh would send that its token for GitHub Enterprise.
-        if repository.host != GITHUB_COM {
-            let host = &repository.host;
-            let status = ["auth", "status", "--hostname", host];
-            if !self.attempt(&status, String::new()).await?.1.status.success() {
-                return Err(Error::new(format!(
-                    "this checkout is of {repository}, and gh has no working login for {host}"
-                ))
-                .with_hint(format!(
-                    "If that server is a GitHub, run `gh auth login --hostname {host}`. If not, name a repository as GH_REPO=OWNER/NAME."
-                )));
-            }
+        let host = &repository.host;
+        if !self.may_ask(host).await? {
+            return Err(Error::new(format!(
+                "this checkout is of {repository}, and gh has no working login for {host}"
+            ))
+            .with_hint(format!(
+                "If that server is a GitHub, run `gh auth login --hostname {host}`. If not, name a repository as GH_REPO=OWNER/NAME."
+            )));
         }
         Ok(repository)
+    }
+
+    /// A remote or a link may name any server, and gh would send that its token for GitHub Enterprise.
+    pub async fn may_ask(self, host: &str) -> Result<bool> {
+        let status = ["auth", "status", "--hostname", host];
+        Ok(host == GITHUB_COM || self.attempt(&status, String::new()).await?.1.status.success())
     }
 
     async fn of_remotes(self) -> Result<Repository> {

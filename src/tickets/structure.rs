@@ -35,7 +35,7 @@ static ALSO_A_FEATURE: LazyLock<Regex> = LazyLock::new(|| {
 /// Sections that inform the work without being any.
 static BACKGROUND: LazyLock<Regex> = LazyLock::new(|| {
     words(
-        r"(?:(?:project|executive|product|global|key|design|current|technical|files?|target|related) )?(?:overview|background|introduction|abstract|summary|context|motivation|purpose|problem|scope|goals?|objectives?|non-?goals|out of scope|what we.re not|audience|personas?|stakeholders|glossary|terminology|definitions|assumptions|constraints|dependencies|risks?|timeline|open questions|appendix|decisions$|decision drivers|consequences|proposals|structure|impact|notes|states?$|statuses|state machine|lifecycle|user stories \(optional\)|概要|背景|目的|はじめに|概述|简介|einleitung|hintergrund|überblick|(?:nicht-)?ziele|対象外|非目标|fuera de alcance|hors périmètre|introducción|contexto|objetivos?|contexte|objectifs?|введение|обзор)",
+        r"(?:(?:project|executive|product|global|key|design|current|technical|files?|target|related) )?(?:overview|background|introduction|abstract|summary|context|motivation|purpose|problem|scope|goals?|objectives?|non-?goals|out of scope|what we.re not|audience|personas?|stakeholders|glossary|terminology|definitions|assumptions|constraints|dependencies|risks?|timeline|open questions|appendix|decisions$|decision drivers|consequences|proposals|structure|impact|notes|comments on the issue|states?$|statuses|state machine|lifecycle|user stories \(optional\)|概要|背景|目的|はじめに|概述|简介|einleitung|hintergrund|überblick|(?:nicht-)?ziele|対象外|非目标|fuera de alcance|hors périmètre|introducción|contexto|objetivos?|contexte|objectifs?|введение|обзор)",
     )
 });
 /// Chapters that hold work without being a unit of it.

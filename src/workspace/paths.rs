@@ -15,3 +15,5 @@ pub const COOKOFFS: &str = ".jeff/cookoffs";
 pub const LOCAL: &str = ".jeff/local";
 /// Below that, the folders of the tasks that a full store has pruned.
 pub const PRUNED: &str = "pruned";
+/// In [`LOCAL`]: the plans of Claude Code and Codex, as specs.
+pub const PLANS: &str = "plans";

@@ -54,7 +54,7 @@ fn what_is_no_spec_is_refused_with_its_cause() {
     project.write("huge.md", "x".repeat((2 << 20) + 1));
     let causes = [
         ("empty.md", "is empty"),
-        ("plan.pdf", "is a PDF"),
+        ("plan.pdf", "cannot be converted"),
         ("latin1.md", "not UTF-8"),
         ("huge.md", "limit of 2 MB"),
         ("/dev/zero", "limit of 2 MB"),

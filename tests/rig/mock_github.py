@@ -66,9 +66,26 @@ class Handler(BaseHTTPRequestHandler):
         link = {"Link": f'<https://{self.headers["Host"]}{url.path}?page={page + 1}>; rel="next"'}
         self.reply(200, issues[(page - 1) * PAGE : page * PAGE], link if page * PAGE < len(issues) else None)
 
+    def view(self, issues: list[dict[str, Any]], number: int) -> None:
+        """`gh issue view`."""
+        if number > len(issues):
+            message = f"Could not resolve to an issue or pull request with the number of {number}."
+            error = {"type": "NOT_FOUND", "path": ["repository", "issue"], "message": message}
+            return self.reply(200, {"data": {"repository": {"hasIssuesEnabled": True}}, "errors": [error]})
+        issue = issues[number - 1]
+        url = f"https://github.com/acme/shop/{'pull' if 'pull_request' in issue else 'issues'}/{number}"
+        shown = {"title": issue["title"], "body": issue["body"] or "", "url": url, "author": {"login": "me"}}
+        shown |= {"id": str(number), "comments": {"nodes": issue.get("posts", [])}}
+        self.reply(200, {"data": {"repository": {"hasIssuesEnabled": True, "issue": shown}}})
+
     def do_POST(self) -> None:
         path = Path(sys.argv[2])
         state, issue = json.loads(path.read_text()), json.loads(self.body())
+        if "IssueByNumber" in issue.get("query", ""):
+            return self.view(state["issues"], issue["variables"]["number"])
+        if "CommentsForIssue" in issue.get("query", ""):
+            posts = state["issues"][int(issue["variables"]["id"]) - 1].get("posts", [])
+            return self.reply(200, {"data": {"node": {"comments": {"nodes": posts}}}})
         if self.route().endswith("/graphql"):  # `gh auth status`
             return self.reply(200, {"data": {"viewer": {"login": "me"}}})
         state["posts"] = state.get("posts", 0) + 1

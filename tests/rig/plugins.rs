@@ -7,21 +7,26 @@ use crate::support::{EXAMPLE, Project};
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
+/// A script that installs the plugin.
+pub fn install(host: &str) -> String {
+    let checkout = shell_words::quote(CHECKOUT);
+    match host {
+        "claude" => {
+            format!("claude plugin marketplace add {checkout} && claude plugin install jeff@jeff")
+        }
+        "codex" => format!("codex plugin marketplace add {checkout} && codex plugin add jeff@jeff"),
+        _ => format!("pi install {checkout}"),
+    }
+}
+
 /// A script that installs the plugin and sends the host a message.
 fn in_host(host: &str, flags: &str, message: &str) -> String {
-    let checkout = shell_words::quote(CHECKOUT);
-    let (install, send) = match host {
-        "claude" => (
-            format!("claude plugin marketplace add {checkout} && claude plugin install jeff@jeff"),
-            "claude --allowedTools Bash -p",
-        ),
-        "codex" => (
-            format!("codex plugin marketplace add {checkout} && codex plugin add jeff@jeff"),
-            "codex exec",
-        ),
-        _ => (format!("pi install {checkout}"), "pi -p"),
+    let send = match host {
+        "claude" => "claude --allowedTools Bash -p",
+        "codex" => "codex exec",
+        _ => "pi -p",
     };
-    format!("{install} && {send} {flags} {}", shell_words::quote(message))
+    format!("{} && {send} {flags} {}", install(host), shell_words::quote(message))
 }
 
 /// The host's model runs these commands, and then ends its turn.

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
 pub mod agents;
+pub mod hosts;
 pub mod kitchen;
 pub mod markdown;
 pub mod pty;

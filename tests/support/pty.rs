@@ -80,7 +80,12 @@ impl Pty {
 
     #[track_caller]
     pub fn shows(&mut self, words: &str) -> &mut Self {
-        let deadline = Instant::now() + Duration::from_secs(20);
+        self.shows_within(words, Duration::from_secs(20))
+    }
+
+    #[track_caller]
+    pub fn shows_within(&mut self, words: &str, patience: Duration) -> &mut Self {
+        let deadline = Instant::now() + patience;
         while !self.text().contains(words) {
             assert!(
                 Instant::now() < deadline,

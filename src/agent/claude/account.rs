@@ -2,7 +2,6 @@
 //! with no settings file, and without these it would bill another account or use another model.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde_json::Value;
 use shell_words::quote;
@@ -33,8 +32,7 @@ pub struct Account {
 impl Account {
     /// Claude Code itself goes on without a file that it cannot read.
     pub fn read() -> Self {
-        let folder = env::variable("CLAUDE_CONFIG_DIR")
-            .map_or_else(|| env::home().join(".claude"), PathBuf::from);
+        let folder = env::claude_folder();
         let text = files::read_optional_text(&folder.join("settings.json")).ok().flatten();
         let parse = |text: String| log::if_unreadable("claude's settings.json", text.parse());
         let file: Value = text.and_then(parse).unwrap_or_default();

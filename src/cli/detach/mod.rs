@@ -40,30 +40,28 @@ fn follow(run: &DetachedRun, WaitArgs { seconds }: WaitArgs) -> Result<u8> {
     progress.lines().for_each(output::note);
     for other in run.others() {
         output::note(&format!(
-            "This is run {number}. DetachedRun {other} is still going; see `jeff wait {other}`."
+            "This is run {number}. Run {other} is still going; see `jeff wait {other}`."
         ));
     }
     match state {
         RunState::Ended { code, result } => {
             if code != 0 && progress.is_empty() {
-                output::note(&format!("DetachedRun {number} has ended with exit code {code}."));
+                output::note(&format!("Run {number} has ended with exit code {code}."));
             }
             output::exact(&result).map(|()| code)
         }
         RunState::Running => {
             output::note(&format!(
-                "DetachedRun {number} goes on. `jeff wait {number}` waits again; add --stop to end it."
+                "Run {number} goes on. `jeff wait {number}` waits again; add --stop to end it."
             ));
             Ok(Exit::StillRunning as u8)
         }
         RunState::Stopping => {
-            output::note(&format!(
-                "DetachedRun {number} is stopping. `jeff wait {number}` waits for it."
-            ));
+            output::note(&format!("Run {number} is stopping. `jeff wait {number}` waits for it."));
             Ok(Exit::StillRunning as u8)
         }
         RunState::Stopped => {
-            output::note(&format!("DetachedRun {number} was stopped. The same command resumes."));
+            output::note(&format!("Run {number} was stopped. The same command resumes."));
             Ok(Exit::Interrupted as u8)
         }
         RunState::Killed => Err(Error::new(format!("run {number} was killed")).with_hint(

@@ -12,7 +12,7 @@ use crate::spec::{self, Spec};
 use crate::sys::Result;
 use crate::sys::git::{self, AsyncGit};
 use crate::sys::text::one_line;
-use crate::workspace::paths::MEMORY;
+use crate::workspace::paths::{LOCAL, MEMORY, PLANS};
 
 /// The rulings in the grilled file at `path`, and the precedents that were cited there.
 pub fn rulings(root: &Path, path: &Path) -> (Vec<Precedent>, BTreeMap<Id, Vec<Recalled>>) {
@@ -74,6 +74,11 @@ pub async fn grilled_files(root: &Path, spec: &Path) -> Vec<PathBuf> {
         let folders = [Path::new(""), spec.parent().unwrap_or(spec)];
         folders.iter().flat_map(|folder| listed(root, folder, ".grilled.md")).collect()
     };
+    // A host's plans are not committed, so their rulings must reach no spec that is.
+    let plans = Path::new(LOCAL).join(PLANS);
+    if spec.starts_with(&plans) {
+        paths.extend(listed(root, &plans, ".grilled.md"));
+    }
     // During a merge git lists a file once for each side.
     paths.sort();
     paths.dedup();

@@ -12,4 +12,4 @@ mod write;
 
 pub use judge::{Judgement, Objection, Outcome, Taking, judge};
 pub use read::{ReturnedCard, read};
-pub use write::{card, whole};
+pub use write::{card, is_whole_sheet, whole};

@@ -7,6 +7,7 @@ use crate::cookoff::rules::{Assessment, Choice, Decision, Reason};
 use crate::spec::{Spec, markdown};
 use crate::sys::text::{clip, count};
 
+const TITLE: &str = "# Review of “";
 const LINES_SHOWN: usize = 3;
 const CONTEXT_CELLS: usize = 1_500;
 const HOW_TO_ANSWER: &str = "**To answer,** tick one box for a question (click it, or type an x \
@@ -21,8 +22,7 @@ pub fn whole(cookoff: &Cookoff, assessment: &Assessment, is_outdated: bool) -> S
     let path = cookoff.spec_path.to_string_lossy();
     let title = cookoff.spec.outline().title.as_deref().unwrap_or(&path);
     let open = assessment.open();
-    let mut parts =
-        vec![format!("# Review of “{}”", inert(title)), verdict(assessment, is_outdated)];
+    let mut parts = vec![format!("{TITLE}{}”", inert(title)), verdict(assessment, is_outdated)];
     parts.extend(introduction(open));
     parts.extend(open.iter().map(|card| question(cookoff, card)));
     let closed = assessment.decisions.iter().filter(|decision| decision.is_closed());
@@ -33,6 +33,11 @@ pub fn whole(cookoff: &Cookoff, assessment: &Assessment, is_outdated: bool) -> S
         parts.push(closed.join("\n"));
     }
     parts.join("\n\n") + "\n"
+}
+
+/// Whether `text` is what [`whole`] writes, ticked or not.
+pub fn is_whole_sheet(text: &str) -> bool {
+    text.trim_start().starts_with(TITLE)
 }
 
 /// One card that can travel by itself.

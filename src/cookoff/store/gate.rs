@@ -14,10 +14,12 @@ use crate::sys::text::count;
 use crate::sys::{Error, Hint, Result, files};
 use crate::workspace::{Workspace, settings};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Checked {
     /// A file or a folder.
     pub spec: PathBuf,
+    /// Each of its files.
+    pub files: Vec<PathBuf>,
     pub grilled: PathBuf,
     pub failure: Option<Error>,
     /// As it would be written now, whatever the file's own says.
@@ -41,15 +43,7 @@ pub struct OpenCard {
 pub fn check(path: &Path, accept_offline: bool) -> Checked {
     let path = &record_that_holds(path).unwrap_or_else(|| path.to_owned());
     let (spec, grilled) = (spec_behind(path), path.with_extension("grilled.md"));
-    let mut checked = Checked {
-        spec,
-        grilled,
-        failure: None,
-        stamp: None,
-        open: Vec::new(),
-        remarks: 0,
-        unchecked_answers: 0,
-    };
+    let mut checked = Checked { spec, grilled, ..Checked::default() };
     checked.failure = checked.judge(path, accept_offline).err();
     checked
 }
@@ -79,7 +73,9 @@ impl Checked {
                 .with_hint(format!("Run `jeff cookoff {argument}`, and commit the grilled file.")))
         };
         let text = sync::read(&self.grilled)?;
-        let saved = paths.read(&text)?;
+        let sources = paths.sources(&text)?;
+        self.files = sources.paths().cloned().collect();
+        let saved = sources.read()?;
         let spec = Spec::new(&saved);
         let Some(file) = GrilledFile::read(&text, &spec) else {
             return match self.grilled.exists() {

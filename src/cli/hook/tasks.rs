@@ -1,13 +1,12 @@
-//! `jeff hook`: what the plugins' hooks run. It acts only where a task store is active.
+//! The hooks of the task method. They act only where a task store is active.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::Deserialize;
 
-use super::exit::Exit;
-use super::output;
+use crate::cli::exit::Exit;
+use crate::cli::output;
 use crate::sys::text::{one_line, pattern};
 use crate::sys::{Error, Result};
 use crate::tasks::store::Store;
@@ -23,36 +22,17 @@ static COMMIT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"(^|[\s;&|(/])git(\s+({option}))*\s+commit($|[^\w-])"))
 });
 
-/// The part of a hook's input that Claude Code and Codex have in common.
-#[derive(Deserialize)]
-struct HookEvent {
-    hook_event_name: String,
-    cwd: PathBuf,
-    #[serde(default)]
-    tool_input: serde_json::Value,
+pub fn on_start(cwd: &Path) -> Result<Exit> {
+    active(cwd).map(|_| output::print(NOTICE)).transpose().map(|_| Exit::Done)
 }
 
-pub fn run() -> Result<Exit> {
-    let event: HookEvent = serde_json::from_reader(std::io::stdin().lock()).map_err(|error| {
-        Error::new(format!("stdin is not a hook's input: {error}"))
-            .with_hint("This command is for the plugins' hooks; by hand, run `cook validate`.")
-    })?;
-    match &*event.hook_event_name {
-        "SessionStart" if active(&event.cwd).is_some() => {
-            output::print(NOTICE).map(|()| Exit::Done)
-        }
-        "PreToolUse" => {
-            let command = event.tool_input["command"].as_str().unwrap_or_default();
-            let Some(commit) = COMMIT.captures(command) else { return Ok(Exit::Done) };
-            let named = commit
-                .name("folder")
-                .map_or("", |folder| folder.as_str().trim_matches(['"', '\'']));
-            // One that the shell has yet to expand is taken to be this one.
-            let folder = event.cwd.join(named).canonicalize().unwrap_or(event.cwd);
-            active(&folder).map_or(Ok(Exit::Done), |store| gate(&store))
-        }
-        _ => Ok(Exit::Done),
-    }
+pub fn before_command(cwd: &Path, command: &str) -> Result<Exit> {
+    let Some(commit) = COMMIT.captures(command) else { return Ok(Exit::Done) };
+    let named =
+        commit.name("folder").map_or("", |folder| folder.as_str().trim_matches(['"', '\'']));
+    // One that the shell has yet to expand is taken to be this one.
+    let folder = cwd.join(named).canonicalize().unwrap_or_else(|_| cwd.to_owned());
+    active(&folder).map_or(Ok(Exit::Done), |store| gate(&store))
 }
 
 /// A broken config cannot say that it is active, and must not be committed either.

@@ -1,0 +1,202 @@
+//! A GitHub issue and its comments. Anyone may have written them.
+
+use std::path::PathBuf;
+
+use pulldown_cmark::Event;
+use serde::Deserialize;
+
+use crate::cookoff::sheet;
+use crate::spec::markdown::{self, literal};
+use crate::spec::{Spec, insert};
+use crate::sys::gh::{self, Gh, IssueReference, Repository};
+use crate::sys::text::printable;
+use crate::sys::{Error, Result, process};
+use crate::workspace::Workspace;
+use crate::workspace::paths::PASTED_SPECS;
+
+pub struct IssueSource {
+    pub workspace: Workspace,
+    repository: Repository,
+    number: u64,
+    /// Whether the user named the repository, so that nothing has checked its host.
+    is_named: bool,
+}
+
+#[derive(Deserialize)]
+struct Thread {
+    title: String,
+    url: String,
+    #[serde(flatten)]
+    opening: Post,
+    comments: Vec<Post>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Post {
+    body: String,
+    author: Option<Author>,
+    author_association: String,
+    is_minimized: bool,
+}
+
+#[derive(Deserialize)]
+struct Author {
+    login: String,
+}
+
+impl IssueSource {
+    pub fn find(IssueReference { repository, number }: IssueReference) -> Result<Self> {
+        let (workspace, is_named) = (Workspace::here()?, repository.is_some());
+        let repository = match repository {
+            Some(named) => named,
+            None => process::block_on(Gh(&workspace.root).repository())?,
+        };
+        Ok(Self { workspace, repository, number, is_named })
+    }
+
+    /// GitHub's names ignore case.
+    pub fn spec(&self) -> PathBuf {
+        let folder = self.repository.to_string().to_lowercase();
+        self.workspace
+            .root
+            .join(PASTED_SPECS)
+            .join(folder)
+            .join(format!("issue-{}.md", self.number))
+    }
+
+    pub fn name(&self) -> String {
+        format!("issue #{} of {}", self.number, self.repository)
+    }
+
+    pub fn url(&self) -> String {
+        format!("https://{}/issues/{}", self.repository, self.number)
+    }
+
+    pub fn read(&self) -> Result<String> {
+        let thread = process::block_on(self.fetch())?;
+        if thread.url.ends_with(&format!("/pull/{}", self.number)) {
+            let cause = format!("#{} of {} is a pull request", self.number, self.repository);
+            return Err(Error::new(cause).with_hint("Name an issue."));
+        }
+        Ok(thread.as_markdown())
+    }
+
+    async fn fetch(&self) -> Result<Thread> {
+        let gh = Gh(&self.workspace.root);
+        let host = &self.repository.host;
+        if self.is_named && !gh.may_ask(host).await? {
+            return Err(Error::new(format!("gh has no working login for {host}")).with_hint(format!(
+                "If that server is a GitHub, run `gh auth login --hostname {host}`. If not, save the issue's text as a file."
+            )));
+        }
+        let (number, repository) = (self.number.to_string(), self.repository.to_string());
+        let fields = "title,url,body,author,comments";
+        let view = ["issue", "view", &number, "--repo", &repository, "--json", fields];
+        let (text, exit) = gh.attempt(&view, String::new()).await?;
+        let missing = ["Could not resolve to an issue", "has disabled issues"];
+        if missing.iter().any(|words| exit.stderr.contains(words)) {
+            return Err(Error::new(format!("{repository} has no issue #{number}")).with_hint(
+                "Check the number. For an issue of another repository, such as a fork's parent, \
+                 give its URL.",
+            ));
+        } else if exit.stderr.contains("Could not resolve to a Repository") {
+            return Err(Error::new(format!("gh's login sees no repository {repository}"))
+                .with_hint("Check its name, and the account that `gh auth status` shows."));
+        } else if !exit.status.success() {
+            return Err(gh::failure(&exit).within(&format!("cannot read {}", self.name())));
+        }
+        serde_json::from_str(&text)
+            .map_err(|error| Error::new(format!("gh printed no issue: {error}")))
+    }
+}
+
+impl Thread {
+    /// Each comment is a quotation under its writer's name, so that none can pass for another's.
+    fn as_markdown(&self) -> String {
+        let body = Spec::new(&visible(&self.opening.body));
+        // A fence that is left open would take in all that follows.
+        let is_whole = insert::last_safe_line(&body) == body.line_count();
+        let mut parts = vec![
+            format!("# {}", literal(&self.title)),
+            format!(
+                "This is the issue {}, opened by {}.",
+                literal(&self.url),
+                self.opening.login()
+            ),
+            if is_whole { body.text().trim_end().to_owned() } else { quoted(body.text()) },
+        ];
+        let counts = |post: &&Post| !post.is_minimized && !sheet::is_whole_sheet(&post.body);
+        let mut comments = Vec::new();
+        for post in self.comments.iter().filter(counts) {
+            let words = visible(&post.body);
+            if !words.is_empty() {
+                comments.push(format!("### From {} ({})", post.login(), post.standing()));
+                comments.push(quoted(&words));
+            }
+        }
+        parts.extend((!comments.is_empty()).then(|| "## Comments on the issue".to_owned()));
+        parts.extend(comments);
+        parts.retain(|part| !part.is_empty());
+        parts.join("\n\n") + "\n"
+    }
+}
+
+impl Post {
+    fn login(&self) -> String {
+        let login = self.author.as_ref().map(|author| literal(&author.login));
+        login.filter(|login| !login.is_empty()).unwrap_or_else(|| "a deleted account".into())
+    }
+
+    fn standing(&self) -> &'static str {
+        match &*self.author_association {
+            "OWNER" | "MEMBER" | "COLLABORATOR" => "on the team",
+            _ => "not on the team",
+        }
+    }
+}
+
+/// `text` without what GitHub's page does not show: a model would read that, and its user never.
+fn visible(text: &str) -> String {
+    let is_tag_character = |c| matches!(c, '\u{e0000}'..='\u{e007f}');
+    let text = printable(Spec::new(text).text()).replace(is_tag_character, "");
+    let (mut kept, mut done) = (String::new(), 0);
+    for (event, span) in markdown::parser(&text).into_offset_iter() {
+        if !matches!(event, Event::Html(_) | Event::InlineHtml(_)) {
+            continue;
+        }
+        while let Some(found) =
+            text.get(span.start.max(done)..span.end).and_then(|it| it.find("<!--"))
+        {
+            let start = span.start.max(done) + found;
+            kept.push_str(&text[done..start]);
+            done = text[start + 2..].find("-->").map_or(text.len(), |end| start + end + 5);
+        }
+    }
+    kept.push_str(&text[done..]);
+    kept.trim_end().trim_start_matches('\n').to_owned()
+}
+
+fn quoted(text: &str) -> String {
+    let line = |line: &str| if line.is_empty() { ">".to_owned() } else { format!("> {line}") };
+    text.lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::visible;
+
+    #[test]
+    fn hidden_words_go_and_code_stays() {
+        let cases = [
+            ("<!-- Describe\r\n\r\nit. -->\r\nKeep <!-- not this -->this.", "Keep this."),
+            ("<div><!-- a -->b<!-- c --></div>", "<div>b</div>"),
+            ("`<!--` opens one <!-- a -->", "`<!--` opens one"),
+            ("```\n<!-- code -->\n```", "```\n<!-- code -->\n```"),
+            ("Seen\u{e0041}\u{202e}\n\n<!-- never closed\n\nhidden", "Seen"),
+        ];
+        for (text, shown) in cases {
+            assert_eq!(visible(text), shown);
+        }
+    }
+}
