@@ -221,7 +221,8 @@ fn a_failure_or_a_time_out_falls_through_and_says_so_in_the_plan() {
         assert_eq!(reply.as_object().unwrap().len(), 1, "{reply}");
         assert!(reply["systemMessage"].as_str().unwrap().contains(cause), "{reply}");
         let plan = project.read(PLAN_FILE);
-        assert!(plan.contains("NOT examined") && plan.contains(cause), "{plan}");
+        assert!(plan.starts_with("Note from jeff: This plan was NOT examined"), "{plan}");
+        assert!(plan.contains(cause) && plan.ends_with(SPEC), "{plan}");
         drop(broken);
 
         let _agents = Script { before: 0.0, ..Script::of([]) }.serve(&project);

@@ -11,7 +11,7 @@ use crate::app::import::plan::{HostPlan, section};
 use crate::cookoff::Id;
 use crate::cookoff::rules::{Assessment, Decision};
 use crate::cookoff::store::{CookoffHandle, SpecPaths};
-use crate::spec::{Spec, significant};
+use crate::spec::significant;
 use crate::sys::text::count;
 use crate::sys::{Context, Error, Result, files};
 use crate::workspace::Workspace;
@@ -137,8 +137,8 @@ impl Review {
         self.mark_asked(&waiting, &handle);
 
         let decisions = decisions_of(&handle);
-        let is_in_plan =
-            self.write_into(plan, &decisions)? || section::is_in(&plan.text, &decisions);
+        let text = section::append(&plan.own_text, &decisions);
+        let is_in_plan = self.rewrite(plan, &text)? || section::is_in(&plan.text, &decisions);
         let orders = &mut self.conversation.orders;
         if !is_in_plan && orders.to_add_decisions < MOST_ORDERS {
             orders.to_add_decisions += 1;
@@ -153,27 +153,27 @@ impl Review {
         let cause = error.cause.trim_end_matches('.');
         let note =
             format!("This plan was NOT examined: {cause}. `jeff cookoff --plan` examines it.");
-        let decisions = match self.cookoff() {
+        let text = match self.cookoff() {
             Ok(handle) if !handle.assessment().decisions.is_empty() => {
-                let note = format!("{note} What follows was found before that. {DECISIONS_HOLD}");
-                section::write(&note, &handle.assessment(), &handle.cookoff().spec)
+                let so_far = format!("This was found before the exam stopped. {DECISIONS_HOLD}");
+                let found = section::write(&so_far, &handle.assessment(), &handle.cookoff().spec);
+                section::append(&plan.own_text, &found)
             }
-            Ok(_) | Err(_) => section::write(&note, &Assessment::default(), &Spec::default()),
+            Ok(_) | Err(_) => plan.own_text.clone(),
         };
-        self.write_into(plan, &decisions)?;
+        self.rewrite(plan, &section::warn(&note, &text))?;
         self.conversation.orders = Orders::default();
         Ok(Step::FallThrough(error))
     }
 
     /// False if the plan has no file, or someone has edited that while jeff was at work.
-    fn write_into(&mut self, plan: &HostPlan, decisions: &str) -> Result<bool> {
+    fn rewrite(&mut self, plan: &HostPlan, text: &str) -> Result<bool> {
         let Some(file) = &plan.file else { return Ok(false) };
         if files::read_optional_text(file)?.is_none_or(|now| now.trim() != plan.text.trim()) {
             return Ok(false);
         }
-        let text = section::append(&plan.own_text, decisions);
-        files::replace(file, &text)?;
-        self.conversation.listed = section::split(&text).1;
+        files::replace(file, text)?;
+        self.conversation.listed = section::split(text).1;
         Ok(true)
     }
 

@@ -36,7 +36,8 @@ pub fn split(plan: &str) -> (String, BTreeMap<Id, String>) {
     let mut lines = plan.numbered().peekable();
     while let Some((number, line)) = lines.next() {
         let section = sections.iter().find(|section| section.contains(&number));
-        if let Some(found) = section.and_then(|_| OWN.captures(line)) {
+        let may_be_own = section.is_some() || (number == 1 && line.starts_with(NOTE));
+        if let Some(found) = OWN.captures(line).filter(|_| may_be_own) {
             let mut words = found["words"].to_owned();
             while let Some((_, more)) = lines.next_if(|(_, next)| !BLOCK_START.is_match(next)) {
                 words = format!("{words} {}", more.trim());
@@ -53,7 +54,7 @@ pub fn split(plan: &str) -> (String, BTreeMap<Id, String>) {
             }
         }
     }
-    let own = own.trim_end();
+    let own = own.trim_start_matches('\n').trim_end();
     (if own.is_empty() { String::new() } else { format!("{own}\n") }, listed)
 }
 
@@ -73,6 +74,11 @@ pub fn append(own_text: &str, section: &str) -> String {
     let end = insert::last_safe_line(&plan);
     let (before, after) = (plan.slice(1..=end), plan.slice(end + 1..=plan.line_count()));
     format!("{before}\n{section}\n{after}")
+}
+
+/// `plan` under a warning. Of a long plan, Claude Code's prompt shows only the start.
+pub fn warn(warning: &str, plan: &str) -> String {
+    format!("{NOTE} {}\n\n{plan}", literal(warning))
 }
 
 /// What the section says that a settled decision came to.
@@ -131,7 +137,7 @@ mod tests {
         let example =
             format!("# Plan\n\n```\n## {HEADING}\n\n- Q1 (both agents): An example.\n```\n");
         for plan in ["# Plan\n\n- One\n- Two\n", "Do it.\n\n```sh\nnever closed\n", &example] {
-            let added = append(plan, &section);
+            let added = warn("Beware.", &append(plan, &section));
             assert!(Spec::new(&added).outline().headings.iter().any(|it| it.text == HEADING));
             assert_eq!(split(&added), (plan.to_owned(), BTreeMap::new()));
         }
