@@ -197,8 +197,7 @@ impl BuildSteps<'_, '_> {
         let (base, work) = (self.record.state.base.clone(), self.record.state.checkpoint.clone());
         let added = self.worktree.git().additions(&[&base, &work]).await?;
         if let Some(why) =
-            inspection::objection(self.setup.store.root(), self.record, self.worktree, &added)
-                .await?
+            inspection::objection(self.setup, self.record, self.worktree, &added).await?
         {
             return Ok(rejected(Stage::Implement, why));
         }
@@ -225,8 +224,10 @@ impl BuildSteps<'_, '_> {
     async fn advance_to_builders(&mut self, commit: &str) -> Result<()> {
         let before = self.record.state.checkpoint.clone();
         self.advance_to(commit).await?;
-        self.record.state.checkpoint =
-            self.packages().without_new_addresses(&before, commit).await?;
+        self.record.state.checkpoint = self
+            .packages()
+            .without_new_addresses([&self.record.state.base, &before, commit])
+            .await?;
         Ok(())
     }
 

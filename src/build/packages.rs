@@ -55,16 +55,18 @@ impl Packages<'_> {
 
     /// A builder's `commit`, which is checked out, without any change to a lockfile that would
     /// have set-up fetch from a new address. [`Self::settle`] then renews that lockfile.
-    pub async fn without_new_addresses(self, before: &str, commit: &str) -> Result<String> {
+    pub async fn without_new_addresses(self, [base, before, commit]: [&str; 3]) -> Result<String> {
         let (git, mut is_changed) = (self.worktree.git(), false);
         for file in self.changed(before, commit).await?.iter().filter(|path| is_lockfile(path)) {
             let text =
                 async |commit| git.file_at(commit, file).await.map(Option::unwrap_or_default);
+            // An earlier builder may have removed it.
+            let source = if text(before).await?.is_empty() { base } else { before };
+            let (old, new) = (text(source).await?, text(commit).await?);
             // In JSON and YAML, an escape could hide one.
-            let (old, new) = (text(before).await?, text(commit).await?);
             let escapes = |text: &str| text.matches('\\').count();
             if new_host(&old, &new).is_some() || escapes(&new) > escapes(&old) {
-                self.take(file, before).await?;
+                self.take(file, source).await?;
                 is_changed = true;
             }
         }

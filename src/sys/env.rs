@@ -2,16 +2,15 @@
 
 use std::path::PathBuf;
 
-use directories::BaseDirs;
-
 pub fn home() -> PathBuf {
     std::env::home_dir().unwrap_or_else(|| "/".into())
 }
 
-/// Where jeff keeps what belongs to no project. macOS has no folder for state as such.
+/// Where jeff keeps what belongs to no project. It is the same on macOS, whose own folder for that
+/// has a space in its name: make and node-gyp cannot build in such a place.
 pub fn state_folder() -> PathBuf {
-    let of = |user: BaseDirs| user.state_dir().unwrap_or(user.data_local_dir()).join("jeff");
-    BaseDirs::new().map_or_else(home, of)
+    let named = variable("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    named.unwrap_or_else(|| home().join(".local/state")).join("jeff")
 }
 
 /// Where Claude Code keeps its settings, plugins and conversations.

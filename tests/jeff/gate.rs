@@ -135,6 +135,21 @@ fn git_runs_no_script_as_a_builder_has_it_and_a_change_to_one_is_put_to_the_chef
 }
 
 #[test]
+fn a_conflict_goes_to_a_builder_and_not_to_the_users_merge_driver() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    project.write(".gitattributes", "shared.txt merge=mine\n");
+    project.git(&["config", "merge.mine.driver", &format!("echo > {:?}", project.path("../ran"))]);
+    project.commit("add a driver");
+    let _agents = project.staff(|call, earlier| {
+        let script =
+            format!("echo {} > shared.txt", if earlier == 0 { call.task() } else { "both" });
+        (call.role() == "implement").then(|| changed(call, &script, json!({})))
+    });
+    project.build(&["all"]).ok().notes("Resolve the conflicts in shared.txt");
+    assert_eq!((&*project.read("shared.txt"), project.path("../ran").exists()), ("both\n", false));
+}
+
+#[test]
 fn a_change_of_nothing_is_put_to_the_chef() {
     let project = Project::with_tasks(&["fig"]);
     let nothing = json!({"proof": "none", "test_files": []});

@@ -111,6 +111,15 @@ fn codexs_commands_still_start_once_what_was_hidden_from_them_is_gone() {
 }
 
 #[test]
+fn a_file_that_claude_code_does_not_let_a_builder_write_is_named() {
+    let rig = rig();
+    let write = json!({"write": {"path": ".husky/pre-commit", "content": "true"}});
+    let work = json!({"shell": "mkdir -p tools; echo 'echo 8' > tools/double.sh"});
+    rig.rules(json!([{"match": "# Your job: implement", "steps": [write, work]}]));
+    rig.run("cook 1 --builder claude").notes("did not let it write .husky/pre-commit");
+}
+
+#[test]
 fn a_full_disk_blames_no_builder_and_the_build_goes_on_once_there_is_room() {
     let rig = rig();
     let work = "mkdir -p tools; echo 'echo 8' > tools/double.sh";

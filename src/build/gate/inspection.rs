@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::remarks;
+use crate::build::BuildSetup;
 use crate::build::record::TaskRecord;
 use crate::build::report::Halt;
-use crate::build::toolchain::is_installer_setting;
+use crate::build::toolchain::is_left_behind;
 use crate::build::worktree::Worktree;
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
@@ -17,7 +18,7 @@ use crate::sys::text::digest;
 /// What may be right is sent back once. If it comes again it is put to the Chef, whose lock lets it
 /// pass. An answer changes the task's text, so a builder hears that first.
 pub async fn objection(
-    root: &Path,
+    setup: &BuildSetup,
     record: &mut TaskRecord<'_>,
     worktree: &Worktree,
     patch: &str,
@@ -32,7 +33,7 @@ pub async fn objection(
         "" => "it changes no file".to_owned(),
         _ => {
             let weakenings = remarks::weakenings(patch, record.task().test_files());
-            [weakenings, untried_settings(root, record).await?].concat().join("; ")
+            [weakenings, untried_settings(setup, record).await?].concat().join("; ")
         }
     };
     if doubts.is_empty() {
@@ -55,20 +56,21 @@ pub async fn objection(
 }
 
 /// The changed files that jeff has kept from running, and that would run once they have landed.
-async fn untried_settings(root: &Path, record: &TaskRecord<'_>) -> Result<Vec<String>> {
-    let changed = AsyncGit(root).changed(&[&record.state.base, &record.state.checkpoint]).await?;
-    let drivers = DriverFiles::of(root).await?;
-    let remark = |file: &PathBuf| {
-        let name = file.to_string_lossy();
-        if drivers.includes(file) {
-            Some(format!("it changes {name}, which git would run or obey outside the sandbox"))
+async fn untried_settings(setup: &BuildSetup, record: &TaskRecord<'_>) -> Result<Vec<String>> {
+    let (git, state) = (AsyncGit(setup.store.root()), &record.state);
+    let old = setup.toolchain.manifests(git, &state.base).await?;
+    let new = setup.toolchain.manifests(git, &state.checkpoint).await?;
+    let drivers = DriverFiles::of(git.0).await?;
+    let remark = |file: &str| {
+        if drivers.includes(Path::new(file)) {
+            Some(format!("it changes {file}, which git would run or obey outside the sandbox"))
         } else {
-            is_installer_setting(&name).then(|| {
-                format!("it changes {name}, and jeff installs packages without that change")
+            is_left_behind(file, &old, &new).then(|| {
+                format!("it changes {file} in how packages are installed, which jeff has not tried")
             })
         }
     };
-    Ok(changed.iter().filter_map(remark).collect())
+    Ok(new.differences(&old).filter_map(remark).collect())
 }
 
 async fn stray_link(record: &TaskRecord<'_>, worktree: &Worktree) -> Result<Option<String>> {

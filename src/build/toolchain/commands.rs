@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::manifests::{Manifests, join};
 use super::projects::{self, Language, Manager, Project};
@@ -55,7 +55,7 @@ pub(super) struct SetUpPlan {
     pub installs: Vec<String>,
     /// Commands that may leave something elsewhere, and so run in each checkout.
     pub others: Vec<String>,
-    /// Commands that fetch what the next need.
+    /// Commands that fetch the programs which the checks and the next commands need.
     pub tools: Vec<String>,
     /// Commands that do the project's own part again, without the network.
     pub rebuilds: Vec<String>,
@@ -211,7 +211,9 @@ impl Toolchain {
             }
             None => {
                 for project in projects {
-                    let script = scripts::install(project, &self.python_tools);
+                    let tools = scripts::fetch_check_tools(project, &self.python_tools);
+                    plan.tools.extend(tools.map(|script| project.inside(&script)));
+                    let script = scripts::install(project);
                     // These keep their packages in a cache.
                     let is_elsewhere =
                         [Manager::Cargo, Manager::Go, Manager::Berry].contains(&project.manager);
@@ -247,7 +249,21 @@ fn without_installs(command: &str) -> String {
             r#"\b(?:'[^']*'|"[^"]*"|\d?>&\d|[^&;|()'"\n])*|(^)yarn(?: +--\S+)* *(&&|$)"#,
         ))
     });
-    INSTALL.replace_all(command, "$1: $3").trim_end().to_owned()
+    // A copy of one of the project's folders would be stale. jeff renews only its top, in `.venv`.
+    let copies = |step: &str| {
+        let words: Vec<_> = step.split([' ', '\'', '"']).filter(|word| !word.is_empty()).collect();
+        let mut pairs = words.array_windows().skip_while(|[word, _]| *word != "install");
+        pairs.any(|[flag, word]| {
+            let is_top = *word == "." || word.starts_with(".[");
+            !["-e", "--editable", "-r", "-c"].contains(flag)
+                && if is_top { !command.contains(".venv") } else { word.starts_with('.') }
+        })
+    };
+    let left = |step: &Captures| {
+        let part = |number| step.get(number).map_or("", |part| part.as_str());
+        if copies(part(0)) { part(0).to_owned() } else { format!("{}: {}", part(1), part(3)) }
+    };
+    INSTALL.replace_all(command, left).trim_end().to_owned()
 }
 
 /// If the test command names the subfolders of some projects, those of the rest.
@@ -311,6 +327,7 @@ mod tests {
             ("npm ci --silent && npm run codegen", ": && npm run codegen"),
             ("(cd api && .venv/bin/pip install -e '.[a]') && make", "(cd api && : ) && make"),
             ("yarn --frozen-lockfile && yarn build", ": && yarn build"),
+            ("venv/bin/pip install .", "venv/bin/pip install ."),
             ("npm run install-tools", "npm run install-tools"),
         ] {
             assert_eq!(without_installs(command), left);

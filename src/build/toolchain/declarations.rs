@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::manifests::split;
+use super::manifests::{Manifests, is_sample, split};
 use super::scripts::DEV_GROUPS;
 use crate::sys::text::pattern;
 
@@ -22,6 +22,10 @@ const OF_PYPROJECT: &str = "project dependency-groups build-system.requires tool
     tool.uv.default-groups tool.uv.constraint-dependencies tool.uv.override-dependencies \
     tool.pytest tool.ruff tool.mypy tool.pyright tool.coverage tool.black tool.isort";
 const OF_PNPM_WORKSPACE: [&str; 4] = ["packages:", "catalog:", "catalogs:", "overrides:"];
+/// What tells a package manager where to fetch from, or what to run: files, and keys of manifests.
+const SETTINGS_FILES: &str = ".npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs uv.toml poetry.toml";
+const SETTINGS_KEYS: &str =
+    "packageManager devEngines pnpm dependenciesMeta tool.uv tool.poetry.source";
 /// Addresses under these keys are for people.
 const LINKS: &str = "project.urls project.description project.authors project.maintainers \
     project.license project.readme package workspace.package";
@@ -66,6 +70,29 @@ pub fn carried_over(path: &str, old: &str, new: &str) -> Result<String, String> 
             "{path} names the address {host}, and jeff fetches only from those that the Chef has \
              committed. Take the package from the registry, or ask the Chef"
         )),
+    }
+}
+
+/// Whether the change to `path` bears on how packages are installed, and is not carried over.
+pub fn is_left_behind(path: &str, old: &Manifests, new: &Manifests) -> bool {
+    let (folder, name) = split(path);
+    let settings = |text: &str| {
+        let value =
+            serde_json::from_str(text).or_else(|_| toml::from_str(text)).unwrap_or_default();
+        let rest =
+            with_keys(with_keys(value, &Value::Null, OF_PACKAGE), &Value::Null, OF_PYPROJECT);
+        let at = |key: &str| rest.pointer(&format!("/{}", key.replace('.', "/"))).cloned();
+        let is_set = |value: &Value| *value != json!({});
+        SETTINGS_KEYS.split(' ').map(|key| at(key).filter(is_set)).collect::<Vec<_>>()
+    };
+    let (before, after) = (old.text(path), new.text(path));
+    match name {
+        _ if name.ends_with(".patch") => folder.ends_with("patches"),
+        _ if name.ends_with(".tgz") || name.ends_with(".whl") => old.has(path),
+        _ if is_sample(path) => false,
+        "package.json" | "pyproject.toml" => new.has(path) && settings(before) != settings(after),
+        "pnpm-workspace.yaml" => blocks(before, false) != blocks(after, false),
+        _ => SETTINGS_FILES.split(' ').any(|known| known == name),
     }
 }
 
@@ -185,6 +212,21 @@ mod tests {
         ] {
             assert_eq!(carried_over(path, "", new).is_err(), is_refused, "{new}");
             assert!(path == "package.json" || carried_over(path, new, new).is_ok());
+        }
+    }
+
+    #[test]
+    fn a_change_to_how_packages_are_installed_is_left_behind() {
+        for (path, text, is_left) in [
+            ("package.json", r#"{"packageManager": "pnpm@9.0.0"}"#, true),
+            ("package.json", r#"{"main": "a.js", "pnpm": {"overrides": {"a": "1"}}}"#, false),
+            ("pyproject.toml", "[[tool.uv.index]]\nname = 'a'", true),
+            ("pyproject.toml", "[tool.uv]\ndev-dependencies = ['a']", false),
+            ("web/.npmrc", "", true),
+            ("tests/.npmrc", "", false),
+        ] {
+            let new = Manifests::of(&[(path, text)]);
+            assert_eq!(is_left_behind(path, &Manifests::default(), &new), is_left, "{text}");
         }
     }
 

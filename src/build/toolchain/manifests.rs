@@ -181,13 +181,6 @@ pub fn is_manifest(path: &str) -> bool {
     MANIFESTS.contains(&split(path).1) || is_requirements(path)
 }
 
-/// Whether it tells a package manager where to fetch from, or what to run.
-pub fn is_installer_setting(path: &str) -> bool {
-    let names = [".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", "uv.toml", "poetry.toml"];
-    let is_patch = path.ends_with(".patch") && split(path).0.ends_with("patches");
-    is_patch || names.contains(&split(path).1) && !is_sample(path)
-}
-
 pub fn is_requirements(path: &str) -> bool {
     path.ends_with(".txt") && (path.contains("requirements") || path.contains("constraints"))
 }

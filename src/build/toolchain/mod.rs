@@ -17,7 +17,7 @@ mod snapshots;
 mod stand_in;
 
 pub use commands::Toolchain;
-pub use declarations::new_host;
-pub use manifests::{Manifests, is_installer_setting, is_lockfile, is_manifest};
+pub use declarations::{is_left_behind, new_host};
+pub use manifests::{Manifests, is_lockfile, is_manifest};
 pub use ready::{CheckoutUse, Readiness};
 pub use requests::{Addition, PackageRequest};

@@ -24,12 +24,12 @@ const UV_INSTALL: &str = "uv pip install -q --link-mode copy";
 const BUILD_TOOLS: &str = ".venv/build-tools";
 
 /// Installs what the lockfile says, and fails if that is stale. Packages are copied, since a write
-/// to a hard link would reach the cache. `tools` are Python programs that the checks need.
-pub fn install(project: Project, tools: &[String]) -> Option<String> {
+/// to a hard link would reach the cache.
+pub fn install(project: Project) -> Option<String> {
     let is_locked = project.lockfile().is_some();
     let pick = |locked: &str, loose: &str| if is_locked { locked } else { loose }.to_owned();
     let copying = "--package-import-method clone-or-copy";
-    let script = match project.manager {
+    Some(match project.manager {
         _ if needs_nothing(project) => return None,
         Manager::Npm => pick("npm ci", "npm install --no-package-lock") + " --no-audit --no-fund",
         Manager::Pnpm => {
@@ -58,14 +58,18 @@ pub fn install(project: Project, tools: &[String]) -> Option<String> {
         },
         Manager::Cargo => pick("cargo fetch --locked", "cargo fetch"),
         Manager::Go => "go mod download".to_owned(),
-    };
-    let Some(installer) = python_installer(project) else { return Some(script) };
-    // Left out, the user's own copy of the tool would run, in the user's environment.
-    let missing = tools.iter().map(|tool| {
+    })
+}
+
+/// Installs those of `tools`, the Python programs that the checks need, that the project does not list.
+/// The user's own copy would otherwise run, in the user's environment.
+pub fn fetch_check_tools(project: Project, tools: &[String]) -> Option<String> {
+    let installer = python_installer(project).filter(|_| !needs_nothing(project))?;
+    let fetch = |tool: &String| {
         let name = tool.split('=').next().unwrap_or(tool);
-        format!(" && {{ test -e .venv/bin/{name} || {installer} {tool}; }}")
-    });
-    Some(script + &missing.collect::<String>())
+        format!("{{ test -e .venv/bin/{name} || {installer} {tool}; }}")
+    };
+    (!tools.is_empty()).then(|| tools.iter().map(fetch).collect::<Vec<_>>().join(" && "))
 }
 
 /// Fetches what [`rebuild`] will need, beside what [`install`] has.
@@ -76,9 +80,7 @@ pub fn fetch_build_tools(project: Project) -> Option<String> {
         let pyproject: Value = toml::from_str(text).unwrap_or_default();
         tools.extend(strings(&pyproject["build-system"]["requires"]));
     }
-    if project.manager == Manager::Poetry || tools.is_empty() && !is_python_package(project) {
-        return None;
-    }
+    rebuild_python(project)?;
     tools.extend(tools.is_empty().then(|| "setuptools".to_owned()));
     // These ask for it only once they run.
     let needs_more = |tool: &String| tool.starts_with("hatchling") || tool.starts_with("pdm");
@@ -111,10 +113,11 @@ pub fn rebuild(project: Project) -> Option<String> {
         Manager::Pnpm | Manager::Yarn | Manager::Berry => {
             hooks().map(|(folder, hook)| inside(folder, &format!("{program} run {hook}"))).collect()
         }
-        Manager::Poetry if project.text("pyproject.toml").contains("package-mode = false") => {
-            vec![]
+        Manager::Poetry => {
+            let is_package = project.pyproject()["tool"]["poetry"]["package-mode"] != false;
+            let own = is_package.then(|| format!("{POETRY} install --no-interaction --only-root"));
+            own.into_iter().chain(rebuild_python(project)).collect()
         }
-        Manager::Poetry => vec![format!("{POETRY} install --no-interaction --only-root")],
         Manager::Uv | Manager::Pip => Vec::from_iter(rebuild_python(project)),
         Manager::Cargo | Manager::Go => Vec::new(),
     };
@@ -122,29 +125,22 @@ pub fn rebuild(project: Project) -> Option<String> {
 }
 
 fn rebuild_python(project: Project) -> Option<String> {
-    let mut targets = Vec::new();
-    for (path, text) in project.own_texts() {
-        let (folder, name) = split(path);
-        let is_member = name == "pyproject.toml" && text.contains("[build-system]");
-        if is_member && folder != project.folder {
-            let folder = format!("./{}", folder[project.folder.len()..].trim_start_matches('/'));
-            targets.extend(["-e".to_owned(), folder]);
-        } else if name.ends_with(".txt") {
-            let lines = text.lines().map(|line| line.split(" #").next().unwrap_or(line).trim());
-            targets.extend(lines.filter(|line| line.starts_with("./")).map(str::to_owned));
-        }
-    }
-    let pyproject = project.pyproject();
-    let sources = pyproject["tool"]["uv"]["sources"].as_object().into_iter().flatten();
-    let copied = sources.filter(|(_, source)| source["editable"] != true);
-    let folders = copied.filter_map(|(_, source)| source["path"].as_str());
-    targets.extend(folders.filter(|path| !path.ends_with(".whl")).map(|path| format!("./{path}")));
-    targets.extend(
-        is_python_package(project).then(|| ["-e", "."].map(str::to_owned)).into_iter().flatten(),
-    );
-    let install = match project.manager {
-        Manager::Uv => format!("{UV_INSTALL} --offline --no-deps --reinstall"),
-        _ => format!("{PIP_INSTALL} --no-index"),
+    let is_member = |(path, text): &(&str, &str)| {
+        path.ends_with("/pyproject.toml")
+            && split(path).0 != project.folder
+            && text.contains("[build-system]")
+    };
+    let members = project.own_texts().filter(is_member).map(|(path, _)| {
+        format!("./{}", split(path).0[project.folder.len()..].trim_start_matches('/'))
+    });
+    let is_package = project.manager != Manager::Poetry && is_python_package(project);
+    let editable = members.chain(is_package.then(|| ".".to_owned()));
+    let mut targets = copied_folders(project);
+    targets.extend(editable.flat_map(|folder| ["-e".to_owned(), folder]));
+    let install = if project.manager == Manager::Uv {
+        format!("{UV_INSTALL} --offline --no-deps --reinstall")
+    } else {
+        format!("{PIP_INSTALL} --no-index --use-pep517")
     };
     let tools = format!("$PWD/{BUILD_TOOLS}");
     (!targets.is_empty()).then(|| {
@@ -153,6 +149,23 @@ fn rebuild_python(project: Project) -> Option<String> {
             shell_words::join(targets)
         )
     })
+}
+
+/// The folders of the repository that a Python project installs copies of.
+fn copied_folders(project: Project) -> Vec<String> {
+    let lists = project.own_texts().filter(|(path, _)| path.ends_with(".txt"));
+    let lines = lists.flat_map(|(_, text)| text.lines()).filter_map(|line| line.split('#').next());
+    let is_folder = |line: &&str| line.contains('/') && !line.contains([':', ' ']);
+    let mut folders: Vec<_> = lines.map(str::trim).filter(is_folder).collect();
+    let pyproject = project.pyproject();
+    let (poetry, uv) = (&pyproject["tool"]["poetry"], &pyproject["tool"]["uv"]);
+    let groups = poetry["group"].as_object().into_iter().flat_map(|groups| groups.values());
+    let tables = groups.chain([poetry]).map(|group| &group["dependencies"]).chain([&uv["sources"]]);
+    let sources = tables.filter_map(Value::as_object).flat_map(|table| table.values());
+    let copied = sources.filter(|source| source["editable"] != true && source["develop"] != true);
+    folders.extend(copied.filter_map(|source| source["path"].as_str()));
+    folders.retain(|path| !path.ends_with(".whl") && !path.starts_with(['-', '/']));
+    folders.iter().map(|path| format!("./{path}")).collect()
 }
 
 fn python_installer(project: Project) -> Option<&'static str> {
@@ -263,16 +276,13 @@ fn is_python_package(project: Project) -> bool {
                 .is_some_and(|rest| rest.trim_start_matches('/').starts_with("src/"))
         })
     };
-    match project.manager {
-        Manager::Uv => pyproject["tool"]["uv"]["package"]
-            .as_bool()
-            .unwrap_or(!pyproject["build-system"].is_null()),
-        _ => {
-            !pyproject["build-system"].is_null()
-                || project.text("setup.py").contains("setup(")
-                || !pyproject["project"].is_null() && has_src()
-        }
+    let has_backend = !pyproject["build-system"].is_null();
+    if project.manager == Manager::Uv {
+        return pyproject["tool"]["uv"]["package"].as_bool().unwrap_or(has_backend);
     }
+    has_backend
+        || project.text("setup.py").contains("setup(")
+        || !pyproject["project"].is_null() && has_src()
 }
 
 fn pip_targets(project: Project) -> Vec<String> {

@@ -115,6 +115,8 @@ impl Confinement {
         set.push(("PATH", std::env::join_paths(&search_path).unwrap_or_default().into()));
         // `pip install --user -e .` would lead to the user's code.
         set.extend((!is_set_up).then(|| ("PYTHONNOUSERSITE", "1".into())));
+        // Otherwise `uv run` would install the project again, for which it needs the network.
+        set.extend((!is_set_up).then(|| ("UV_NO_SYNC", "1".into())));
         let is_overridden =
             |name: &String| set.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
 

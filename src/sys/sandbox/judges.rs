@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 /// How many folders down a `package.json` is looked for.
 const DEEPEST: usize = 3;
+/// Test runners and compilers empty these and write them anew.
+const OUTPUTS: &str = "node_modules coverage .nyc_output dist .next .turbo .cache test-results";
 /// Each costs a mount for every command.
 const MOST_GUARDED: usize = 400;
 
@@ -30,8 +32,8 @@ fn guarded_in(path: &Path, depth: usize) -> Vec<PathBuf> {
         return vec![path.to_owned()];
     }
     // A link cannot be guarded. An edit that gets through still voids its judge.
-    let is_open =
-        |path: &PathBuf| path.is_symlink() || is_litter(path) || path.ends_with("node_modules");
+    let is_output = |path: &Path| OUTPUTS.split(' ').any(|name| path.ends_with(name));
+    let is_open = |path: &PathBuf| path.is_symlink() || is_litter(path) || is_output(path);
     let inside = entries(path).filter(|path| !is_open(path));
     match depth.checked_sub(1) {
         Some(depth) => inside.flat_map(|path| guarded_in(&path, depth)).collect(),
