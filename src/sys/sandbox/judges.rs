@@ -1,13 +1,15 @@
 //! What a judge cannot write to. That is all of its checkout, but for the litter of tools that only check.
 //!
-//! ESLint, Vite and tsc write beside `package.json` and in `node_modules`, and fail if they cannot.
+//! ESLint, Vite, pytest and their like write beside a project's manifest, and fail if they cannot.
 
 use std::path::{Path, PathBuf};
 
-/// How many folders down a `package.json` is looked for.
+const MANIFESTS: [&str; 4] = ["package.json", "pyproject.toml", "setup.py", "requirements.txt"];
+/// How many folders down one of those is looked for.
 const DEEPEST: usize = 3;
 /// Test runners and compilers empty these and write them anew.
-const OUTPUTS: &str = "node_modules coverage .nyc_output dist .next .turbo .cache test-results";
+const OUTPUTS: &str = "node_modules coverage .nyc_output dist .next .turbo .cache test-results \
+    .pytest_cache .ruff_cache .mypy_cache .hypothesis htmlcov";
 /// Each costs a mount for every command.
 const MOST_GUARDED: usize = 400;
 
@@ -47,7 +49,7 @@ fn holds_package(folder: &Path, depth: usize) -> bool {
         let folders = listed.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         folders.map(|entry| entry.path()).filter(|path| !path.ends_with("node_modules"))
     };
-    folder.join("package.json").is_file()
+    MANIFESTS.iter().any(|name| folder.join(name).is_file())
         || depth > 0 && inner().any(|path| holds_package(&path, depth - 1))
 }
 
