@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Failure, Usage};
+use super::{Failure, Usage, histories};
 use crate::sys::sandbox::Shell;
 use crate::sys::{Error, log};
 
@@ -94,9 +94,16 @@ pub struct Reply {
 }
 
 impl Request {
-    /// With the log's folder, which holds the other agent's sealed answers too.
+    /// With the log's folder and the CLIs' histories, which hold the other agent's sealed answers too.
     pub(super) fn hidden_folders(&self) -> impl Iterator<Item = PathBuf> {
-        [self.hidden.clone()].into_iter().chain(log::folder().canonicalize().ok())
+        let histories = self.shell.is_none().then(histories::folders).into_iter().flatten();
+        [self.hidden.clone()].into_iter().chain(log::folder().canonicalize().ok()).chain(histories)
+    }
+
+    /// The end of the prompt, for a CLI that cannot be given a schema.
+    pub(super) fn schema_in_words(&self) -> String {
+        let order = "Reply with nothing but one JSON object that fits this schema:";
+        format!("# The form of your reply\n\n{order}\n{}\n", self.schema)
     }
 
     /// The text of this turn.

@@ -74,12 +74,8 @@ impl Agent for Companion {
             )
             .current_dir(&request.folder);
 
-        let prompt = format!(
-            "{}\n{}\n\nReply with nothing but one JSON object that fits this schema:\n{}\n",
-            request.role,
-            request.message(),
-            request.schema
-        );
+        let prompt =
+            format!("{}\n{}\n\n{}", request.role, request.message(), request.schema_in_words());
         let (text, exit) = run_logged(command, prompt.clone(), *idle, |_| ()).await?;
         signals(Signal::Spent(Usage::estimate(&prompt, &text)));
         if !exit.status.success() {

@@ -3,21 +3,22 @@
 use std::fmt;
 use std::rc::Rc;
 
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use super::acp::{Acp, AcpCli};
 use super::launch::Launch;
 use super::program::CustomProgram;
 use super::{Agent, claude, codex, companion, pi};
 use crate::sys::{Error, Hint, Result, env, text};
 use crate::workspace::settings::{AgentsFrom, Settings};
 
-#[derive(Debug, Clone, Copy, ValueEnum)]
+#[derive(Debug, Clone, Copy)]
 enum BuiltIn {
     Claude,
     Codex,
     Pi,
     Companion,
+    Acp(AcpCli),
 }
 
 /// Who answers: the part of the settings that can change a result.
@@ -48,8 +49,13 @@ impl fmt::Display for Identity {
 }
 
 impl BuiltIn {
+    fn all() -> impl Iterator<Item = Self> {
+        let own = [Self::Claude, Self::Codex, Self::Pi, Self::Companion];
+        own.into_iter().chain(AcpCli::ALL.map(Self::Acp))
+    }
+
     fn named(name: &str) -> Option<Self> {
-        Self::value_variants().iter().copied().find(|agent| agent.name() == name)
+        Self::all().find(|agent| agent.name() == name)
     }
 
     fn name(self) -> &'static str {
@@ -58,6 +64,7 @@ impl BuiltIn {
             Self::Codex => "codex",
             Self::Pi => "pi",
             Self::Companion => "companion",
+            Self::Acp(cli) => cli.name(),
         }
     }
 
@@ -69,13 +76,14 @@ impl BuiltIn {
             Self::Companion => {
                 Rc::new(companion::Companion::new(launch("node", "Install Node.js.".into())?)?)
             }
+            Self::Acp(cli) => Rc::new(Acp::new(cli, launch(cli.name(), cli.install())?)?),
         })
     }
 
     fn builds(self) -> bool {
         match self {
             Self::Claude | Self::Codex | Self::Pi => true,
-            Self::Companion => false,
+            Self::Companion | Self::Acp(_) => false,
         }
     }
 
@@ -87,20 +95,25 @@ impl BuiltIn {
     /// In characters, where the CLI itself refuses a longer prompt.
     fn longest_prompt(self) -> Option<usize> {
         match self {
-            Self::Claude | Self::Pi => None,
+            Self::Claude | Self::Pi | Self::Acp(_) => None,
             Self::Codex | Self::Companion => Some(codex::LONGEST_TEXT),
         }
     }
 }
 
 pub fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
-    BuiltIn::value_variants().iter().map(|agent| -> &'a str { agent.name() })
+    BuiltIn::all().map(|agent| -> &'a str { agent.name() })
+}
+
+/// Those that a report on this machine covers. It need not list each further CLI that is absent.
+pub fn names_to_check<'a>() -> impl Iterator<Item = &'a str> {
+    let matters = |agent: &BuiltIn| !matches!(agent, BuiltIn::Acp(_)) || agent.is_installed();
+    BuiltIn::all().filter(matters).map(|agent| -> &'a str { agent.name() })
 }
 
 /// The CLIs on this machine, whether or not they are logged in.
 pub fn installed_names() -> Vec<&'static str> {
-    let all = BuiltIn::value_variants().iter().copied();
-    all.filter(|agent| agent.is_installed()).map(BuiltIn::name).collect()
+    BuiltIn::all().filter(|agent| agent.is_installed()).map(BuiltIn::name).collect()
 }
 
 /// Who builds when nobody is named: the first of the two agents that can. Where no setting names

@@ -32,7 +32,7 @@ pub struct Check {
 pub async fn examine(settings: &Settings) -> Vec<Check> {
     let mut names: Vec<&str> = Vec::new();
     let seats = settings.agents.iter().map(String::as_str);
-    let others = settings.programs.keys().map(String::as_str).chain(agent::built_in_names());
+    let others = settings.programs.keys().map(String::as_str).chain(agent::names_to_check());
     for name in seats.chain(others.filter(|name| !settings.agent_names().contains(name))) {
         if !names.contains(&name) {
             names.push(name);

@@ -14,7 +14,7 @@ use crate::workspace::max_wait::MaxWait;
 use crate::workspace::settings::Settings;
 
 const ROLE: &str = "You help to check that a program can call you. Do only what is asked.";
-const PROMPT: &str = "Read the file probe.txt in your working folder. Reply with one reading: the \
+const PROMPT: &str = "Read the file probe.txt at the top of the project. Reply with one reading: the \
     code that the file holds, and the outcome `read`. If you cannot read it, give the outcome \
     `failed`, no code, and as the reason the error that you got.";
 

@@ -154,6 +154,8 @@ pub enum Command {
         #[command(subcommand)]
         switch: Option<PlanModeSwitch>,
     },
+    #[command(name = crate::agent::TOOLS_COMMAND, hide = true)]
+    ServeTools { folders: Vec<String> },
     /// Answer a hook of Claude Code or Codex, whose input is on stdin
     Hook,
     /// Print a shell's completions
@@ -228,7 +230,8 @@ pub struct CookoffArgs {
     /// Ask again from the start, keeping your own decisions
     #[arg(long)]
     pub fresh: bool,
-    /// The two agents, each as NAME or NAME:MODEL: claude, codex, pi, companion, or a program
+    /// The two agents, each as NAME or NAME:MODEL: claude, codex, pi, opencode, copilot, gemini, qwen,
+    /// companion, or a program
     /// [default: those that last examined the spec, else claude,codex]
     #[arg(long, value_name = "A,B")]
     pub agents: Option<String>,

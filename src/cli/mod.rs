@@ -31,7 +31,7 @@ use std::ffi::OsString;
 
 use clap::Parser;
 
-use crate::sys::{ErrorKind, Result};
+use crate::sys::{Error, ErrorKind, Result};
 use crate::tui::terminal;
 use args::{Cli, Command};
 use exit::Exit;
@@ -92,6 +92,11 @@ fn run(Cli { command, global }: Cli) -> Result<u8> {
             detach::live_as(&folder, || jeff(named("jeff", words))).map(|()| Exit::Done)
         }
         Command::PlanMode { switch } => plan_mode::run(switch, global),
+        Command::ServeTools { folders } => {
+            crate::agent::serve_tools(&folders, std::io::stdin().lock(), std::io::stdout().lock())
+                .map_err(|error| Error::new(format!("cannot serve an agent's tools: {error}")))
+                .map(|()| Exit::Done)
+        }
         Command::Hook => hook::run(),
         Command::Completions { shell, program } => manual::completions(shell, program),
         Command::Man { folder } => manual::man(folder.as_deref()),

@@ -37,7 +37,7 @@ fn with_only_claude() -> Project {
         "claude",
         r#"case "$*" in
            *"auth status"*) echo '{"loggedIn": true, "authMethod": "claude.ai"}' ;;
-           --version) echo 2.1.0 ;;
+           --version) echo 99.0.0 ;;
            *) echo "$*" >> ../arguments; cat > /dev/null; cat ../result ;;
            esac"#,
     );

@@ -244,7 +244,7 @@ fn a_logged_out_cli_is_refused_before_any_call() {
     rig.run("jeff cookoff spec.md --agents claude,claude").fails("claude auth login");
     rig.run("jeff cookoff spec.md --agents codex,codex").fails("codex login");
     rig.run("jeff cookoff spec.md --agents pi,pi").fails("pi auth login");
-    rig.run("jeff doctor")
+    rig.run("jeff doctor --agents claude,codex")
         .exits(1)
         .prints("claude is not logged in")
         .prints("codex is not logged in");

@@ -8,6 +8,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod acp;
 mod adapters;
 mod confinement;
 mod control_room;
