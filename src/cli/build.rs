@@ -1,8 +1,11 @@
 //! What to say of a build in the morning.
 
+use std::collections::HashSet;
+
 use super::output::hanging;
 use super::{errors, report};
 use crate::build::{BuildReport, TaskOutcome, TaskReport};
+use crate::sys::text::list;
 use crate::workspace::voice::{Phrase, Voice};
 
 pub fn summary(
@@ -10,11 +13,16 @@ pub fn summary(
     voice: Voice,
 ) -> String {
     let mut groups = <[Vec<String>; 4]>::default();
+    let mut shown = HashSet::new();
     for TaskReport { id, title, outcome } in tasks {
         let (group, details) = match outcome {
             TaskOutcome::Landed { commit, branch, defaults } => {
-                let defaults: String =
-                    defaults.iter().map(|default| format!("\nIt rests on {default}.")).collect();
+                let (known, new): (Vec<_>, Vec<_>) =
+                    defaults.iter().partition(|default| !shown.insert(*default));
+                let known = list(known.iter().filter_map(|default| default.split(':').next()));
+                let known = (!known.is_empty()).then(|| format!("the defaults above for {known}"));
+                let defaults = new.into_iter().cloned().chain(known);
+                let defaults: String = defaults.map(|it| format!("\nIt rests on {it}.")).collect();
                 (0, format!("{} on {branch}{defaults}", &commit[..8]))
             }
             TaskOutcome::Asks { question, file } => (

@@ -233,7 +233,7 @@ pub const BINDINGS: &[Binding] = &[
     bind(Views, &["2"], A::Tab(1), "", "Decisions: browse and reopen"),
     bind(Views, &["3"], A::Tab(2), "", "Spec"),
     bind(Views, &["4"], A::Tab(3), "", "Tickets"),
-    bind(Views, &["5"], A::ShowTasks, "tasks", "Tasks: build them, and read their reports"),
+    bind(Views, &["5"], A::ShowTasks, "Tasks", "Tasks: build them, and read their reports"),
 
     bind(Moving, &["down", "j"], A::Move(Step::Lines(1)), "", "Down"),
     bind(Moving, &["up", "k"], A::Move(Step::Lines(-1)), "", "Up"),

@@ -452,7 +452,7 @@ fn the_screen_shows_a_build_of_another_process_and_takes_its_answer() {
     let running = project.program(COOK, &["all", "--unsandboxed"]).spawn().unwrap();
     let mut screen = project.screen(&["tui"]);
     screen
-        .shows("5 tasks")
+        .shows("5 Tasks")
         .press("5")
         .shows("? asks")
         .press("g")
@@ -478,7 +478,7 @@ fn the_screen_builds_with_its_flags_and_asks_for_a_first_test_command() {
     project.cook(&["lite"]).ok();
     let _agents = project.staff(|_, _| None);
     let mut screen = project.screen(&["tui", "--unsandboxed", "--land", "trunk"]);
-    screen.shows("5 tasks").press("5").shows("B build all").press("B").shows("whole test suite?");
+    screen.shows("5 Tasks").press("5").shows("B build all").press("B").shows("whole test suite?");
     screen.press(&format!("{SUITE}\r")).shows("✓ landed").shows("no build is running");
     screen.press("q").exits(0).shows("Landed:");
     assert_eq!(project.landed("main").len(), 1);

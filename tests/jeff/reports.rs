@@ -62,7 +62,7 @@ fn a_report_gives_verdicts_choices_changed_tests_refuted_findings_and_what_is_le
             .ok()
             .prints("## Landed: 1 of 2 tasks")
             .prints("**Task 2** waits for your answer: Which cellar?")
-            .prints("**Met** at `fig.txt:1`")
+            .prints("**C1 met** at `fig.txt:1`")
             .prints("Figs are &lt;b>purple&lt;/b>, says @<!-- -->ann")
             .prints("### Existing tests that it changes")
             .prints("fig.txt:1 It loses data. **Overturned**")
@@ -103,6 +103,7 @@ fn the_summarys_command_pushes_and_opens_a_pull_request_with_the_report() {
 #[test]
 fn a_decision_leads_to_its_commit_and_back_in_any_clone() {
     let (project, _agents, card) = built_from_a_spec();
+    project.cook(&["report"]).ok().prints(&format!("on a default for Q{card}: When is it paid? →"));
     project.git(&["merge", "jeff/orchard"]);
     let commit = project.git(&["rev-parse", "main^"]);
     for clone in [&project, &project.cloned("Ann")] {
@@ -163,7 +164,7 @@ fn the_screen_shows_pruned_work_and_rejects_and_retries_it() {
     let _agents = project.staff(|_, _| None);
     project.build(&["all", "--jobs", "1"]).ok();
     let mut screen = project.screen(&["tui"]);
-    screen.shows("5 tasks").press("5").shows("✓ landed     1 Add fig").shows("Met at yam.txt:1");
+    screen.shows("5 Tasks").press("5").shows("✓ landed     1 Add fig").shows("C1 met at yam.txt:1");
     screen
         .press("x")
         .shows("Why do you reject it?")

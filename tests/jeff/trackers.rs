@@ -193,4 +193,10 @@ fn the_commit_of_a_github_ticket_closes_its_issue() {
     project.build(&["1", "--test-command", "true"]).ok();
     assert!(project.git(&["log", "-1", "--format=%b", "jeff/orchard"]).contains("Closes #41\n"));
     project.cook(&["report"]).ok().prints("\nCloses #41\n");
+
+    // In a fork, the number alone would close a stranger's issue.
+    project.git(&["remote", "add", "upstream", "https://github.com/stranger/shop"]);
+    export(&project, "local").ok();
+    project.build(&["2", "--test-command", "true"]).ok();
+    project.cook(&["report", "2"]).ok().prints("\nCloses acme/shop#42\n");
 }

@@ -104,7 +104,7 @@ fn the_screen_shows_until_when_the_build_is_paused_and_can_stop_it() {
     let rig = one_task(Project::with_tasks(&[])).with(&["--subscription"]);
     rig.rules(json!([usage_limit("codex", "+3600")]));
     let mut screen = rig.screen("jeff tui --builder codex");
-    screen.shows("5 tasks").press("5").shows("Add double").press("B");
+    screen.shows("5 Tasks").press("5").shows("Add double").press("B");
     screen.shows("The build goes on by itself").shows("Paused until").shows("of about 100k");
     screen.press("!").shows("no build is running");
 }

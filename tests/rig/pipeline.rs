@@ -192,7 +192,7 @@ fn one_vendor_judges_the_others_work_and_cannot_change_it() {
 fn the_screen_takes_a_reviewer() {
     let rig = one_task(Project::with_tasks(&[]));
     let mut screen = rig.screen("jeff tui --builder codex --reviewer claude");
-    screen.shows("5 tasks").press("5").shows("Add double").press("B");
+    screen.shows("5 Tasks").press("5").shows("Add double").press("B");
     screen.shows("✓ landed").shows("no build is running").press("q").exits(0);
     let apis: Vec<_> = rig.requests().iter().map(|request| request["api"].clone()).collect();
     assert_eq!((&apis[0], apis.last().unwrap()), (&json!("openai"), &json!("anthropic")));
@@ -244,7 +244,7 @@ fn the_line_builds_and_asks_before_it_is_left() {
     rig.rules(json!([{"match": "# Your job: audit", "fault": "hang"}]));
     let mut screen = rig.screen("jeff tui");
     screen
-        .shows("5 tasks")
+        .shows("5 Tasks")
         .press("5")
         .shows("Add double")
         .press("B")

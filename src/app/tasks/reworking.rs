@@ -7,6 +7,7 @@ use crate::build::history::landings;
 use crate::cookoff::record::Cookoff;
 use crate::cookoff::rules::Decision;
 use crate::spec::markdown::literal;
+use crate::sys::git::Git;
 use crate::sys::text::{clip, list, one_line};
 use crate::sys::{Error, Result};
 use crate::tasks::store::{NewTask, Store, Writer};
@@ -58,6 +59,14 @@ pub fn rework(store: &Store, cookoff: &Cookoff, decision: &Decision) -> Result<(
             other: Unknown::new(),
         })
         .collect();
+    let git = Git(store.root());
+    for Use { commit, task, .. } in &outdated {
+        let is_here = git.ask(["merge-base", "--is-ancestor", commit, "HEAD"])?.is_some();
+        if !is_here && !landed.iter().any(|it| it.task.to_string() == *task) {
+            return Err(Error::new(format!("this branch lacks task {task}, which is {commit:.8}"))
+                .with_hint("Merge the branch that has it, or switch to that one."));
+        }
+    }
     let filed = writer.add(NewTask {
         text: text(&title, decision, &answer.decision, &outdated),
         title,

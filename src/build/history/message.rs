@@ -24,6 +24,8 @@ static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? )(\S*(?:#|GH-|/issues/)[0-9])")
 });
 
+static ISSUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[A-Za-z0-9_./:-]*[#/][0-9]+$"));
+
 /// For a task that lands. `form` is the user's subject, with `{id}` and `{title}` in it.
 pub fn landed(task: &Task, form: Option<&str>) -> String {
     let origin = task.ticket.as_ref();
@@ -58,10 +60,12 @@ pub fn rejected(task: &Task, form: Option<&str>, reason: &str, commits: &[String
     ])
 }
 
-/// The GitHub issue that the task's commit closes, as `#12` or as its address.
+/// The GitHub issue that the task's commit closes, as `#12`, `owner/name#12` or its address.
 pub fn issue(task: &Task) -> Option<&str> {
     let exported = task.ticket.as_ref().and_then(|origin| origin.issue.as_deref());
-    exported.or(task.external_ref.as_deref()).filter(|it| issue_argument(it).is_some())
+    // Either may come with a clone, and goes into a message and a report as it is.
+    let adopted = task.external_ref.as_deref().filter(|it| issue_argument(it).is_some());
+    exported.or(adopted).filter(|it| ISSUE.is_match(it))
 }
 
 /// `text` on one line that closes no issue.

@@ -1,11 +1,13 @@
 //! Tickets as pending tasks in `.jeff/tasks`.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use async_trait::async_trait;
 
 use super::tracker::{Batch, EarlierTicket, References, Tracker, named};
 use crate::cookoff::record::Priority;
+use crate::sys::gh::Gh;
 use crate::sys::git;
 use crate::sys::text::digest;
 use crate::sys::{Result, files};
@@ -21,11 +23,13 @@ pub struct Local {
     store: Store,
     /// Held from `open` to `close`, so that the store is read once.
     writer: Option<Writer>,
+    /// `owner/name` if an issue's number alone could mean another repository, and else empty.
+    repository: String,
 }
 
 impl Local {
     pub fn new(workspace: &Workspace) -> Self {
-        Self { store: Store::of(workspace), writer: None }
+        Self { store: Store::of(workspace), writer: None, repository: String::new() }
     }
 
     fn writer(&mut self) -> Result<&mut Writer> {
@@ -43,6 +47,9 @@ impl Tracker for Local {
     }
 
     async fn open(&mut self, batch: &Batch<'_>) -> Result<Vec<EarlierTicket>> {
+        if batch.plan.kept().any(|ticket| issue(ticket).is_some()) {
+            self.repository = repository_in_doubt(self.store.root()).await?.unwrap_or_default();
+        }
         match (self.store.is_set_up(), git::top_level(self.store.root())) {
             (true, _) => {}
             (false, Some(_)) => self.store.set_up(RuleSet::Lite)?,
@@ -135,6 +142,7 @@ impl Tracker for Local {
 
     /// Follows steps that were added, moved or removed. A dependency that the user set stays.
     async fn link(&mut self, batch: &Batch<'_>, references: &References) -> Result<()> {
+        let repository = self.repository.clone();
         let writer = self.writer()?;
         // In the order of the work, so that two swapped steps never wait for each other.
         for ticket in batch.plan.kept() {
@@ -143,7 +151,8 @@ impl Tracker for Local {
                 continue;
             };
             // The issue may have been made since the task was.
-            if let (Some(origin), Some(issue)) = (&mut task.ticket, issue(ticket))
+            if let (Some(origin), Some(issue)) =
+                (&mut task.ticket, issue(ticket).map(|issue| format!("{repository}{issue}")))
                 && origin.issue.replace(issue.clone()) != Some(issue)
             {
                 writer.put(&file, &task)?;
@@ -158,6 +167,15 @@ impl Tracker for Local {
         }
         Ok(())
     }
+}
+
+/// A fork's pull request is merged upstream, where `#12` is somebody else's issue.
+async fn repository_in_doubt(root: &Path) -> Result<Option<String>> {
+    let remotes = git::AsyncGit(root).ask(&["remote"]).await?.unwrap_or_default();
+    if remotes.lines().count() < 2 && std::env::var_os("GH_REPO").is_none() {
+        return Ok(None);
+    }
+    Ok(Gh(root).repository().await.ok().map(|repository| repository.name))
 }
 
 /// The same ticket on GitHub, which the task's commit is to close.

@@ -109,13 +109,19 @@ fn concerns(Report { tasks, warnings, .. }: &Report) -> Vec<String> {
         doubts
             .extend(doubts_about(task, judging).iter().map(|doubt| format!("**{name}** {doubt}")));
         for default in &judging.defaults {
-            defaults.entry(default).or_insert_with(Vec::new).push(text(&task.id.to_string()));
+            let (id, chosen) = default.split_once(": ").unwrap_or_default();
+            // Only the verdict has the question that the default answers.
+            let judged = judging.verdicts.iter().find(|it| it.point.id == id);
+            let words =
+                judged.map_or(chosen, |it| it.point.text.trim_start_matches("(a default) "));
+            let (_, ids) =
+                defaults.entry((&task.spec, id.len(), id, chosen)).or_insert((words, Vec::new()));
+            ids.push(text(&task.id.to_string()));
         }
     }
-    let defaults = defaults.into_iter().map(|(default, ids)| {
-        let who = if ids.len() == 1 { "Task" } else { "Tasks" };
-        let rest = if ids.len() == 1 { "rests" } else { "rest" };
-        format!("**{who} {}** {rest} on a default for {}.", list(ids), text(default))
+    let defaults = defaults.into_iter().map(|((_, _, id, _), (words, ids))| {
+        let (who, rest) = if ids.len() == 1 { ("Task", "rests") } else { ("Tasks", "rest") };
+        format!("**{who} {}** {rest} on a default for {}: {}", list(ids), text(id), sentence(words))
     });
     let warnings = warnings.iter().map(|warning| text(warning));
     unfinished.into_iter().chain(defaults).chain(doubts).chain(warnings).collect()
@@ -248,24 +254,20 @@ fn details(task: &TaskAccount) -> String {
     ])
 }
 
+/// The verdict leads, so that the eye can run down a list of them.
 fn verdict(PointVerdict { point, standing, place, test, reason, .. }: &PointVerdict) -> String {
-    let place = code(&place.to_string());
-    let found = match standing {
-        Standing::Met if matches!(point.kind, PointKind::Test) => {
-            format!("**Sound**, at {place}: {}", sentence(reason))
-        }
-        Standing::Met => format!("**Met** at {place}."),
-        Standing::Untouched => "**Left to other tasks**.".into(),
-        Standing::Unmet => format!("**Not met** at {place}: {}", sentence(reason)),
-        Standing::Refuted => {
-            format!(
-                "**Disputed** at {place}, by a finding that was overturned: {}",
-                sentence(reason)
-            )
-        }
+    let (word, is_explained) = match standing {
+        Standing::Met if point.kind == PointKind::Test => ("sound", true),
+        Standing::Met => ("met", false),
+        Standing::Untouched => ("left to other tasks", false),
+        Standing::Unmet => ("NOT MET", true),
+        Standing::Refuted => ("disputed, but the finding was overturned", true),
     };
-    let test = test.as_ref().map(|test| format!(" Tested at {}.", code(&test.to_string())));
-    format!("**{}** {} {found}{}", text(&point.id), sentence(&point.text), test.unwrap_or_default())
+    let test = test.as_ref().map(|test| format!(", tested at {}", code(&test.to_string())));
+    let reason =
+        if is_explained { format!(" The reviewer: {}", text(reason)) } else { String::new() };
+    let (id, place, test) = (text(&point.id), code(&place.to_string()), test.unwrap_or_default());
+    format!("**{id} {word}** at {place}{test}: {}{reason}", sentence(&point.text))
 }
 
 /// Words of a user or a model, which stay words: they are no markup, and notify nobody.
