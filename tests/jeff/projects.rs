@@ -99,7 +99,7 @@ fn a_builder_cannot_have_set_up_fetch_from_a_new_address_or_with_new_settings() 
 #[test]
 fn a_manifest_edited_by_hand_lands_with_its_lockfile_and_never_without() {
     let project = with_npm(&["fig"]);
-    project.write("package.json", "{\"homepage\": \"https://a.test\"}\n");
+    project.write("package.json", "{\"name\": \"https://a.test\"}\n");
     project.write("package-lock.json", project.read("package.json"));
     project.commit("name a host");
     let _agents = project.staff(|call, earlier| {
