@@ -171,7 +171,7 @@ fn receipt(
     );
     lines.extend(opened_again(before, assessment));
     lines.push(format!(
-        "Projected ambiguity: {:.2} (threshold {}).",
+        "Ambiguity is now {:.2}, and ready takes {} or less.",
         assessment.report.aggregate, assessment.report.threshold
     ));
     let next = assessment.open().first().map(|card| report::card(card, &handle.cookoff().spec));

@@ -6,6 +6,15 @@ import re
 from typing import Any
 
 
+def texts_in(value: Any) -> list[str]:
+    """Every string in a request's body, which is all that its thread has seen."""
+    if isinstance(value, dict):
+        return [text for child in value.values() for text in texts_in(child)]
+    if isinstance(value, list):
+        return [text for child in value for text in texts_in(child)]
+    return [value] if isinstance(value, str) else []
+
+
 def ids(prompt: str) -> list[str]:
     """Those of the points or the hits under "For you"."""
     return re.findall(r"^([A-Z]\d+) \(\w+\): ", prompt.rpartition("\n# For you\n")[2], re.MULTILINE)

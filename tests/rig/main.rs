@@ -24,3 +24,4 @@ mod plugins;
 mod projects;
 mod readme;
 mod tickets;
+mod walkthrough;

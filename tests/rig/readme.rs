@@ -17,10 +17,11 @@ fn blocks(page: &str) -> Vec<&str> {
 fn the_first_commands_examine_the_example() {
     let rig = Rig::new(Project::new());
     rig.project.write("assets/examples/team-exports.md", EXAMPLE);
-    for (line, calls) in blocks(README)[0].lines().zip([0, 4]) {
-        rig.run(&line.replace("cargo run --release --", "jeff")).ok().prints("Ambiguity Report");
-        assert_eq!(rig.requests().len(), calls);
-    }
+    let first = blocks(README)[0].replace("cargo run --release --", "jeff");
+    let [demo, cookoff, _tests] = first.lines().collect::<Vec<_>>()[..] else { panic!("{first}") };
+    rig.screen(demo).shows("· finished").press("q").exits(0);
+    rig.run(cookoff).ok().prints("Ambiguity Report");
+    assert_eq!(rig.requests().len(), 4);
 }
 
 #[test]
@@ -28,10 +29,6 @@ fn the_tour_ends_in_commits_and_passes_the_recipe_for_ci() {
     let rig = Rig::new(Project::with_tasks(&[]));
     rig.project.write("docs/plan.md", PLAN);
     for line in blocks(README)[1].lines() {
-        if line.starts_with("jeff demo") {
-            rig.screen(line).shows("· finished").press("q").exits(0);
-            continue;
-        }
         if line.starts_with("jeff check") {
             rig.run(line).exits(1);
             let cards = rig.project.json(&["decide", "docs/plan.md"]);
