@@ -50,7 +50,7 @@ impl Commentary {
             }
             AppEvent::BuildStarted(start) => announce(start),
             AppEvent::TaskMoved(id, BuildProgress::Began(step)) => {
-                output::note(&format!("task {id}  {} {step}.", self.voice.say(Phrase::Starting)));
+                output::note(&format!("task {id}  Starting {step}."));
             }
             AppEvent::TaskMoved(id, BuildProgress::Note(text)) => {
                 output::note(&format!("task {id}    {}", clip(&one_line(&text), 200)));

@@ -19,7 +19,6 @@ pub enum Phrase {
     NotReady,
     Stopped,
     Recorded,
-    Starting,
 }
 
 impl Voice {
@@ -45,7 +44,6 @@ impl Voice {
             Phrase::Ready => self.pick("Ready to serve.", "Ready."),
             Phrase::NotReady => self.pick("Not ready to serve.", "Not ready."),
             Phrase::Stopped => self.pick("Off the heat.", "Stopped."),
-            Phrase::Starting => self.pick("Fire", "Starting"),
             Phrase::Recorded => self.pick("Heard, Chef.", "Recorded."),
         }
     }

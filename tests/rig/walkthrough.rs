@@ -9,7 +9,8 @@ const PAGE: &str = include_str!("../../docs/walkthrough.md");
 
 /// Each command with what the page shows after it.
 fn steps() -> Vec<(&'static str, &'static str)> {
-    let blocks = PAGE.split("```console\n$ ").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);
+    let blocks =
+        PAGE.split("```console\n$ ").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);
     let steps = blocks.flat_map(|block| block.split("\n$ "));
     steps.map(|step| step.split_once('\n').unwrap_or((step, ""))).collect()
 }

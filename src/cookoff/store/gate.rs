@@ -127,7 +127,8 @@ impl Checked {
             Err(Error::new("not examined by models")
                 .with_hint(format!("Run `jeff cookoff {argument}`, or check with --offline.")))
         } else if stamp.open_high > 0 {
-            let all = if stamp.open > stamp.open_high { format!(", of {cards}") } else { String::new() };
+            let all =
+                if stamp.open > stamp.open_high { format!(", of {cards}") } else { String::new() };
             decide(format!("not ready: {} open{all}", count(stamp.open_high, "high-stakes card")))
         } else if let holding @ 1.. = assessment.holding_gate() {
             let what = "a contradiction, a clash or a question that an agent left unanswered";
