@@ -167,7 +167,7 @@ pub async fn adopt(
         return lock_exported(setup, exported).await;
     }
     let mut ledger =
-        Destination::prepare(Some(TrackerKind::Local), settings, &setup.store.workspace).await?;
+        Destination::prepare(Some(TrackerKind::Local), settings, &handle.paths).await?;
     lock_exported(setup, &ledger.export(handle, &|_, _, _| (), &drop).await?).await
 }
 

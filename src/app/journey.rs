@@ -165,7 +165,7 @@ pub async fn build(
 }
 
 async fn destination(options: &CookoffOptions) -> Result<Destination> {
-    Destination::prepare(options.tracker, &options.settings, &options.paths.workspace).await
+    Destination::prepare(options.tracker, &options.settings, &options.paths).await
 }
 
 async fn check_ahead(
@@ -186,7 +186,7 @@ async fn check_ahead(
 
 fn is_built_here(tracker: TrackerKind) -> bool {
     match tracker {
-        TrackerKind::Local | TrackerKind::Github => true,
+        TrackerKind::Local | TrackerKind::Github | TrackerKind::Markdown => true,
         TrackerKind::Dahso => false,
     }
 }

@@ -16,7 +16,7 @@ use crate::tasks::{Prerequisite, Task, TaskId, Unknown, backlog};
 use crate::workspace::paths::{BACKLOG, CONFIG, TASKS};
 
 /// A committed file, and its new text. With none it is removed.
-type FileEdit = (String, Option<String>);
+pub type FileEdit = (String, Option<String>);
 
 /// Writes the task as done, and tells those that come after it where to find it. After a kill at
 /// any point, the same call goes on.
@@ -133,7 +133,7 @@ async fn edits(store: &Store, commit: &str, id: &TaskId) -> Result<Vec<FileEdit>
     Ok(edits)
 }
 
-async fn edited_tree(store: &Store, commit: &str, edits: &[FileEdit]) -> Result<String> {
+pub async fn edited_tree(store: &Store, commit: &str, edits: &[FileEdit]) -> Result<String> {
     let (git, local) = (AsyncGit(store.root()), store.workspace.local("")?);
     let scratch = tempfile::tempdir_in(&local).cannot("write", &local)?;
     let (index, content) = (scratch.path().join("index"), scratch.path().join("content"));

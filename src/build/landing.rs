@@ -14,10 +14,10 @@ use super::report::Halt;
 use super::shared::SharedState;
 use super::target::Target;
 use super::worktree::Worktree;
-use super::{BuildSetup, TaskOutcome, bookkeeping, rules};
+use super::{BuildSetup, TaskOutcome, bookkeeping, rules, ticking};
 use crate::sys::git::AsyncGit;
 use crate::sys::text::{list, to_json};
-use crate::sys::{Result, files};
+use crate::sys::{Error, Result, files};
 use crate::tasks::transitions::Change;
 use crate::tasks::{Stage, Task};
 
@@ -60,7 +60,7 @@ impl Landing<'_> {
             let replayed = self.worktree.replay([base, work, &tip]).await?;
             let (mut commit, conflicts) = packages.mend([base, work, &tip], replayed).await?;
             let back = if conflicts.is_empty() {
-                commit = self.for_history(&done, &tip, &commit).await?;
+                commit = self.for_history(&done, &tip, &format!("{commit}^{{tree}}")).await?;
                 self.objection(&judged, &tip, &commit).await?
             } else {
                 Some(back_to_resolve(&done, &conflicts))
@@ -68,6 +68,10 @@ impl Landing<'_> {
             if let Some(changes) = back {
                 self.worktree.restore(&commit).await?;
                 return Ok(LandingResult::SentBack { base: tip, checkpoint: commit, changes });
+            }
+            let (store, target) = (&self.setup.store, self.target);
+            if let Some(tree) = ticking::ticked_tree(store, target, &done, &commit).await? {
+                commit = self.for_history(&done, &tip, &tree).await?;
             }
             if self.target.tip(self.setup).await? == tip {
                 return self
@@ -93,10 +97,10 @@ impl Landing<'_> {
     }
 
     /// The same files in a commit as the user wants theirs.
-    async fn for_history(&self, done: &Task, tip: &str, commit: &str) -> Result<String> {
-        let (store, tree) = (&self.setup.store, format!("{commit}^{{tree}}"));
+    async fn for_history(&self, done: &Task, tip: &str, tree: &str) -> Result<String> {
+        let store = &self.setup.store;
         let message = message::landed(done, store.workspace.config().text("commitSubject"));
-        AsyncGit(store.root()).commit_as_user(&tree, tip, &message).await
+        AsyncGit(store.root()).commit_as_user(tree, tip, &message).await
     }
 
     /// Why `commit`, the work as it stands on `tip`, cannot land on the judgments that it has.
@@ -142,6 +146,9 @@ impl Landing<'_> {
     async fn conclude(&self, intent: Intent) -> Result<TaskOutcome> {
         let (commit, defaults) = (intent.commit.clone(), defaults(&intent.task).to_vec());
         let (target, suite) = (self.target.clone(), self.setup.test_command.clone());
+        let ticked = ticking::tick_the_rest(&self.setup.store, &intent.task, &commit).await;
+        let failed = |error: Error| vec![format!("its box is not ticked: {}", error.cause)];
+        ticked.unwrap_or_else(failed).into_iter().for_each(|note| self.reporter.note(note));
         let amended = self.setup.store.edit(move |writer| {
             writer.store().adopt_test_command(&suite)?;
             bookkeeping::close(writer, intent.task.clone(), &intent.commit, &target)?;

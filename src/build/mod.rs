@@ -43,6 +43,7 @@ mod specialists;
 mod status;
 mod submodules;
 mod target;
+mod ticking;
 pub mod toolchain;
 mod trash;
 pub mod trial;

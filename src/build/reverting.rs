@@ -1,12 +1,13 @@
 //! What rejecting and retrying do in git. They only ever add commits to a branch.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::history::{History, TaskCommit, copies, message};
 use super::schedule::LOCK;
 use super::target::Target;
 use super::worktree::{BUILDS, Worktree};
+use super::{bookkeeping, ticking};
 use crate::sys::git::AsyncGit;
 use crate::sys::{Error, Result, files};
 use crate::tasks::Task;
@@ -149,11 +150,15 @@ impl<'a> TaskBranch<'a> {
         for commit in commits {
             let parent = self.git().require_commit(&format!("{commit}^")).await?;
             let (replayed, mut conflicts) = worktree.replay([commit, &parent, &undone]).await?;
-            conflicts.retain(|file| !file.starts_with(STATE));
+            let edits = ticking::unticking(self.store, self.task, commit, &undone).await?;
+            let is_unticked =
+                |file: &PathBuf| edits.iter().any(|(plan, _)| file == Path::new(plan));
+            conflicts.retain(|file| !file.starts_with(STATE) && !is_unticked(file));
             if !conflicts.is_empty() {
                 return Ok(Reverted::Conflicts(conflicts));
             }
-            undone = replayed;
+            let tree = bookkeeping::edited_tree(self.store, &replayed, &edits).await?;
+            undone = self.git().run(&["commit-tree", &tree, "-p", &undone, "-m", "Undone"]).await?;
         }
         // The store is left out: the task's own files come back from this checkout.
         worktree.restore(&undone).await?;

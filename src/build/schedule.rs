@@ -23,7 +23,7 @@ use crate::sys::text::list;
 use crate::sys::{Error, Result, files};
 use crate::tasks::store::{Store, Writer};
 use crate::tasks::validate::Summary;
-use crate::tasks::{LandsOn, TaskId};
+use crate::tasks::{LandsOn, Task, TaskId};
 
 pub(super) const LOCK: &str = ".lock";
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
@@ -123,13 +123,7 @@ pub async fn build(
 
 /// So that a build which is resumed with no flag keeps off the trunk too.
 pub fn keep_off_trunk(writer: &mut Writer, wanted: &[TaskId]) -> Result<()> {
-    for id in wanted {
-        let (file, mut task) = writer.get(&id.to_string())?;
-        if task.lands_on.replace(LandsOn::Branch).is_none() {
-            writer.put(&file, &task)?;
-        }
-    }
-    Ok(())
+    writer.edit_all(wanted, |task| Ok(Task { lands_on: Some(LandsOn::Branch), ..task }))
 }
 
 pub fn is_building(store: &Store) -> bool {

@@ -6,8 +6,7 @@ use super::history::{History, copies};
 use super::{BuildSetup, Land};
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
-use crate::sys::text::slug;
-use crate::tasks::{Prerequisite, Status, Task};
+use crate::tasks::{Origin, Prerequisite, Status, Task};
 use crate::workspace::ProjectMode;
 
 /// How the name of each branch of jeff's begins.
@@ -25,7 +24,7 @@ impl Target {
         let before = first_missing(git, task, &reference(&setup.trunk)).await?;
         let begun = task.build.as_ref().map(|build| &build.branch).filter(|name| !name.is_empty());
         let known = begun.or(before.map(|need| &need.branch)).cloned();
-        let project = task.ticket.as_ref().map(|origin| slug(&origin.project));
+        let project = task.ticket.as_ref().map(Origin::branch_name);
         let project = project.filter(|name| !name.is_empty());
         let own = format!("{OURS}{}", project.as_deref().unwrap_or("tasks"));
         let rests_on_a_guess =
@@ -90,11 +89,17 @@ impl Target {
         }))
     }
 
+    /// The folder where the branch is checked out, if it is.
+    pub async fn checkout(&self, git: AsyncGit<'_>) -> Result<Option<String>> {
+        let place = ["for-each-ref", "--format=%(worktreepath)", &self.reference()];
+        Ok(Some(git.run(&place).await?).filter(|folder| !folder.is_empty()))
+    }
+
     /// Never by force. Where the branch is checked out, git keeps the user's edits or refuses.
     /// Returns its refusal.
     pub async fn fast_forward(&self, git: AsyncGit<'_>, commit: &str) -> Result<Option<String>> {
         let reference = self.reference();
-        let checkout = git.run(&["for-each-ref", "--format=%(worktreepath)", &reference]).await?;
+        let checkout = self.checkout(git).await?.unwrap_or_default();
         let moved = if checkout.is_empty() {
             let update = format!("{commit}:{reference}");
             git.attempt(&["fetch", "--quiet", "--no-write-fetch-head", ".", &update]).await?

@@ -12,7 +12,7 @@ use crate::app::Wrapup;
 use crate::cookoff::record::{Exam, TicketId};
 use crate::cookoff::store::CookoffHandle;
 use crate::sys::log::ChildLog;
-use crate::sys::text::{count, list, spans};
+use crate::sys::text::{count, list};
 use crate::sys::{Context, Error, Result, files};
 use crate::tickets::trackers::HandOver;
 use crate::tickets::{ExportStatus, Exported, Plan, Ticket};
@@ -28,7 +28,11 @@ pub fn preview(handle: &CookoffHandle, plan: &Plan, shown: Option<TicketId>) -> 
         })?;
         return Ok(plan.page(ticket));
     }
-    let how = if plan.split.drafted { "drafted by an agent" } else { "by structure alone" };
+    let how = match (plan.split.listed, plan.split.drafted) {
+        (true, _) => "from the plan's own task list",
+        (false, true) => "drafted by an agent",
+        (false, false) => "by structure alone",
+    };
     let head = format!(
         "{} for project \"{}\", {how}:",
         count(plan.kept().count(), "ticket"),
@@ -43,15 +47,19 @@ pub fn preview(handle: &CookoffHandle, plan: &Plan, shown: Option<TicketId>) -> 
         ),
         _ => String::new(),
     };
-    let rows: Vec<_> = plan.tickets.iter().map(|ticket| row(ticket, &mark(ticket))).collect();
+    let after = plan.directly_after();
+    let each = |ticket: &Ticket| {
+        row(ticket, after.get(&ticket.id()).map_or(&[], Vec::as_slice), &mark(ticket))
+    };
+    let rows = plan.tickets.iter().map(each).collect::<Vec<_>>().join("\n");
     let spec = files::as_argument(handle.paths.named());
     let mut next = vec![format!("  jeff tickets {spec} --show ID    # read one")];
-    if handle.cookoff().exam().is_some_and(Exam::lacks_proposal) {
+    if !plan.split.listed && handle.cookoff().exam().is_some_and(Exam::lacks_proposal) {
         next.push(format!("  jeff tickets {spec} --draft      # have an agent split it: one call"));
     }
-    next.push(format!("  jeff tickets {spec} --to local   # export; or dahso, or github"));
+    next.push(format!("  jeff tickets {spec} --to local   # export; or dahso, github or markdown"));
     let next = next.join("\n");
-    Ok(report::paragraphs([head, rows.join("\n"), defaults(plan), left_out(plan), next]))
+    Ok(report::paragraphs([head, rows, defaults(plan), left_out(plan), next]))
 }
 
 /// What came of an export, if there was one.
@@ -68,7 +76,7 @@ pub fn export(wrapup: &Wrapup, with_next_step: bool) -> String {
     report::paragraphs([summary(exported), next.to_owned()])
 }
 
-fn summary(Exported { kind, plan, project, tickets, orphans, .. }: &Exported) -> String {
+fn summary(Exported { kind, plan, project, tickets, orphans, ticked }: &Exported) -> String {
     let statuses: BTreeMap<_, _> =
         tickets.iter().map(|(id, reference, status)| (*id, (reference, *status))).collect();
     let created = tickets.iter().filter(|(.., status)| *status == ExportStatus::Created).count();
@@ -102,13 +110,19 @@ fn summary(Exported { kind, plan, project, tickets, orphans, .. }: &Exported) ->
         };
         format!("  ({name}{remark})")
     };
-    let rows: Vec<_> = plan.kept().map(|ticket| row(ticket, &mark(ticket))).collect();
+    let rows =
+        plan.kept().map(|ticket| row(ticket, &[], &mark(ticket))).collect::<Vec<_>>().join("\n");
     let orphans = if orphans.is_empty() {
         String::new()
     } else {
         format!("No longer in the plan, and left alone in {kind}: {}.", list(orphans))
     };
-    report::paragraphs([head, rows.join("\n"), defaults(plan), left_out(plan), orphans])
+    let ticked = if ticked.is_empty() {
+        String::new()
+    } else {
+        format!("Ticked in the plan, but still open in {kind}: {}.", list(ticked))
+    };
+    report::paragraphs([head, rows, defaults(plan), left_out(plan), orphans, ticked])
 }
 
 fn next_step(kind: TrackerKind) -> &'static str {
@@ -116,6 +130,7 @@ fn next_step(kind: TrackerKind) -> &'static str {
         TrackerKind::Local => {
             "Read them in .jeff/tasks. `cook lock all` confirms them, and `cook all` builds them."
         }
+        TrackerKind::Markdown => "Edit the spec and not this file, which each export writes anew.",
         TrackerKind::Dahso => "Review in Dahso before `/go`, or proceed directly.",
         TrackerKind::Github => {
             "Review them on GitHub. `jeff cookoff` with --to-tickets=github --go builds them."
@@ -166,7 +181,11 @@ pub fn affected(handle: &CookoffHandle, plan: &Plan) -> String {
             "`jeff tickets {} --to local` rewrites those that are not started.",
             files::as_argument(handle.paths.named())
         ),
-        _ => format!(
+        TrackerKind::Markdown => format!(
+            "`jeff tickets {} --to markdown` writes the file anew.",
+            files::as_argument(handle.paths.named())
+        ),
+        TrackerKind::Dahso | TrackerKind::Github => format!(
             "jeff does not rewrite tickets in {kind}; `jeff tickets --show ID` prints the new text."
         ),
     };
@@ -180,7 +199,11 @@ pub fn json(plan: &Plan) -> Value {
             "id": part.id,
             "title": part.title,
             "priority": part.priority,
+            "task": Some(&part.label).filter(|label| !label.is_empty()),
+            "optional": part.optional,
             "lines": ranges(&part.lines),
+            "places": plan.places(&part.lines),
+            "cites": plan.places(&part.cited),
             "files": part.files,
             "after": part.after,
             "linked": ticket.linked,
@@ -199,19 +222,29 @@ fn ranges(ranges: &[crate::spec::Lines]) -> Value {
     ranges.iter().map(|lines| json!([lines.start(), lines.end()])).collect()
 }
 
-fn row(ticket: &Ticket, mark: &str) -> String {
+/// `#1, #4-#9`.
+fn numbers(ids: &[TicketId]) -> String {
+    list(ids.chunk_by(|id, next| id + 1 == *next).map(|run| match run {
+        [first, _, .., last] => format!("#{first}-#{last}"),
+        few => list(few.iter().map(|id| format!("#{id}"))),
+    }))
+}
+
+fn row(ticket: &Ticket, after: &[TicketId], mark: &str) -> String {
     let part = &ticket.part;
-    let more = part
-        .files
-        .len()
-        .checked_sub(4)
-        .filter(|more| *more > 0)
-        .map(|more| format!(" and {more} more"))
-        .unwrap_or_default();
-    let files = if part.files.is_empty() {
-        String::new()
-    } else {
-        format!(" — {}{more}", list(part.files.iter().take(4)))
+    let label = match part.label.chars().next() {
+        Some(first) if first.is_alphabetic() => format!("{}: ", part.label),
+        Some(_) if part.label != part.id.to_string() => format!("Task {}: ", part.label),
+        _ => String::new(),
+    };
+    let optional = if part.optional { " (optional)" } else { "" };
+    let after =
+        if after.is_empty() { String::new() } else { format!("  after {}", numbers(after)) };
+    let files: Vec<_> = part.files.iter().filter(|file| !part.title.contains(*file)).collect();
+    let files = match files.len() {
+        0 => String::new(),
+        1..=4 => format!(" — {}", list(files)),
+        all => format!(" — {} and {} more", list(&files[..4]), all - 4),
     };
     let linked = if ticket.linked.is_empty() {
         String::new()
@@ -220,13 +253,29 @@ fn row(ticket: &Ticket, mark: &str) -> String {
     };
     hanging(
         &format!("{:>3}. {:<9}", part.id, format!("[{}]", part.priority)),
-        &format!("{}{files}{linked}{mark}", part.title),
+        &format!("{label}{}{optional}{files}{after}{linked}{mark}", part.title),
     )
 }
 
 fn left_out(plan: &Plan) -> String {
-    let ranges = spans(&plan.split.not_work);
-    if ranges.is_empty() { ranges } else { hanging("Lines left out as not work: ", &ranges) }
+    let done = plan.split.parts.iter().filter(|part| part.done);
+    let done =
+        done.map(|it| if it.label.is_empty() { format!("#{}", it.id) } else { it.label.clone() });
+    let files: Vec<_> = plan.files_left_out().collect();
+    let is_in_those = |line: &usize| {
+        files.iter().any(|file| (file.heading_line()..=file.lines.end() + 1).contains(line))
+    };
+    let lines = plan.split.not_work.iter().cloned().flatten().filter(|line| !is_in_those(line));
+    let lines: Vec<_> = lines.collect();
+    let ranges: Vec<_> =
+        lines.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..=run[run.len() - 1]).collect();
+    let rows = [
+        ("Ticked in the plan, so no ticket: ", list(done)),
+        ("Named in each ticket, but not copied: ", list(files.iter().map(|file| &file.name))),
+        ("Lines left out as not work: ", plan.places(&ranges)),
+    ];
+    let rows = rows.iter().filter(|(_, text)| !text.is_empty());
+    rows.map(|(head, text)| hanging(head, text)).collect::<Vec<_>>().join("\n")
 }
 
 fn defaults(plan: &Plan) -> String {

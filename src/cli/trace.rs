@@ -70,7 +70,9 @@ pub fn commits_if_exported(handle: &CookoffHandle) -> Result<SpecCommits> {
 fn exported_as(ticket: &Ticket) -> String {
     let names = ticket.exports.iter().map(|(kind, export)| match kind {
         TrackerKind::Local => format!("task {}", export.reference),
-        TrackerKind::Dahso | TrackerKind::Github => export.reference.clone(),
+        TrackerKind::Dahso | TrackerKind::Github | TrackerKind::Markdown => {
+            export.reference.clone()
+        }
     });
     match list(names) {
         none if none.is_empty() => none,

@@ -84,7 +84,11 @@ impl Spec {
     }
 
     fn wording(&self) -> &Wording {
-        self.wording.get_or_init(|| Wording::of(&self.text, &self.starts, &self.outline().blocks))
+        self.wording.get_or_init(|| {
+            let unticked = self.without_ticks();
+            let said = unticked.as_ref().unwrap_or(self);
+            Wording::of(&said.text, &said.starts, &self.outline().blocks)
+        })
     }
 }
 

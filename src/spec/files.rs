@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::{Line, Lines, Spec, insert, markdown, saved_lines};
+use crate::sys::text::list;
 
 const FILE_MARKER: &str = " <!-- jeff-file ";
 /// On the first file, if the files are whatever its folder holds.
@@ -102,6 +103,21 @@ impl Spec {
             Some(file) => format!("{}:{}", file.name, file.own_line(line)),
             None => line.to_string(),
         }
+    }
+
+    /// `tasks.md:12-14, tasks.md:20`, or `12-14, 20` in a spec of one file.
+    pub fn places(&self, ranges: &[Lines]) -> String {
+        let place = |lines: Lines| match self.own_line(*lines.end()) {
+            last if last == self.own_line(*lines.start()) => self.place(*lines.start()),
+            last => format!("{}-{last}", self.place(*lines.start())),
+        };
+        let whole = self.files().is_empty().then_some(1..=Line::MAX);
+        let files: Vec<_> = self.files().iter().map(|it| it.lines.clone()).chain(whole).collect();
+        let in_each = |lines: &Lines| {
+            let (first, last) = lines.clone().into_inner();
+            files.iter().map(move |file| first.max(*file.start())..=last.min(*file.end()))
+        };
+        list(ranges.iter().flat_map(in_each).filter(|lines| !lines.is_empty()).map(place))
     }
 
     /// For a sentence: `tasks.md:12`, or `line 12` in a spec of one file.

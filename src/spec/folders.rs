@@ -67,7 +67,16 @@ impl Layout {
 pub fn is_document(path: &Path) -> bool {
     let is_text =
         |ending: &std::ffi::OsStr| DOCUMENTS.iter().any(|it| ending.eq_ignore_ascii_case(it));
-    path.extension().is_some_and(is_text) && !is_grilled(path)
+    path.extension().is_some_and(is_text) && !is_grilled(path) && !is_tickets(path)
+}
+
+/// Where `--to markdown` writes the tickets of `spec`.
+pub fn tickets_file(spec: &Path) -> PathBuf {
+    spec.with_extension("tickets.md")
+}
+
+fn is_tickets(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(".tickets.md")
 }
 
 pub fn is_grilled(path: &Path) -> bool {

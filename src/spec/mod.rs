@@ -3,6 +3,7 @@
 
 pub mod additions;
 mod anchors;
+pub mod checkboxes;
 mod files;
 pub mod folders;
 pub mod insert;

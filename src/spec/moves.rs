@@ -1,12 +1,13 @@
 //! Follows lines from one text of a spec to the next.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffOp};
 
-use super::{Block, Line, Lines, Spec};
+use super::{Block, Line, Lines, Spec, checkboxes};
 
 /// After this the diff settles for a coarser answer, which only asks more to be confirmed.
 const DIFF_TIME: Duration = Duration::from_secs(2);
@@ -101,8 +102,9 @@ impl Moves {
     }
 }
 
-fn trimmed_lines(spec: &Spec) -> Vec<&str> {
-    spec.numbered().map(|(_, line)| line.trim_end()).collect()
+/// A line that has been ticked is the same line.
+fn trimmed_lines(spec: &Spec) -> Vec<Cow<'_, str>> {
+    spec.numbered().map(|(_, line)| checkboxes::emptied(line.trim_end())).collect()
 }
 
 /// Each section's lines from its first word on, or `None` where two sections are alike.

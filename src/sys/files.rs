@@ -177,6 +177,17 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
     }
 }
 
+/// `a/b/../c` as `a/c`, which is how git names a file.
+pub fn tidied(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for part in path.components() {
+        if part != std::path::Component::ParentDir || !tidied.pop() {
+            tidied.push(part);
+        }
+    }
+    tidied
+}
+
 /// A path as the user would type it: from the working folder when it lies beneath.
 pub fn shown(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();

@@ -17,9 +17,15 @@ pub fn next_id(backlog: &str) -> Option<u64> {
 
 /// `backlog` with the task listed under TODO.
 pub fn with_task(backlog: &str, id: u64, title: &str) -> String {
-    let backlog = with_next_id(backlog, id + 1);
-    let entry = format!("- {id}: {}", literal(&one_line(title)));
+    with_tasks(backlog, &[(id, title)])
+}
+
+/// The same for the ids and titles of several.
+pub fn with_tasks(backlog: &str, tasks: &[(u64, &str)]) -> String {
+    let backlog = with_next_id(backlog, tasks.iter().map(|(id, _)| id + 1).max().unwrap_or(0));
     let eol = line_ending(&backlog);
+    let entries = tasks.iter().map(|(id, title)| format!("- {id}: {}", literal(&one_line(title))));
+    let entry = entries.collect::<Vec<_>>().join(eol);
     let backlog = backlog.trim_end();
     match plan::append(backlog, "todo", &entry) {
         Some(listed) if !backlog.ends_with("# TODO") => listed + eol,

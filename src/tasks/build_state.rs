@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ending, TaskId, Unknown};
 use crate::agent::{Cost, Identity, Usage};
+use crate::sys::text::slug;
 
 /// The ticket that a task was made from.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -34,8 +35,32 @@ pub struct Origin {
     pub digest: String,
     /// The digest of `task.md` as it was written, which shows whether it was edited.
     pub text: String,
+    /// What names its branch, if another spec's project has the same name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// What is ticked in the plan when it lands.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub boxes: Vec<PlanBox>,
     #[serde(flatten)]
     pub other: Unknown,
+}
+
+impl Origin {
+    /// The name of its spec's branch, without `jeff/`. May be empty.
+    pub fn branch_name(&self) -> String {
+        slug(self.branch.as_ref().unwrap_or(&self.project))
+    }
+}
+
+/// A checkbox in a plan. It goes by its words, since lines move between an export and a landing.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PlanBox {
+    /// From the project's root.
+    pub file: String,
+    pub words: String,
+    /// How many boxes above it have the same words.
+    pub alike_before: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

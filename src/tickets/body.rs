@@ -1,5 +1,7 @@
 //! A ticket's text. The spec's words are copied, never reworded.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -10,8 +12,8 @@ use crate::cookoff::rules::{Choice, Decision, Overruled, Tag};
 use crate::cookoff::{Answer, Erratum};
 use crate::spec::markdown::{literal, plain};
 use crate::spec::topic::{self, Topic};
-use crate::spec::{Block, BlockKind, Spec};
-use crate::sys::text::{clip, digest, pattern, spans};
+use crate::spec::{Block, BlockKind, Lines, Spec, SpecFile};
+use crate::sys::text::{clip, digest, list, pattern};
 
 /// Criteria that take more than this are pointed to, since What holds them already.
 const CRITERIA_BYTES: usize = 4_000;
@@ -33,7 +35,7 @@ impl Plan {
             "{}\n{}\n{}",
             ticket.part.title,
             ticket.part.priority,
-            sections(self, ticket, usize::MAX)
+            sections(self, ticket, Some(usize::MAX))
         ))
     }
 
@@ -54,21 +56,63 @@ impl Plan {
 
     /// In about `bytes` at most. The shared text gives way first, and a cut is pointed out.
     pub fn body_within(&self, ticket: &Ticket, bytes: usize) -> String {
-        let lines = if ticket.part.lines.is_empty() {
+        let others = section("\n\n## Built by other tickets", bullets(self.neighbours(ticket)));
+        format!(
+            "{}{}\n\n{}\n",
+            sections(self, ticket, Some(bytes.saturating_sub(others.len()))),
+            others.trim_end(),
+            self.source(ticket)
+        )
+    }
+
+    /// For a file of all tickets, which has [`Self::context`] once.
+    pub(super) fn body_without_context(&self, ticket: &Ticket) -> String {
+        format!("{}\n\n{}\n", sections(self, ticket, None), self.source(ticket))
+    }
+
+    /// The text that every ticket shares.
+    pub(super) fn context(&self) -> String {
+        let all = self.kept().flat_map(|ticket| answered(self, ticket));
+        let all: BTreeMap<_, _> = all.map(|(decision, answer)| (decision.id, answer)).collect();
+        shared(self, &Overruled::of(&self.spec, all.into_iter()), usize::MAX)
+    }
+
+    /// The titles of the other tickets; of many, those nearest to it in the work.
+    fn neighbours<'a>(&'a self, ticket: &'a Ticket) -> impl Iterator<Item = String> {
+        let others = || self.kept().filter(|other| !other.part.acceptance);
+        let place = others().take_while(|other| other.id() != ticket.id()).count();
+        let last_first = others().count().saturating_sub(NEIGHBOURS + 1);
+        let near = others().skip(place.saturating_sub(NEIGHBOURS / 2).min(last_first));
+        let near = near.filter(|other| other.id() != ticket.id()).take(NEIGHBOURS);
+        near.map(|other| literal(&other.part.title))
+    }
+
+    fn source(&self, ticket: &Ticket) -> String {
+        let (part, places) = (&ticket.part, self.places(&ticket.part.lines));
+        let places = literal(&clip(&places, 200));
+        let task = if part.label.is_empty() {
             String::new()
         } else {
-            format!(", lines {}", clip(&spans(&ticket.part.lines), 200))
+            format!(" (task {})", literal(&part.label))
         };
-        let others =
-            self.kept().filter(|other| other.id() != ticket.id() && !other.part.acceptance);
-        let others = bullets(others.take(NEIGHBOURS).map(|other| literal(&other.part.title)));
-        let others = section("\n\n## Built by other tickets", others);
-        format!(
-            "{}{}\n\nSource: {}{lines}.\n",
-            sections(self, ticket, bytes.saturating_sub(others.len())),
-            others.trim_end(),
-            literal(&self.spec_name)
-        )
+        let name = literal(&self.spec_name);
+        match (places.is_empty(), self.spec.files().is_empty()) {
+            (true, _) => format!("Source: {name}."),
+            (false, true) if part.lines.iter().cloned().flatten().nth(1).is_none() => {
+                format!("Source: {name}, line {places}{task}.")
+            }
+            (false, true) => format!("Source: {name}, lines {places}{task}."),
+            (false, false) => format!("Source: {places}{task}, beside {name}."),
+        }
+    }
+
+    /// The files of the spec that no ticket copies.
+    pub fn files_left_out(&self) -> impl Iterator<Item = &SpecFile> {
+        self.spec.files().iter().filter(|file| {
+            let holds = |lines: &Lines| lines.contains(&file.heading_line());
+            let rest = |lines: &Lines| self.spec.slice(lines.end() + 1..=*file.lines.end());
+            self.split.not_work.iter().any(|lines| holds(lines) && rest(lines).trim().is_empty())
+        })
     }
 
     /// Its answers and criteria in brief, each line worked out only when it is asked for.
@@ -159,12 +203,14 @@ fn done_when<'a>(plan: &'a Plan, ticket: &'a Ticket) -> impl Iterator<Item = Str
 fn errata<'a>(plan: &'a Plan, ticket: &'a Ticket) -> impl Iterator<Item = String> {
     let is_copied = |erratum: &&Erratum| {
         topic::holds(&ticket.part.lines, erratum.line)
+            || topic::holds(&ticket.part.cited, erratum.line)
             || topic::holds(&plan.split.shared, erratum.line)
     };
     plan.errata.iter().filter(is_copied).map(|erratum| literal(&erratum.to_string()))
 }
 
-pub fn sections(plan: &Plan, ticket: &Ticket, bytes: usize) -> String {
+/// In about `bytes`; with none, whole but for the context.
+fn sections(plan: &Plan, ticket: &Ticket, bytes: Option<usize>) -> String {
     let overruled = answered(plan, ticket).map(|(decision, answer)| (decision.id, answer));
     let overruled = Overruled::of(&plan.spec, overruled);
     let errata = section("### Mistakes in the text", bullets(errata(plan, ticket)));
@@ -174,21 +220,25 @@ pub fn sections(plan: &Plan, ticket: &Ticket, bytes: usize) -> String {
     );
     let done = section(DONE_WHEN, bullets(done_when(plan, ticket)));
     let notes = section(AGENT_NOTE, bullets(plan.decisions(ticket).filter_map(note)));
-    let room =
-        bytes.saturating_sub(decided.len() + errata.len() + done.len() + notes.len() + 1_000);
+    let room = bytes
+        .unwrap_or(usize::MAX)
+        .saturating_sub(decided.len() + errata.len() + done.len() + notes.len() + 1_000);
     let mut what = copy(plan, &ticket.part.lines, &overruled, room);
     if ticket.part.acceptance {
         what = format!(
             "The other tickets are built. Write and run tests that show that the whole works, and fix what they find.\n\n{what}"
         );
     }
-    let context = plan.context.get_or_init(|| without_bare_heads(&plan.spec, &plan.split.shared));
-    let shared = copy(plan, context, &overruled, room.saturating_sub(what.len()));
-    let shared = section(
-        "## Context\n\nThis holds for every ticket. Build only what is under What.",
-        shared,
+    if ticket.part.optional {
+        what = format!("The plan marks this as optional.\n\n{what}");
+    }
+    let cited = section(
+        "## What it is for\n\nThe plan ties the task to these lines. Other tickets may meet part of them.",
+        copy(plan, &ticket.part.cited, &overruled, room.saturating_sub(what.len())),
     );
-    let parts = [section("## What", what), decided, errata, done, notes, shared];
+    let room = room.saturating_sub(what.len() + cited.len());
+    let shared = bytes.map(|_| shared(plan, &overruled, room)).unwrap_or_default();
+    let parts = [section("## What", what), cited, decided, errata, done, notes, shared];
     parts
         .iter()
         .filter(|part| !part.is_empty())
@@ -197,10 +247,26 @@ pub fn sections(plan: &Plan, ticket: &Ticket, bytes: usize) -> String {
         .join("\n\n")
 }
 
+fn shared(plan: &Plan, overruled: &Overruled, bytes: usize) -> String {
+    let context = plan.context.get_or_init(|| without_bare_heads(&plan.spec, &plan.split.shared));
+    let path = |file: &SpecFile| Path::new(&plan.spec_name).with_file_name(&file.name);
+    let elsewhere = list(plan.files_left_out().map(|file| literal(&path(file).to_string_lossy())));
+    let mut text = copy(plan, context, overruled, bytes);
+    if !elsewhere.is_empty() {
+        text = format!(
+            "The spec also has these files, which are not copied here: {elsewhere}.\n\n{text}"
+        );
+    }
+    section("## Context\n\nThis holds for every ticket. Build only what is under What.", text)
+}
+
 /// The agent's checks, and the spec's own criteria in this ticket.
 fn criteria(plan: &Plan, ticket: &Ticket) -> Vec<String> {
     let spec = &plan.spec;
     let mut criteria: Vec<_> = ticket.part.checks.iter().map(|check| literal(check)).collect();
+    if plan.split.listed && !criteria.is_empty() {
+        return criteria;
+    }
     let stated = plan.criteria.get_or_init(|| topic::ranges(spec, Topic::Acceptance));
     let items = ticket.part.lines.iter().flat_map(|lines| spec.outline().blocks_in(lines));
     let is_criterion = |block: &&Block| match block.kind {

@@ -1,12 +1,13 @@
 //! Copies lines out of a spec so that they still read well apart from the rest.
 
 use std::collections::HashMap;
+use std::path::Path;
 
-use super::structure::merged;
+use super::ranges::{joined, merged};
 use super::{Plan, headings};
 use crate::cookoff::rules::Overruled;
 use crate::spec::markdown::{literal, without_embedded_files};
-use crate::spec::{BlockKind, Line, Lines, Spec};
+use crate::spec::{BlockKind, Heading, Line, Lines, Spec};
 
 /// The lines as they are, under the headings that give them their meaning, which go below the
 /// ticket's own. Overruled words are marked.
@@ -19,9 +20,11 @@ pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &Overruled, bytes: usize) 
         spec.table_head(*lines.start()).or_else(|| spec.table_head(*lines.end()))
     });
     let above = ranges.iter().flat_map(|lines| spec.headings_above(*lines.start()));
+    let above = above.filter(|heading| !is_title_of_a_file(spec, heading));
     let above = above.map(|heading| spec.block_around(*heading.lines.start()));
     let ranges = merged(ranges.iter().cloned().chain(heads).chain(above));
     for (index, lines) in ranges.iter().enumerate() {
+        let indent = loose_indent(spec, *lines.start());
         for line in lines.clone() {
             let source = spec.line(line);
             // Never inside a block, whose fence would be left open.
@@ -29,16 +32,20 @@ pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &Overruled, bytes: usize) 
             if line == *block.start().max(lines.start())
                 && text.len() + spec.slice(block).len() > bytes
             {
+                let first = Path::new(&plan.spec_name);
+                let file = spec.file_at(line).map(|file| first.with_file_name(&file.name));
                 return format!(
-                    "{text}\n*Cut for length: read on in {}, from line {line}.*",
-                    literal(&plan.spec_name)
+                    "{text}\n*Cut for length: read on in {}, from line {}.*",
+                    literal(&file.as_deref().unwrap_or(first).to_string_lossy()),
+                    spec.own_line(line)
                 );
             }
             let level = source.len() - source.trim_start_matches('#').len();
             if level > 0 && is_heading(line) {
                 text.push_str(&"#".repeat(4usize.saturating_sub(level)));
             }
-            text.push_str(&without_embedded_files(&marked(spec, line, overruled)));
+            let marked = marked(spec, line, overruled);
+            text.push_str(&without_embedded_files(marked.strip_prefix(indent).unwrap_or(&marked)));
             text.push('\n');
         }
         text.extend(missing_end(spec, *lines.end()).map(|end| format!("{end}\n")));
@@ -50,8 +57,25 @@ pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &Overruled, bytes: usize) 
     text
 }
 
+/// jeff's heading above one of several files, or the file's own title.
+fn is_title_of_a_file(spec: &Spec, heading: &Heading) -> bool {
+    let line = *heading.lines.start();
+    let above = spec.outline().heading_at(line - 1).map_or(0, |above| *above.lines.start());
+    heading.level == 1 && (spec.is_file_heading(line) || spec.is_file_heading(above))
+}
+
+/// The indent of a list item that is copied without the one around it, and might read as code.
+fn loose_indent(spec: &Spec, line: Line) -> &str {
+    let block = spec.outline().block_at(line).filter(|block| *block.lines.start() == line);
+    let source = block.and_then(|block| block.parent).map_or("", |_| spec.line(line));
+    &source[..source.len() - source.trim_ascii_start().len()]
+}
+
 /// A line with its overruled words struck out, or named after it where marks would not render.
 fn marked(spec: &Spec, line: Line, overruled: &Overruled) -> String {
+    if spec.is_file_heading(line) {
+        return spec.shown_line(line).to_owned();
+    }
     let source = spec.line(line);
     let kind = spec.outline().block_at(line).map(|block| block.kind);
     let is_prose =
@@ -98,6 +122,7 @@ pub fn without_bare_heads(spec: &Spec, ranges: &[Lines]) -> Vec<Lines> {
         .collect();
     let headed = |line: Line| match spec.table_head(line) {
         Some(head) => head.contains(&line).then(|| spec.block_around(line)),
+        None if spec.is_file_heading(line) => spec.file_at(line).map(|it| line..=*it.lines.end()),
         None => sections.get(&line).cloned(),
     };
     let is_rule = |line| spec.line(line).trim() == "---" && spec.block_around(line).count() == 1;
@@ -112,5 +137,5 @@ pub fn without_bare_heads(spec: &Spec, ranges: &[Lines]) -> Vec<Lines> {
             || !section.skip(1).any(|line| is_written(&line))
     };
     let kept = lines().filter(|line| is_written(line) && headed(*line).is_none_or(says_something));
-    super::split::joined(kept.map(|line| line..=line).collect(), spec)
+    joined(kept.map(|line| line..=line).collect(), spec)
 }

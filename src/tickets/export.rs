@@ -4,13 +4,12 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cookoff::record::{Event, Export, RunLock, TicketId};
-use crate::cookoff::store::CookoffHandle;
+use crate::cookoff::store::{CookoffHandle, SpecPaths};
 use crate::sys::git::Git;
 use crate::sys::text::digest;
 use crate::sys::{Error, Hint, Result};
 use crate::tickets::trackers::{self, Batch, EarlierTicket, HandOver, References, Tracker};
 use crate::tickets::{MOST_TICKETS, Plan, Ticket};
-use crate::workspace::Workspace;
 use crate::workspace::settings::Settings;
 use crate::workspace::settings::TrackerKind;
 
@@ -42,15 +41,17 @@ pub struct Exported {
     pub tickets: Vec<(TicketId, String, ExportStatus)>,
     /// In the tracker, though dropped or no longer in the spec.
     pub orphans: Vec<String>,
+    /// Still open in the tracker, though ticked in the plan.
+    pub ticked: Vec<String>,
 }
 
 impl Destination {
     pub async fn prepare(
         named: Option<TrackerKind>,
         settings: &Settings,
-        workspace: &Workspace,
+        paths: &SpecPaths,
     ) -> Result<Self> {
-        let (kind, mut tracker) = trackers::choose(named, settings, workspace).await?;
+        let (kind, mut tracker) = trackers::choose(named, settings, paths).await?;
         Ok(Self { kind, description: tracker.prepare().await?, tracker })
     }
 
@@ -129,6 +130,14 @@ impl Destination {
             exports.extend((is_there || retired.contains(id)).then(|| (*id, export.clone())));
         }
         let mut orphans: BTreeSet<_> = found.iter().map(|found| found.reference.clone()).collect();
+        let done = plan.split.parts.iter().filter(|part| part.done);
+        let done: BTreeSet<_> = done.map(|part| (part.id, &part.title)).collect();
+        let mut ticked = Vec::new();
+        for earlier in found.iter().filter(|found| done.contains(&(found.id, &found.title))) {
+            orphans.remove(&earlier.reference);
+            ticked.extend((!earlier.is_closed).then(|| earlier.reference.clone()));
+        }
+        found.retain(|found| !done.contains(&(found.id, &found.title)));
         found.retain(|found| exports.values().all(|export| export.reference != found.reference));
         // Stored by a call that then failed, or by another checkout, whose ids may differ.
         for ticket in plan.kept() {
@@ -143,7 +152,16 @@ impl Destination {
 
         let mut references: References =
             exports.iter().map(|(id, export)| (*id, export.reference.clone())).collect();
-        let mut tickets = Vec::new();
+        let (mut tickets, mut unrecorded, mut told) = (Vec::new(), Vec::new(), 0);
+        let kept: Vec<_> = plan.kept().collect();
+        let mut record = |unrecorded: Vec<Event>, tickets: &[(TicketId, String, ExportStatus)]| {
+            handle.record_all(unrecorded)?;
+            for (ticket, (_, reference, status)) in kept.iter().zip(tickets).skip(told) {
+                progress(ticket, reference, *status);
+            }
+            told = tickets.len();
+            Ok::<_, Error>(())
+        };
         for ticket in plan.kept() {
             let (id, mut digest) = (ticket.id(), plan.digest(ticket));
             let status = match exports.get(&id) {
@@ -171,16 +189,16 @@ impl Destination {
             }
             let export = Export { reference: references[&id].clone(), digest };
             if recorded(id) != Some(&export) {
-                handle.record(Event::Exported {
-                    tracker: self.kind,
-                    id,
-                    export: export.clone(),
-                })?;
+                unrecorded.push(Event::Exported { tracker: self.kind, id, export: export.clone() });
             }
-            progress(ticket, &export.reference, status);
             orphans.remove(&export.reference);
             tickets.push((id, export.reference, status));
+            if !self.tracker.holds_back() {
+                record(std::mem::take(&mut unrecorded), &tickets)?;
+            }
         }
+        self.tracker.flush(&batch).map_err(resume)?;
+        record(unrecorded, &tickets)?;
         references.retain(|id, _| !retired.contains(id));
         self.tracker.link(&batch, &references).await.map_err(resume)?;
 
@@ -190,6 +208,7 @@ impl Destination {
             plan,
             tickets,
             orphans: orphans.into_iter().collect(),
+            ticked,
         })
     }
 

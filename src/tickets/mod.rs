@@ -1,8 +1,9 @@
 //! From a spec and its decisions to tickets that a builder can finish without asking.
 //!
-//! [`structure`] reads the spec's own units of work. [`split`] lays an agent's proposal over them
-//! and makes sure that no line is lost. [`ticket`] adds the decisions, and [`body`] writes it out,
-//! with the spec's own text from [`excerpt`]. All of it is pure.
+//! A plan's own [`task_list`] is its split. Otherwise [`structure`] reads the spec's units of
+//! work, and [`split`] lays an agent's proposal over them and makes sure that no line is lost.
+//! [`ticket`] adds the decisions, and [`body`] writes it out, with the spec's own text from
+//! [`excerpt`]. All of that is pure.
 
 mod body;
 mod excerpt;
@@ -10,11 +11,16 @@ mod export;
 mod headings;
 mod lists;
 mod naming;
+mod numbering;
+mod ranges;
 mod split;
 mod structure;
+mod task_list;
 mod ticket;
+pub(crate) mod ticks;
+mod titles;
 pub(crate) mod trackers;
 
 pub use export::{Destination, ExportStatus, Exported};
-pub use split::{reconcile, split};
+pub use split::{has_task_list, reconcile, split};
 pub use ticket::{MOST_TICKETS, Plan, Ticket};

@@ -1,11 +1,12 @@
 //! Titles, priorities and files, as far as words alone show them.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use crate::cookoff::record::Priority;
-use crate::spec::{Lines, Spec, markdown};
+use crate::spec::{FileKind, Lines, Spec, markdown};
 use crate::sys::text::{clip, one_line, pattern};
 
 const TITLE_CHARS: usize = 79;
@@ -32,6 +33,10 @@ static PATH: LazyLock<Regex> = LazyLock::new(|| {
         r"(?-u)`((?:[\w.@*\[\]-]+/)+[\w.*\[\]-]*\.[A-Za-z]\w{0,6}|[\w.-]+\.(?:rs|py|[jt]sx?|go|java|rb|cs|swift|sql|sh|md|json|toml|ya?ml|css|html))(?::[\d,-]+)?`",
     )
 });
+
+/// A path with a folder and an ending, and no backquotes.
+static BARE_PATH: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\.?[\w@-]+(?:/[\w.@*()\[\]-]+)+\.[A-Za-z]\w{0,6}$"));
 
 /// An imperative title for a unit. One with no name takes it from its first words.
 pub fn title(name: &str, lines: &Lines, spec: &Spec) -> String {
@@ -67,6 +72,11 @@ pub fn title(name: &str, lines: &Lines, spec: &Spec) -> String {
         (false, true) => capitalised,
         (false, false) => format!("Implement {name}"),
     })
+}
+
+/// The title of the ticket that tests the whole.
+pub fn verifying(project: &str) -> String {
+    short(&format!("Verify {project} end to end"))
 }
 
 /// Whether it opens with a verb: a known one, or any word that "the" follows.
@@ -106,12 +116,33 @@ pub fn files(ranges: &[Lines], spec: &Spec) -> Vec<String> {
     tidy_files(named.map(|found| found[1].to_owned()))
 }
 
+/// The same for a task, where paths are written with or without them.
+pub fn files_also_bare(text: &str) -> Vec<String> {
+    let quoted = PATH.captures_iter(text).map(|found| found[1].to_owned());
+    let words = text
+        .split_whitespace()
+        .map(|word| word.trim_start_matches('(').trim_end_matches([')', ',', '.', ';', ':']));
+    tidy_files(quoted.chain(words.filter(|word| BARE_PATH.is_match(word)).map(str::to_owned)))
+}
+
 /// Each once, and with no comma, which a tracker would take for a separator.
 pub fn tidy_files(files: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     let files =
         files.into_iter().map(|file| one_line(&file).trim_start_matches("./").replace(',', ""));
     files.filter(|file| !file.is_empty() && seen.insert(file.clone())).take(MOST_FILES).collect()
+}
+
+/// The name of the folder, if that is what names the spec. Spec Kit, Kiro and OpenSpec give the
+/// files of every spec the same names, and often the same titles.
+pub fn folder(spec: &Spec, path: &Path) -> Option<String> {
+    let (file, folder) = (path.file_name()?.to_str()?, path.parent()?);
+    let is_among_specs =
+        folder.parent().is_some_and(|above| above.ends_with("specs") || above.ends_with("changes"));
+    let is_named_so =
+        FileKind::of(file) != FileKind::Support && (is_among_specs || !spec.files().is_empty());
+    Some(clip(&one_line(&folder.file_name()?.to_string_lossy()), 59).into_owned())
+        .filter(|_| is_named_so)
 }
 
 pub fn project(spec: &Spec, fallback: &str) -> String {

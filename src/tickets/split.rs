@@ -2,17 +2,18 @@
 //! line of work.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
-use super::naming;
-use super::structure::{Structure, merged};
+use super::numbering::{UNNUMBERED, number};
+use super::ranges::{joined, merged, written};
+use super::structure::{Structure, is_ticked};
+use super::{naming, task_list};
 use crate::cookoff::record::{Cookoff, Part, Priority, Proposal, Proposed, Split, TicketId};
 use crate::spec::topic::{self, Topic};
-use crate::spec::{BlockKind, Line, Lines, Spec};
+use crate::spec::{Line, Lines, Spec};
 use crate::sys::text::{clip, one_line};
 
-/// Marks the ids of parts that have none of their own yet.
-const UNNUMBERED: TicketId = 1 << 29;
-/// From here on they are those of parts that code has added.
+/// From here on, ids are those of parts that code has added.
 const STRUCTURAL: TicketId = 1 << 30;
 
 /// The split as it stands now. Tickets that have ids keep them.
@@ -23,21 +24,51 @@ pub fn split(cookoff: &Cookoff) -> Split {
     let is_current = |fixed: &&Split| {
         ticketing.fixed_for == spec.digest() && (fixed.drafted || proposal.is_none() || is_exported)
     };
-    if let Some(fixed) = ticketing.fixed.as_ref().filter(is_current) {
-        return fixed.clone();
-    }
-    let name = cookoff.spec_path.file_stem().unwrap_or_default().to_string_lossy();
     // What is in a tracker stays as it is, and only new work is added to it.
     let anchored = ticketing.fixed.as_ref().filter(|_| is_exported);
-    number(cover(spec, &name, proposal, anchored), ticketing.fixed.as_ref(), ticketing.last_id)
+    let new = match (listed(spec, &cookoff.spec_path, anchored), &ticketing.fixed) {
+        (Some(listed), _) => listed,
+        (None, Some(fixed)) if is_current(&fixed) && !fixed.listed => {
+            let mut fixed = fixed.clone();
+            mark_done(&mut fixed, &Structure::of(spec), spec);
+            return fixed;
+        }
+        (None, _) => cover(spec, &cookoff.spec_path, proposal, anchored),
+    };
+    number(new, ticketing.fixed.as_ref(), ticketing.last_id)
 }
 
-/// A first split: by the proposal if there is one, else by structure alone.
+/// A first split: by the plan's task list, else by the proposal, else by structure alone.
 pub fn reconcile(spec: &Spec, name: &str, proposal: Option<&Proposal>) -> Split {
-    number(cover(spec, name, proposal, None), None, 0)
+    let path = Path::new(name);
+    number(listed(spec, path, None).unwrap_or_else(|| cover(spec, path, proposal, None)), None, 0)
 }
 
-fn cover(spec: &Spec, name: &str, proposal: Option<&Proposal>, anchored: Option<&Split>) -> Split {
+/// Whether the plan has a task list of its own, so that no agent need draft a split.
+pub fn has_task_list(spec: &Spec) -> bool {
+    task_list::tasks(spec).iter().any(|task| task.is_work())
+}
+
+/// Tickets that were exported before the plan had its list stay the split.
+fn listed(spec: &Spec, path: &Path, anchored: Option<&Split>) -> Option<Split> {
+    let tasks = task_list::tasks(spec);
+    if !tasks.iter().any(|task| task.is_work()) || anchored.is_some_and(|split| !split.listed) {
+        return None;
+    }
+    let project = anchored.map_or_else(|| project(spec, path), |split| split.project.clone());
+    let mut split = Split { project, ..task_list::split(&tasks, spec, UNNUMBERED) };
+    for test in split.parts.iter_mut().filter(|part| part.acceptance) {
+        (test.title, test.priority) = (naming::verifying(&split.project), Priority::High);
+    }
+    Some(split)
+}
+
+fn project(spec: &Spec, path: &Path) -> String {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    naming::folder(spec, path).unwrap_or_else(|| naming::project(spec, &name))
+}
+
+fn cover(spec: &Spec, path: &Path, proposal: Option<&Proposal>, anchored: Option<&Split>) -> Split {
     let structure = Structure::of(spec);
     let proposed = proposal
         .map(|proposal| sanitise(spec, proposal))
@@ -46,9 +77,10 @@ fn cover(spec: &Spec, name: &str, proposal: Option<&Proposal>, anchored: Option<
         (Some(anchored), proposed) => extend(anchored, proposed, spec),
         (None, proposed) => proposed.unwrap_or_default(),
     };
-    if split.project.is_empty() {
-        split.project = naming::project(spec, name);
+    if split.project.is_empty() || (anchored.is_none() && naming::folder(spec, path).is_some()) {
+        split.project = project(spec, path);
     }
+    split.listed = false;
     split
         .parts
         .retain(|part| !part.lines.is_empty() || (part.acceptance && !part.checks.is_empty()));
@@ -64,7 +96,20 @@ fn cover(spec: &Spec, name: &str, proposal: Option<&Proposal>, anchored: Option<
         }
     }
     order(&mut split.parts, &structure);
+    mark_done(&mut split, &structure, spec);
     split
+}
+
+/// A part is done if all of it lies in units or list items that are ticked.
+fn mark_done(split: &mut Split, structure: &Structure, spec: &Spec) {
+    let units = structure.units.iter().map(|unit| &unit.lines);
+    let items = spec.outline().blocks.iter().filter(|block| spec.checkbox(block).is_some());
+    let all = units.chain(items.map(|item| &item.lines));
+    let done = merged(all.filter(|lines| is_ticked(spec, lines)).cloned());
+    for part in &mut split.parts {
+        part.done = !part.lines.is_empty()
+            && written(&part.lines, spec).all(|line| topic::holds(&done, line));
+    }
 }
 
 /// The proposal with ranges that exist, run forward and cut no block in two.
@@ -106,6 +151,7 @@ fn sanitise(spec: &Spec, proposal: &Proposal) -> Split {
                 .collect(),
             acceptance: ticket.acceptance,
             lines,
+            ..Part::default()
         }
     };
     Split {
@@ -114,6 +160,7 @@ fn sanitise(spec: &Spec, proposal: &Proposal) -> Split {
         shared: ranges(&proposal.constraints),
         not_work: ranges(&proposal.not_work),
         drafted: true,
+        listed: false,
     }
 }
 
@@ -214,7 +261,7 @@ fn add_whole(split: &mut Split, structure: &Structure, spec: &Spec) {
         lines = whole.into();
     }
     match &mut split.parts[..] {
-        _ if structure.is_done || !structure.units.is_empty() => {}
+        _ if !structure.units.is_empty() => {}
         parts if parts.iter().all(|part| part.acceptance) => {
             let name = spec.outline().title.as_deref().unwrap_or(&split.project);
             let title = naming::title(name, &(1..=1), spec);
@@ -235,7 +282,7 @@ fn add_acceptance(split: &mut Split, structure: &Structure, spec: &Spec) {
     let (mut tests, mut work): (Vec<_>, Vec<_>) =
         std::mem::take(&mut split.parts).into_iter().partition(|part| part.acceptance);
     if tests.is_empty() && !free.is_empty() && work.len() > 1 {
-        let title = naming::short(&format!("Verify {} end to end", split.project));
+        let title = naming::verifying(&split.project);
         tests.push(Part { id: STRUCTURAL, title, acceptance: true, ..Part::default() });
     }
     if let Some(last) = tests.last_mut().or(work.last_mut()) {
@@ -251,15 +298,10 @@ fn add_acceptance(split: &mut Split, structure: &Structure, spec: &Spec) {
 /// What no ticket holds is shared by all, unless it is known to be of no use to a builder.
 fn sort_the_rest(split: &mut Split, structure: &Structure, spec: &Spec) {
     let (owners, non_goals) = (owners(&split.parts, spec), topic::ranges(spec, Topic::NonGoals));
-    let is_comment = |line| {
-        spec.outline().block_at(line).is_some_and(|block| {
-            block.kind == BlockKind::Html && spec.line(*block.lines.start()).starts_with("<!--")
-        })
-    };
     let is_useless = |line: &Line| {
         let is_called_so = topic::holds(&split.not_work, *line) && !topic::holds(&non_goals, *line);
         !topic::holds(&split.shared, *line)
-            && (is_called_so || topic::holds(&structure.history, *line) || is_comment(*line))
+            && (is_called_so || topic::holds(&structure.history, *line) || spec.is_comment(*line))
     };
     let whole = [1..=spec.line_count()];
     let rest = written(&whole, spec)
@@ -297,42 +339,6 @@ fn order(parts: &mut Vec<Part>, structure: &Structure) {
     }
 }
 
-/// Gives each new part the id of the earlier one that it mostly is, or else a new id.
-fn number(mut split: Split, earlier: Option<&Split>, mut last_id: TicketId) -> Split {
-    let taken: BTreeSet<_> = split.parts.iter().map(|part| part.id).collect();
-    let mut free: Vec<_> = earlier
-        .iter()
-        .flat_map(|earlier| &earlier.parts)
-        .filter(|part| !taken.contains(&part.id))
-        .collect();
-    let mut ids = HashMap::new();
-    for part in split.parts.iter().filter(|part| part.id >= UNNUMBERED) {
-        let is_the_same = |old: &&Part| {
-            let (size, shared) =
-                old.lines.iter().cloned().flatten().fold((0, 0), |(size, shared), line| {
-                    (size + 1, shared + usize::from(topic::holds(&part.lines, line)))
-                });
-            old.acceptance == part.acceptance
-                && (part.acceptance || old.title == part.title || shared * 2 > size)
-        };
-        let id =
-            free.iter().position(is_the_same).map(|index| free.remove(index).id).unwrap_or_else(
-                || {
-                    last_id = last_id.saturating_add(1);
-                    last_id
-                },
-            );
-        ids.insert(part.id, id);
-    }
-    for part in &mut split.parts {
-        part.after
-            .iter_mut()
-            .chain([&mut part.id])
-            .for_each(|id| *id = ids.get(id).copied().unwrap_or(*id));
-    }
-    split
-}
-
 /// For each line, the first part that holds it.
 fn owners(parts: &[Part], spec: &Spec) -> Vec<Option<usize>> {
     let mut owners = vec![None; spec.line_count() + 1];
@@ -345,21 +351,4 @@ fn owners(parts: &[Part], spec: &Spec) -> Vec<Option<usize>> {
             .for_each(|line| owners[line] = Some(index));
     }
     owners
-}
-
-fn written<'a>(ranges: &'a [Lines], spec: &'a Spec) -> impl Iterator<Item = Line> + 'a {
-    ranges.iter().cloned().flatten().filter(|line| !spec.line(*line).trim().is_empty())
-}
-
-/// In order, with ranges that only blank lines part made one.
-pub fn joined(ranges: Vec<Lines>, spec: &Spec) -> Vec<Lines> {
-    let mut ranges = merged(ranges);
-    ranges.dedup_by(|next, last| {
-        let touches = spec.slice(last.end() + 1..=next.start() - 1).trim().is_empty();
-        if touches {
-            *last = *last.start()..=*next.end();
-        }
-        touches
-    });
-    ranges
 }

@@ -1,59 +1,19 @@
 //! The units of work that a spec's own structure shows.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::headings::{self, LABEL_LEVEL, numbered};
+use super::ranges::merged;
+use super::titles::{
+    ACCEPTANCE, BACKGROUND, CONTAINER, NOT_STEPS, TASKS, WORK, is_history, is_named, is_step,
+    is_wholly, is_work_label,
+};
 use super::{lists, naming};
 use crate::spec::topic::{self, Topic};
 use crate::spec::{Block, BlockKind, Heading, Lines, Spec, markdown};
-use crate::sys::text::pattern;
-
-fn words(alternatives: &str) -> Regex {
-    pattern(&format!("(?i)^(?:{alternatives})"))
-}
-
-/// Labels that mean work wherever they stand.
-const ORDERED: &str = "step task phase milestone stage pr schritt aufgabe étape tâche paso tarea etapa fase passo шаг этап задача ステップ タスク 步骤 任务 阶段 步 阶";
-const UNORDERED: [&str; 4] = ["requirement", "user story", "feature", "epic"];
-/// Labels that number something else.
-const NOT_STEPS: &str = "option alternative approach chapter section part state status scenario example appendix annex version v figure table \
-    risk question q decision adr case uc persona rule level tier goal principle assumption attempt rfc kapitel chapitre capítulo 章 节";
-
-/// Sections that no builder needs. Only a whole title counts, since their lines are left out.
-static HISTORY: LazyLock<Regex> = LazyLock::new(|| {
-    words(
-        r"(?:(?:\w+ )?alternatives?(?: considered)?|(?:considered|rejected|other) (?:options|ideas|approaches)|pros and cons.*|references?|(?:table of )?contents|change ?log|(?:implementation|revision|version) history|completion|acknowledge?ments|prior art|drawbacks|release sign-?off|production readiness|future (?:work|considerations|enhancements)|status)(?: (?:summary|review|checklist|questionnaire|notes))*(?::|\s*\(.*)?$",
-    )
-});
-/// Those among them that are as often the name of a feature.
-static ALSO_A_FEATURE: LazyLock<Regex> = LazyLock::new(|| {
-    words("status|change ?log|completion|references?|contents|(?:revision|version) history")
-});
-/// Sections that inform the work without being any.
-static BACKGROUND: LazyLock<Regex> = LazyLock::new(|| {
-    words(
-        r"(?:(?:project|executive|product|global|key|design|current|technical|files?|target|related) )?(?:overview|background|introduction|abstract|summary|context|motivation|purpose|problem|scope|goals?|objectives?|non-?goals|out of scope|what we.re not|audience|personas?|stakeholders|glossary|terminology|definitions|assumptions|constraints|dependencies|risks?|timeline|open questions|appendix|decisions$|decision drivers|consequences|proposals|structure|impact|notes|comments on the issue|states?$|statuses|state machine|lifecycle|user stories \(optional\)|概要|背景|目的|はじめに|概述|简介|einleitung|hintergrund|überblick|(?:nicht-)?ziele|対象外|非目标|fuera de alcance|hors périmètre|introducción|contexto|objetivos?|contexte|objectifs?|введение|обзор)",
-    )
-});
-/// Chapters that hold work without being a unit of it.
-static CONTAINER: LazyLock<Regex> = LazyLock::new(|| {
-    words(
-        r"(?:(?:non-?)?functional |technical )?(?:requirements|features|user stories|use cases|workflows|architecture|design$|implementation$)",
-    )
-});
-static WORK: LazyLock<Regex> = LazyLock::new(|| {
-    words(
-        r"(?:(?:proposed|implementation|next|migration|rollout) )?(?:implementation|plan|steps|tasks|to-?dos?|work(?: items)?|changes|milestones|action items|checklist):?$",
-    )
-});
-static ACCEPTANCE: LazyLock<Regex> = LazyLock::new(|| {
-    words(
-        r"(?:(?:final|manual|overall|end-to-end) )?(?:acceptance|success|verification|validation|test plan|demo|done when|definition of done|受け入れ|验收|abnahme|akzeptanz)\s?(?:criteria|tests?|plan|steps|metrics|checklist|基準|条件|标准|kriterien)?:?$",
-    )
-});
 
 #[derive(Debug, Clone, Default)]
 pub struct Structure {
@@ -61,8 +21,6 @@ pub struct Structure {
     pub units: Vec<Unit>,
     /// Whether each unit builds on the one before.
     pub is_ordered: bool,
-    /// Whether it is a checklist with every box ticked.
-    pub is_done: bool,
     /// The criteria of the whole: those that lie in no unit.
     pub acceptance: Vec<Lines>,
     pub history: Vec<Lines>,
@@ -74,6 +32,14 @@ pub struct Unit {
     /// May be empty, as under a bare "Requirement 1".
     pub name: String,
     pub lines: Lines,
+    /// Whether a word such as "Step" stands before its number.
+    is_labelled: bool,
+}
+
+impl Unit {
+    fn new(name: String, lines: Lines) -> Self {
+        Self { name, lines, is_labelled: false }
+    }
 }
 
 impl Structure {
@@ -87,6 +53,16 @@ impl Structure {
         if headings.first().is_some_and(is_title) {
             headings.remove(0);
         }
+        // In a spec of several files, the title of each is above all that it says.
+        let is_above_a_file = |heading: &Heading| {
+            let file = spec.file_at(*heading.lines.start());
+            file.is_some_and(|file| {
+                heading.level == 1
+                    && heading.lines.start() <= file.lines.start()
+                    && !WORK.is_match(&heading.text)
+            })
+        };
+        headings.retain(|heading| !is_above_a_file(heading));
         let named = |test: &Regex| {
             merged(
                 headings
@@ -105,18 +81,8 @@ impl Structure {
             background: named(&BACKGROUND),
             ..Self::default()
         };
-        let found = structure
-            .numbered_headings(&headings)
-            .or_else(|| structure.list_items(spec, &headings))
-            .or_else(|| structure.subsections(&headings));
-        let has_found = found.is_some();
-        let (units, is_ordered) = found.unwrap_or_default();
-        let (done, open): (Vec<_>, Vec<_>) =
-            units.into_iter().partition(|unit| is_ticked(spec, &unit.lines));
-        structure.history =
-            merged(structure.history.into_iter().chain(done.into_iter().map(|unit| unit.lines)));
-        structure.is_done = has_found && open.is_empty();
-        (structure.units, structure.is_ordered) = (open, is_ordered);
+        let found = structure.work(spec, &headings);
+        (structure.units, structure.is_ordered) = found.unwrap_or_default();
 
         let starts: Vec<_> = structure.units.iter().map(|unit| *unit.lines.start()).collect();
         let in_units: Vec<_> = structure.units.iter().map(|unit| unit.lines.clone()).collect();
@@ -131,7 +97,26 @@ impl Structure {
         structure
     }
 
-    /// The shallowest series of numbered headings that is work; of two, the longer.
+    /// Numbered headings, else a list, else the parts of a section. But where one of a document's
+    /// numbered chapters is called the work, the others only lead up to it.
+    fn work(&self, spec: &Spec, headings: &[Heading]) -> Option<(Vec<Unit>, bool)> {
+        let by_headings = self.numbered_headings(headings);
+        let is_the_work = |unit: &&Unit| is_wholly(&unit.name, &WORK) && !unit.is_labelled;
+        let chapter = by_headings.iter().flat_map(|(units, _)| units).find(is_the_work);
+        let inside = chapter.and_then(|chapter| {
+            let is_in = |unit: &Unit| chapter.lines.contains(unit.lines.start());
+            let mut lists =
+                self.list_items(spec, headings).into_iter().chain(self.subsections(headings));
+            lists.find(|(units, _)| units.iter().all(is_in))
+        });
+        inside
+            .or(by_headings)
+            .or_else(|| self.list_items(spec, headings))
+            .or_else(|| self.subsections(headings))
+    }
+
+    /// The series of numbered headings that is work. Steps outrank requirements, and those outrank
+    /// mere numbers; then the shallowest wins, and then the longest.
     fn numbered_headings(&self, headings: &[Heading]) -> Option<(Vec<Unit>, bool)> {
         let mut series: BTreeMap<(usize, String), Vec<Unit>> = BTreeMap::new();
         for (heading, title) in
@@ -151,13 +136,18 @@ impl Structure {
                 && !numbers_something_else
                 && !ACCEPTANCE.is_match(title.name)
             {
-                series
-                    .entry((heading.level, title.label))
-                    .or_default()
-                    .push(Unit { name: title.name.to_owned(), lines: heading.lines.clone() });
+                let (name, lines) = (title.name.to_owned(), heading.lines.clone());
+                let unit = Unit { name, lines, is_labelled: !title.label.is_empty() };
+                series.entry((heading.level, title.label)).or_default().push(unit);
             }
         }
+        let chapters = work_chapters(headings);
         let work = series.into_iter().filter_map(|((level, label), mut units)| {
+            // Mere numbers start again in each chapter, and not every chapter is work.
+            let is_in_chapter = |unit: &Unit| topic::holds(&chapters, *unit.lines.start());
+            if label.is_empty() && units.iter().filter(|unit| is_in_chapter(unit)).count() > 1 {
+                units.retain(is_in_chapter);
+            }
             let count = units.len();
             if !is_work_label(&label) {
                 units.retain(|unit| {
@@ -167,20 +157,40 @@ impl Structure {
             }
             // Mostly such titles, and these are the chapters of a document.
             let is_work = units.len() * 2 > count && (count > 1 || is_work_label(&label));
-            is_work.then(|| {
-                (level, label.is_empty() || ORDERED.split(' ').any(|known| known == label), units)
-            })
+            is_work.then_some((level, label, units))
         });
-        let size =
-            |units: &[Unit]| units.iter().map(|unit| unit.lines.clone().count()).sum::<usize>();
-        work.min_by_key(|(level, _, units)| (*level, std::cmp::Reverse(size(units))))
-            .map(|(_, is_ordered, units)| (units, is_ordered))
+        let work: Vec<_> = work.collect();
+
+        let lie_in = |units: &[Unit], ranges: &[Lines]| {
+            units.iter().filter(|unit| topic::holds(ranges, *unit.lines.start())).count() * 2
+                > units.len()
+        };
+        // The steps of each unit are not themselves the units.
+        let is_nested = |level: usize, units: &[Unit]| {
+            work.iter().filter(|(outer, ..)| *outer < level).any(|(.., outer)| {
+                let outer = outer.iter().filter(|it| it.is_labelled || !is_wholly(&it.name, &WORK));
+                lie_in(units, &merged(outer.map(|unit| unit.lines.clone())))
+            })
+        };
+        let rank = |(level, label, units): &&(usize, String, Vec<Unit>)| {
+            let is_named_work = is_step(label) || lie_in(units, &chapters);
+            let size: usize = units.iter().map(|unit| unit.lines.clone().count()).sum();
+            (
+                !is_named_work || units.len() < 2,
+                !is_work_label(label) && !is_named_work,
+                *level,
+                Reverse(size),
+            )
+        };
+        let outermost = work.iter().filter(|(level, _, units)| !is_nested(*level, units));
+        let (_, label, units) = outermost.min_by_key(rank)?;
+        Some((units.clone(), label.is_empty() || is_step(label) || lie_in(units, &chapters)))
     }
 
-    /// A checklist, else a numbered list, if it is the spec's work and not a note beside it.
+    /// A checklist, else a numbered list, else bullets, if it is the spec's work and not a note beside it.
     fn list_items(&self, spec: &Spec, headings: &[Heading]) -> Option<(Vec<Unit>, bool)> {
-        let work = headings.iter().filter(|heading| is_named(heading, &WORK));
-        let work = merged(work.map(|heading| heading.lines.clone()));
+        let labelled = |test: &Regex| lists::under_labels(spec, |label| is_wholly(label, test));
+        let work = merged(work_chapters(headings).into_iter().chain(labelled(&WORK)));
         let is_listed_as_work = |lines: &Lines| topic::holds(&work, *lines.start());
         let stands_alone = headings.iter().all(|heading| self.is_aside(&heading.lines));
         let blocks = spec.outline().blocks.iter().filter(|block| {
@@ -189,24 +199,47 @@ impl Structure {
                 && !self.is_aside(&block.lines)
         });
         let blocks: Vec<_> = blocks.collect();
-        let all_lines: usize = blocks.iter().map(|block| block.lines.clone().count()).sum();
+        let is_label = |block: &Block| {
+            block.kind == BlockKind::Paragraph
+                && spec.slice(block.lines.clone()).trim_end().trim_end_matches('*').ends_with(':')
+        };
+        let size = |block: &&Block| block.lines.clone().count() - usize::from(is_label(block));
+        let all_lines: usize = blocks.iter().map(size).sum();
         let is_most = |items: &[Lines]| items.iter().cloned().flatten().count() * 2 > all_lines;
-        let unit = |lines: Lines| Unit { name: lists::name(spec, &lines), lines };
+        let unit = |lines: Lines| Unit::new(lists::name(spec, &lines), lines);
 
-        let (open, ticked) = lists::checklist(&blocks);
-        let boxes = [&open[..], &ticked].concat();
-        if boxes.len() > 1
-            && (stands_alone || boxes.iter().any(is_listed_as_work) || is_most(&boxes))
-        {
+        let boxes = lists::checklist(spec, &blocks);
+        let is_all_work = boxes.len() > 1 && (stands_alone || is_most(&boxes));
+        if is_all_work || boxes.iter().any(is_listed_as_work) && boxes.len() > 1 {
             // Ticked boxes beside other text may be only the part that is done.
-            let says_all = !open.is_empty() || is_most(&ticked);
-            return says_all.then(|| (open.into_iter().map(unit).collect(), true));
+            let says_all = is_most(&boxes) || !boxes.iter().all(|lines| is_ticked(spec, lines));
+            return says_all.then(|| (boxes.into_iter().map(unit).collect(), true));
         }
-        let items = lists::numbered_items(spec, &blocks);
-        let orders = items.iter().filter(|lines| naming::is_order(&lists::name(spec, lines)));
-        let is_all_work = stands_alone || (is_most(&items) && orders.count() * 2 > items.len());
-        let items = items.into_iter().filter(|lines| is_all_work || is_listed_as_work(lines));
-        Some((items.map(unit).collect::<Vec<_>>(), true)).filter(|(units, _)| units.len() > 1)
+        let are_orders = |items: &[Lines]| {
+            let orders = items.iter().filter(|lines| naming::is_order(&lists::name(spec, lines)));
+            orders.count() * 2 > items.len()
+        };
+        let mut items = lists::numbered_items(spec, &blocks);
+        let are_the_work = stands_alone || (is_most(&items) && are_orders(&items));
+        if !are_the_work {
+            items.retain(is_listed_as_work);
+        }
+        if items.len() < 2 {
+            let tasks = headings.iter().filter(|heading| is_named(heading, &TASKS));
+            let tasks = merged(tasks.map(|heading| heading.lines.clone()).chain(labelled(&TASKS)));
+            let bullets = lists::bullets(&blocks);
+            let called_tasks: Vec<_> = bullets
+                .iter()
+                .filter(|lines| topic::holds(&tasks, *lines.start()))
+                .cloned()
+                .collect();
+            let is_flat =
+                headings.iter().all(|it| it.level >= LABEL_LEVEL - 1 || self.is_aside(&it.lines));
+            let are_all_work = is_flat && is_most(&bullets) && are_orders(&bullets);
+            items = if called_tasks.is_empty() && are_all_work { bullets } else { called_tasks };
+        }
+        Some((items.into_iter().map(unit).collect::<Vec<_>>(), true))
+            .filter(|(units, _)| units.len() > 1)
     }
 
     /// The unnumbered parts of a section such as "Implementation".
@@ -217,41 +250,34 @@ impl Structure {
                 && parent.lines.contains(heading.lines.start())
                 && !self.is_aside(&heading.lines)
         };
-        let unit =
-            |heading: &Heading| Unit { name: heading.text.clone(), lines: heading.lines.clone() };
+        let unit = |heading: &Heading| Unit::new(heading.text.clone(), heading.lines.clone());
         let units: Vec<_> = headings.iter().filter(is_part).map(unit).collect();
         (units.len() > 1).then_some((units, true))
     }
 
-    fn is_aside(&self, lines: &Lines) -> bool {
+    pub fn is_aside(&self, lines: &Lines) -> bool {
         let asides = [&self.acceptance, &self.history, &self.background];
         asides.iter().any(|ranges| topic::holds(ranges, *lines.start()))
     }
 }
 
-/// Whether a section has boxes, and all of them are ticked. An item has a box of its own to say that.
-fn is_ticked(spec: &Spec, lines: &Lines) -> bool {
-    let blocks = spec.outline().blocks_in(lines);
-    let tick = |block: &Block| {
-        if let BlockKind::Item { ticked, .. } = block.kind { Some(ticked) } else { None }
-    };
-    let boxes: Vec<_> = blocks.iter().filter_map(tick).flatten().collect();
-    blocks.first().and_then(tick).is_none()
-        && !boxes.is_empty()
-        && boxes.iter().all(|is_ticked| *is_ticked)
+/// What stands under each heading that names the work.
+fn work_chapters(headings: &[Heading]) -> Vec<Lines> {
+    let chapters = headings.iter().filter(|heading| is_named(heading, &WORK));
+    merged(
+        chapters
+            .map(|heading| heading.lines.start() + 1..=*heading.lines.end())
+            .filter(|lines| !lines.is_empty()),
+    )
 }
 
-/// "Status" over "Accepted" is history. Over "Add a /status route", or as step 2, it is not.
-fn is_history(heading: &Heading, spec: &Spec) -> bool {
-    let step = numbered(&heading.text);
-    let name = step.as_ref().map_or(&*heading.text, |title| title.name);
-    let first_line = || {
-        let below = heading.lines.clone().skip(1).map(|line| markdown::plain(spec.line(line)));
-        below.into_iter().find(|text| !text.is_empty()).unwrap_or_default()
-    };
-    let is_feature =
-        || ALSO_A_FEATURE.is_match(name) && (step.is_some() || naming::is_order(&first_line()));
-    is_named(heading, &HISTORY) && !is_feature()
+/// Whether an item's own box is ticked, or a section has boxes and all of them are.
+pub fn is_ticked(spec: &Spec, lines: &Lines) -> bool {
+    let blocks = spec.outline().blocks_in(lines);
+    let is_item = blocks.first().is_some_and(|first| matches!(first.kind, BlockKind::Item { .. }));
+    let deciding = if is_item { &blocks[..1] } else { blocks };
+    let mut boxes = deciding.iter().filter_map(|block| spec.checkbox(block)).peekable();
+    boxes.peek().is_some() && boxes.all(|checkbox| checkbox.is_ticked)
 }
 
 /// "3. Email verification" is work, though it has the word in it.
@@ -259,48 +285,4 @@ fn unnumbered_criteria(spec: &Spec) -> impl Iterator<Item = Lines> {
     topic::ranges(spec, Topic::Acceptance)
         .into_iter()
         .filter(|lines| numbered(&markdown::plain(spec.line(*lines.start()))).is_none())
-}
-
-fn is_work_label(label: &str) -> bool {
-    ORDERED.split(' ').chain(UNORDERED).any(|known| known == label)
-}
-
-fn is_named(heading: &Heading, test: &Regex) -> bool {
-    match numbered(&heading.text) {
-        // "Step 1: Context" is a step, but "Step 9: Verification" is the acceptance.
-        Some(title) => {
-            (!is_work_label(&title.label) || ACCEPTANCE.is_match(title.name))
-                && is_wholly(title.name, test)
-        }
-        None => is_wholly(&heading.text, test),
-    }
-}
-
-/// "Scope and Objectives" is background. "Context menu" is not.
-fn is_wholly(name: &str, test: &Regex) -> bool {
-    const TAILS: &str = "and & of doing statement made considered summary review checklist";
-    test.find(name).is_some_and(|found| {
-        let rest = name[found.end()..].to_lowercase();
-        let next_word = rest
-            .trim_start()
-            .split(|c: char| !c.is_ascii_alphabetic() && c != '&')
-            .next()
-            .unwrap_or_default();
-        next_word.is_empty()
-            || (rest.starts_with(' ') && TAILS.split(' ').any(|tail| tail == next_word))
-    })
-}
-
-/// In order, and apart.
-pub fn merged(ranges: impl IntoIterator<Item = Lines>) -> Vec<Lines> {
-    let mut ranges: Vec<_> = ranges.into_iter().collect();
-    ranges.sort_by_key(|lines| (*lines.start(), std::cmp::Reverse(*lines.end())));
-    ranges.dedup_by(|next, last| {
-        let overlaps = next.start() <= last.end();
-        if overlaps {
-            *last = *last.start()..=*last.end().max(next.end());
-        }
-        overlaps
-    });
-    ranges
 }

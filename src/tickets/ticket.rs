@@ -1,6 +1,6 @@
 //! The tickets as they stand: the split, the Chef's amendments and the decisions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use clap::ValueEnum;
@@ -10,6 +10,7 @@ use crate::cookoff::record::{Cookoff, Export, Part, Priority, Split, TicketId};
 use crate::cookoff::rules::{Assessment, Decision, Reason, Tag};
 use crate::cookoff::{Answer, Erratum, Id};
 use crate::spec::{Line, Lines, Spec, topic};
+use crate::tasks::PlanBox;
 use crate::workspace::settings::TrackerKind;
 
 /// More than this is a spec that was split wrongly, and would flood a tracker.
@@ -18,7 +19,7 @@ pub const MOST_TICKETS: usize = 500;
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
     pub split: Arc<Split>,
-    /// In the order of the work, dropped ones too.
+    /// In the order of the work, dropped ones too. What is ticked in the plan has none.
     pub tickets: Vec<Ticket>,
     pub(super) spec: Arc<Spec>,
     pub spec_name: String,
@@ -30,6 +31,8 @@ pub struct Plan {
     pub(super) criteria: OnceLock<Vec<Lines>>,
     /// The shared lines that say something.
     pub(super) context: OnceLock<Vec<Lines>>,
+    /// Every checkbox of the spec, by its line.
+    pub(super) box_names: OnceLock<HashMap<Line, PlanBox>>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -54,6 +57,8 @@ impl Plan {
         let ticketing = &cookoff.ticketing;
         let is_dropped =
             |id: &TicketId| ticketing.amendments.get(id).is_some_and(|amendment| amendment.dropped);
+        let by_id: HashMap<_, _> = split.parts.iter().map(|part| (part.id, part)).collect();
+        let is_out = |id: &TicketId| is_dropped(id) || by_id.get(id).is_some_and(|part| part.done);
         let counts = |decision: &&Decision| {
             decision.tag != Tag::Pending && decision.reason != Reason::Dismissed
         };
@@ -61,7 +66,7 @@ impl Plan {
         let places: BTreeMap<_, usize> =
             placed.map(|(decision, place)| (decision.id, place)).collect();
         let mut by_file: BTreeMap<&String, Vec<TicketId>> = BTreeMap::new();
-        for part in split.parts.iter().filter(|part| !is_dropped(&part.id)) {
+        for part in split.parts.iter().filter(|part| !is_out(&part.id)) {
             part.files.iter().for_each(|file| by_file.entry(file).or_default().push(part.id));
         }
         // Links grow with the square, and so many tickets cannot be exported.
@@ -69,7 +74,9 @@ impl Plan {
 
         let concerns = |part: &Part, id: Id, lines: &[Line]| {
             part.decisions.iter().any(|named| *assessment.twins.get(named).unwrap_or(named) == id)
-                || lines.iter().any(|line| topic::holds(&part.lines, *line))
+                || lines.iter().any(|line| {
+                    topic::holds(&part.lines, *line) || topic::holds(&part.cited, *line)
+                })
         };
         // One that changes the shared text, or that belongs nowhere, goes to every ticket.
         let reach = |place: &usize| {
@@ -85,7 +92,8 @@ impl Plan {
 
         let work = || split.parts.iter().filter(|part| !part.acceptance && !is_dropped(&part.id));
         let last_of = |(id, lines, is_general): &(Id, Vec<Line>, bool)| {
-            Some((*id, work().rfind(|part| !is_general && concerns(part, *id, lines))?.id))
+            let concerned = work().filter(|part| !is_general && concerns(part, *id, lines));
+            Some((*id, concerned.max_by_key(|part| !part.optional)?.id))
         };
         let last: BTreeMap<_, _> = reaches.iter().filter_map(last_of).collect();
 
@@ -107,7 +115,7 @@ impl Plan {
                         .map_or_else(|| part.title.clone(), |title| naming::short(&title)),
                     priority: amendment.priority.unwrap_or(part.priority),
                     decisions,
-                    after: awaited(&split, part, &is_dropped),
+                    after: awaited(&by_id, part, &is_out),
                     ..part.clone()
                 },
                 dropped: amendment.dropped,
@@ -123,7 +131,7 @@ impl Plan {
                     .collect(),
             }
         };
-        let tickets = split.parts.iter().map(ticket).collect();
+        let tickets = split.parts.iter().filter(|part| !part.done).map(ticket).collect();
         Self {
             tickets,
             spec: Arc::clone(&cookoff.spec),
@@ -134,6 +142,7 @@ impl Plan {
             split,
             criteria: OnceLock::new(),
             context: OnceLock::new(),
+            box_names: OnceLock::new(),
         }
     }
 
@@ -154,6 +163,11 @@ impl Plan {
             (ticket.id(), direct)
         };
         self.kept().map(direct).collect()
+    }
+
+    /// As [`Spec::places`].
+    pub fn places(&self, ranges: &[Lines]) -> String {
+        self.spec.places(ranges)
     }
 
     pub fn touched_by(&self, id: Id) -> impl Iterator<Item = &Ticket> {
@@ -187,17 +201,20 @@ impl Ticket {
     }
 }
 
-/// The tickets that `part` comes after. A dropped one passes on those that it came after.
-fn awaited(split: &Split, part: &Part, is_dropped: &dyn Fn(&TicketId) -> bool) -> Vec<TicketId> {
+/// The tickets that `part` comes after. One that is out, because it is dropped or done, passes on
+/// those that it came after.
+fn awaited(
+    by_id: &HashMap<TicketId, &Part>,
+    part: &Part,
+    is_out: &dyn Fn(&TicketId) -> bool,
+) -> Vec<TicketId> {
     let (mut seen, mut pending) = (BTreeSet::new(), part.after.clone());
     while let Some(id) = pending.pop() {
-        if seen.insert(id) && is_dropped(&id) {
-            pending.extend(
-                split.parts.iter().filter(|other| other.id == id).flat_map(|other| &other.after),
-            );
+        if seen.insert(id) && is_out(&id) {
+            pending.extend(by_id.get(&id).into_iter().flat_map(|other| &other.after));
         }
     }
-    seen.into_iter().filter(|id| !is_dropped(id)).collect()
+    seen.into_iter().filter(|id| !is_out(id)).collect()
 }
 
 /// What a builder is to go by: the settled answer, or else the default.

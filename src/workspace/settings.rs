@@ -28,6 +28,7 @@ pub enum TrackerKind {
     Local,
     Dahso,
     Github,
+    Markdown,
 }
 
 impl TrackerKind {
@@ -44,7 +45,7 @@ impl TrackerKind {
     /// A clone must not get a spec published, so a repository cannot choose such a tracker.
     fn publishes(self) -> bool {
         match self {
-            Self::Local | Self::Dahso => false,
+            Self::Local | Self::Dahso | Self::Markdown => false,
             Self::Github => true,
         }
     }
@@ -56,6 +57,7 @@ impl fmt::Display for TrackerKind {
             Self::Local => "the local ledger",
             Self::Dahso => "Dahso",
             Self::Github => "GitHub",
+            Self::Markdown => "the Markdown file",
         })
     }
 }

@@ -43,6 +43,7 @@ mod seats;
 mod settings;
 mod sharing;
 mod splitting;
+mod task_lists;
 mod teams;
 mod teams_at_random;
 mod tickets;

@@ -8,7 +8,12 @@ use proptest::prelude::*;
 use crate::support::{EXAMPLE, seeded};
 
 fn titles(text: &str) -> Vec<String> {
-    reconcile(&Spec::new(text), "spec", None).parts.into_iter().map(|part| part.title).collect()
+    reconcile(&Spec::new(text), "spec", None)
+        .parts
+        .into_iter()
+        .filter(|part| !part.done)
+        .map(|part| part.title)
+        .collect()
 }
 
 #[test]
@@ -86,6 +91,29 @@ fn structure_finds_the_work_in_many_shapes() {
         ),
         ("# App\n\n## Back end\n1. Add a table\n\n## Front end\n1. Show it\n", two),
         ("# 仕様\n\n１．表を作る\n２．表示する\n", &["Implement 表を作る", "Implement 表示する"]),
+        (
+            "# App\n\nPeople ask for it.\nIt is late.\n\n**To do:**\n- Add a table\n- Show it\n\nLimits:\n- No export\n",
+            two,
+        ),
+        ("# App\n\nBack end:\n- Add a table\n\nFront end:\n- Show it\n", two),
+        ("# App\n\nIt must:\n- be fast\n- look good\n", &["Implement App"]),
+        (
+            "# App\n\n## 1. Stack\n\n## 2. Data\n\n## 3. Development phases\n\n### Phase 1: Add a table\n\n### Phase 2: Show it\n",
+            two,
+        ),
+        ("# App\n\n## 1. Stack\n\n## 2. Data\n\n## 3. Tasks\n\n1. Add a table\n2. Show it\n", two),
+        (
+            "# App\n\n## 1. Add a table\n\n### Step 1: Test\n\n### Step 2: Write\n\n## 2. Show it\n",
+            two,
+        ),
+        (
+            "# App\n\n## Parts\n\n### 1. Server\n\n### 2. Page\n\n## Steps\n\n### 1. Add a table\n\n### 2. Show it\n",
+            two,
+        ),
+        (
+            "# App\n\nSell.\n\n## Comments on the issue\n\n- [ ] T001 Mine\n- [ ] T002 Pay\n",
+            &["Implement App"],
+        ),
         ("====\nShop\n====\n\nSell things.\n", &["Implement Shop"]),
         ("Just make the button blue.", &["Implement spec"]),
     ];

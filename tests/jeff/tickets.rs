@@ -313,6 +313,18 @@ fn the_tracker_and_not_the_journal_says_what_is_there() {
 }
 
 #[test]
+fn an_export_that_was_killed_before_the_backlog_is_finished_by_the_next() {
+    let project = Project::with_spec(five_steps());
+    project.run(&OFFLINE).ok();
+    let backlog = project.read(".jeff/BACKLOG.md");
+    std::fs::remove_file(project.path(".jeff/BACKLOG.md")).unwrap();
+    std::fs::remove_dir_all(project.path(".jeff/tasks/0005-add-limes")).unwrap();
+    std::fs::remove_dir_all(project.path(".jeff/cookoffs")).unwrap();
+    project.run(&OFFLINE).ok().prints("Created 1 ticket ");
+    assert_eq!(project.read(".jeff/BACKLOG.md"), backlog);
+}
+
+#[test]
 fn a_flood_of_tickets_is_refused() {
     let project =
         Project::with_spec((0..501).map(|n| format!("- [ ] Add part {n}\n")).collect::<String>());

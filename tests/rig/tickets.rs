@@ -62,6 +62,10 @@ fn both_clis_accept_the_draft_on_every_spec() {
     for (path, agents) in
         specs().into_iter().zip(["claude,codex", "codex,claude"].into_iter().cycle())
     {
+        // A task list is its own split.
+        if path.ends_with("openspec-tasks.md") {
+            continue;
+        }
         let rig = Rig::new(Project::with_spec(std::fs::read(&path).unwrap()));
         rig.run(&format!(
             "jeff cookoff parallel spec.md --agents {agents} --to-tickets && cook validate"

@@ -109,8 +109,9 @@ impl Examination {
             None => return self.stop(Stop::Enough, watcher),
         };
 
+        let drafts = self.options.wants_draft(self.cookoff()) && !self.only_follow_ups;
         let is_real = self.options.agent_source == AgentSource::Installed;
-        let estimate = estimate(self.journal.state(), self.options.drafts_tickets);
+        let estimate = estimate(self.journal.state(), drafts);
         if let Some(estimate) = estimate.filter(|_| is_real && !self.only_follow_ups) {
             watcher(Update::Notice(format!(
                 "Expect {estimate}, and more if the agents read much of the repository."
@@ -124,10 +125,7 @@ impl Examination {
             hidden: &self.options.paths.cookoffs(),
             budget: self.options.settings.budget,
             max_wait: self.options.settings.max_wait.unwrap_or(MaxWait::BRIEF),
-            work: Work {
-                exam: !self.only_follow_ups,
-                tickets: self.options.drafts_tickets && !self.only_follow_ups,
-            },
+            work: Work { exam: !self.only_follow_ups, tickets: drafts },
             watcher: &|progress| {
                 live.borrow_mut().note(&progress);
                 watcher(Update::Progress(progress));

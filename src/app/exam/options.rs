@@ -133,10 +133,16 @@ impl CookoffOptions {
         }
     }
 
+    /// A plan's own task list is its split.
+    pub(super) fn wants_draft(&self, cookoff: &Cookoff) -> bool {
+        self.drafts_tickets && !crate::tickets::has_task_list(&cookoff.spec)
+    }
+
     /// Whether there is a call to make that cannot be done without.
     pub(super) fn needs_a_call(&self, cookoff: &Cookoff) -> bool {
-        let is_due =
-            |exam: &Exam| exam.needs_agents() || (self.drafts_tickets && exam.lacks_proposal());
+        let is_due = |exam: &Exam| {
+            exam.needs_agents() || (self.wants_draft(cookoff) && exam.lacks_proposal())
+        };
         cookoff.exam().is_some_and(is_due) || !cookoff.waiting_follow_ups().is_empty()
     }
 

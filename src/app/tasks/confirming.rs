@@ -8,7 +8,7 @@ use crate::spec::markdown::literal;
 use crate::sys::text::one_line;
 use crate::sys::{Error, Result};
 use crate::tasks::store::{Store, Writer};
-use crate::tasks::transitions::{Change, CheckoutState};
+use crate::tasks::transitions::{Change, CheckoutState, advance};
 use crate::tasks::{Stage, Status, Task, TaskId};
 
 /// Lets a task go on. One that is under way already stays as it is.
@@ -42,9 +42,7 @@ pub fn lock_pending(
     let ids = writer.ids_where(|task| {
         task.status == Status::Pending && task.stage == Stage::Capture && is_wanted(&task.id)
     });
-    for id in &ids {
-        writer.change(&id.to_string(), [Change::Lock], &CheckoutState::none())?;
-    }
+    writer.edit_all(&ids, |task| Ok(advance(&task, Change::Lock, &CheckoutState::none())?))?;
     Ok(ids)
 }
 

@@ -129,11 +129,18 @@ impl Locked<'_> {
     }
 
     pub fn append(&mut self, event: Event) -> Result<()> {
+        self.append_all(vec![event])
+    }
+
+    pub fn append_all(&mut self, events: Vec<Event>) -> Result<()> {
         // The earlier lines stay as they are, and this one says that a newer kind follows.
         if (1..VERSION).contains(&self.0.replay.version) {
-            self.write(Event::Created { version: VERSION, spec: self.state().spec_path.clone() })?;
+            self.write(vec![Event::Created {
+                version: VERSION,
+                spec: self.state().spec_path.clone(),
+            }])?;
         }
-        self.write(event)
+        self.write(events)
     }
 
     pub fn size(&self) -> u64 {
@@ -142,33 +149,36 @@ impl Locked<'_> {
 
     /// Replaces the whole journal in one step. Another process may get in before the next append.
     pub fn start_again(&mut self, events: Vec<Event>) -> Result<()> {
-        let mut lines = Vec::new();
-        for event in events {
-            let entry = Entry { at: Timestamp::now(), event };
-            serde_json::to_writer(&mut lines, &entry)
-                .map_err(Into::into)
-                .cannot("write", &self.0.path)?;
-            lines.push(b'\n');
-        }
+        let (_, lines) = as_lines(events).cannot("write", &self.0.path)?;
         files::replace(&self.0.path, lines)?;
         self.0.reopen()?;
         self.0.catch_up()
     }
 
-    fn write(&mut self, event: Event) -> Result<()> {
+    fn write(&mut self, events: Vec<Event>) -> Result<()> {
         let Journal { file, path, bytes_read, .. } = &mut *self.0;
-        let entry = Entry { at: Timestamp::now(), event };
-        let mut line = serde_json::to_vec(&entry).map_err(Into::into).cannot("write", path)?;
-        line.push(b'\n');
+        let (entries, lines) = as_lines(events).cannot("write", path)?;
         // Cuts off a torn tail, if a crash or a full disk left one.
         file.set_len(*bytes_read)
-            .and_then(|()| file.write_all(&line))
+            .and_then(|()| file.write_all(&lines))
             .and_then(|()| files::sync(file))
             .cannot("write", path)?;
-        self.0.replay.apply(entry);
-        self.0.count(&line);
+        for (entry, line) in entries.into_iter().zip(lines.split_inclusive(|byte| *byte == b'\n')) {
+            self.0.replay.apply(entry);
+            self.0.count(line);
+        }
         Ok(())
     }
+}
+
+fn as_lines(events: Vec<Event>) -> std::io::Result<(Vec<Entry>, Vec<u8>)> {
+    let entry = |event| Entry { at: Timestamp::now(), event };
+    let (entries, mut lines) = (events.into_iter().map(entry).collect(), Vec::new());
+    for entry in &entries {
+        serde_json::to_writer::<_, Entry>(&mut lines, entry)?;
+        lines.push(b'\n');
+    }
+    Ok((entries, lines))
 }
 
 /// Held by the one process that runs a cookoff. The system frees it however that process ends.

@@ -53,6 +53,9 @@ pub struct Split {
     pub not_work: Vec<Lines>,
     /// Whether an agent proposed it.
     pub drafted: bool,
+    /// Whether it is the plan's own task list.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub listed: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -66,6 +69,21 @@ pub struct Part {
     pub decisions: Vec<Id>,
     pub checks: Vec<String>,
     pub acceptance: bool,
+    /// What the plan's task list calls it, such as `T014` or `2.1`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub label: String,
+    /// The requirements that the task cites, and the text that it stands under.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cited: Vec<Lines>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub optional: bool,
+    /// Ticked in the plan. It gets no ticket, but keeps its id, so that a tick changes no other's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub done: bool,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// The Chef's word on a ticket.
@@ -119,7 +137,7 @@ impl Split {
     pub fn ranges(&mut self) -> impl Iterator<Item = &mut Vec<Lines>> {
         self.parts
             .iter_mut()
-            .map(|part| &mut part.lines)
+            .flat_map(|part| [&mut part.lines, &mut part.cited])
             .chain([&mut self.shared, &mut self.not_work])
     }
 }

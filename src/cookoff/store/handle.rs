@@ -202,6 +202,14 @@ impl CookoffHandle {
         })
     }
 
+    /// Appends events that are no moves of the Chef's, and waits for the disk once.
+    pub fn record_all(&mut self, events: Vec<Event>) -> Result<()> {
+        if events.is_empty() {
+            return Ok(());
+        }
+        self.write(|journal, _| journal.append_all(events))
+    }
+
     /// Brings the grilled file up to date and returns its text.
     pub fn publish(&mut self) -> Result<String> {
         let live = self.is_live();

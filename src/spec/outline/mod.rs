@@ -147,6 +147,13 @@ impl Spec {
             .filter(move |heading| !is_title(heading))
     }
 
+    /// Whether `line` is in an HTML comment that stands by itself.
+    pub fn is_comment(&self, line: Line) -> bool {
+        self.outline().block_at(line).is_some_and(|block| {
+            block.kind == BlockKind::Html && self.line(*block.lines.start()).starts_with("<!--")
+        })
+    }
+
     /// The two lines that head the table that `line` is in.
     pub fn table_head(&self, line: Line) -> Option<Lines> {
         let block = self.outline().block_at(line)?;

@@ -134,6 +134,14 @@ impl AsyncGit<'_> {
         self.ask(&["cat-file", "blob", &format!("{commit}:{file}")]).await
     }
 
+    /// The same byte for byte, so none if it is not UTF-8.
+    pub async fn exact_text_at(self, commit: &str, file: &str) -> Result<Option<String>> {
+        Ok(match child::run(self.0, &["cat-file", "blob", &format!("{commit}:{file}")]).await? {
+            GitExit::Success(bytes) => String::from_utf8(bytes).ok(),
+            GitExit::Failure { .. } => None,
+        })
+    }
+
     pub async fn ignores(self, file: &Path) -> Result<bool> {
         let question =
             [OsStr::new("check-ignore"), "--quiet".as_ref(), "--".as_ref(), file.as_ref()];

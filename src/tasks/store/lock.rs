@@ -18,10 +18,18 @@ const OURS: u32 = 0o1000;
 /// No writer of jeff 3.6.2 holds its lock this long.
 const STALE: Duration = Duration::from_secs(5);
 const PATIENCE: Duration = Duration::from_secs(30);
+/// A file system commits the syncs that wait at the same time together.
+const SYNCS_AT_ONCE: usize = 16;
 
 pub struct Lock {
     folder: PathBuf,
     _held: File,
+}
+
+pub struct NewFolder {
+    pub path: PathBuf,
+    /// The name and the content of each.
+    pub files: Vec<(&'static str, String)>,
 }
 
 impl Lock {
@@ -54,17 +62,27 @@ impl Lock {
         write_synced(&draft, content).and_then(|()| fs::rename(&draft, path)).cannot("write", path)
     }
 
-    /// Puts a new folder with these files at `path` in one step.
-    pub fn write_folder(&self, path: &Path, files: &[(&str, &str)]) -> Result<()> {
-        let draft = self.folder.join("folder");
-        let write = || {
-            fs::create_dir_all(&draft)?;
-            files
-                .iter()
-                .try_for_each(|(name, content)| write_synced(&draft.join(name), content))?;
-            fs::rename(&draft, path)
-        };
-        write().cannot("create", path)
+    /// As [`Self::write`] for each, with one wait for the disk.
+    pub fn write_all(&self, files: &[(PathBuf, String)]) -> Result<()> {
+        let draft = |number: usize| self.folder.join(format!("file-{number}"));
+        let drafts: Vec<_> = (0..).map(draft).zip(files.iter().map(|(_, text)| &**text)).collect();
+        write_all_synced(&drafts).cannot("write", &self.folder)?;
+        let mut moves = drafts.iter().zip(files);
+        moves.try_for_each(|((draft, _), (path, _))| fs::rename(draft, path).cannot("write", path))
+    }
+
+    /// Puts each new folder at its path in one step, in order, once all are on the disk.
+    pub fn write_folders(&self, folders: &[NewFolder]) -> Result<()> {
+        let draft = |number: usize| self.folder.join(format!("folder-{number}"));
+        let mut drafts = Vec::new();
+        for (number, NewFolder { path, files }) in folders.iter().enumerate() {
+            fs::create_dir_all(draft(number)).cannot("create", path)?;
+            drafts.extend(files.iter().map(|(name, text)| (draft(number).join(name), &**text)));
+        }
+        write_all_synced(&drafts).cannot("write", &self.folder)?;
+        folders.iter().enumerate().try_for_each(|(number, NewFolder { path, .. })| {
+            fs::rename(draft(number), path).cannot("create", path)
+        })
     }
 }
 
@@ -88,4 +106,20 @@ fn write_synced(path: &Path, content: &str) -> std::io::Result<()> {
     let mut file = File::create(path)?;
     file.write_all(content.as_bytes())?;
     if content.is_empty() { Ok(()) } else { crate::sys::files::sync(&file) }
+}
+
+fn write_all_synced(files: &[(PathBuf, &str)]) -> std::io::Result<()> {
+    let write = |share: &[(PathBuf, &str)]| {
+        share.iter().try_for_each(|(path, content)| write_synced(path, content))
+    };
+    if files.len() < SYNCS_AT_ONCE {
+        return write(files);
+    }
+    std::thread::scope(|scope| {
+        let shares = files.chunks(files.len().div_ceil(SYNCS_AT_ONCE));
+        let writers: Vec<_> = shares.map(|share| scope.spawn(move || write(share))).collect();
+        writers.into_iter().try_for_each(|writer| {
+            writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    })
 }

@@ -1,6 +1,7 @@
 //! The store on disk: where its files are, and reading them.
 
 mod lock;
+mod places;
 mod pruned;
 mod runs;
 mod suite;

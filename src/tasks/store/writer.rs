@@ -6,7 +6,8 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::lock::Lock;
+use super::lock::{Lock, NewFolder};
+use super::places::Places;
 use super::{Store, find, pretty};
 use crate::sys::text::{one_line, slug};
 use crate::sys::threads::off_thread;
@@ -22,6 +23,11 @@ pub struct Writer {
     lock: Lock,
     context: StoreContext,
     tasks: Vec<Examined>,
+    places: Places,
+    /// Whether the tasks are known to have no fault.
+    is_sound: bool,
+    /// New tasks that [`Self::flush`] has yet to write.
+    staged: Vec<(TaskId, NewFolder)>,
 }
 
 #[derive(Debug, Clone)]
@@ -60,7 +66,9 @@ impl Store {
         }
         let lock = Lock::take(&files::create_folder(self.root(), STATE)?)?;
         let context = self.context()?;
-        Ok(Writer { store: self.clone(), lock, tasks: self.examine(context.mode)?, context })
+        let tasks = self.examine(context.mode)?;
+        let (store, places) = (self.clone(), Places::of(&tasks));
+        Ok(Writer { store, lock, context, tasks, places, is_sound: false, staged: Vec::new() })
     }
 }
 
@@ -75,6 +83,10 @@ impl Writer {
 
     pub fn summaries(&self) -> impl Iterator<Item = &Summary> {
         self.tasks.iter().filter_map(|task| task.summary.as_ref())
+    }
+
+    pub fn has(&self, id: &TaskId) -> bool {
+        !self.places.of_id(id).is_empty()
     }
 
     /// In order.
@@ -94,7 +106,12 @@ impl Writer {
 
     /// The task whose id reads `id`, and its file.
     pub fn get(&self, id: &str) -> Result<(String, Task)> {
-        let file = find(&self.tasks, id)?;
+        let readings = TaskId::readings(id);
+        let places: Vec<_> = readings.iter().flat_map(|id| self.places.of_id(id)).collect();
+        let file = match places[..] {
+            [only] => &self.tasks[*only].file,
+            _ => find(&self.tasks, id)?,
+        };
         Ok((file.to_owned(), self.store.read(file)?))
     }
 
@@ -128,6 +145,18 @@ impl Writer {
         Ok(task)
     }
 
+    /// Edits each of these tasks, and waits for the disk once. A kill leaves each one whole.
+    pub fn edit_all(&mut self, ids: &[TaskId], edit: impl Fn(Task) -> Result<Task>) -> Result<()> {
+        let mut edited = Vec::new();
+        for id in ids {
+            let (file, task) = self.get(&id.to_string())?;
+            let task = edit(task)?;
+            self.admit(&file, Some(&task))?;
+            edited.push((self.store.root().join(file), pretty(&task)));
+        }
+        self.lock.write_all(&edited)
+    }
+
     /// Writes a task that was changed in what no rule of the method is about.
     pub fn put(&mut self, file: &str, task: &Task) -> Result<()> {
         self.admit(file, Some(task))?;
@@ -139,18 +168,22 @@ impl Writer {
     }
 
     /// Files a pending task under the next free id.
-    pub fn add(
+    pub fn add(&mut self, new: NewTask) -> Result<Task> {
+        let task = self.stage(new)?;
+        self.flush().map(|()| task)
+    }
+
+    /// As [`Self::add`], but nothing is written before [`Self::flush`].
+    pub fn stage(
         &mut self,
         NewTask { title, text, priority, deps, blocker, ticket, finding, lands_on }: NewTask,
     ) -> Result<Task> {
-        if let Some(unread) = self.tasks.iter().find(|task| task.summary.is_none()) {
+        if let Some(unread) = self.places.unread.map(|place| &self.tasks[place]) {
             return Err(Error::new(format!("{} is invalid, so its id is not known", unread.file))
                 .with_hint("`cook validate` says why."));
         }
-        let highest =
-            self.summaries().filter_map(|task| task.id.to_string().parse::<u64>().ok()).max();
-        let backlog = self.store.backlog()?;
-        let id = (highest.unwrap_or(0) + 1).max(backlog::next_id(&backlog).unwrap_or(0));
+        let backlog = if self.staged.is_empty() { self.store.backlog()? } else { String::new() };
+        let id = (self.places.highest + 1).max(backlog::next_id(&backlog).unwrap_or(0));
         let slug =
             Some(slug(&title)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "task".into());
         let status = if blocker.is_some() { Status::Blocked } else { Status::Pending };
@@ -164,21 +197,43 @@ impl Writer {
             blocked_reason: blocker,
             ..Task::new(id.into(), slug, one_line(&title), Timestamp::now())
         };
-        self.create(&format!("{id:04}-{}", task.slug), &task, &text)?;
-        self.lock.write(
-            &self.store.root().join(BACKLOG),
-            &backlog::with_task(&backlog, id, &task.title),
-        )?;
+        let folder = self.new_folder(&format!("{id:04}-{}", task.slug), &task, text)?;
+        self.staged.push((task.id.clone(), folder));
         Ok(task)
     }
 
+    /// Writes the staged tasks, and then lists them in the backlog. So are the tickets that a kill
+    /// between those two steps has left out.
+    pub fn flush(&mut self) -> Result<()> {
+        let (ids, folders): (HashSet<_>, Vec<_>) =
+            std::mem::take(&mut self.staged).into_iter().unzip();
+        files::create_folder(self.store.root(), TASKS)?;
+        self.lock.write_folders(&folders)?;
+        let old = self.store.backlog()?;
+        let next = backlog::next_id(&old).unwrap_or(0);
+        let is_new = |task: &&Summary| {
+            ids.contains(&task.id) || (task.ticket.is_some() && !task.status.is_finished())
+        };
+        let numbered =
+            self.summaries().filter(is_new).filter_map(|it| Some((it.id.number()?, &*it.title)));
+        let unlisted: Vec<_> = numbered.filter(|(id, _)| *id >= next).collect();
+        if unlisted.is_empty() {
+            return Ok(());
+        }
+        self.lock.write(&self.store.root().join(BACKLOG), &backlog::with_tasks(&old, &unlisted))
+    }
+
     pub fn create(&mut self, name: &str, task: &Task, text: &str) -> Result<()> {
+        let folder = self.new_folder(name, task, text.to_owned())?;
+        files::create_folder(self.store.root(), TASKS)?;
+        self.lock.write_folders(&[folder])
+    }
+
+    fn new_folder(&mut self, name: &str, task: &Task, text: String) -> Result<NewFolder> {
         self.admit(&format!("{TASKS}/{name}/task.json"), Some(task))?;
-        let folder = files::create_folder(self.store.root(), TASKS)?.join(name);
-        self.lock.write_folder(
-            &folder,
-            &[("task.json", &pretty(task)), ("task.md", text), ("notes.md", "")],
-        )
+        let files =
+            vec![("task.json", pretty(task)), ("task.md", text), ("notes.md", String::new())];
+        Ok(NewFolder { path: self.store.root().join(TASKS).join(name), files })
     }
 
     /// Takes a finished task out of the store. Its folder is kept where git does not see it.
@@ -295,17 +350,47 @@ impl Writer {
 
     /// Takes the change into the store as read, unless it brings a fault that was not there.
     fn admit(&mut self, file: &str, task: Option<&Task>) -> Result<()> {
-        let place = self.tasks.iter().position(|other| other.file == file);
+        let place = self.places.of_file(file);
         let new = task.map(|task| Examined::of(file.to_owned(), &json!(task), self.mode()));
-        // Judging the whole store for each change would make `cook lock all` quadratic.
-        let is_contained = place.zip(new.as_ref()).is_some_and(|(place, new)| {
-            new.faults.is_empty() && new.links() == self.tasks[place].links()
-        });
+        // Judging the whole store for each change would make an export or `cook lock all` quadratic.
+        match (place, new) {
+            (Some(place), Some(new))
+                if new.faults.is_empty() && new.links() == self.tasks[place].links() =>
+            {
+                self.tasks[place] = new;
+            }
+            (None, Some(new)) if self.is_harmless(&new) => {
+                self.places.add(self.tasks.len(), &new);
+                self.tasks.push(new);
+            }
+            (place, new) => {
+                let admitted = self.admit_after_judging_all(place, new);
+                self.places = Places::of(&self.tasks);
+                admitted?;
+            }
+        }
+        Ok(())
+    }
+
+    /// In a sound store nothing waits for a new task, so it cannot close a cycle.
+    fn is_harmless(&self, new: &Examined) -> bool {
+        let fits = |task: &Summary| {
+            !self.has(&task.id) && task.deps.iter().chain(&task.follow_ups).all(|id| self.has(id))
+        };
+        self.is_sound && new.faults.is_empty() && new.summary.as_ref().is_some_and(fits)
+    }
+
+    fn admit_after_judging_all(
+        &mut self,
+        place: Option<usize>,
+        new: Option<Examined>,
+    ) -> Result<()> {
         let start = place.unwrap_or(self.tasks.len());
         let (old_span, new_span) =
             (start..start + place.iter().len(), start..start + new.iter().len());
         let old: Vec<_> = self.tasks.splice(old_span, new).collect();
-        let faults = if is_contained { Vec::new() } else { self.task_faults(&self.tasks) };
+        let faults = self.task_faults(&self.tasks);
+        self.is_sound = faults.is_empty();
         if faults.is_empty() {
             return Ok(());
         }

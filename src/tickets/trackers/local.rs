@@ -1,6 +1,6 @@
 //! Tickets as pending tasks in `.jeff/tasks`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use async_trait::async_trait;
@@ -9,11 +9,11 @@ use super::tracker::{Batch, EarlierTicket, References, Tracker, named};
 use crate::cookoff::record::Priority;
 use crate::sys::gh::Gh;
 use crate::sys::git;
-use crate::sys::text::digest;
+use crate::sys::text::{digest, slug};
 use crate::sys::{Result, files};
 use crate::tasks::store::{NewTask, Store, Writer};
 use crate::tasks::validate::RuleSet;
-use crate::tasks::{self, Origin, Stage, Status, Task, TaskId, TicketAnswer, Unknown};
+use crate::tasks::{self, Origin, Stage, Status, Task, TaskId, TicketAnswer};
 use crate::tickets::ticket::answer;
 use crate::tickets::{Plan, Ticket};
 use crate::workspace::Workspace;
@@ -25,11 +25,13 @@ pub struct Local {
     writer: Option<Writer>,
     /// `owner/name` if an issue's number alone could mean another repository, and else empty.
     repository: String,
+    /// See [`Origin::branch`].
+    branch: Option<String>,
 }
 
 impl Local {
     pub fn new(workspace: &Workspace) -> Self {
-        Self { store: Store::of(workspace), writer: None, repository: String::new() }
+        Self { store: Store::of(workspace), writer: None, repository: String::new(), branch: None }
     }
 
     fn writer(&mut self) -> Result<&mut Writer> {
@@ -68,12 +70,20 @@ impl Tracker for Local {
                     && origin.project == batch.plan.split.project
                     && !root.join(&origin.spec).exists())
         };
+        let tasks = self.writer()?.summaries();
+        let origins = tasks.filter_map(|task| Some((task.ticket.as_ref()?, &task.title)));
+        let (ours, others): (Vec<_>, Vec<_>) = origins.partition(|(it, title)| is_ours(it, title));
+        self.branch = match ours.first() {
+            Some((origin, _)) => origin.branch.clone(),
+            None => own_branch(batch, others.iter().map(|(origin, _)| *origin)),
+        };
         let found = self.writer()?.summaries().cloned().filter_map(|task| {
             let origin =
                 task.ticket.filter(|origin| !origin.is_rework && is_ours(origin, &task.title))?;
             Some(EarlierTicket {
                 id: origin.id,
                 digest: origin.digest,
+                is_closed: task.status.is_finished(),
                 title: task.title,
                 reference: task.id.to_string(),
             })
@@ -92,9 +102,9 @@ impl Tracker for Local {
         ticket: &Ticket,
         earlier: &References,
     ) -> Result<String> {
-        let writer = self.writer()?;
-        let (text, deps) = (batch.plan.page(ticket), deps(writer, ticket, earlier));
-        let origin = origin(batch, ticket, &text, deps.clone());
+        let (branch, writer) = (self.branch.clone(), self.writer()?);
+        let (text, deps) = (page(batch.plan, ticket), deps(writer, ticket, earlier));
+        let origin = Origin { branch, after: deps.clone(), ..origin(batch, ticket, &text) };
         let new = NewTask {
             title: ticket.part.title.clone(),
             text,
@@ -105,7 +115,7 @@ impl Tracker for Local {
             finding: None,
             lands_on: None,
         };
-        Ok(writer.add(new)?.id.to_string())
+        Ok(writer.stage(new)?.id.to_string())
     }
 
     async fn rewrite(
@@ -122,7 +132,7 @@ impl Tracker for Local {
         let unedited = task.ticket.clone().filter(|origin| origin.text == digest(on_disk));
         let Some(earlier) = unedited.filter(|_| is_unstarted(&task)) else { return Ok(false) };
 
-        let (text, blocked_reason) = (batch.plan.page(ticket), batch.plan.blocker(ticket));
+        let (text, blocked_reason) = (page(batch.plan, ticket), batch.plan.blocker(ticket));
         let mut task = Task {
             title: ticket.part.title.clone(),
             priority: priority(ticket),
@@ -131,9 +141,21 @@ impl Tracker for Local {
             updated_at: tasks::time(jiff::Timestamp::now()),
             ..task
         };
-        task.ticket = Some(origin(batch, ticket, &text, earlier.after));
+        task.ticket = Some(Origin {
+            branch: earlier.branch,
+            after: earlier.after,
+            ..origin(batch, ticket, &text)
+        });
         writer.put_beside(&file, "task.md", &text)?;
         writer.put(&file, &task).map(|()| true)
+    }
+
+    fn holds_back(&self) -> bool {
+        true
+    }
+
+    fn flush(&mut self, _: &Batch<'_>) -> Result<()> {
+        self.writer()?.flush()
     }
 
     fn close(&mut self) {
@@ -184,15 +206,36 @@ fn issue(ticket: &Ticket) -> Option<String> {
     on_github.map(|(_, export)| export.reference.clone())
 }
 
+/// A name for the spec's branch, if its project's would give none, or that of another spec.
+fn own_branch<'a>(
+    batch: &Batch<'_>,
+    mut others: impl Iterator<Item = &'a Origin>,
+) -> Option<String> {
+    let usual = slug(&batch.plan.split.project);
+    let is_unfit = usual.is_empty() || others.any(|other| other.branch_name() == usual);
+    let mark: String = batch.key.chars().take(6).collect();
+    is_unfit.then(|| slug(&format!("{} {mark}", &usual[..usual.len().min(40)])))
+}
+
+/// Two builders that each ticked their own box would be in conflict.
+fn page(plan: &Plan, ticket: &Ticket) -> String {
+    let page = plan.page(ticket);
+    if plan.boxes(ticket).is_empty() {
+        return page;
+    }
+    format!(
+        "{page}\nLeave the plan's checkboxes as they are: jeff ticks this task's when it lands.\n"
+    )
+}
+
 fn is_unstarted(task: &Task) -> bool {
     task.stage == Stage::Capture && !task.is_finished()
 }
 
 /// Those that are still in the store: a pruned task is done.
 fn deps(writer: &Writer, ticket: &Ticket, references: &References) -> Vec<TaskId> {
-    let wanted: HashSet<_> =
-        named(&ticket.part.after, references).flat_map(|id| TaskId::readings(id)).collect();
-    writer.summaries().map(|task| &task.id).filter(|id| wanted.contains(id)).cloned().collect()
+    let wanted = named(&ticket.part.after, references).flat_map(|id| TaskId::readings(id));
+    wanted.filter(|id| writer.has(id)).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn priority(ticket: &Ticket) -> tasks::Priority {
@@ -203,12 +246,7 @@ fn priority(ticket: &Ticket) -> tasks::Priority {
     }
 }
 
-fn origin(
-    Batch { key, plan, .. }: &Batch<'_>,
-    ticket: &Ticket,
-    text: &str,
-    after: Vec<TaskId>,
-) -> Origin {
+fn origin(Batch { key, plan, .. }: &Batch<'_>, ticket: &Ticket, text: &str) -> Origin {
     Origin {
         export: (*key).to_owned(),
         id: ticket.id(),
@@ -231,9 +269,9 @@ fn origin(
             .collect(),
         files: ticket.part.files.clone(),
         acceptance: ticket.part.acceptance,
-        after,
+        boxes: plan.boxes(ticket),
         digest: plan.digest(ticket),
         text: digest(text),
-        other: Unknown::new(),
+        ..Origin::default()
     }
 }

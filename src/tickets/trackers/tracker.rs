@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use async_trait::async_trait;
 
 use crate::cookoff::record::TicketId;
+use crate::spec::markdown::literal;
 use crate::sys::Result;
+use crate::sys::text::list;
 use crate::tickets::{Plan, Ticket};
 
 /// Each ticket's name in the tracker.
@@ -27,6 +29,8 @@ pub struct EarlierTicket {
     pub digest: String,
     pub title: String,
     pub reference: String,
+    /// Whether the tracker is known to hold it as finished.
+    pub is_closed: bool,
 }
 
 /// A tracker's own builder, such as `dahso:go`, which takes every open ticket.
@@ -64,6 +68,15 @@ pub trait Tracker {
         Ok(false)
     }
 
+    /// Whether what `create` makes is only stored by [`Self::flush`], all at once.
+    fn holds_back(&self) -> bool {
+        false
+    }
+
+    fn flush(&mut self, _: &Batch<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// Writes the links between tickets, now that each has a name.
     async fn link(&mut self, _: &Batch<'_>, _: &References) -> Result<()> {
         Ok(())
@@ -95,6 +108,20 @@ impl Batch<'_> {
 
     pub(super) fn ticket_marker(&self, ticket: &Ticket) -> String {
         self.marker(&format!("{}:{}", ticket.id(), self.plan.digest(ticket)))
+    }
+
+    /// A list of what a tracker with no fields for it must say in the text.
+    pub(super) fn facts(&self, ticket: &Ticket, after: String, linked: String) -> String {
+        let files = ticket.part.files.iter().map(|file| format!("`{}`", file.replace('`', "")));
+        let facts = [
+            ("Task", literal(&ticket.part.label)),
+            ("Priority", ticket.priority().to_string()),
+            ("Files", list(files)),
+            ("After", after),
+            ("Linked", linked),
+        ];
+        let known = facts.iter().filter(|(_, value)| !value.is_empty());
+        known.map(|(name, value)| format!("- **{name}:** {value}\n")).collect()
     }
 
     /// The id and digest in the marker that `body` holds. It may be anywhere, since tools add to bodies.

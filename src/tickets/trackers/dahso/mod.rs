@@ -94,7 +94,13 @@ impl Tracker for Dahso {
                 batch.marked(row["body"].as_str()?)?,
                 row["properties"]["Name"].as_str().unwrap_or_default().to_owned(),
             );
-            Some(EarlierTicket { id, digest, title, reference: row["id"].as_str()?.to_owned() })
+            Some(EarlierTicket {
+                id,
+                digest,
+                title,
+                reference: row["id"].as_str()?.to_owned(),
+                is_closed: row["properties"]["Status"] == "Done",
+            })
         };
         Ok(self
             .client

@@ -61,7 +61,7 @@ impl GitHub {
     ) -> Result<Option<Refusal>> {
         let Some(issue) = self.issues.get(reference) else { return Ok(None) };
         let known = issue.issue_dependencies_summary.as_ref().map_or(0, |all| all.total_blocked_by);
-        if blockers.is_empty() || issue.state.as_deref() == Some("closed") {
+        if blockers.is_empty() || issue.is_closed() {
             return Ok(None);
         }
         let path = format!("/issues/{}/dependencies/blocked_by", issue.number);
@@ -81,6 +81,10 @@ impl Issue {
     fn read(value: Value) -> Result<Self> {
         serde_json::from_value(value)
             .map_err(|error| Error::new(format!("GitHub's answer is not an issue: {error}")))
+    }
+
+    fn is_closed(&self) -> bool {
+        self.state.as_deref() == Some("closed")
     }
 
     fn reference(&self) -> String {
@@ -127,7 +131,13 @@ impl Tracker for GitHub {
             let issue = Issue::read(issue)?;
             if let Some((id, digest)) = issue.body.as_deref().and_then(|body| batch.marked(body)) {
                 let (title, reference) = (issue.title.clone(), issue.reference());
-                found.push(EarlierTicket { id, digest, title, reference });
+                found.push(EarlierTicket {
+                    id,
+                    digest,
+                    title,
+                    reference,
+                    is_closed: issue.is_closed(),
+                });
                 self.issues.insert(issue.reference(), issue);
             }
         }
@@ -141,20 +151,9 @@ impl Tracker for GitHub {
         earlier: &References,
     ) -> Result<String> {
         // GitHub shows a reference at both of its ends, so the later issue is enough.
-        let facts = [
-            ("Priority", ticket.priority().to_string()),
-            (
-                "Files",
-                list(ticket.part.files.iter().map(|file| format!("`{}`", file.replace('`', "")))),
-            ),
-            ("After", list(named(&ticket.part.after, earlier))),
-            ("Linked", list(named(&ticket.linked, earlier))),
-        ];
-        let facts: String = facts
-            .iter()
-            .filter(|(_, value)| !value.is_empty())
-            .map(|(name, value)| format!("- **{name}:** {value}\n"))
-            .collect();
+        let [after, linked] =
+            [&ticket.part.after, &ticket.linked].map(|ids| list(named(ids, earlier)));
+        let facts = batch.facts(ticket, after, linked);
         // Defusing makes a text longer, by how much depends on the text.
         let texts = [1, 2, 4]
             .into_iter()

@@ -54,7 +54,11 @@ pub fn ticket(screen: &CookoffScreen, action: TicketAction) -> bool {
         TicketAction::Retitle | TicketAction::Reprioritise | TicketAction::Drop => {
             screen.ticket().is_some() && !screen.is_exporting
         }
-        TicketAction::Draft => is_idle(screen) && screen.exam().is_some_and(Exam::lacks_proposal),
+        TicketAction::Draft => {
+            is_idle(screen)
+                && !screen.plan.split.listed
+                && screen.exam().is_some_and(Exam::lacks_proposal)
+        }
     }
 }
 

@@ -119,6 +119,7 @@ fn status(ui: &Ui, screen: &CookoffScreen) -> Spans {
         {
             span(format!("{} drafting", spinner(ui)), theme.accent)
         }
+        _ if screen.plan.split.listed => span("the plan's own tasks", theme.muted),
         true => span("drafted by an agent", theme.muted),
         false => span("by structure", theme.muted),
     }]

@@ -1,0 +1,97 @@
+//! Ticks a task's boxes in its plan.
+//!
+//! That happens on top of the branch, after the work has been put there, so two tasks that tick
+//! neighbouring lines are never in conflict.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::bookkeeping::{FileEdit, edited_tree};
+use super::target::Target;
+use crate::sys::git::AsyncGit;
+use crate::sys::{Result, files};
+use crate::tasks::store::Store;
+use crate::tasks::{PlanBox, Task};
+use crate::tickets::ticks::{tick, untick};
+
+/// The tree of `commit` with the boxes ticked, if it has any. A plan that the user has edited
+/// where the branch is checked out is left alone, since git would not move the branch over that.
+pub async fn ticked_tree(
+    store: &Store,
+    target: &Target,
+    task: &Task,
+    commit: &str,
+) -> Result<Option<String>> {
+    let (git, mut edits) = (AsyncGit(store.root()), Vec::new());
+    for (file, boxes) in by_file(task) {
+        let Some(old) = git.exact_text_at(commit, file).await? else { continue };
+        let Some(new) = tick(&old, &boxes).filter(|new| *new != old) else { continue };
+        if !is_edited(git, target, file).await? {
+            edits.push((file.to_owned(), Some(new)));
+        }
+    }
+    if edits.is_empty() {
+        return Ok(None);
+    }
+    edited_tree(store, commit, &edits).await.map(Some)
+}
+
+/// Ticks in the user's own files what the landed `commit` does not have ticked, as when the plan is
+/// not committed. Returns what to tell them.
+pub async fn tick_the_rest(store: &Store, task: &Task, commit: &str) -> Result<Vec<String>> {
+    let (root, mut notes) = (store.root(), Vec::new());
+    for (file, boxes) in by_file(task) {
+        let committed = AsyncGit(root).exact_text_at(commit, file).await?;
+        if committed.is_some_and(|text| tick(&text, &boxes).as_ref() == Some(&text)) {
+            continue;
+        }
+        // A ledger may come with a clone, so it is not trusted to name just any file.
+        let path = root.join(file).canonicalize().ok().filter(|path| path.starts_with(root));
+        let old = path.as_ref().and_then(|path| std::fs::read_to_string(path).ok());
+        match path.zip(old.as_deref().and_then(|old| tick(old, &boxes))) {
+            Some((_, new)) if Some(&new) == old.as_ref() => {}
+            Some((path, new)) => {
+                files::replace(&path, new)?;
+                notes.push(format!(
+                    "its box is ticked in your own {file}, which is not committed as it stands"
+                ));
+            }
+            None => notes.push(format!("its box was not found in {file}, so tick it yourself")),
+        }
+    }
+    Ok(notes)
+}
+
+/// The edits that take the task's ticks out of `tip` again, in the files where its `commit` did
+/// nothing else. To git, a later tick on the next line would be a conflict.
+pub async fn unticking(
+    store: &Store,
+    task: &Task,
+    commit: &str,
+    tip: &str,
+) -> Result<Vec<FileEdit>> {
+    let (git, mut edits) = (AsyncGit(store.root()), Vec::new());
+    for (file, boxes) in by_file(task) {
+        let before = git.exact_text_at(&format!("{commit}^"), file).await?;
+        let ticked = before.and_then(|before| tick(&before, &boxes));
+        if ticked.is_some() && ticked == git.exact_text_at(commit, file).await? {
+            let open = git.exact_text_at(tip, file).await?.and_then(|now| untick(&now, &boxes));
+            edits.extend(open.map(|open| (file.to_owned(), Some(open))));
+        }
+    }
+    Ok(edits)
+}
+
+fn by_file(task: &Task) -> BTreeMap<&str, Vec<&PlanBox>> {
+    let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for plan_box in task.ticket.iter().flat_map(|origin| &origin.boxes) {
+        files.entry(plan_box.file.as_str()).or_default().push(plan_box);
+    }
+    files
+}
+
+async fn is_edited(git: AsyncGit<'_>, target: &Target, file: &str) -> Result<bool> {
+    let Some(checkout) = target.checkout(git).await? else { return Ok(false) };
+    let status = ["--literal-pathspecs", "status", "--porcelain", "--", file];
+    Ok(!AsyncGit(Path::new(&checkout)).run(&status).await?.is_empty())
+}
