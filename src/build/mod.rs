@@ -59,4 +59,5 @@ pub use schedule::{build, is_building, keep_off_trunk};
 pub use setup::{BuildSetup, Land};
 pub use status::BuildStatus;
 pub use target::OURS;
+pub use ticking::untick_the_rest;
 pub use worktree::clear_away;

@@ -172,6 +172,18 @@ impl<'a> TaskBranch<'a> {
         Ok(Reverted::As { commit, is_untested })
     }
 
+    /// Adds a commit that only opens the task's boxes in its plan, if the branch has them ticked.
+    pub async fn open_boxes(&self, reason: &str) -> Result<()> {
+        let edits = ticking::opening(self.store, self.task, &self.tip).await?;
+        if edits.is_empty() {
+            return Ok(());
+        }
+        let tree = bookkeeping::edited_tree(self.store, &self.tip, &edits).await?;
+        let config = self.store.workspace.config();
+        let message = message::rejected(self.task, config.text("commitSubject"), reason, &[]);
+        self.advance_to(&self.git().commit_as_user(&tree, &self.tip, &message).await?).await
+    }
+
     /// Takes the task's unfinished work out of the way, and returns the refs that keep it.
     pub async fn set_work_aside(&self) -> Result<Vec<String>> {
         let worktree = Worktree::of(self.store, self.task);

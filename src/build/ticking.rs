@@ -4,7 +4,7 @@
 //! neighbouring lines are never in conflict.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::bookkeeping::{FileEdit, edited_tree};
 use super::target::Target;
@@ -45,8 +45,7 @@ pub async fn tick_the_rest(store: &Store, task: &Task, commit: &str) -> Result<V
         if committed.is_some_and(|text| tick(&text, &boxes).as_ref() == Some(&text)) {
             continue;
         }
-        // A ledger may come with a clone, so it is not trusted to name just any file.
-        let path = root.join(file).canonicalize().ok().filter(|path| path.starts_with(root));
+        let path = own_file(root, file);
         let old = path.as_ref().and_then(|path| std::fs::read_to_string(path).ok());
         match path.zip(old.as_deref().and_then(|old| tick(old, &boxes))) {
             Some((_, new)) if Some(&new) == old.as_ref() => {}
@@ -80,6 +79,39 @@ pub async fn unticking(
         }
     }
     Ok(edits)
+}
+
+/// The edits that open the task's boxes at `tip`, for a task whose work stays there.
+pub async fn opening(store: &Store, task: &Task, tip: &str) -> Result<Vec<FileEdit>> {
+    let mut edits = Vec::new();
+    for (file, boxes) in by_file(task) {
+        let Some(old) = AsyncGit(store.root()).exact_text_at(tip, file).await? else { continue };
+        let open = untick(&old, &boxes).filter(|open| *open != old);
+        edits.extend(open.map(|open| (file.to_owned(), Some(open))));
+    }
+    Ok(edits)
+}
+
+/// Undoes [`tick_the_rest`]. A tick that is committed is left for a commit to take out.
+pub async fn untick_the_rest(store: &Store, task: &Task) -> Result<()> {
+    let root = store.root();
+    for (file, boxes) in by_file(task) {
+        let is_ticked = |text: &String| untick(text, &boxes).is_some_and(|open| open != *text);
+        if AsyncGit(root).exact_text_at("HEAD", file).await?.as_ref().is_some_and(is_ticked) {
+            continue;
+        }
+        let Some(path) = own_file(root, file) else { continue };
+        let ticked = std::fs::read_to_string(&path).ok().filter(is_ticked);
+        if let Some(open) = ticked.and_then(|ticked| untick(&ticked, &boxes)) {
+            files::replace(&path, open)?;
+        }
+    }
+    Ok(())
+}
+
+/// A ledger may come with a clone, so it is not trusted to name just any file.
+fn own_file(root: &Path, file: &str) -> Option<PathBuf> {
+    root.join(file).canonicalize().ok().filter(|path| path.starts_with(root))
 }
 
 fn by_file(task: &Task) -> BTreeMap<&str, Vec<&PlanBox>> {

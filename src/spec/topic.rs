@@ -38,7 +38,7 @@ static TITLES: LazyLock<Patterns> = LazyLock::new(|| Patterns {
 
 static MENTIONS: LazyLock<Patterns> = LazyLock::new(|| Patterns {
     acceptance: pattern(
-        r"(?i-u)\b(?:acceptance criteria|success criteria|done when|expected:|verify that|given (?u:.*) when (?u:.*) then)",
+        r"(?i-u)\b(?:acceptance criteria|success criteria|done when|expected:|scenario:|verify that|given (?u:.*) when (?u:.*) then)",
     ),
     non_goals: pattern(
         r"(?i-u)\b(?:non-?goals?|out[ -]of[ -]scope|not in scope|outside the scope)\b",

@@ -355,3 +355,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_rejection_opens_the_box_also_where_the_work_stays_or_the_plan_is_not_committed() {
+    for is_committed in [true, false] {
+        let project = exported_garden();
+        if is_committed {
+            project.commit("The plan");
+        }
+        let _agents = project.staff(|_, _| None);
+        project.build(&["1", "--land", "trunk"]).ok();
+        project.write("fig.txt", "mine\n");
+        project.git(&["commit", "--quiet", "-m", "mine", "fig.txt"]);
+        project.cook(&["reject", "1", "Too small"]).ok().prints("Its work stays on main");
+        assert!(ticked(&project.read(KIRO_LIST)).is_empty());
+        assert_eq!(project.git(&["status", "--porcelain", "--untracked-files=no", ".kiro"]), "");
+    }
+}

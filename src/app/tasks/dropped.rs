@@ -54,6 +54,7 @@ pub fn reopen_dropped(store: &Store) -> Result<()> {
     }
     for (_, task) in &tasks {
         writer.wait_again_for(task)?;
+        wait_for(async || crate::build::untick_the_rest(store, task).await)?;
     }
     landings::edit(&writer, |all| *all = survey.standing)
 }

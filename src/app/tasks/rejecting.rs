@@ -68,6 +68,7 @@ pub fn reject(store: &Store, id: &str, reason: &str) -> Result<Rejection> {
             None => false,
         };
         let work = take_back(store, &branch, &task, &landed, reason).await?;
+        crate::build::untick_the_rest(store, &task).await?;
 
         let commit = commit.map(String::as_str).or(task.landed_as()).map(str::to_owned);
         let text = with_reason(&store.text_beside(&file, "task.md")?, reason, &work, &commit);
@@ -168,6 +169,7 @@ async fn take_back(
             }
         },
     };
+    branch.open_boxes(reason).await?;
     Ok(RejectedWork::InPlace { why })
 }
 
