@@ -90,7 +90,8 @@ pub fn documents(folder: &Path) -> Result<Vec<PathBuf>> {
         Some(below) => documents_below(&folder.join(below), DEEPEST),
         None => vec![folder.join(name)],
     });
-    Ok(found.filter(|path| is_plain_file(path)).collect())
+    let found: Vec<_> = found.filter(|path| is_plain_file(path)).collect();
+    found.first().map_or(Ok(Vec::new()), |first| as_public_as(first, found.clone()))
 }
 
 fn plain_documents(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -118,8 +119,14 @@ fn plain_documents(folder: &Path) -> Result<Vec<PathBuf>> {
     }
 }
 
+/// Without those that git ignores, unless it ignores `first` too.
+pub(super) fn as_public_as(first: &Path, paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+    let visible = not_ignored(first.parent().unwrap_or(first), paths.clone())?;
+    Ok(if visible != paths && git::ignores(first) { paths } else { visible })
+}
+
 /// Those of `paths` that git does not ignore. The grilled file, which is committed, copies them.
-pub(super) fn not_ignored(folder: &Path, mut paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+fn not_ignored(folder: &Path, mut paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
     let Some(top) = git::top_level(folder).filter(|_| !paths.is_empty()) else { return Ok(paths) };
     let beneath = paths.iter().fold(folder, |above, path| {
         above.ancestors().find(|it| path.starts_with(it)).unwrap_or(top)

@@ -103,7 +103,7 @@ pub fn first_in(folder: &Path) -> Result<PathBuf> {
 pub fn companions(first: &Path, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
     joinable(first, first)?;
     let all: Vec<_> = named.iter().map(|path| joinable(first, path)).collect::<Result<_>>()?;
-    let public = as_public_as(first, all.clone())?;
+    let public = folders::as_public_as(first, all.clone())?;
     match all.iter().find(|path| !public.contains(path)) {
         None => Ok(all),
         Some(private) => Err(Error::new(format!("{} is ignored by git", shown(private)))
@@ -131,11 +131,5 @@ fn recorded_files(first: &Path, recorded: &str) -> Result<Vec<PathBuf>> {
     let folder = first.parent().unwrap_or(first);
     let names = files::headings(recorded).into_iter().skip(1);
     let found = names.filter_map(|(_, name)| joinable(first, &folder.join(name)).ok());
-    as_public_as(first, found.collect())
-}
-
-/// Without those that git ignores, unless it ignores `first` too.
-fn as_public_as(first: &Path, others: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
-    let visible = folders::not_ignored(first.parent().unwrap_or(first), others.clone())?;
-    Ok(if visible != others && git::ignores(first) { others } else { visible })
+    folders::as_public_as(first, found.collect())
 }

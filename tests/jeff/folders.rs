@@ -51,6 +51,8 @@ fn names(result: &Value) -> Vec<&str> {
 #[test]
 fn a_card_cites_each_file_by_its_own_lines_in_any_clone() {
     let project = spec_kit();
+    project.write(&path("research.md"), "Private.\n");
+    project.write(".gitignore", "research.md\n");
     project.write(".specify/memory/constitution.md", "# Rules\n\nA deleted note is never lost.\n");
     let agents = disagreement().serve(&project);
     let result = project.json(&["cookoff", "parallel", FOLDER]);

@@ -30,6 +30,32 @@ fn rig() -> Rig {
     Rig::new(project).with(&["--env", "SHOP_URL=from-the-variable"])
 }
 
+#[test]
+fn a_test_sees_no_services_socket_without_a_grant() {
+    let rig = rig();
+    let folder = tempfile::Builder::new().prefix("ssh-").tempdir_in("/tmp").unwrap();
+    let _agent = std::os::unix::net::UnixListener::bind(folder.path().join("agent")).unwrap();
+    // The rig has a `/run` of its own here, so that the machine's is left alone.
+    let sees = |flag: &str| {
+        let suite = format!(
+            "test -e /run/docker.sock && echo seen-docker; test -e {}/agent && echo seen-agent; exit 1",
+            folder.path().display()
+        );
+        let script = format!(
+            "mount -t tmpfs none /run; touch /run/docker.sock; cook 1 {flag} --test-command '{suite}'"
+        );
+        let ran =
+            rig.run(&format!("exec 2>&1; unshare --mount sh -c {}", shell_words::quote(&script)));
+        assert!(ran.out.contains("is red without this task"), "{}", ran.out);
+        ["docker", "agent"].map(|name| {
+            ran.out.matches(&format!("seen-{name}")).count()
+                > ran.out.matches(&format!("echo seen-{name}")).count()
+        })
+    };
+    assert_eq!(sees(""), [false, false]);
+    assert_eq!(sees("--allow-network"), [true, false]);
+}
+
 fn specialists_reach_nothing(builder: &str) {
     let rig = rig();
     let work = "mkdir tools; echo 'echo 8' > tools/double.sh; echo builder $(sh probe.sh)";

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::cli::AcpCli;
 use super::failures;
 use crate::agent::Failure;
+use crate::agent::launch::OWN_CALL;
 use crate::agent::launch::parse_event;
 use crate::sys::process::{Child, Command, Input};
 
@@ -21,7 +22,8 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn start(cli: AcpCli, command: Command, idle: Duration) -> Result<Self, Failure> {
+    pub fn start(cli: AcpCli, mut command: Command, idle: Duration) -> Result<Self, Failure> {
+        command.env(OWN_CALL, "1");
         let (child, input) = Child::converse(command, idle)?;
         Ok(Self { cli, child: Some(child), input, last_id: 0, unread: 0 })
     }

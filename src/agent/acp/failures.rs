@@ -12,6 +12,7 @@ use crate::sys::text::pattern;
 
 const AUTHENTICATION_REQUIRED: i64 = -32000;
 
+static PASSING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ ?(429|503|529)\b"));
 static LOGGED_OUT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)\b401\b|authentication.(failed|error|required)|unauthorized|api.key not valid|(invalid|incorrect) (x-)?api.key",
@@ -52,9 +53,11 @@ pub fn of_words(cli: AcpCli, message: &str) -> Failure {
 }
 
 fn classify(cli: AcpCli, signs: &str, message: &str) -> Failure {
-    if OVERFLOW.is_match(signs) {
+    // A rate limit's own words may count tokens, and any number may be among them.
+    let is_passing = PASSING.is_match(signs);
+    if OVERFLOW.is_match(signs) && !is_passing {
         Failure::Overflow
-    } else if LOGGED_OUT.is_match(signs) {
+    } else if !is_passing && LOGGED_OUT.is_match(signs) {
         cli.logged_out()
     } else if UNPAID.is_match(signs) {
         let fix = format!("Check the plan and the balance of the account that {} uses", cli.name());
@@ -93,6 +96,8 @@ mod tests {
         assert_eq!(qwen("400 prompt is too long: 401 tokens > 400"), Failure::Overflow);
         assert_eq!(qwen("Model stream ended with empty response text."), Failure::Empty);
         assert!(matches!(qwen("429 insufficient_quota"), Failure::Denied { .. }));
+        let counted = qwen("429 Quota on input token count: requested 401");
+        assert!(matches!(counted, Failure::UsageLimit { .. }));
         assert!(matches!(qwen("429 slow down"), Failure::UsageLimit { .. }));
         assert!(matches!(of(json!({"code": 500, "message": "terminated"})), Failure::Busy(_)));
     }

@@ -11,6 +11,7 @@ use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::agent::Failure;
+use crate::agent::launch::OWN_CALL;
 use crate::agent::launch::{Launch, parse_event};
 use crate::sys::clock;
 use crate::sys::process::{Child, Command, Input};
@@ -61,7 +62,7 @@ pub struct TurnEvents<'a> {
 impl Server {
     pub async fn start(launch: &Launch, variables: Vec<(&str, OsString)>) -> Result<Self, Failure> {
         let mut command = Command::new(&launch.program);
-        command.envs(variables);
+        command.envs(variables).env(OWN_CALL, "1");
         // Otherwise a turn waits for the network for ever.
         command.args(["app-server", "-c", "features.unbounded_connection_retries=false"]);
         // Silence is timed for each turn: a server with nothing to do says nothing.

@@ -75,7 +75,9 @@ impl Gatekeeper<'_> {
                 Some(StepFailure { step: GateStep::SetUp, why }) => Some(why),
                 Some(StepFailure { step: GateStep::Lint | GateStep::Suite, why }) => {
                     let files = AsyncGit(store.root()).run(&listing).await?;
-                    files.split('\0').any(is_test_file).then_some(why)
+                    // Cargo's tests may be in any file, and with none it is green.
+                    let has_tests = |file: &str| is_test_file(file) || file == "Cargo.toml";
+                    files.split('\0').any(has_tests).then_some(why)
                 }
             };
             known.insert(commit.to_owned(), fault);

@@ -40,7 +40,7 @@ pub fn carried_over(path: &str, old: &str, new: &str) -> Result<String, String> 
             let before = from_json(old).unwrap_or_else(|_| json!({}));
             let after = with_keys(before.clone(), &wanted, OF_PACKAGE);
             let text = if after == wanted { new.to_owned() } else { format!("{after:#}\n") };
-            (text, before.to_string(), after.to_string())
+            (text, with_addresses(&before), with_addresses(&after))
         }
         name @ ("pyproject.toml" | "Cargo.toml") => {
             let wanted: Value = toml::from_str(new).map_err(|error| invalid(&error))?;
@@ -94,6 +94,21 @@ pub fn is_left_behind(path: &str, old: &Manifests, new: &Manifests) -> bool {
         "pnpm-workspace.yaml" => blocks(before, false) != blocks(after, false),
         _ => SETTINGS_FILES.split(' ').any(|known| known == name),
     }
+}
+
+/// `package` as text, and then the address that each of npm's shorthands in it stands for.
+fn with_addresses(package: &Value) -> String {
+    static SHORTHAND: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"":"(?:(github|gitlab|bitbucket|gist):|\w[\w.-]*/[\w.-]+[#"])"#)
+    });
+    let wanted = with_keys(json!({}), package, OF_PACKAGE).to_string();
+    let address = |found: regex::Captures<'_>| match found.get(1).map(|site| site.as_str()) {
+        Some("gitlab") => " https://gitlab.com",
+        Some("bitbucket") => " https://bitbucket.org",
+        Some("gist") => " https://gist.github.com",
+        Some(_) | None => " https://github.com",
+    };
+    package.to_string() + &SHORTHAND.captures_iter(&wanted).map(address).collect::<String>()
 }
 
 /// The first host that `new` names and `old` does not.
@@ -204,6 +219,9 @@ mod tests {
                 r#"{"homepage": "https://a.test", "dependencies": {"a": "npm:b@1"}}"#,
                 false,
             ),
+            ("package.json", r#"{"dependencies": {"a": "someone/a#main"}}"#, true),
+            ("package.json", r#"{"overrides": {"a": "gitlab:someone/a"}}"#, true),
+            ("package.json", r#"{"main": "lib/a.js", "workspaces": ["apps/a"]}"#, false),
             ("requirements.txt", "-i https://a.test/simple", true),
             ("requirements.txt", "six  # See https://a.test", false),
             ("Cargo.toml", "[dependencies]\na.git = 'https://a.test/a'", true),

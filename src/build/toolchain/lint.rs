@@ -51,7 +51,7 @@ fn own(project: Project) -> Option<String> {
     match project.manager.language() {
         Language::JavaScript => project.package()["scripts"]["lint"]
             .as_str()
-            .filter(|script| !script.contains("--fix") && !script.contains("--write"))
+            .filter(|script| !edits_files(script))
             .map(|_| format!("{} run lint", project.manager.program())),
         Language::Python => (project.has("ruff.toml")
             || project.text("pyproject.toml").contains("[tool.ruff"))
@@ -60,9 +60,19 @@ fn own(project: Project) -> Option<String> {
     }
 }
 
+/// By a flag such as `--fix`, or a script's name such as `lint:fix`.
+fn edits_files(command: &str) -> bool {
+    let is_script = |word: &str| {
+        !word.starts_with('-') && [":fix", "-fix", "_fix"].iter().any(|it| word.ends_with(it))
+    };
+    let edits =
+        |word: &str| ["--fix", "--fix-only", "--write", "fix"].contains(&word) || is_script(word);
+    command.split([' ', '=', '"', '\'']).any(edits)
+}
+
 /// `command` with the project's own copy of its tool, if it is lint and there is such a project.
 fn runnable(folder: &str, command: &str, projects: &[Project]) -> Option<String> {
-    let found = LINTER.captures(command).filter(|_| !command.contains("fix"))?;
+    let found = LINTER.captures(command).filter(|_| !edits_files(command))?;
     let is_in = |language| {
         let mut near = projects.iter().filter(|project| project.manager.language() == language);
         near.any(|project| project.folder == folder || project.folder.is_empty())
@@ -147,6 +157,7 @@ jobs:
     steps:
       - run: npm ci && npm run lint
       - run: npx eslint . --fix
+      - run: npm run lint:fix
       - run: npm run typecheck
         continue-on-error: true
       - run: npm run lint; npm publish
@@ -156,7 +167,7 @@ jobs:
       - name: Check
         run: |
           pip install ruff==0.6.1
-          python -m ruff check src
+          python -m ruff check --no-fix fixtures
       - run: cargo clippy --all-targets -- -D warnings
         working-directory: core
 ";
@@ -167,7 +178,7 @@ jobs:
         ]);
         let found = commands(&manifests, &projects::find(&manifests));
         let clippy = "(cd core && cargo clippy --all-targets -- -D warnings)";
-        assert_eq!(found, ["(cd web && npm run lint)", "ruff check src", clippy]);
+        assert_eq!(found, ["(cd web && npm run lint)", "ruff check --no-fix fixtures", clippy]);
         assert_eq!(python_tools(&manifests, &found.join(" ")), ["ruff==0.6.1"]);
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::copies::{self, Copies};
 use super::grants::Grants;
 use super::shell::{Confiner, Shell};
-use super::{advice, folders, judges, variables};
+use super::{advice, folders, judges, sockets, variables};
 use crate::sys::git::{AsyncGit, places};
 use crate::sys::process::{Child, ChildFault, Command, capture};
 use crate::sys::secrets::Secrets;
@@ -127,11 +127,17 @@ impl Confinement {
             !hidden.iter().any(|folder| folder.starts_with(path))
                 && !variables::lies_in(path, &self.checkout)
         });
+        // Codex's sandbox lets no command connect to a socket.
+        let is_bubblewrap = matches!(self.confiner, Some(Confiner::Bubblewrap(_)));
+        let sockets =
+            if is_bubblewrap { sockets::folders(self.grants.network) } else { Vec::new() };
+        readable.extend(sockets::needed());
         readable.extend(self.grants.paths.iter().cloned());
         readable.extend((!is_set_up).then(|| self.downloads.clone()));
         let real: Vec<_> = readable.iter().filter_map(|path| path.canonicalize().ok()).collect();
         readable.extend(real);
-        readable.retain(|path| path.exists() && hidden.iter().any(|above| path.starts_with(above)));
+        let is_covered = |path: &Path| hidden.iter().chain(&sockets).any(|it| path.starts_with(it));
+        readable.retain(|path| path.exists() && is_covered(path));
         readable.sort();
         readable.dedup_by(|inner, outer| inner.starts_with(outer));
 
@@ -143,6 +149,7 @@ impl Confinement {
             confiner: self.confiner.clone(),
             checkout: self.checkout.clone(),
             hidden,
+            sockets,
             readable,
             caches: vec![scratch.to_owned()],
             git_files: [tree.join(".git"), self.git_folder.clone()],

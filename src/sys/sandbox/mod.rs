@@ -8,6 +8,7 @@ mod folders;
 mod grants;
 mod judges;
 mod shell;
+mod sockets;
 mod variables;
 
 pub use confinement::{Confinement, Purpose, Ran};

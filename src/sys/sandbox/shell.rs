@@ -37,6 +37,8 @@ pub struct Shell {
     pub caches: Vec<PathBuf>,
     /// The worktree's `.git` and what it points to. Whoever writes there can make git run anything.
     pub git_files: [PathBuf; 2],
+    /// More folders that bubblewrap hides, since services listen there.
+    pub(super) sockets: Vec<PathBuf>,
     /// The user's variables that it gets.
     pub inherited: Vec<String>,
     /// Those that jeff sets.
@@ -118,7 +120,11 @@ impl Shell {
         let mut words = vec![program.into()];
         words.extend(always.split(' ').map(OsString::from));
         words.extend((!self.has_network).then(|| "--unshare-net".into()));
-        for (path, access) in self.rules() {
+        let sockets = self.sockets.iter().map(|folder| (folder.clone(), Access::None));
+        let mut rules: Vec<_> =
+            sockets.filter(|(path, _)| path.exists()).chain(self.rules()).collect();
+        rules.sort_by_key(|(path, _)| path.components().count());
+        for (path, access) in rules {
             let path = OsString::from(path);
             words.extend(match access {
                 Access::None => vec!["--tmpfs".into(), path],
