@@ -138,7 +138,10 @@ async fn project_checks(
         ),
     ];
     let checks = steps.into_iter().take(reached).filter_map(|(subject, command, fault, step)| {
-        let passed = format!("`{}` passes in a fresh checkout of HEAD", command?);
+        let mut passed = format!("`{}` passes in a fresh checkout of HEAD", command?);
+        if subject == "baseline" && set.is_none() {
+            passed += ". A build asks before it uses that; with no terminal, give --test-command";
+        }
         let result = fault.map_or(Ok(passed), |why| Err(Error::new(why).with_hint(step)));
         Some(finding(subject, false, result))
     });

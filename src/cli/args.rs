@@ -70,6 +70,28 @@ pub enum Command {
     /// never written to: decisions go into NAME.grilled.md beside it.
     #[command(override_usage = "jeff cookoff [relay|parallel] <SPEC> [OPTIONS]")]
     Cookoff(Box<CookoffArgs>),
+    /// List a spec's decisions, or settle one
+    Decide(Decide),
+    /// Fail unless each spec is examined, unchanged since, and ready (for CI)
+    Check(CheckArgs),
+    /// Preview a spec's tickets, or export them
+    Tickets(Tickets),
+    /// Build the tickets, and report on the work; the same as the `cook` command
+    #[command(disable_help_flag = true)]
+    Cook {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<OsString>,
+    },
+    /// Write the settled decisions and corrections into the spec, after showing the diff
+    Apply(ApplyArgs),
+    /// Print the verdict and the open cards as Markdown, for a colleague to tick
+    ///
+    /// It writes nothing. `jeff decide SPEC --from FILE` takes the answers back.
+    Share {
+        /// A spec that has had its cookoff: a path, an issue, or --plan
+        #[arg(allow_hyphen_values = true, value_parser = spec_or_plan())]
+        spec: PathBuf,
+    },
     /// Open the control room: on a spec's cookoff, running or saved, or on the start screen
     Tui {
         /// The spec whose cookoff to open
@@ -85,33 +107,6 @@ pub enum Command {
         #[command(flatten)]
         ui: UiArgs,
     },
-    /// List a spec's decisions, or settle one
-    Decide(Decide),
-    /// Print the verdict and the open cards as Markdown, for a colleague to tick
-    ///
-    /// It writes nothing. `jeff decide SPEC --from FILE` takes the answers back.
-    Share {
-        /// A spec that has had its cookoff: a path, an issue, or --plan
-        #[arg(allow_hyphen_values = true, value_parser = spec_or_plan())]
-        spec: PathBuf,
-    },
-    /// Write the settled decisions and corrections into the spec, after showing the diff
-    Apply(ApplyArgs),
-    /// Preview a spec's tickets, or export them
-    Tickets(Tickets),
-    /// Fail unless each spec is examined, unchanged since, and ready (for CI)
-    Check(CheckArgs),
-    /// Print a NAME.grilled.md file without jeff's notes, as the spec was
-    Strip {
-        /// The grilled file
-        file: PathBuf,
-    },
-    /// Build the tickets, and report on the work; the same as the `cook` command
-    #[command(disable_help_flag = true)]
-    Cook {
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-        words: Vec<OsString>,
-    },
     /// Show what is installed, logged in and sandboxed, with fixes
     Doctor {
         /// The two agents that must work [default: claude,codex]
@@ -123,6 +118,18 @@ pub enum Command {
         /// Print what a bug report needs, with no key and nothing from your repository
         #[arg(long, conflicts_with = "json")]
         report: bool,
+    },
+    /// Have each plan of Claude Code or Codex examined before you approve it
+    ///
+    /// Alone, it says whether that is on in this repository. It needs jeff's plugin in the host.
+    PlanMode {
+        #[command(subcommand)]
+        switch: Option<PlanModeSwitch>,
+    },
+    /// Print a NAME.grilled.md file without jeff's notes, as the spec was
+    Strip {
+        /// The grilled file
+        file: PathBuf,
     },
     /// Run a command in the background, and wait a while for it
     ///
@@ -147,13 +154,6 @@ pub enum Command {
     },
     #[command(name = DETACHED, hide = true)]
     Detached { folder: PathBuf, words: Vec<OsString> },
-    /// Have each plan of Claude Code or Codex examined before you approve it
-    ///
-    /// Alone, it says whether that is on in this repository. It needs jeff's plugin in the host.
-    PlanMode {
-        #[command(subcommand)]
-        switch: Option<PlanModeSwitch>,
-    },
     #[command(name = crate::agent::TOOLS_COMMAND, hide = true)]
     ServeTools { folders: Vec<String> },
     /// Answer a hook of Claude Code or Codex, whose input is on stdin

@@ -64,6 +64,9 @@ fn decode(bytes: &[u8], name: &str) -> Result<String> {
     if bytes.starts_with(b"%PDF-") {
         return Err(refuse("is a PDF", "Save it under a name that ends in .pdf, and name that."));
     }
+    if bytes.starts_with(b"{\\rtf") {
+        return Err(refuse("is in Rich Text Format", "Save it as a .docx, or as plain text."));
+    }
     let encoding = Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding);
     match encoding.decode_without_bom_handling_and_without_replacement(bytes) {
         Some(text) if !text.contains('\0') => Ok(text.into_owned()),

@@ -1,5 +1,7 @@
 //! Reads a spec from its one file, or from several.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use super::joining::{self, SavedFile};
@@ -97,6 +99,14 @@ pub fn first_in(folder: &Path) -> Result<PathBuf> {
         first => own().find(stands_for_folder).or(first),
     };
     first.cloned().ok_or_else(|| Error::new(format!("{} has no spec, only links", shown(folder))))
+}
+
+/// Whether a grilled file is that of several files. Only its first line is read.
+pub fn is_of_several_files(grilled: &Path) -> bool {
+    let mut first = String::new();
+    let read =
+        File::open(grilled).and_then(|file| BufReader::new(file.take(4096)).read_line(&mut first));
+    read.is_ok() && !files::headings(&first).is_empty()
 }
 
 /// `named` made absolute, if they may join the spec whose first file is `first`.

@@ -50,11 +50,13 @@ fn what_is_no_spec_is_refused_with_its_cause() {
     project.write("empty.md", "\u{feff} \n");
     project.write("docs/a.md", SPEC);
     project.write("plan.pdf", b"%PDF-1.7\n\xe2\xe3");
+    project.write("plan.rtf", "{\\rtf1 A plan}");
     project.write("latin1.md", b"caf\xe9\n");
     project.write("huge.md", "x".repeat((2 << 20) + 1));
     let causes = [
         ("empty.md", "is empty"),
         ("plan.pdf", "cannot be converted"),
+        ("plan.rtf", "Rich Text"),
         ("latin1.md", "not UTF-8"),
         ("huge.md", "limit of 2 MB"),
         ("/dev/zero", "limit of 2 MB"),

@@ -63,7 +63,7 @@ fn a_card_cites_each_file_by_its_own_lines_in_any_clone() {
 
     project.commit("Examine");
     let clone = project.cloned("Other");
-    for name in [FOLDER.to_owned(), path("spec.md"), path("spec.grilled.md")] {
+    for name in [FOLDER.to_owned(), path("spec.md"), path("tasks.md"), path("spec.grilled.md")] {
         let listed = clone.run(&["decide", &name]).ok().prints("plan.md:4 │ It purges");
         listed.prints("overrules plan.md:4").prints("plan.md:4: “purges after 7 days”");
     }
@@ -133,6 +133,23 @@ fn apply_edits_each_file_as_it_was_saved_and_records_the_answer_in_the_first() {
     assert!(project.read(&path("spec.md")).contains("→ A: It purges after 30 days.\n\n## Req"));
     project.run(&["check", FOLDER]).ok();
     project.run(&["apply", FOLDER]).ok().notes("Nothing to write");
+}
+
+#[test]
+fn apply_leaves_a_task_its_box_and_its_id() {
+    let project = spec_kit();
+    let pick = overruling(says("A trigger purges."), 26, "T001 Add the job");
+    let script = Script::of([Topic::new('a', "Add the job", "A job?").picked(pick.clone(), pick)]);
+    let _agents = Agents::serve(&project, move |call| {
+        let edit = json!({"ids": ["Q1"], "line": 26, "old": "- [ ] T001 Add the job", "new": "A trigger purges."});
+        match call.wants("edits") {
+            true => Act::reply(&json!({"edits": [edit], "elsewhere": []})),
+            false => script.act(call),
+        }
+    });
+    project.json(&["cookoff", "parallel", FOLDER]);
+    project.run(&["apply", FOLDER, "--yes"]).ok().prints("tasks.md:7 changes a task's box or id");
+    assert!(project.read(&path("tasks.md")).contains("- [ ] T001 ~~Add the job~~"));
 }
 
 #[test]

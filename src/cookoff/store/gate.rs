@@ -9,10 +9,10 @@ use crate::cookoff::Mode;
 use crate::cookoff::grilled::{self, GrilledFile, Stamp};
 use crate::cookoff::record::Cookoff;
 use crate::cookoff::rules::{Assessment, Decision, plan};
-use crate::spec::{Line, Spec, folders};
+use crate::spec::{Line, Spec};
 use crate::sys::text::count;
 use crate::sys::{Error, Hint, Result, files};
-use crate::workspace::{Workspace, settings};
+use crate::workspace::settings;
 
 #[derive(Debug, Default)]
 pub struct Checked {
@@ -41,32 +41,19 @@ pub struct OpenCard {
 
 /// `path` is a spec, one of its files, or its grilled file.
 pub fn check(path: &Path, accept_offline: bool) -> Checked {
-    let path = &record_that_holds(path).unwrap_or_else(|| path.to_owned());
     let (spec, grilled) = (spec_behind(path), path.with_extension("grilled.md"));
     let mut checked = Checked { spec, grilled, ..Checked::default() };
     checked.failure = checked.judge(path, accept_offline).err();
     checked
 }
 
-/// The grilled file of the spec that `file` is a later part of, if it has none of its own.
-fn record_that_holds(file: &Path) -> Option<PathBuf> {
-    let is_part = file.is_file() && folders::is_document(file) && !folders::has_record(file);
-    let file = file.canonicalize().ok().filter(|_| is_part)?;
-    let root = Workspace::of_spec(&file).ok()?.root;
-    let above = file.ancestors().skip(1).take_while(|folder| folder.starts_with(&root));
-    let beside = above.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
-    let holds_it = |grilled: &PathBuf| {
-        let sources = || SpecPaths::behind(grilled)?.sources(&sync::read(grilled)?);
-        folders::is_grilled(grilled)
-            && sources().is_ok_and(|sources| sources.paths().skip(1).any(|path| *path == file))
-    };
-    beside.map(|entry| entry.path()).find(holds_it)
-}
-
 impl Checked {
     fn judge(&mut self, path: &Path, accept_offline: bool) -> Result<()> {
         let paths = SpecPaths::of(&self.spec)?;
         self.grilled = if self.spec == path { paths.default_grilled() } else { path.to_owned() };
+        if self.spec.canonicalize().is_ok_and(|named| named != paths.named()) {
+            self.spec = paths.named().to_owned();
+        }
         let (argument, name) = (files::as_argument(&self.spec), files::shown(&self.grilled));
         let examine = |why: &str| {
             Err(Error::new(why)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cookoff::grilled::Stamp;
 use crate::spec::sources::{self, OtherFiles, Sources};
-use crate::spec::{self, Line, Spec};
+use crate::spec::{self, Line, Spec, folders};
 use crate::sys::text::{digest, slug};
 use crate::sys::{Context, Error, Result, files};
 use crate::workspace::Workspace;
@@ -29,8 +29,30 @@ impl SpecPaths {
         Self { workspace, spec, others: OtherFiles::AsRecorded, named_grilled: None }
     }
 
-    /// `path` is a file or a folder.
+    /// `path` is a file or a folder. A later file of an examined spec stands for that spec.
     pub fn of(path: &Path) -> Result<Self> {
+        let own = Self::as_named(path)?;
+        Ok(own.whole_spec().unwrap_or(own))
+    }
+
+    fn whole_spec(&self) -> Option<Self> {
+        if self.others == OtherFiles::Folder || folders::has_record(&self.spec) {
+            return None;
+        }
+        let above = self.spec.ancestors().skip(1).take_while(|it| it.starts_with(self.root()));
+        let beside = above.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+        let holder = |grilled: PathBuf| {
+            let recorded = spec::read_grilled(&grilled).ok()?;
+            let whole = Self::as_named(&spec_behind(&grilled)).ok()?;
+            let holds_it =
+                whole.sources(&recorded).ok()?.paths().skip(1).any(|it| *it == self.spec);
+            holds_it.then_some(whole)
+        };
+        let records = beside.map(|entry| entry.path()).filter(|path| folders::is_grilled(path));
+        records.filter(|grilled| sources::is_of_several_files(grilled)).find_map(holder)
+    }
+
+    fn as_named(path: &Path) -> Result<Self> {
         let path = path.canonicalize().cannot("read", path)?;
         let (spec, others) = match path.is_dir() {
             true => (sources::first_in(&path)?, OtherFiles::Folder),
@@ -45,7 +67,7 @@ impl SpecPaths {
             let cause = format!("{} is a folder, which is a whole spec", files::shown(folder));
             return Err(Error::usage(cause).with_hint("Name one folder, or only files."));
         }
-        let paths = Self::of(first)?;
+        let paths = Self::as_named(first)?;
         Ok(Self { others: OtherFiles::Named(sources::companions(&paths.spec, others)?), ..paths })
     }
 

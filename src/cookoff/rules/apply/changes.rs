@@ -97,7 +97,11 @@ impl SpecChange {
         self.overrules.iter().map(|passage| {
             let pieces = spec.pieces(passage);
             let ((first, from), (last, to)) = (pieces.first()?, pieces.last()?);
-            Some(spec.offset_of(*first) + from.start..spec.offset_of(*last) + to.end)
+            let (start, end) =
+                (spec.offset_of(*first) + from.start, spec.offset_of(*last) + to.end);
+            let after_label =
+                task_label(spec, *first).map(|label| label.end).filter(|it| *it < end);
+            Some(start.max(after_label.unwrap_or(start))..end)
         })
     }
 
@@ -144,6 +148,14 @@ impl SpecChange {
             overrules: Vec::from_iter((!words.is_empty()).then_some(Passage { line, words })),
         }
     }
+}
+
+/// The bytes of the box and the id that start `line`, by which a task list is read and ticked.
+pub(super) fn task_label(spec: &Spec, line: Line) -> Option<Range<usize>> {
+    static LABEL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^\s*[-*+] \[.\]\*? (?:(?:T\d+\w*|\d[\d.]*) )?"));
+    let start = spec.offset_of(line);
+    LABEL.find(spec.line(line)).map(|label| start..start + label.end())
 }
 
 fn is_due(decision: &Decision) -> bool {

@@ -8,7 +8,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::changes::{Source, SpecChange};
+use super::changes::{Source, SpecChange, task_label};
 use super::open_spec;
 use crate::spec::splice::{self, Splice};
 use crate::spec::{Line, Passage, Spec, markdown, significant};
@@ -45,6 +45,7 @@ pub enum EditFault {
     Far(Line),
     Large(Line),
     Markup(Line),
+    TaskLabel(Line),
     BreaksOpenSpec(Line),
     Overlaps(Line),
     LeavesOverruled(Line),
@@ -66,6 +67,7 @@ impl EditFault {
                 "its edit of {} adds HTML or an image, or breaks the Markdown around it",
                 at(line)
             ),
+            Self::TaskLabel(line) => format!("its edit of {} changes a task's box or id", at(line)),
             Self::BreaksOpenSpec(line) => {
                 format!("its edit of {} would fail OpenSpec's validator", at(line))
             }
@@ -173,6 +175,11 @@ impl Sound {
             Err(EditFault::Large(first))
         } else if !keeps_markup(spec, &splice) {
             Err(EditFault::Markup(first))
+        } else if (first..=last)
+            .filter_map(|line| task_label(spec, line))
+            .any(|it| splice.cuts(&it))
+        {
+            Err(EditFault::TaskLabel(first))
         } else if !open_spec::keeps_form(spec, std::slice::from_ref(&splice)) {
             Err(EditFault::BreaksOpenSpec(first))
         } else {
