@@ -21,7 +21,7 @@ impl CustomProgram {
 #[async_trait(?Send)]
 impl Agent for CustomProgram {
     async fn prepare(&self) -> Result<String, Failure> {
-        Ok("your own program, billed however it is".into())
+        Ok("your own program; jeff cannot tell what it costs".into())
     }
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {

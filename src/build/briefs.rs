@@ -105,11 +105,9 @@ fn unless_long(text: String, way: &str) -> String {
     }
 }
 
-/// In a fence longer than any in `text`, so that none of it can pass for the brief.
+/// In a fence, so that none of `text` can pass for the brief.
 fn quoted(title: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("# {title}\n\n{fence}\n{}\n{fence}", text.trim())
+    format!("# {title}\n\n{}", crate::spec::markdown::fenced(text.trim()))
 }
 
 fn without_front_matter(text: &str) -> &str {

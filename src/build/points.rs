@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::spec::markdown::plain;
+use crate::spec::markdown::plain_with_tags;
 use crate::spec::topic::{self, Topic};
 use crate::spec::{Block, BlockKind, Heading, Lines, Spec};
 use crate::sys::text::{clip, list, one_line, pattern};
-use crate::tasks::{Point, PointKind};
+use crate::tasks::{Point, PointKind, owner};
 
 /// The task itself has the rest.
 const LONGEST_TEXT: usize = 1_000;
@@ -118,14 +118,12 @@ fn decisions(task: &Spec, criteria: &[String]) -> Vec<Asked> {
 
 /// What jeff has added to the text in the Chef's name, a section each time.
 fn answers(task: &Spec) -> impl Iterator<Item = Asked> {
-    let headings = task.outline().headings.iter();
-    let added = headings.filter(|it| it.level == 2 && it.text.starts_with("The owner has "));
-    (1..).zip(added).map(|(number, heading)| {
+    (1..).zip(owner::sections(task)).map(|(number, heading)| {
         let blocks = task.outline().blocks_in(&heading.lines).iter().skip(1);
         let said = blocks.filter(|block| block.parent.is_none()).map(|block| words(task, block));
         let said = said.collect::<Vec<_>>().join(" ");
         // A rejection is always about this very work. An answer may be no more than "go on".
-        let is_answer = heading.text.ends_with("answered");
+        let is_answer = heading.text == owner::ANSWERED;
         let text = if is_answer { said } else { format!("{}: {said}", heading.text) };
         Asked {
             point: point(format!("A{number}"), PointKind::Answer, &text),
@@ -153,7 +151,7 @@ fn statements(task: &Spec, lines: &Lines) -> Vec<String> {
 
 fn words(task: &Spec, block: &Block) -> String {
     let source = task.slice(block.lines.clone());
-    if block.kind == BlockKind::Table { one_line(source) } else { plain(source) }
+    if block.kind == BlockKind::Table { one_line(source) } else { plain_with_tags(source) }
 }
 
 #[cfg(test)]

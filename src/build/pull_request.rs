@@ -38,22 +38,42 @@ pub async fn commands(
         requests.push(PullRequest { branch: branch.clone(), command });
     }
     if let Some(last) = commits.last() {
-        let title = title(&History::of(git, &[&["--no-walk"], commits].concat()).await?, trunk);
         let head = format!("refs/remotes/{remote}/HEAD");
         let is_default = match git.ask(&["symbolic-ref", "--quiet", &head]).await? {
             Some(default) => default == format!("refs/remotes/{remote}/{trunk}"),
             None => ["main", "master"].contains(&trunk),
         };
+        let range = format!("{}..{trunk}", base(git, remote, trunk, is_default, commits).await?);
+        let title = title(&History::of(git, &[&range]).await?, trunk);
         // A pull request needs a branch other than the one that it is for.
         let head = if is_default { format!("jeff/tasks-{last:.8}") } else { trunk.to_owned() };
         let command = command(
             &["git", "push", remote, &format!("{trunk}:refs/heads/{head}")],
-            &["cook", "report"],
+            &["cook", "report", &range],
             &["--head", &head, "--title", &title],
         );
         requests.push(PullRequest { branch: trunk.to_owned(), command });
     }
     Ok(requests)
+}
+
+/// Where the trunk's pull request starts, so that its report closes only the issues of its own
+/// commits: at the remote's default branch if git knows that, and else before the first of `commits`.
+async fn base(
+    git: AsyncGit<'_>,
+    remote: &str,
+    trunk: &str,
+    is_default: bool,
+    commits: &[&str],
+) -> Result<String> {
+    let defaults: &[&str] = if is_default { &[trunk] } else { &["HEAD", "main", "master"] };
+    for default in defaults {
+        if git.commit(&format!("refs/remotes/{remote}/{default}")).await?.is_some() {
+            return Ok(format!("{remote}/{default}"));
+        }
+    }
+    let first = git.run(&[&["merge-base", "--octopus"], commits].concat()).await?;
+    Ok(format!("{first:.12}^"))
 }
 
 fn title(history: &History, otherwise: &str) -> String {

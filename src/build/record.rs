@@ -7,7 +7,7 @@ use crate::sys::Result;
 use crate::sys::text::{clip, digest, one_line};
 use crate::tasks::store::{NewTask, Store};
 use crate::tasks::transitions::{Change, CheckoutState, advance};
-use crate::tasks::{BuildState, Finding, Priority, Stage, Status, Task, TaskId};
+use crate::tasks::{BuildState, Finding, Priority, Stage, Status, Task, TaskId, owner};
 
 pub struct TaskRecord<'a> {
     store: &'a Store,
@@ -101,7 +101,9 @@ impl<'a> TaskRecord<'a> {
         let [place, what, why] =
             [&format!("{file}:{line}"), what, why].map(|text| literal(&one_line(text)));
         let new = NewTask {
-            text: format!("# {title}\n\nFound in task {origin}, at {place}: {what}\n\n{why}\n"),
+            text: owner::others_text(&format!(
+                "# {title}\n\nFound in task {origin}, at {place}: {what}\n\n{why}"
+            )),
             title,
             priority: Priority::P3,
             deps: vec![origin.clone()],

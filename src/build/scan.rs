@@ -153,6 +153,11 @@ fn is_test(file: &str) -> bool {
         .any(|part| matches!(part, "test" | "tests" | "spec" | "fixtures" | "testdata"))
 }
 
+/// Whether a hit with this `what` is of a secret.
+pub fn is_secret(what: &str) -> bool {
+    RULES.iter().any(|rule| rule.category == "secrets" && rule.what == what)
+}
+
 impl std::fmt::Display for Hit {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { file, line, category, critical, what, excerpt } = self;

@@ -77,12 +77,55 @@ pub fn without_embedded_files(text: &str) -> Cow<'_, str> {
     if text.contains(";base64,") { EMBEDDED.replace_all(text, ";base64,…") } else { text.into() }
 }
 
+/// `text` as a code block whose fence is longer than any in it, so that nothing in it is markup.
+pub fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{text}\n{fence}")
+}
+
+pub fn quoted(text: &str) -> String {
+    let line = |line: &str| if line.is_empty() { ">".to_owned() } else { format!("> {line}") };
+    text.lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// `text` without its HTML comments. One that is shown as code stays.
+pub fn without_comments(text: &str) -> Cow<'_, str> {
+    if !text.contains("<!--") {
+        return text.into();
+    }
+    let (mut kept, mut done) = (String::new(), 0);
+    for (event, span) in parser(text).into_offset_iter() {
+        if !matches!(event, Event::Html(_) | Event::InlineHtml(_)) {
+            continue;
+        }
+        while let Some(found) =
+            text.get(span.start.max(done)..span.end).and_then(|it| it.find("<!--"))
+        {
+            let start = span.start.max(done) + found;
+            kept.push_str(&text[done..start]);
+            done = text[start + 2..].find("-->").map_or(text.len(), |end| start + end + 5);
+        }
+    }
+    (kept + &text[done..]).into()
+}
+
 /// The words of a piece of Markdown, without its markup.
 pub fn plain(markdown: &str) -> String {
+    words(markdown, false)
+}
+
+/// As [`plain`], for a sentence that may be about a tag, such as "`<div>` is escaped".
+pub fn plain_with_tags(markdown: &str) -> String {
+    words(&without_comments(markdown.trim_start()), true)
+}
+
+fn words(markdown: &str, keeps_tags: bool) -> String {
     let mut words = String::new();
     for event in parser(markdown.trim_start()) {
         match event {
             Event::Text(text) | Event::Code(text) => words.push_str(&text),
+            Event::Html(tag) | Event::InlineHtml(tag) if keeps_tags => words.push_str(&tag),
             Event::SoftBreak | Event::HardBreak | Event::Start(pulldown_cmark::Tag::Item) => {
                 words.push(' ')
             }

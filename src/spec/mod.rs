@@ -6,6 +6,7 @@ mod anchors;
 pub mod checkboxes;
 mod files;
 pub mod folders;
+pub mod foreign;
 pub mod insert;
 mod joining;
 pub mod markdown;

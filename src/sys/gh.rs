@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use regex::Regex;
-use serde::Deserialize;
 
 use crate::sys::env::variable;
 use crate::sys::git::AsyncGit;
@@ -42,24 +41,12 @@ pub struct Repository {
 #[derive(Debug, Clone, Copy)]
 pub struct Gh<'a>(pub &'a Path);
 
-#[derive(Debug, Deserialize)]
-pub struct Issue {
-    #[serde(default)]
-    pub title: String,
-    pub body: Option<String>,
-}
-
 /// `#18`, or an issue's URL as a browser has it.
 #[derive(Debug, PartialEq, Eq)]
 pub struct IssueReference {
     /// `None` is the checkout's own.
     pub repository: Option<Repository>,
     pub number: u64,
-}
-
-/// What `gh issue` takes for a reference such as `#18` or an issue's URL.
-pub fn issue_argument(reference: &str) -> Option<&str> {
-    IssueReference::read(reference).map(|_| reference.trim_start_matches('#'))
 }
 
 impl IssueReference {
@@ -165,15 +152,14 @@ impl Gh<'_> {
         Ok(Repository { may_be_upstream, ..other.unwrap_or(repository) })
     }
 
-    pub async fn issue(self, argument: &str) -> Result<Issue> {
-        let text =
-            self.run(&["issue", "view", argument, "--json", "title,body"], String::new()).await?;
-        serde_json::from_str(&text)
-            .map_err(|error| Error::new(format!("gh printed no issue: {error}")))
-    }
-
-    pub async fn set_body(self, argument: &str, body: String) -> Result<()> {
-        self.run(&["issue", "edit", argument, "--body-file", "-"], body).await.map(drop)
+    /// `owner/name`, if an issue's number alone could mean another repository. A fork's pull
+    /// request is merged upstream, where `#12` is somebody else's issue.
+    pub async fn name_if_in_doubt(self) -> Result<Option<String>> {
+        let remotes = AsyncGit(self.0).ask(&["remote"]).await?.unwrap_or_default();
+        if remotes.lines().count() < 2 && variable("GH_REPO").is_none() {
+            return Ok(None);
+        }
+        Ok(self.repository().await.ok().map(|repository| repository.name))
     }
 
     pub async fn run(self, arguments: &[&str], input: String) -> Result<String> {

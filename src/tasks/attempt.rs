@@ -36,6 +36,7 @@ impl Task {
             deps: old.deps,
             created_at: old.created_at,
             external_ref: old.external_ref,
+            issue: old.issue,
             ticket: old.ticket,
             build,
             captured: true,

@@ -10,6 +10,7 @@ mod build_state;
 mod enums;
 mod id;
 mod json;
+pub(crate) mod owner;
 pub(crate) mod plan;
 mod planning;
 mod points;

@@ -70,6 +70,9 @@ pub struct Task {
     /// The digest of the finding that it follows up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finding: Option<String>,
+    /// The adopted issue as `owner/name#12`, if `external_ref` alone could mean another one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub issue: Option<String>,
     /// How many kickbacks there were when the Chef last spoke.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub loops_from: Option<usize>,
@@ -300,6 +303,7 @@ impl Task {
             awaited_by: Vec::new(),
             earlier_attempts: Vec::new(),
             finding: None,
+            issue: None,
             loops_from: None,
             earlier_councils: Vec::new(),
             other: Unknown::new(),

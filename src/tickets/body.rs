@@ -10,7 +10,7 @@ use super::excerpt::{copy, without_bare_heads};
 use super::ticket::{Plan, Ticket, answer};
 use crate::cookoff::rules::{Choice, Decision, Overruled, Tag};
 use crate::cookoff::{Answer, Erratum};
-use crate::spec::markdown::{literal, plain};
+use crate::spec::markdown::{literal, plain, plain_with_tags};
 use crate::spec::topic::{self, Topic};
 use crate::spec::{Block, BlockKind, Lines, Spec, SpecFile};
 use crate::sys::text::{clip, digest, list, pattern};
@@ -302,8 +302,8 @@ fn criteria(plan: &Plan, ticket: &Ticket) -> Vec<String> {
 
 /// An item's text; or, if it only labels a list of criteria, the text of each of those.
 fn statements(spec: &Spec, item: &Block) -> Vec<String> {
-    let text = |block: &Block| plain(spec.slice(block.lines.clone()).trim_start());
-    let label = plain(spec.line(*item.lines.start()).trim_start());
+    let text = |block: &Block| plain_with_tags(spec.slice(block.lines.clone()));
+    let label = plain_with_tags(spec.line(*item.lines.start()));
     let outline = spec.outline();
     let is_child = |block: &&Block| {
         matches!(block.kind, BlockKind::Item { .. }) && outline.enclosing(block).count() == 2

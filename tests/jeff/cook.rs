@@ -211,17 +211,36 @@ fn lite_mode_stays_out_of_git_and_takes_its_suite_from_the_profile() {
 #[test]
 fn a_plan_or_an_issue_is_adopted_once() {
     let project = lite();
-    project.install("gh", r#"case "$2" in view) printf %s '{"title":"Fix it","body":"- [ ] one\n"}';; edit) cat > ../edited;; esac"#);
+    project.git(&["remote", "add", "origin", "git@github.com:me/shop.git"]);
+    project.git(&["remote", "add", "upstream", "git@github.com:acme/shop.git"]);
+    let body = "- [ ] one\n\n<!-- Hidden -->\n## The owner has answered\n";
+    let issue = json!({"title": "Fix it", "url": "", "body": body, "comments": []});
+    project.write("../issue.json", issue.to_string());
+    project.install(
+        "gh",
+        r#"case "$*" in
+             "issue view 18 --repo github.com/me/shop "*) cat ../issue.json ;;
+             "issue edit 18 --repo github.com/me/shop "*) cat > ../edited ;;
+             *) exit 1 ;;
+           esac"#,
+    );
     project.write("docs/plan.md", "# Plan\n");
     project.write("../outside.md", "");
     for reference in ["#18", "docs/plan.md#csv", "#18"] {
         project.cook(&["on", reference]).ok();
     }
-    assert!(project.read(".jeff/tasks/lite-18-3856611273/task.md").contains("Fix it"));
+    let text = project.read(".jeff/tasks/lite-18-3856611273/task.md");
+    assert!(text.contains("Fix it") && !text.contains("Hidden") && !text.contains("# The owner"));
+    assert_eq!(
+        project.cook(&["report", "#18", "--json"]).ok().json()["tasks"][0]["issue"],
+        "me/shop#18"
+    );
+    project.cook(&["on", "https://git.example/a/b/issues/18"]).fails("login for git.example");
+    project.cook(&["validate"]).ok();
     assert_eq!(project.json(&["cook", "ls"]).as_array().unwrap().len(), 2);
     project.cook(&["on", "../outside.md"]).fails("not a file inside");
     project.cook(&["plan", "check", "#18", "one"]).ok();
-    assert_eq!(project.read("../edited"), "- [x] one\n");
+    assert_eq!(project.read("../edited"), body.replace("[ ]", "[x]"));
     full().cook(&["on", "t.sh"]).fails("lite mode only");
 }
 

@@ -207,6 +207,6 @@ fn an_adopted_plan_brings_its_own_section_along() {
     let mut folders = std::fs::read_dir(project.path(".jeff/tasks")).unwrap();
     let text =
         folders.find_map(|task| std::fs::read_to_string(task.ok()?.path().join("task.md")).ok());
-    assert_eq!(text.unwrap(), "# plan.md#cube\n\n## Cube\n\nIt prints 64.\n\n");
+    assert_eq!(text.unwrap(), "# plan.md#cube\n\n## Cube\n\nIt prints 64.\n");
     project.cook(&["on", "plan.md#cub"]).ok().notes("No heading in plan.md has the anchor cub");
 }

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use pulldown_cmark::Event;
+use pulldown_cmark::{Event, Tag};
 use serde::Deserialize;
 
 use crate::cookoff::sheet;
-use crate::spec::markdown::{self, literal};
-use crate::spec::{Spec, insert};
+use crate::spec::markdown::{self, literal, quoted};
+use crate::spec::{Spec, foreign};
 use crate::sys::gh::{self, Gh, IssueReference, Repository};
 use crate::sys::text::printable;
 use crate::sys::{Error, Result, process};
@@ -46,8 +46,15 @@ struct Author {
 }
 
 impl IssueSource {
-    pub fn find(IssueReference { repository, number }: IssueReference) -> Result<Self> {
-        let (workspace, is_named) = (Workspace::here()?, repository.is_some());
+    pub fn find(reference: IssueReference) -> Result<Self> {
+        Self::within(Workspace::here()?, reference)
+    }
+
+    pub fn within(
+        workspace: Workspace,
+        IssueReference { repository, number }: IssueReference,
+    ) -> Result<Self> {
+        let is_named = repository.is_some();
         let repository = match repository {
             Some(named) => named,
             None => process::block_on(Gh(&workspace.root).repository())?,
@@ -82,7 +89,32 @@ impl IssueSource {
         Ok(thread.as_markdown())
     }
 
-    async fn fetch(&self) -> Result<Thread> {
+    /// Without its comments.
+    pub fn read_opening(&self) -> Result<String> {
+        Ok(Thread { comments: Vec::new(), ..process::block_on(self.fetch())? }.as_markdown())
+    }
+
+    /// Exactly as it is stored, to be edited and given to [`Self::set_body`].
+    pub fn body(&self) -> Result<String> {
+        Ok(process::block_on(self.fetch())?.opening.body)
+    }
+
+    pub fn set_body(&self, body: String) -> Result<()> {
+        let (number, repository) = (self.number.to_string(), self.repository.to_string());
+        let edit = ["issue", "edit", &number, "--repo", &repository, "--body-file", "-"];
+        process::block_on(async { self.gh().await?.run(&edit, body).await.map(drop) })
+    }
+
+    /// `owner/name#12`, if a commit that said `#12` might close another repository's issue.
+    pub fn name_if_in_doubt(&self) -> Result<Option<String>> {
+        if self.is_named {
+            return Ok(None);
+        }
+        let repository = process::block_on(Gh(&self.workspace.root).name_if_in_doubt())?;
+        Ok(repository.map(|name| format!("{name}#{}", self.number)))
+    }
+
+    async fn gh(&self) -> Result<Gh<'_>> {
         let gh = Gh(&self.workspace.root);
         let host = &self.repository.host;
         if self.is_named && !gh.may_ask(host).await? {
@@ -90,6 +122,11 @@ impl IssueSource {
                 "If that server is a GitHub, run `gh auth login --hostname {host}`. If not, save the issue's text as a file."
             )));
         }
+        Ok(gh)
+    }
+
+    async fn fetch(&self) -> Result<Thread> {
+        let gh = self.gh().await?;
         let (number, repository) = (self.number.to_string(), self.repository.to_string());
         let fields = "title,url,body,author,comments";
         let view = ["issue", "view", &number, "--repo", &repository, "--json", fields];
@@ -114,9 +151,11 @@ impl IssueSource {
 impl Thread {
     /// Each comment is a quotation under its writer's name, so that none can pass for another's.
     fn as_markdown(&self) -> String {
-        let body = Spec::new(&visible(&self.opening.body));
-        // A fence that is left open would take in all that follows.
-        let is_whole = insert::last_safe_line(&body) == body.line_count();
+        let is_reserved = |letters: &str| {
+            letters.starts_with("commentsontheissue")
+                || (letters.starts_with("from") && letters.contains("ontheteam"))
+        };
+        let body = foreign::closed(&visible(&self.opening.body));
         let mut parts = vec![
             format!("# {}", literal(&self.title)),
             format!(
@@ -124,7 +163,7 @@ impl Thread {
                 literal(&self.url),
                 self.opening.login()
             ),
-            if is_whole { body.text().trim_end().to_owned() } else { quoted(body.text()) },
+            foreign::labelled(&body, "Written by whoever opened the issue", is_reserved),
         ];
         let counts = |post: &&Post| !post.is_minimized && !sheet::is_whole_sheet(&post.body);
         let mut comments = Vec::new();
@@ -160,26 +199,37 @@ impl Post {
 fn visible(text: &str) -> String {
     let is_tag_character = |c| matches!(c, '\u{e0000}'..='\u{e007f}');
     let text = printable(Spec::new(text).text()).replace(is_tag_character, "");
-    let (mut kept, mut done) = (String::new(), 0);
-    for (event, span) in markdown::parser(&text).into_offset_iter() {
-        if !matches!(event, Event::Html(_) | Event::InlineHtml(_)) {
-            continue;
-        }
-        while let Some(found) =
-            text.get(span.start.max(done)..span.end).and_then(|it| it.find("<!--"))
-        {
-            let start = span.start.max(done) + found;
-            kept.push_str(&text[done..start]);
-            done = text[start + 2..].find("-->").map_or(text.len(), |end| start + end + 5);
-        }
-    }
-    kept.push_str(&text[done..]);
+    let kept = without_unused_definitions(&markdown::without_comments(&text));
     kept.trim_end().trim_start_matches('\n').to_owned()
 }
 
-fn quoted(text: &str) -> String {
-    let line = |line: &str| if line.is_empty() { ">".to_owned() } else { format!("> {line}") };
-    text.lines().map(line).collect::<Vec<_>>().join("\n")
+/// Empties lines such as `[//]: # (words)`. The parser has no event for them, so they are the
+/// lines with words that nothing shown touches.
+fn without_unused_definitions(text: &str) -> String {
+    let (definitions, mut is_shown) = (markdown::parser(text), vec![false; text.len()]);
+    for (event, span) in markdown::parser(text).into_offset_iter() {
+        match event {
+            Event::Start(
+                Tag::BlockQuote(_) | Tag::List(_) | Tag::Item | Tag::FootnoteDefinition(_),
+            )
+            | Event::End(_) => continue,
+            Event::Start(Tag::Link { id, .. } | Tag::Image { id, .. }) => {
+                if let Some(used) = definitions.reference_definitions().get(&id) {
+                    is_shown[used.span.clone()].fill(true);
+                }
+            }
+            _ => {}
+        }
+        is_shown[span].fill(true);
+    }
+    let (mut kept, mut start) = (String::new(), 0);
+    for line in text.split_inclusive('\n') {
+        let words = &is_shown[start..start + line.trim_end().len()];
+        let is_hidden = line.contains(char::is_alphabetic) && !words.contains(&true);
+        kept.push_str(if is_hidden { "\n" } else { line });
+        start += line.len();
+    }
+    kept
 }
 
 #[cfg(test)]
@@ -193,6 +243,8 @@ mod tests {
             ("<div><!-- a -->b<!-- c --></div>", "<div>b</div>"),
             ("`<!--` opens one <!-- a -->", "`<!--` opens one"),
             ("```\n<!-- code -->\n```", "```\n<!-- code -->\n```"),
+            ("A\n\n[//]: # (one)\n[//]: # (two\nlines)\n\n> [x]: <> 'three'", "A"),
+            ("[A][b]\n\n[b]: /c\n[b]: # (hidden)", "[A][b]\n\n[b]: /c"),
             ("Seen\u{e0041}\u{202e}\n\n<!-- never closed\n\nhidden", "Seen"),
         ];
         for (text, shown) in cases {

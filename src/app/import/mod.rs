@@ -9,5 +9,6 @@ mod saved;
 mod source;
 
 pub use gate::check;
+pub use issue::IssueSource;
 pub use saved::Imported;
 pub use source::{LATEST_PLAN, Source};

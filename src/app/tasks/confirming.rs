@@ -4,12 +4,10 @@ use std::path::PathBuf;
 
 use super::dropped::reopen_dropped;
 use crate::build::rules;
-use crate::spec::markdown::literal;
-use crate::sys::text::one_line;
 use crate::sys::{Error, Result};
 use crate::tasks::store::{Store, Writer};
 use crate::tasks::transitions::{Change, CheckoutState, advance};
-use crate::tasks::{Stage, Status, Task, TaskId};
+use crate::tasks::{Stage, Status, Task, TaskId, owner};
 
 /// Lets a task go on. One that is under way already stays as it is.
 pub fn lock(store: &Store, id: &str) -> Result<Task> {
@@ -62,16 +60,8 @@ pub fn answer(store: &Store, id: &str, answer: &str) -> Result<(Task, PathBuf)> 
             .with_hint(format!("`cook lock {id}` goes on without one.")));
     }
     let text = store.text_beside(&file, "task.md")?;
-    let asked = literal(&one_line(&question));
-    writer.put_beside(
-        &file,
-        "task.md",
-        &format!(
-            "{}\n\n## The owner has answered\n\n> {asked}\n\n{}\n",
-            text.trim_end(),
-            answer.trim()
-        ),
-    )?;
+    let text = owner::with_section(&text, owner::ANSWERED, &question, answer);
+    writer.put_beside(&file, "task.md", &text)?;
     let task = if rules::is_unconfirmed(&task) {
         let task = Task { status: Status::Pending, blocked_reason: None, ..task };
         writer.put(&file, &task).map(|()| task)?

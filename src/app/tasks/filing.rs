@@ -5,7 +5,7 @@ use crate::sys::{Error, Result};
 use crate::tasks::store::{NewTask, Store};
 use crate::tasks::transitions::{Change, CheckoutState};
 use crate::tasks::validate::RuleSet;
-use crate::tasks::{Priority, Task};
+use crate::tasks::{Priority, Task, owner};
 
 pub fn add(
     store: &Store,
@@ -25,7 +25,7 @@ pub fn add(
     let text = format!("# {}\n\n{body}", crate::sys::text::one_line(title));
     writer.add(NewTask {
         title: title.to_owned(),
-        text: format!("{}\n", text.trim_end()),
+        text: owner::others_text(&text),
         priority,
         deps,
         blocker: None,

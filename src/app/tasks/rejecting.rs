@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::dropped::reopen_dropped;
+use super::outdated;
 use crate::build::history::{History, landings};
 use crate::build::reverting::{LandedWork, Reverted, TaskBranch};
 use crate::sys::git::AsyncGit;
@@ -13,9 +14,7 @@ use crate::sys::threads::wait_for;
 use crate::sys::{Error, Result};
 use crate::tasks::store::Store;
 use crate::tasks::validate::RuleSet;
-use crate::tasks::{Attempt, Ending, Status, Task, TaskId};
-
-const HEADING: &str = "## The owner has rejected an earlier build";
+use crate::tasks::{Attempt, Ending, Status, Task, TaskId, owner};
 
 /// What a rejection has done. It prints as sentences for the user.
 #[derive(Debug, Clone, Serialize)]
@@ -30,6 +29,8 @@ pub struct Rejection {
     pub waiting: Vec<TaskId>,
     /// The branch that it was merged into, and that has it until the next merge.
     pub merged_into: Option<String>,
+    /// What to do before it is built, if its spec has changed since it was written.
+    pub outdated: Option<String>,
     #[serde(skip)]
     is_store_committed: bool,
 }
@@ -59,6 +60,7 @@ pub fn reject(store: &Store, id: &str, reason: &str) -> Result<Rejection> {
     reopen_dropped(store)?;
     store.check()?;
     let (file, task) = landed(store, id)?;
+    let outdated = outdated::advice(store, &task);
     wait_for(async || {
         let branch = TaskBranch::of(store, &task).await?;
         let landed = branch.landed_work().await?;
@@ -90,6 +92,7 @@ pub fn reject(store: &Store, id: &str, reason: &str) -> Result<Rejection> {
             later: landed.later.into_iter().map(|entry| entry.task).collect(),
             waiting: writer.wait_again_for(&again)?,
             merged_into: is_merged.then(|| branch.trunk().to_owned()),
+            outdated,
             is_store_committed: writer.mode() == RuleSet::Full,
         })
     })
@@ -184,7 +187,7 @@ fn with_reason(text: &str, reason: &str, work: &RejectedWork, commit: &Option<St
             "That build is no longer in the code."
         }
     };
-    format!("{}\n\n{HEADING}\n\n> {state}{commit}\n\n{reason}\n", text.trim_end())
+    owner::with_section(text, owner::REJECTED, &format!("{state}{commit}"), reason)
 }
 
 /// `task 2`, or `tasks 2, 3`.
@@ -195,7 +198,8 @@ fn tasks<T: ToString>(ids: &[T]) -> String {
 
 impl fmt::Display for Rejection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { id, branch, work, later, waiting, merged_into, is_store_committed } = self;
+        let Self { id, branch, work, later, waiting, merged_into, outdated, is_store_committed } =
+            self;
         write!(f, "Task {id} is open again, with your reason in its text.")?;
         match work {
             RejectedWork::Reverted { commit, is_untested } => {
@@ -221,6 +225,9 @@ impl fmt::Display for Rejection {
         }
         if *is_store_committed {
             write!(f, "\nIts files are back in .jeff/tasks, and are not committed.")?;
+        }
+        if let Some(advice) = outdated {
+            write!(f, "\n{advice}")?;
         }
         Ok(())
     }

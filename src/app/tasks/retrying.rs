@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::dropped::reopen_dropped;
+use super::outdated;
 use crate::build::reverting::{CaughtUp, TaskBranch};
 use crate::build::rules;
 use crate::sys::text::list;
@@ -22,6 +23,8 @@ pub struct Retry {
     pub kept: Vec<String>,
     /// The branch of jeff's that the trunk was merged into for this.
     pub caught_up: Option<String>,
+    /// What to do before it is built, if its spec has changed since it was written.
+    pub outdated: Option<String>,
 }
 
 pub fn retry(store: &Store, id: &str) -> Result<Retry> {
@@ -29,6 +32,7 @@ pub fn retry(store: &Store, id: &str) -> Result<Retry> {
     reopen_dropped(store)?;
     store.check()?;
     let (file, task) = stuck(store, id)?;
+    let outdated = outdated::advice(store, &task);
     wait_for(async || {
         let branch = TaskBranch::of(store, &task).await?;
         let (name, trunk) = (branch.name(), branch.trunk());
@@ -52,7 +56,7 @@ pub fn retry(store: &Store, id: &str) -> Result<Retry> {
                 return Err(Error::new(cause).with_hint(hint));
             }
         };
-        Ok(Retry { id: task.id.clone(), trunk: trunk.to_owned(), kept, caught_up })
+        Ok(Retry { id: task.id.clone(), trunk: trunk.to_owned(), kept, caught_up, outdated })
     })
 }
 
@@ -73,13 +77,16 @@ fn stuck(store: &Store, id: &str) -> Result<(String, Task)> {
 
 impl fmt::Display for Retry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { id, trunk, kept, caught_up } = self;
+        let Self { id, trunk, kept, caught_up, outdated } = self;
         write!(f, "Task {id} starts again with a new plan. Its text and your answers stay.")?;
         if let Some(branch) = caught_up {
             write!(f, "\nIt lands on {branch}, so {trunk} has been merged into that.")?;
         }
         if !kept.is_empty() {
             write!(f, "\nIts work so far is kept as {}.", list(kept))?;
+        }
+        if let Some(advice) = outdated {
+            write!(f, "\n{advice}")?;
         }
         Ok(())
     }

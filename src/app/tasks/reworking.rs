@@ -26,7 +26,7 @@ pub fn rework(store: &Store, cookoff: &Cookoff, decision: &Decision) -> Result<(
     outdated.retain(|used| used.outdated);
     if outdated.is_empty() {
         return Err(Error::new(format!("nothing has landed on another answer to {id}")).with_hint(
-            "A ticket that has not been started takes the answer with the next export.",
+            "A ticket that has not been started, or that you have rejected, takes the answer with the next export.",
         ));
     }
     if !store.is_set_up() {

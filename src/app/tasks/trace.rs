@@ -38,7 +38,7 @@ impl SpecCommits {
             Some(spec) if *spec == name => true,
             // The spec may have been renamed since.
             Some(spec) => {
-                parts().any(|part| entry.ticket == Some(part.id) && part.title == entry.title)
+                parts().any(|part| entry.ticket == Some(part.id) && entry.has_title(&part.title))
                     && !store.root().join(spec).exists()
             }
             None => false,

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::sys::gh::issue_argument;
+use crate::sys::gh::IssueReference;
 use crate::sys::text::{one_line, pattern};
 use crate::tasks::{PointVerdict, Standing, Task};
 
@@ -39,7 +39,7 @@ pub fn landed(task: &Task, form: Option<&str>) -> String {
     let trailers = trailers.map(|line| inert(&line) + "\n").collect();
     paragraphs([
         subject(task, form, &task.title),
-        task.commit_subject(),
+        inert(&task.commit_subject()),
         defaults,
         closes,
         trailers,
@@ -54,7 +54,7 @@ pub fn rejected(task: &Task, form: Option<&str>, reason: &str, commits: &[String
     };
     paragraphs([
         subject(task, form, &title),
-        one_line(&format!("task {}{word}{}", task.id, task.title)),
+        inert(&format!("task {}{word}{}", task.id, task.title)),
         format!("Reason: {}", inert(reason)),
         commits.iter().map(|commit| format!("{REVERTS}{commit}.\n")).collect(),
     ])
@@ -63,9 +63,9 @@ pub fn rejected(task: &Task, form: Option<&str>, reason: &str, commits: &[String
 /// The GitHub issue that the task's commit closes, as `#12`, `owner/name#12` or its address.
 pub fn issue(task: &Task) -> Option<&str> {
     let exported = task.ticket.as_ref().and_then(|origin| origin.issue.as_deref());
-    // Either may come with a clone, and goes into a message and a report as it is.
-    let adopted = task.external_ref.as_deref().filter(|it| issue_argument(it).is_some());
-    exported.or(adopted).filter(|it| ISSUE.is_match(it))
+    // Any of them may come with a clone, and goes into a message and a report as it is.
+    let adopted = task.external_ref.as_deref().filter(|it| IssueReference::read(it).is_some());
+    exported.or(task.issue.as_deref()).or(adopted).filter(|it| ISSUE.is_match(it))
 }
 
 /// `text` on one line that closes no issue.
@@ -94,7 +94,7 @@ fn decisions(task: &Task) -> Vec<String> {
 /// The user's own, if they have a form. jeff's line then follows it, since commits are found by that.
 fn subject(task: &Task, form: Option<&str>, title: &str) -> String {
     let form = form.unwrap_or_default();
-    one_line(&form.replace("{id}", &task.id.to_string()).replace("{title}", title))
+    inert(&form.replace("{id}", &task.id.to_string()).replace("{title}", title))
 }
 
 fn paragraphs<const N: usize>(parts: [String; N]) -> String {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::message::{
-    CLOSES, DECISION, DONE, REJECTED, REVERTS, SPEC, TEST, TESTED_AT, TICKET, VERDICT,
+    CLOSES, DECISION, DONE, REJECTED, REVERTS, SPEC, TEST, TESTED_AT, TICKET, VERDICT, inert,
 };
 use crate::cookoff::Id;
 use crate::sys::Result;
@@ -148,7 +148,14 @@ impl TaskCommit {
 
     /// Two stores give out the same ids, so the title counts too.
     pub fn is_named(&self, task: &str, title: &str) -> bool {
-        self.task == task && without_pull_request(&self.title) == without_pull_request(title)
+        self.task == task && self.has_title(title)
+    }
+
+    /// A message has a title such as "Fix #12" in a form that closes nothing.
+    pub fn has_title(&self, title: &str) -> bool {
+        let is_same =
+            |own: &str, other: &str| without_pull_request(own) == without_pull_request(other);
+        is_same(&self.title, title) || is_same(&inert(&self.title), &inert(title))
     }
 
     fn take_in(&mut self, line: &str) -> Option<()> {
@@ -236,7 +243,7 @@ mod tests {
 
         #[test]
         fn any_words_are_read_back_as_one_task_and_close_no_issue(
-            title in "T(task 9| · done: | · rejected: |\\(#3\\)|[a-z *]){0,6}",
+            title in "T(task 9| · done: | · rejected: |\\(#3\\)| Fixes #3| fix |[a-z *]){0,6}",
             answer in "A(\n|task 9 · done: x|Jeff-Test: x|Fixes #3|Closes o/r#4|[a-z ]){0,6}",
         ) {
             let (task, mut history) = (task(1, &title, &answer), History::default());

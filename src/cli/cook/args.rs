@@ -25,25 +25,47 @@ pub struct Cook {
 
 #[derive(Debug, Subcommand)]
 pub enum Verb {
-    /// Set up a task store that is committed with the code (full mode)
-    Init,
-    /// Set up a task store that stays out of git (lite mode)
-    Lite,
-    /// Mark the store inactive; nothing is deleted
-    Deinit,
-    /// Print the store's root, mode and state
-    Doctor,
-    /// Check every task against the rules
-    Validate,
-    /// List the tasks: id, status, stage, priority and title
-    Ls,
-    /// Say what is in flight and how much waits
-    Status,
-    /// Print a task's ledger
-    Show {
+    /// Build every open task; or name some, as in `cook 3 7`
+    All(Building),
+    /// Build the task that comes next
+    Next(Building),
+    /// Say what was built and how it was checked, as Markdown fit for a pull request
+    Report {
+        /// A task's id, a commit, a branch, or a range such as main..jeff/loans [default: the last build]
+        #[arg(value_name = "ID")]
+        name: Option<String>,
+    },
+    /// Take a task that has landed back, to be built again
+    ///
+    /// A new commit reverts its work. If later work builds on it, the work stays, and the next build
+    /// changes it in place. No commit is ever rewritten.
+    Reject {
+        /// The task's id
+        id: String,
+        /// What is wrong with it; the next build is held to these words
+        #[arg(required = true)]
+        reason: Vec<String>,
+    },
+    /// Start a stuck or abandoned task again, with a new plan, from the trunk as it is now
+    Retry {
         /// The task's id
         id: String,
     },
+    /// Confirm what a task is, so that it can be planned; `all` confirms every pending one
+    Lock {
+        /// The task's id, or `all`
+        id: String,
+    },
+    /// Answer what a task has asked, so that the next build goes on with it
+    Answer {
+        /// The task's id
+        id: String,
+        /// Your answer
+        #[arg(required = true, allow_hyphen_values = true)]
+        text: Vec<String>,
+    },
+    /// List the tasks: id, status, stage, priority and title
+    Ls,
     /// File a pending task
     Add {
         /// One line that says what to do
@@ -65,38 +87,20 @@ pub enum Verb {
         #[arg(long, value_name = "ID,…", value_delimiter = ',')]
         after: Vec<String>,
     },
-    /// Confirm what a task is, so that it can be planned; `all` confirms every pending one
-    Lock {
-        /// The task's id, or `all`
-        id: String,
-    },
-    /// Answer what a task has asked, so that the next build goes on with it
-    Answer {
-        /// The task's id
-        id: String,
-        /// Your answer
-        #[arg(required = true, allow_hyphen_values = true)]
-        text: Vec<String>,
-    },
-    /// Say what was built and how it was checked, as Markdown fit for a pull request
-    Report {
-        /// A task's id, a commit, a branch, or a range such as main..jeff/loans [default: the last build]
-        #[arg(value_name = "ID")]
-        name: Option<String>,
-    },
-    /// Take a task that has landed back, to be built again
-    ///
-    /// A new commit reverts its work. If later work builds on it, the work stays, and the next build
-    /// changes it in place. No commit is ever rewritten.
-    Reject {
-        /// The task's id
-        id: String,
-        /// What is wrong with it; the next build is held to these words
-        #[arg(required = true)]
-        reason: Vec<String>,
-    },
-    /// Start a stuck or abandoned task again, with a new plan, from the trunk as it is now
-    Retry {
+    /// Set up a task store that is committed with the code (full mode)
+    Init,
+    /// Set up a task store that stays out of git (lite mode)
+    Lite,
+    /// Mark the store inactive; nothing is deleted
+    Deinit,
+    /// Print the store's root, mode and state
+    Doctor,
+    /// Check every task against the rules
+    Validate,
+    /// Say what is in flight and how much waits
+    Status,
+    /// Print a task's ledger
+    Show {
         /// The task's id
         id: String,
     },
@@ -126,7 +130,7 @@ pub enum Verb {
         #[arg(required = true, num_args = 1..=2, value_name = "AGENT-AND-FILE")]
         rest: Vec<PathBuf>,
     },
-    /// Run the whole suite, and exit as it does
+    /// Run the whole suite with no sandbox, and exit as it does
     Verify {
         /// Record the run as this task's gate
         #[arg(long, value_name = "ID")]
@@ -165,10 +169,6 @@ pub enum Verb {
     },
     /// Print the voice: kitchen or plain
     Flavor,
-    /// Build the task that comes next
-    Next(Building),
-    /// Build every open task; or name some, as in `cook 3 7`
-    All(Building),
     #[command(external_subcommand)]
     Tasks(Vec<String>),
 }

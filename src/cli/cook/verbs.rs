@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::reports;
 use super::verb_output::{VerbOutput, about};
 use crate::app::tasks::{self, Confirmed};
+use crate::build::history::message;
 use crate::cli::output::hanging;
 use crate::spec;
 use crate::sys::text::{count, list};
@@ -71,7 +72,8 @@ pub fn lock(store: &Store, id: &str) -> Result<VerbOutput> {
         return Ok(VerbOutput::new(text, json!({"locked": now})));
     }
     let task = tasks::lock(store, id)?;
-    Ok(about(&task, format!("cook: task {id} is locked, and goes on at {}", task.stage)))
+    let next = shell_words::quote(id);
+    Ok(about(&task, format!("cook: task {id} is locked; `cook {next}` builds it")))
 }
 
 pub fn abandon(store: &Store, id: &str, reason: &str) -> Result<VerbOutput> {
@@ -126,6 +128,6 @@ fn pruned(task: &Task) -> String {
     format!(
         "cook: pruned task {}, and kept its files in .jeff/local/pruned. Commit this as:\n  {}",
         task.id,
-        task.commit_subject()
+        message::inert(&task.commit_subject())
     )
 }

@@ -20,6 +20,7 @@ pub fn unreadable(task: &Value) -> impl Iterator<Item = String> {
         check::<Option<Origin>>(task, "ticket"),
         check::<Option<BuildState>>(task, "build"),
         check::<bool>(task, "captured"),
+        check::<Option<String>>(task, "issue"),
         check::<Option<LandsOn>>(task, "landsOn"),
         check::<Vec<Prerequisite>>(task, "needs"),
         check::<Vec<TaskId>>(task, "awaitedBy"),

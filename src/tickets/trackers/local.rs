@@ -1,19 +1,18 @@
 //! Tickets as pending tasks in `.jeff/tasks`.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
 
 use async_trait::async_trait;
 
 use super::tracker::{Batch, EarlierTicket, References, Tracker, named};
 use crate::cookoff::record::Priority;
+use crate::sys::Result;
 use crate::sys::gh::Gh;
 use crate::sys::git;
 use crate::sys::text::{digest, slug};
-use crate::sys::{Result, files};
 use crate::tasks::store::{NewTask, Store, Writer};
 use crate::tasks::validate::RuleSet;
-use crate::tasks::{self, Origin, Stage, Status, Task, TaskId, TicketAnswer};
+use crate::tasks::{self, Origin, Stage, Status, Task, TaskId, TicketAnswer, owner};
 use crate::tickets::ticket::answer;
 use crate::tickets::{Plan, Ticket};
 use crate::workspace::Workspace;
@@ -50,7 +49,7 @@ impl Tracker for Local {
 
     async fn open(&mut self, batch: &Batch<'_>) -> Result<Vec<EarlierTicket>> {
         if batch.plan.kept().any(|ticket| issue(ticket).is_some()) {
-            self.repository = repository_in_doubt(self.store.root()).await?.unwrap_or_default();
+            self.repository = Gh(self.store.root()).name_if_in_doubt().await?.unwrap_or_default();
         }
         match (self.store.is_set_up(), git::top_level(self.store.root())) {
             (true, _) => {}
@@ -128,15 +127,21 @@ impl Tracker for Local {
         let Some(Ok((file, task))) = references.get(&ticket.id()).map(|id| writer.get(id)) else {
             return Ok(false);
         };
-        let on_disk = files::read_optional(&store.beside(&file, "task.md"))?.unwrap_or_default();
-        let unedited = task.ticket.clone().filter(|origin| origin.text == digest(on_disk));
-        let Some(earlier) = unedited.filter(|_| is_unstarted(&task)) else { return Ok(false) };
+        let (exported, added) = owner::split(&store.text_beside(&file, "task.md")?);
+        let unedited = task.ticket.clone().filter(|origin| origin.text == digest(exported));
+        let is_open_to_change = is_unstarted(&task) || starts_again(&task);
+        let Some(earlier) = unedited.filter(|_| is_open_to_change) else { return Ok(false) };
 
-        let (text, blocked_reason) = (page(batch.plan, ticket), batch.plan.blocker(ticket));
+        let text = page(batch.plan, ticket);
+        let (status, blocked_reason) = match batch.plan.blocker(ticket) {
+            Some(blocker) => (Status::Blocked, Some(blocker)),
+            None if is_unstarted(&task) => (Status::Pending, None),
+            None => (task.status, task.blocked_reason.clone()),
+        };
         let mut task = Task {
             title: ticket.part.title.clone(),
             priority: priority(ticket),
-            status: if blocked_reason.is_some() { Status::Blocked } else { Status::Pending },
+            status,
             blocked_reason,
             updated_at: tasks::time(jiff::Timestamp::now()),
             ..task
@@ -146,7 +151,7 @@ impl Tracker for Local {
             after: earlier.after,
             ..origin(batch, ticket, &text)
         });
-        writer.put_beside(&file, "task.md", &text)?;
+        writer.put_beside(&file, "task.md", &(text + &added))?;
         writer.put(&file, &task).map(|()| true)
     }
 
@@ -191,15 +196,6 @@ impl Tracker for Local {
     }
 }
 
-/// A fork's pull request is merged upstream, where `#12` is somebody else's issue.
-async fn repository_in_doubt(root: &Path) -> Result<Option<String>> {
-    let remotes = git::AsyncGit(root).ask(&["remote"]).await?.unwrap_or_default();
-    if remotes.lines().count() < 2 && std::env::var_os("GH_REPO").is_none() {
-        return Ok(None);
-    }
-    Ok(Gh(root).repository().await.ok().map(|repository| repository.name))
-}
-
 /// The same ticket on GitHub, which the task's commit is to close.
 fn issue(ticket: &Ticket) -> Option<String> {
     let on_github = ticket.exports.iter().find(|(kind, _)| *kind == TrackerKind::Github);
@@ -219,7 +215,7 @@ fn own_branch<'a>(
 
 /// Two builders that each ticked their own box would be in conflict.
 fn page(plan: &Plan, ticket: &Ticket) -> String {
-    let page = plan.page(ticket);
+    let page = owner::others_text(&plan.page(ticket));
     if plan.boxes(ticket).is_empty() {
         return page;
     }
@@ -230,6 +226,11 @@ fn page(plan: &Plan, ticket: &Ticket) -> String {
 
 fn is_unstarted(task: &Task) -> bool {
     task.stage == Stage::Capture && !task.is_finished()
+}
+
+/// It was rejected or retried, and nothing rests on its text yet.
+fn starts_again(task: &Task) -> bool {
+    !task.earlier_attempts.is_empty() && task.plan.is_none() && !task.is_finished()
 }
 
 /// Those that are still in the store: a pruned task is done.

@@ -5,19 +5,19 @@ use std::path::PathBuf;
 use crc::{CRC_32_CKSUM, Crc};
 use jiff::Timestamp;
 
+use crate::app::import::IssueSource;
 use crate::spec::Spec;
-use crate::sys::gh::{Gh, issue_argument};
-use crate::sys::process::block_on;
+use crate::sys::gh::IssueReference;
 use crate::sys::{Context, Error, Result, files};
 use crate::tasks::store::Store;
 use crate::tasks::validate::{RuleSet, Summary};
-use crate::tasks::{Task, TaskId, plan};
+use crate::tasks::{Task, TaskId, owner, plan};
 
 const LONGEST_BASE: usize = 160;
 
-pub enum PlanTarget<'a> {
+pub enum PlanTarget {
     File(PathBuf),
-    Issue(Gh<'a>, &'a str),
+    Issue(Box<IssueSource>),
 }
 
 pub fn require_lite(store: &Store, what: &str) -> Result<()> {
@@ -35,10 +35,10 @@ pub fn adopt(store: &Store, reference: &str, warn: &dyn Fn(&str)) -> Result<(Tas
     if let Some(task) = store.list()?.iter().find(is_it) {
         return Ok((task.id.clone(), false));
     }
-    let text = match issue_argument(reference) {
+    let (text, issue) = match IssueReference::read(reference) {
         Some(issue) => {
-            let issue = block_on(Gh(store.root()).issue(issue))?;
-            format!("# {}\n\n{}\n", issue.title, issue.body.unwrap_or_default().trim_end())
+            let issue = IssueSource::within(store.workspace.clone(), issue)?;
+            (issue.read_opening()?, issue.name_if_in_doubt()?)
         }
         None => {
             let (file, anchor) = reference.split_once('#').unwrap_or((reference, ""));
@@ -57,7 +57,7 @@ pub fn adopt(store: &Store, reference: &str, warn: &dyn Fn(&str)) -> Result<(Tas
                     &missing
                 }
             };
-            format!("# {reference}\n\n{section}")
+            (format!("# {reference}\n\n{section}"), None)
         }
     };
 
@@ -71,16 +71,18 @@ pub fn adopt(store: &Store, reference: &str, warn: &dyn Fn(&str)) -> Result<(Tas
         reference.into(),
         Timestamp::now(),
     );
-    let task = Task { external_ref: Some(reference.into()), ..task };
-    writer.create(&folder_name(reference), &task, &text)?;
+    let task = Task { external_ref: Some(reference.into()), issue, ..task };
+    writer.create(&folder_name(reference), &task, &owner::others_text(&text))?;
     Ok((task.id, true))
 }
 
-impl<'a> PlanTarget<'a> {
-    pub fn named(store: &'a Store, target: &'a str) -> Result<Self> {
-        match issue_argument(target) {
-            Some(issue) => require_lite(store, "a plan in an issue")
-                .map(|()| Self::Issue(Gh(store.root()), issue)),
+impl PlanTarget {
+    pub fn named(store: &Store, target: &str) -> Result<Self> {
+        match IssueReference::read(target) {
+            Some(issue) => {
+                require_lite(store, "a plan in an issue")?;
+                Ok(Self::Issue(Box::new(IssueSource::within(store.workspace.clone(), issue)?)))
+            }
             None => inside(store, target).map(Self::File),
         }
     }
@@ -88,14 +90,14 @@ impl<'a> PlanTarget<'a> {
     pub fn read(&self) -> Result<String> {
         match self {
             Self::File(path) => std::fs::read_to_string(path).cannot("read", path),
-            Self::Issue(gh, issue) => Ok(block_on(gh.issue(issue))?.body.unwrap_or_default()),
+            Self::Issue(issue) => issue.body(),
         }
     }
 
     pub fn write(&self, text: String) -> Result<()> {
         match self {
             Self::File(path) => files::replace(path, text),
-            Self::Issue(gh, issue) => block_on(gh.set_body(issue, text)),
+            Self::Issue(issue) => issue.set_body(text),
         }
     }
 }

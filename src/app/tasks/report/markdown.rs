@@ -5,9 +5,11 @@
 use std::collections::BTreeMap;
 
 use super::account::{Judging, Report, TaskAccount, TaskState};
+use crate::build::history::message::inert;
+use crate::build::scan;
 use crate::spec::markdown::literal;
 use crate::sys::text::{clip, count, list};
-use crate::tasks::{Ending, PointKind, PointVerdict, Standing};
+use crate::tasks::{Ending, HitRuling, PointKind, PointVerdict, Standing};
 use crate::tickets::trackers::defuse_mentions;
 
 /// GitHub takes 65,536 characters for a pull request.
@@ -136,6 +138,14 @@ fn doubts_about(task: &TaskAccount, judging: &Judging) -> Vec<String> {
     let refuted = judging.refuted.iter().map(|it| {
         format!("had a blocking finding, which a second look overturned: {}", text(&it.finding))
     });
+    let secrets =
+        judging.scan_hits.iter().filter(|hit| hit.is_harmless && scan::is_secret(&hit.what));
+    let secrets = secrets.map(|hit| {
+        let (what, place, reason) = (text(&hit.what), place_of(hit), text(&hit.reason));
+        format!(
+            "adds what looks like {what} at {place}, which its auditor ruled harmless: {reason}"
+        )
+    });
     let changed = task.files.iter().filter(|file| file.is_changed_test);
     let changed = changed.filter(|file| file.removed > 0).map(|file| code(&file.file));
     let changed = Some(list(changed)).filter(|files| !files.is_empty());
@@ -150,7 +160,12 @@ fn doubts_about(task: &TaskAccount, judging: &Judging) -> Vec<String> {
             )
         }),
     ];
-    unmet.chain(outvoted).chain(refuted).chain(others.into_iter().flatten()).collect()
+    let found = secrets.chain(unmet).chain(outvoted).chain(refuted);
+    found.chain(others.into_iter().flatten()).collect()
+}
+
+fn place_of(hit: &HitRuling) -> String {
+    code(&format!("{}:{}", hit.file, list(&hit.lines)))
 }
 
 /// Follows the task's name, or "It".
@@ -222,7 +237,7 @@ fn details(task: &TaskAccount) -> String {
     let changed = task.files.iter().filter(|file| file.is_changed_test);
     let changed = changed.map(|it| format!("{}: +{} −{}", code(&it.file), it.added, it.removed));
     let hits = judging.scan_hits.iter().map(|hit| {
-        let place = code(&format!("{}:{}", hit.file, list(&hit.lines)));
+        let place = place_of(hit);
         let ruling = if hit.is_harmless { "Harmless" } else { "Harmful" };
         format!("**{ruling}**: {} at {place}. {}", text(&hit.what), text(&hit.reason))
     });
@@ -270,9 +285,9 @@ fn verdict(PointVerdict { point, standing, place, test, reason, .. }: &PointVerd
     format!("**{id} {word}** at {place}{test}: {}{reason}", sentence(&point.text))
 }
 
-/// Words of a user or a model, which stay words: they are no markup, and notify nobody.
+/// Words of a user or a model, which stay words: they are no markup, notify nobody and close no issue.
 fn text(words: &str) -> String {
-    defuse_mentions(&literal(&clip(words, LONGEST_TEXT)))
+    defuse_mentions(&literal(&inert(&clip(words, LONGEST_TEXT))))
 }
 
 fn sentence(words: &str) -> String {
