@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use super::tasks::lock_pending;
+use super::tasks::{lock_pending, outdated};
 use crate::agent::{self, Identity};
 use crate::build::rules;
 use crate::build::toolchain::Toolchain;
@@ -111,6 +111,7 @@ pub async fn prepare(
         budget: settings.budget,
         max_wait: settings.max_wait.unwrap_or(MaxWait::UNATTENDED),
         keep_awake: settings.keep_awake,
+        outdated: outdated::why_it_waits,
     })
 }
 

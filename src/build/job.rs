@@ -154,11 +154,16 @@ impl<'a> TaskJob<'a> {
                 }
                 return Err(Halt::Asks(question));
             }
+            self.setup.require_current(task).await?;
             let (stage, before) = (task.stage, self.record.state.checkpoint.clone());
             let mut changes = match self.take(step).await {
                 Err(Halt::Asks(question)) => vec![Change::Block(question)],
                 other => other?,
             };
+            // An export may rewrite a task until its plan is written, and this one is for the old text.
+            if self.record.task().plan.is_none() {
+                self.setup.require_current(self.record.task()).await?;
+            }
             if before != self.record.state.checkpoint
                 && let Some(inside) =
                     self.worktree.left_out(&before, &self.record.state.checkpoint).await?

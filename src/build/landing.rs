@@ -13,6 +13,7 @@ use super::record::TaskRecord;
 use super::report::Halt;
 use super::shared::SharedState;
 use super::target::Target;
+use super::ticking::Remark;
 use super::worktree::Worktree;
 use super::{BuildSetup, TaskOutcome, bookkeeping, rules, ticking};
 use crate::sys::git::AsyncGit;
@@ -129,6 +130,7 @@ impl Landing<'_> {
         if self.record.is_given_up().await? {
             return Err(Halt::Waits("it was given up while it was being built".into()));
         }
+        self.setup.require_current(self.record.task()).await?;
         files::replace(&self.worktree.beside(INTENT), to_json(&intent)?)?;
         self.must_finish.set(true);
         let root = AsyncGit(self.setup.store.root());
@@ -147,8 +149,19 @@ impl Landing<'_> {
         let (commit, defaults) = (intent.commit.clone(), defaults(&intent.task).to_vec());
         let (target, suite) = (self.target.clone(), self.setup.test_command.clone());
         let ticked = ticking::tick_the_rest(&self.setup.store, &intent.task, &commit).await;
-        let failed = |error: Error| vec![format!("its box is not ticked: {}", error.cause)];
-        ticked.unwrap_or_else(failed).into_iter().for_each(|note| self.reporter.note(note));
+        let failed = |error: Error| {
+            vec![Remark::StillOpen(format!("its box is not ticked: {}", error.cause))]
+        };
+        for remark in ticked.unwrap_or_else(failed) {
+            match remark {
+                Remark::Ticked(note) => self.reporter.note(note),
+                Remark::StillOpen(note) => {
+                    let warning = format!("Task {} has landed, but {note}.", intent.task.id);
+                    self.shared.warnings.borrow_mut().push(warning);
+                    self.reporter.note(note);
+                }
+            }
+        }
         let amended = self.setup.store.edit(move |writer| {
             writer.store().adopt_test_command(&suite)?;
             bookkeeping::close(writer, intent.task.clone(), &intent.commit, &target)?;

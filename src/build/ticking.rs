@@ -14,6 +14,12 @@ use crate::tasks::store::Store;
 use crate::tasks::{PlanBox, Task};
 use crate::tickets::ticks::{tick, untick};
 
+/// What the user is told of a box that a task's commit does not tick.
+pub enum Remark {
+    Ticked(String),
+    StillOpen(String),
+}
+
 /// The tree of `commit` with the boxes ticked, if it has any. A plan that the user has edited
 /// where the branch is checked out is left alone, since git would not move the branch over that.
 pub async fn ticked_tree(
@@ -24,6 +30,7 @@ pub async fn ticked_tree(
 ) -> Result<Option<String>> {
     let (git, mut edits) = (AsyncGit(store.root()), Vec::new());
     for (file, boxes) in by_file(task) {
+        let file = &git.name_at(commit, file).await?;
         let Some(old) = git.exact_text_at(commit, file).await? else { continue };
         let Some(new) = tick(&old, &boxes).filter(|new| *new != old) else { continue };
         if !is_edited(git, target, file).await? {
@@ -38,24 +45,27 @@ pub async fn ticked_tree(
 
 /// Ticks in the user's own files what the landed `commit` does not have ticked, as when the plan is
 /// not committed. Returns what to tell them.
-pub async fn tick_the_rest(store: &Store, task: &Task, commit: &str) -> Result<Vec<String>> {
-    let (root, mut notes) = (store.root(), Vec::new());
+pub async fn tick_the_rest(store: &Store, task: &Task, commit: &str) -> Result<Vec<Remark>> {
+    let (root, git, mut notes) = (store.root(), AsyncGit(store.root()), Vec::new());
     for (file, boxes) in by_file(task) {
-        let committed = AsyncGit(root).exact_text_at(commit, file).await?;
+        let committed = git.exact_text_at(commit, &git.name_at(commit, file).await?).await?;
         if committed.is_some_and(|text| tick(&text, &boxes).as_ref() == Some(&text)) {
             continue;
         }
+        let file = &git.name_now(file).await?;
         let path = own_file(root, file);
         let old = path.as_ref().and_then(|path| std::fs::read_to_string(path).ok());
         match path.zip(old.as_deref().and_then(|old| tick(old, &boxes))) {
             Some((_, new)) if Some(&new) == old.as_ref() => {}
             Some((path, new)) => {
                 files::replace(&path, new)?;
-                notes.push(format!(
+                notes.push(Remark::Ticked(format!(
                     "its box is ticked in your own {file}, which is not committed as it stands"
-                ));
+                )));
             }
-            None => notes.push(format!("its box was not found in {file}, so tick it yourself")),
+            None => notes.push(Remark::StillOpen(format!(
+                "its box was not found in {file}, so tick it yourself"
+            ))),
         }
     }
     Ok(notes)
@@ -71,11 +81,12 @@ pub async fn unticking(
 ) -> Result<Vec<FileEdit>> {
     let (git, mut edits) = (AsyncGit(store.root()), Vec::new());
     for (file, boxes) in by_file(task) {
+        let (file, at_tip) = (&git.name_at(commit, file).await?, git.name_at(tip, file).await?);
         let before = git.exact_text_at(&format!("{commit}^"), file).await?;
         let ticked = before.and_then(|before| tick(&before, &boxes));
         if ticked.is_some() && ticked == git.exact_text_at(commit, file).await? {
-            let open = git.exact_text_at(tip, file).await?.and_then(|now| untick(&now, &boxes));
-            edits.extend(open.map(|open| (file.to_owned(), Some(open))));
+            let open = git.exact_text_at(tip, &at_tip).await?.and_then(|now| untick(&now, &boxes));
+            edits.extend(open.map(|open| (at_tip, Some(open))));
         }
     }
     Ok(edits)
@@ -83,9 +94,10 @@ pub async fn unticking(
 
 /// The edits that open the task's boxes at `tip`, for a task whose work stays there.
 pub async fn opening(store: &Store, task: &Task, tip: &str) -> Result<Vec<FileEdit>> {
-    let mut edits = Vec::new();
+    let (git, mut edits) = (AsyncGit(store.root()), Vec::new());
     for (file, boxes) in by_file(task) {
-        let Some(old) = AsyncGit(store.root()).exact_text_at(tip, file).await? else { continue };
+        let file = &git.name_at(tip, file).await?;
+        let Some(old) = git.exact_text_at(tip, file).await? else { continue };
         let open = untick(&old, &boxes).filter(|open| *open != old);
         edits.extend(open.map(|open| (file.to_owned(), Some(open))));
     }
@@ -96,6 +108,7 @@ pub async fn opening(store: &Store, task: &Task, tip: &str) -> Result<Vec<FileEd
 pub async fn untick_the_rest(store: &Store, task: &Task) -> Result<()> {
     let root = store.root();
     for (file, boxes) in by_file(task) {
+        let file = &AsyncGit(root).name_now(file).await?;
         let is_ticked = |text: &String| untick(text, &boxes).is_some_and(|open| open != *text);
         if AsyncGit(root).exact_text_at("HEAD", file).await?.as_ref().is_some_and(is_ticked) {
             continue;

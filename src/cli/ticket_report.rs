@@ -115,14 +115,37 @@ fn summary(Exported { kind, plan, project, tickets, orphans, ticked }: &Exported
     let orphans = if orphans.is_empty() {
         String::new()
     } else {
-        format!("No longer in the plan, and left alone in {kind}: {}.", list(orphans))
+        let step = match kind {
+            TrackerKind::Local => "`cook abandon ID REASON` gives up one that is still open.",
+            TrackerKind::Markdown | TrackerKind::Dahso | TrackerKind::Github => {
+                "Close them there if you do not want them."
+            }
+        };
+        format!("No longer in the plan, and left alone in {kind}: {}.\n{step}", list(orphans))
     };
     let ticked = if ticked.is_empty() {
         String::new()
     } else {
         format!("Ticked in the plan, but still open in {kind}: {}.", list(ticked))
     };
-    report::paragraphs([head, rows, defaults(plan), left_out(plan), orphans, ticked])
+    let has_stale = tickets.iter().any(|(.., status)| *status == ExportStatus::Stale);
+    let stale = if has_stale { how_to_renew(*kind) } else { "" }.to_owned();
+    report::paragraphs([head, rows, stale, defaults(plan), left_out(plan), orphans, ticked])
+}
+
+fn how_to_renew(kind: TrackerKind) -> &'static str {
+    match kind {
+        TrackerKind::Local => {
+            "To renew a task that was left alone, do this and export again:\n  \
+             - If it has a plan or was abandoned, run `cook retry ID`.\n  \
+             - If you have edited its task.md, move that file elsewhere.\n  \
+             - If it has landed, run `cook reject ID REASON`. To keep it and change one\n    \
+             answer, `jeff decide SPEC CARD --rework` files a task instead."
+        }
+        TrackerKind::Markdown | TrackerKind::Dahso | TrackerKind::Github => {
+            "To renew a ticket that was left alone, paste in what `jeff tickets SPEC --show ID` prints."
+        }
+    }
 }
 
 fn next_step(kind: TrackerKind) -> &'static str {
@@ -178,7 +201,7 @@ pub fn affected(handle: &CookoffHandle, plan: &Plan) -> String {
         stale.iter().map(|ticket| format!("  {}. {}", ticket.id(), ticket.part.title)).collect();
     let step = match kind {
         TrackerKind::Local => format!(
-            "`jeff tickets {} --to local` rewrites those that are not started.",
+            "`jeff tickets {} --to local` rewrites those that have no plan yet.",
             files::as_argument(handle.paths.named())
         ),
         TrackerKind::Markdown => format!(

@@ -123,11 +123,16 @@ impl Destination {
         for ((_, id), export) in
             ticketing.exports.iter().filter(|((kind, _), _)| *kind == self.kind)
         {
-            let is_there = found.iter().any(|found| found.reference == export.reference);
-            if !is_there && self.tracker.was_retired(&export.reference, &found)? {
+            let there = found.iter().find(|found| found.reference == export.reference);
+            if there.is_none() && self.tracker.was_retired(&export.reference, &found)? {
                 retired.insert(*id);
             }
-            exports.extend((is_there || retired.contains(id)).then(|| (*id, export.clone())));
+            let mut export = export.clone();
+            // Git may have brought back an older text of a task than the one that was last written.
+            if let Some(task) = there.filter(|_| self.kind == TrackerKind::Local) {
+                export.digest.clone_from(&task.digest);
+            }
+            exports.extend((there.is_some() || retired.contains(id)).then_some((*id, export)));
         }
         let mut orphans: BTreeSet<_> = found.iter().map(|found| found.reference.clone()).collect();
         let done = plan.split.parts.iter().filter(|part| part.done);

@@ -23,4 +23,4 @@ pub(crate) mod trackers;
 
 pub use export::{Destination, ExportStatus, Exported};
 pub use split::{has_task_list, reconcile, split};
-pub use ticket::{MOST_TICKETS, Plan, Ticket};
+pub use ticket::{MOST_TICKETS, Plan, Ticket, answer};

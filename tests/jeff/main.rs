@@ -29,6 +29,7 @@ mod memory;
 mod morning;
 mod offline;
 mod outcomes;
+mod outdated;
 mod pipeline;
 mod plan_mode;
 mod processes;

@@ -23,6 +23,12 @@ A yam is kept in the cellar, in `yam.txt`.
 
 /// Both tickets have landed on `jeff/orchard`, the first on a default. Also returns that card's id.
 fn built_from_a_spec() -> (Project, Agents, String) {
+    let (project, agents, card) = locked_from_a_spec();
+    project.build(&["1", "2", "--test-command", SUITE, "--jobs", "1"]).ok();
+    (project, agents, card)
+}
+
+pub fn locked_from_a_spec() -> (Project, Agents, String) {
     let project = Project::with_spec(SPEC);
     project.git(&["config", "user.name", "Test"]);
     project.git(&["config", "user.email", "test@example.com"]);
@@ -37,7 +43,6 @@ fn built_from_a_spec() -> (Project, Agents, String) {
     project.run(&["tickets", "spec.md", "--to", "local"]).ok();
     project.commit("start");
     project.cook(&["lock", "all"]).ok();
-    project.build(&["1", "2", "--test-command", SUITE, "--jobs", "1"]).ok();
     (project, agents, card)
 }
 
@@ -254,6 +259,17 @@ fn the_screen_shows_a_decisions_commit_and_files_the_task_that_undoes_it() {
         .shows("task 1: Add fig")
         .shows("File the task that undoes");
     screen.press("U").shows("changes it. Press 5").press("5").shows("Change Q").press("q").exits(0);
+}
+
+#[test]
+fn a_lock_leaves_a_task_in_its_place_on_the_screen() {
+    let project = Project::with_tasks(&[]);
+    project.write("spec.md", SPEC);
+    project.run(&["tickets", "spec.md", "--to", "local"]).ok();
+    let mut screen = project.screen(&["tui"]);
+    screen.shows("5 Tasks").press("5").shows("L lock").press("L").shows("plan       1 Add fig");
+    screen.press("j").shows("L lock").press("L").shows("plan       2 Add yam");
+    screen.press("q").exits(0);
 }
 
 #[test]

@@ -320,6 +320,51 @@ fn a_plan_that_is_not_committed_or_is_being_edited_is_ticked_where_it_lies() {
     );
 }
 
+#[test]
+fn tasks_and_their_boxes_follow_a_renamed_folder() {
+    let project = exported_garden();
+    project.commit("The plan");
+    let _agents = project.staff(|_, _| None);
+    project.build(&["1", "--land", "trunk"]).ok();
+    let (moved, list) = (".kiro/specs/plot", ".kiro/specs/plot/tasks.md");
+    project.git(&["mv", KIRO, moved]);
+    project.commit("A better name");
+    project.build(&["2", "--land", "trunk"]).ok();
+    assert_eq!(
+        ticked(&project.git(&["show", &format!("HEAD:{list}")])),
+        ["1.", "1.1", "1.2", "2."]
+    );
+    project.run(&["tickets", moved, "--to", "local"]).ok().prints("Created 0 tickets");
+    project.cook(&["reject", "1", "Too small"]).ok();
+    assert_eq!(ticked(&project.read(list)), ["1.2"]);
+}
+
+#[test]
+fn a_renamed_spec_gets_no_copy_of_a_task_that_is_done() {
+    let project = Project::with_tasks(&[]);
+    project.write("a/spec.md", "# Garden\n\n## Step 1: Add fig\n\n## Step 2: Add yam\n");
+    project.run(&["tickets", "a/spec.md", "--to", "local"]).ok();
+    project.cook(&["lock", "all"]).ok();
+    project.commit("The plan");
+    let _agents = project.staff(|_, _| None);
+    project.build(&["1", "--land", "trunk"]).ok();
+    project.git(&["mv", "a", "b"]);
+    for _ in 0..2 {
+        project.run(&["tickets", "b/spec.md", "--to", "local"]).ok().prints("Created 0 tickets");
+    }
+}
+
+#[test]
+fn a_box_that_has_moved_unseen_by_git_is_reported_until_the_next_export() {
+    let (project, moved) = (exported_garden(), ".kiro/specs/plot");
+    std::fs::rename(project.path(KIRO), project.path(moved)).unwrap();
+    let _agents = project.staff(|_, _| None);
+    project.build(&["1", "--land", "trunk"]).ok().prints("Task 1 has landed, but its box was not");
+    project.run(&["tickets", moved, "--to", "local"]).ok().prints("Created 0 tickets");
+    project.build(&["2", "--land", "trunk"]).ok();
+    assert_eq!(ticked(&project.read(&format!("{moved}/tasks.md"))), ["1.2"]);
+}
+
 /// Whether it is parallel, optional or ticked, and the task that it names.
 type Marks = (bool, bool, bool, Option<usize>);
 

@@ -134,9 +134,10 @@ fn a_change_of_mind_rewrites_only_what_nobody_has_touched() {
     let again = project.run(&["tickets", "spec.md", "--to", "local"]).ok();
     again
         .prints("(task 1)")
-        .prints("(task 2, changed here but left alone")
+        .prints("(task 2, rewritten)")
         .prints("(task 3, rewritten)")
-        .prints("(task 4, changed here but left alone");
+        .prints("(task 4, changed here but left alone")
+        .prints("If you have edited its task.md, move that file elsewhere.");
     assert!(
         project.read(".jeff/tasks/0003-share-and-delete-notes/task.md").contains("After a week.")
     );

@@ -5,7 +5,7 @@ mod confirming;
 pub mod dropped;
 mod filing;
 pub(super) mod last_build;
-mod outdated;
+pub(super) mod outdated;
 pub mod overview;
 pub mod past;
 mod rejecting;

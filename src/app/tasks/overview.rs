@@ -133,8 +133,9 @@ fn rows(listed: &[Summary], past: &Past) -> Vec<Row> {
         order if order.is_eq() && left.status.is_finished() => right.id.cmp(&left.id),
         order => order.then(left.id.cmp(&right.id)),
     });
+    // A lock must not move a task, or the cursor would jump past the next ones to be locked.
     rows.sort_by_key(|row| {
-        (row.status != Status::Blocked, row.status == Status::Abandoned, row.stage)
+        (row.status != Status::Blocked, row.status == Status::Abandoned, row.stage.max(Stage::Plan))
     });
     rows
 }

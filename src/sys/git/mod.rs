@@ -7,6 +7,7 @@ mod child;
 mod commands;
 pub mod drivers;
 pub mod places;
+mod renames;
 
 pub use blocking::{Git, ignores, top_level, tracks};
 pub use commands::AsyncGit;

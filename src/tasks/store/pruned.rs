@@ -21,15 +21,26 @@ impl Store {
         }
     }
 
-    /// One that cannot be read counts as absent, since no rule watches over these.
     pub fn find_pruned(&self, id: &str) -> Option<(String, Task)> {
+        let ledgers = self.pruned_where(|name| may_be_folder_of(name, id));
+        let ledgers = ledgers.into_iter().filter(|(_, task)| task.id.to_string() == id);
+        ledgers.max_by_key(|(file, task)| (task.updated_at.clone(), file.len(), file.clone()))
+    }
+
+    /// Every task that was pruned in this checkout.
+    pub fn pruned(&self) -> Vec<Task> {
+        self.pruned_where(|_| true).into_iter().map(|(_, task)| task).collect()
+    }
+
+    /// One that cannot be read counts as absent, since no rule watches over these.
+    fn pruned_where(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<(String, Task)> {
         let folders = self.workspace.local_path(PRUNED).read_dir().into_iter().flatten().flatten();
         let names = folders.map(|folder| folder.file_name().display().to_string());
-        let ledgers = names.filter(|name| may_be_folder_of(name, id)).filter_map(|name| {
+        let ledgers = names.filter(|name| is_wanted(name)).filter_map(|name| {
             let file = format!("{LOCAL}/{PRUNED}/{name}/task.json");
-            self.read(&file).ok().filter(|task| task.id.to_string() == id).map(|task| (file, task))
+            self.read(&file).ok().map(|task| (file, task))
         });
-        ledgers.max_by_key(|(file, task)| (task.updated_at.clone(), file.len(), file.clone()))
+        ledgers.collect()
     }
 
     /// Copies a task's folder out of a commit that still had it, for a clone that never did.

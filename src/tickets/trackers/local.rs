@@ -1,6 +1,7 @@
 //! Tickets as pending tasks in `.jeff/tasks`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
 
 use async_trait::async_trait;
 
@@ -8,7 +9,7 @@ use super::tracker::{Batch, EarlierTicket, References, Tracker, named};
 use crate::cookoff::record::Priority;
 use crate::sys::Result;
 use crate::sys::gh::Gh;
-use crate::sys::git;
+use crate::sys::git::{self, AsyncGit};
 use crate::sys::text::{digest, slug};
 use crate::tasks::store::{NewTask, Store, Writer};
 use crate::tasks::validate::RuleSet;
@@ -26,11 +27,25 @@ pub struct Local {
     repository: String,
     /// See [`Origin::branch`].
     branch: Option<String>,
+    former_names: BTreeMap<String, Rename>,
+}
+
+/// How it is known that a spec once had another name.
+#[derive(Clone, Copy, PartialEq)]
+enum Rename {
+    InGit,
+    ByTitles,
 }
 
 impl Local {
     pub fn new(workspace: &Workspace) -> Self {
-        Self { store: Store::of(workspace), writer: None, repository: String::new(), branch: None }
+        Self {
+            store: Store::of(workspace),
+            writer: None,
+            repository: String::new(),
+            branch: None,
+            former_names: BTreeMap::new(),
+        }
     }
 
     fn writer(&mut self) -> Result<&mut Writer> {
@@ -59,12 +74,19 @@ impl Tracker for Local {
                 .workspace
                 .configure([("active", true.into()), ("mode", "lite".into())])?,
         }
+        let (store, root) = (self.store.clone(), self.store.root().to_owned());
+        let pruned = store.pruned();
+        let mut known: Vec<_> =
+            self.writer()?.summaries().map(|it| (it.ticket.clone(), it.title.clone())).collect();
+        known.extend(pruned.iter().map(|task| (task.ticket.clone(), task.title.clone())));
+        self.former_names = former_names(&root, batch.plan, &known).await?;
+        let former_names = self.former_names.clone();
         // A committed task is also recognised if the key has changed, or the spec has moved.
         let titles: HashSet<_> = batch.plan.kept().map(|ticket| &ticket.part.title).collect();
-        let root = self.store.root().to_owned();
         let is_ours = |origin: &Origin, title: &String| {
             origin.export == batch.key
                 || origin.spec == batch.plan.spec_name
+                || former_names.contains_key(&origin.spec)
                 || (titles.contains(title)
                     && origin.project == batch.plan.split.project
                     && !root.join(&origin.spec).exists())
@@ -73,7 +95,7 @@ impl Tracker for Local {
         let origins = tasks.filter_map(|task| Some((task.ticket.as_ref()?, &task.title)));
         let (ours, others): (Vec<_>, Vec<_>) = origins.partition(|(it, title)| is_ours(it, title));
         self.branch = match ours.first() {
-            Some((origin, _)) => origin.branch.clone(),
+            Some((origin, _)) => same_branch(origin, batch),
             None => own_branch(batch, others.iter().map(|(origin, _)| *origin)),
         };
         let found = self.writer()?.summaries().cloned().filter_map(|task| {
@@ -87,7 +109,26 @@ impl Tracker for Local {
                 reference: task.id.to_string(),
             })
         });
-        Ok(found.collect())
+        let mut found: Vec<_> = found.collect();
+        // Only the journal of the old name knows that these were exported.
+        for task in pruned {
+            let reference = task.id.to_string();
+            if let Some(origin) = task.ticket
+                && former_names.contains_key(&origin.spec)
+                && !origin.is_rework
+                && found.iter().all(|other| other.reference != reference)
+            {
+                let Origin { id, digest, .. } = origin;
+                found.push(EarlierTicket {
+                    id,
+                    digest,
+                    title: task.title,
+                    reference,
+                    is_closed: true,
+                });
+            }
+        }
+        Ok(found)
     }
 
     /// On another branch, or after its folder was deleted by hand, a task is missing but not done.
@@ -127,10 +168,9 @@ impl Tracker for Local {
         let Some(Ok((file, task))) = references.get(&ticket.id()).map(|id| writer.get(id)) else {
             return Ok(false);
         };
-        let (exported, added) = owner::split(&store.text_beside(&file, "task.md")?);
-        let unedited = task.ticket.clone().filter(|origin| origin.text == digest(exported));
-        let is_open_to_change = is_unstarted(&task) || starts_again(&task);
-        let Some(earlier) = unedited.filter(|_| is_open_to_change) else { return Ok(false) };
+        let on_disk = store.text_beside(&file, "task.md")?;
+        let unedited = task.ticket.clone().filter(|origin| !is_edited_by_hand(origin, &on_disk));
+        let Some(earlier) = unedited.filter(|_| takes_new_text(&task)) else { return Ok(false) };
 
         let text = page(batch.plan, ticket);
         let (status, blocked_reason) = match batch.plan.blocker(ticket) {
@@ -147,11 +187,13 @@ impl Tracker for Local {
             ..task
         };
         task.ticket = Some(Origin {
-            branch: earlier.branch,
+            branch: same_branch(&earlier, batch),
             after: earlier.after,
             ..origin(batch, ticket, &text)
         });
-        writer.put_beside(&file, "task.md", &(text + &added))?;
+        // A reply that was kept from a stopped build is about the old text.
+        task.build.iter_mut().for_each(|build| build.stops += 1);
+        writer.put_beside(&file, "task.md", &(text + &owner::split(&on_disk).1))?;
         writer.put(&file, &task).map(|()| true)
     }
 
@@ -169,7 +211,7 @@ impl Tracker for Local {
 
     /// Follows steps that were added, moved or removed. A dependency that the user set stays.
     async fn link(&mut self, batch: &Batch<'_>, references: &References) -> Result<()> {
-        let repository = self.repository.clone();
+        let (repository, former_names) = (self.repository.clone(), self.former_names.clone());
         let writer = self.writer()?;
         // In the order of the work, so that two swapped steps never wait for each other.
         for ticket in batch.plan.kept() {
@@ -177,6 +219,15 @@ impl Tracker for Local {
             else {
                 continue;
             };
+            if let Some(origin) = task.ticket.as_mut().filter(|it| it.spec != batch.plan.spec_name)
+            {
+                // Git leads from a box's old file to its new one, and older branches have the old.
+                if former_names.get(&origin.spec) != Some(&Rename::InGit) {
+                    origin.boxes = batch.plan.boxes(ticket);
+                }
+                origin.spec.clone_from(&batch.plan.spec_name);
+                writer.put(&file, &task)?;
+            }
             // The issue may have been made since the task was.
             if let (Some(origin), Some(issue)) =
                 (&mut task.ticket, issue(ticket).map(|issue| format!("{repository}{issue}")))
@@ -194,6 +245,32 @@ impl Tracker for Local {
         }
         Ok(())
     }
+}
+
+/// The specs that are gone, and that this plan was renamed from. `tasks` has each task's title.
+async fn former_names(
+    root: &Path,
+    plan: &Plan,
+    tasks: &[(Option<Origin>, String)],
+) -> Result<BTreeMap<String, Rename>> {
+    let mut by_spec: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (origin, title) in tasks {
+        if let Some(origin) = origin.as_ref().filter(|origin| !origin.is_rework) {
+            by_spec.entry(&origin.spec).or_default().push(title);
+        }
+    }
+    by_spec.retain(|spec, _| !root.join(spec).exists());
+    let titles: HashSet<_> = plan.split.parts.iter().map(|part| &part.title).collect();
+    let mut names = BTreeMap::new();
+    for (spec, own) in by_spec {
+        let now = AsyncGit(root).name_now(spec).await?;
+        if now == plan.spec_name {
+            names.insert(spec.clone(), Rename::InGit);
+        } else if now == *spec && own.len() > 1 && own.iter().all(|it| titles.contains(it)) {
+            names.insert(spec.clone(), Rename::ByTitles);
+        }
+    }
+    Ok(names)
 }
 
 /// The same ticket on GitHub, which the task's commit is to close.
@@ -228,9 +305,20 @@ fn is_unstarted(task: &Task) -> bool {
     task.stage == Stage::Capture && !task.is_finished()
 }
 
-/// It was rejected or retried, and nothing rests on its text yet.
-fn starts_again(task: &Task) -> bool {
-    !task.earlier_attempts.is_empty() && task.plan.is_none() && !task.is_finished()
+/// Whether nothing rests on its text yet, so that an export may write it again.
+pub fn takes_new_text(task: &Task) -> bool {
+    is_unstarted(task) || (task.stage == Stage::Plan && task.plan.is_none() && !task.is_finished())
+}
+
+/// `text` is its task.md. One that was taken away holds nothing to lose.
+pub fn is_edited_by_hand(origin: &Origin, text: &str) -> bool {
+    !text.is_empty() && origin.text != digest(owner::split(text).0)
+}
+
+/// Keeps a spec's tasks on one branch, though its project now has another name.
+fn same_branch(earlier: &Origin, batch: &Batch<'_>) -> Option<String> {
+    let is_renamed = earlier.project != batch.plan.split.project;
+    earlier.branch.clone().or_else(|| is_renamed.then(|| earlier.branch_name()))
 }
 
 /// Those that are still in the store: a pruned task is done.

@@ -7,6 +7,7 @@ mod markdown;
 mod tracker;
 
 pub use github::mentions::defuse as defuse_mentions;
+pub use local::{is_edited_by_hand, takes_new_text};
 pub use tracker::{Batch, EarlierTicket, HandOver, References, Tracker};
 
 use crate::cookoff::store::SpecPaths;

@@ -7,6 +7,7 @@ use crate::tickets::{ExportStatus, Exported};
 use crate::tui::keys::TicketAction;
 use crate::tui::screens::cookoff::state::{CookoffScreen, Tab};
 use crate::tui::ui::{Confirmation, Overlay, Purpose, Ui};
+use crate::workspace::settings::TrackerKind;
 
 pub fn act(screen: &mut CookoffScreen, ui: &mut Ui, action: TicketAction) {
     match (action, screen.ticket().map(|ticket| ticket.part.clone())) {
@@ -65,6 +66,12 @@ pub fn export_in_brief(exported: &Exported) -> String {
     }
     if let stale @ 1.. = tally(ExportStatus::Stale) {
         words += &format!("; {stale} changed here but left alone there");
+        words += match exported.kind {
+            TrackerKind::Local => " (R on the Tasks view starts one again; then export)",
+            TrackerKind::Markdown | TrackerKind::Dahso | TrackerKind::Github => {
+                " (y copies a ticket's new text)"
+            }
+        };
     }
     words + "."
 }
