@@ -20,6 +20,7 @@ libfuzzer_sys::fuzz_target!(|lines: &str| {
             Signal::Restart => reply.restart(),
             Signal::Activity(activity) => reply.set_activity(&activity),
             Signal::Spent(more) => *spent += more,
+            Signal::Thread(_) | Signal::Paused(_) => {}
         }
     });
     let (mut reply, spent) = heard.into_inner();
