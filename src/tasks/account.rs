@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use super::{
-    Finding, HitRuling, PointVerdict, Refute, RefuteVerdict, Source, Standing, Task, TaskId,
+    Finding, HitRuling, PointVerdict, Refute, RefuteVerdict, Severity, Source, Standing, Task,
+    TaskId,
 };
 
 /// A task that was filed for a finding.
@@ -11,6 +12,8 @@ use super::{
 pub struct FollowUp {
     pub task: TaskId,
     pub what: String,
+    /// A judge rated it high or critical, though it does not block this task.
+    pub is_serious: bool,
 }
 
 impl Task {
@@ -60,17 +63,19 @@ impl Task {
             })
         });
         let findings = earlier.chain(self.findings().map(|(_, finding)| finding.clone()));
-        let of_judges = findings.map(|Finding { follow_up, refute, what, .. }| {
-            (follow_up.or(refute.and_then(|refute| refute.follow_up)), what)
+        let of_judges = findings.map(|Finding { follow_up, refute, what, severity, .. }| {
+            let is_serious =
+                refute.is_none() && matches!(severity, Severity::Critical | Severity::High);
+            (follow_up.or(refute.and_then(|refute| refute.follow_up)), what, is_serious)
         });
         let sittings = self.earlier_councils.iter().chain(&self.convergence);
         let of_councils = sittings
             .flat_map(|sitting| &sitting.council.findings)
-            .map(|vote| (vote.followup_task_id.clone(), vote.summary.clone()));
+            .map(|vote| (vote.followup_task_id.clone(), vote.summary.clone(), false));
         let mut filed: Vec<FollowUp> = Vec::new();
-        for (task, what) in of_judges.chain(of_councils) {
+        for (task, what, is_serious) in of_judges.chain(of_councils) {
             if let Some(task) = task.filter(|task| filed.iter().all(|known| known.task != *task)) {
-                filed.push(FollowUp { task, what });
+                filed.push(FollowUp { task, what, is_serious });
             }
         }
         filed

@@ -47,6 +47,16 @@ pub fn locked_from_a_spec() -> (Project, Agents, String) {
 }
 
 #[test]
+fn a_serious_fault_that_blocks_nothing_is_among_the_first_things_to_look_at() {
+    let project = lite(&["fig"]);
+    let _agents = project.staff(|call, _| {
+        (call.role() == "review").then(|| finds(call, "follow-up", "The index fails"))
+    });
+    project.build(&["1"]).ok();
+    project.cook(&["report"]).ok().prints("which is not fixed and is now task 2: The index fails");
+}
+
+#[test]
 fn a_report_gives_verdicts_choices_changed_tests_refuted_findings_and_what_is_left() {
     for project in [Project::with_tasks(&["fig", "yam"]), lite(&["fig", "yam"])] {
         project.cook(&["report"]).fails("no build has run in this checkout");

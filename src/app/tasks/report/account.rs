@@ -102,6 +102,7 @@ pub struct RefutedFinding {
 pub struct FiledTask {
     pub task: TaskId,
     pub what: String,
+    pub is_serious: bool,
 }
 
 impl TaskAccount {
@@ -181,7 +182,9 @@ impl Judging {
                 .map(|it| RefutedFinding { finding: it.finding, why: it.rationale })
                 .collect(),
             outvoted: votes.filter(|it| !it.survived).map(|it| it.summary.clone()).collect(),
-            follow_ups: follow_ups.map(|it| FiledTask { task: it.task, what: it.what }).collect(),
+            follow_ups: follow_ups
+                .map(|it| FiledTask { task: it.task, what: it.what, is_serious: it.is_serious })
+                .collect(),
             sent_back: task.kickbacks.iter().map(|it| first_line(&it.reason)).collect(),
             earlier_attempts: task.earlier_attempts.clone(),
             is_reworked_in_place: task.is_reworked_in_place(),

@@ -160,7 +160,11 @@ fn doubts_about(task: &TaskAccount, judging: &Judging) -> Vec<String> {
             )
         }),
     ];
-    let found = secrets.chain(unmet).chain(outvoted).chain(refuted);
+    let serious = judging.follow_ups.iter().filter(|filed| filed.is_serious).map(|filed| {
+        let (id, what) = (text(&filed.task.to_string()), text(&filed.what));
+        format!("showed a serious fault, which is not fixed and is now task {id}: {what}")
+    });
+    let found = secrets.chain(serious).chain(unmet).chain(outvoted).chain(refuted);
     found.chain(others.into_iter().flatten()).collect()
 }
 
