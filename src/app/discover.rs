@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cookoff::record::Journal;
 use crate::cookoff::store::{CookoffHandle, SpecPaths};
-use crate::spec::folders::{Layout, is_grilled};
+use crate::spec::folders::{self, Layout, is_grilled};
 use crate::sys::git::Git;
 use crate::workspace::Workspace;
 use crate::workspace::paths::{COOKOFFS, PASTED_SPECS};
@@ -59,7 +59,7 @@ pub fn specs(root: &Path, named: Option<PathBuf>) -> Vec<Listing> {
         let has_record = || {
             !is_grilled(path)
                 && path.extension().is_some_and(|it| it == "md")
-                && path.with_extension("grilled.md").exists()
+                && folders::has_record(path)
         };
         !is_state(path) && ((could_be_spec(path) && !belongs_to_a_tool(root, path)) || has_record())
     };

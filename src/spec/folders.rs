@@ -79,6 +79,11 @@ fn is_tickets(path: &Path) -> bool {
     path.to_string_lossy().ends_with(".tickets.md")
 }
 
+/// Where the grilled file of `spec` is, unless the user has named another place.
+pub fn grilled_file(spec: &Path) -> PathBuf {
+    spec.with_extension("grilled.md")
+}
+
 pub fn is_grilled(path: &Path) -> bool {
     path.to_string_lossy().ends_with(".grilled.md")
 }
@@ -150,7 +155,7 @@ fn require_one_spec(folder: &Path, documents: &[PathBuf]) -> Result<()> {
 }
 
 pub fn has_record(document: &Path) -> bool {
-    document.with_extension("grilled.md").exists()
+    grilled_file(document).exists()
 }
 
 /// By name. Links are not followed, since a clone could point one at anything.

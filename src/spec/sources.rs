@@ -91,8 +91,7 @@ pub fn first_in(folder: &Path) -> Result<PathBuf> {
     let all = folders::documents(folder)?;
     let own = || all.iter().filter(|path| path.parent() == Some(folder));
     let stands_for_folder = |path: &&PathBuf| {
-        read::read_grilled(&path.with_extension("grilled.md"))
-            .is_ok_and(|it| files::is_of_folder(&it))
+        read::read_grilled(&folders::grilled_file(path)).is_ok_and(|it| files::is_of_folder(&it))
     };
     let first = match own().next() {
         Some(first) if folders::has_record(first) => Some(first),

@@ -12,7 +12,7 @@ use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
 use crate::cookoff::store::sync::{self, Changes, Effort};
 use crate::cookoff::store::{publish, spec_of};
 use crate::spec::markdown::without_embedded_files;
-use crate::spec::{Moves, Spec, insert};
+use crate::spec::{Moves, Spec, folders, insert};
 use crate::sys::text::{count, list};
 use crate::sys::{Error, Result, files, git};
 
@@ -131,9 +131,7 @@ fn offer_record_of_old_name(grilled: &Path, saved: &str) -> Result<()> {
     let spec = Spec::new(saved);
     let beside =
         grilled.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
-    let others = beside
-        .map(|entry| entry.path())
-        .filter(|path| path.to_string_lossy().ends_with(".grilled.md"));
+    let others = beside.map(|entry| entry.path()).filter(|path| folders::is_grilled(path));
     for other in others {
         let name = other.file_name().unwrap_or_default().to_string_lossy();
         if other.with_file_name(name.replace(".grilled.md", ".md")).exists() {

@@ -15,6 +15,7 @@ pub use files::grilled_files;
 
 use super::Precedent;
 use super::record::Cookoff;
+use crate::spec::folders;
 use departures::Departures;
 
 /// The precedents that the agents are shown, the most relevant first.
@@ -27,7 +28,7 @@ impl Memory {
         let mut all = files::notes(root);
         all.extend(files::project_rules(root, &cookoff.spec_path));
         let mut departures = Departures::default();
-        let own = [cookoff.grilled_path.clone(), cookoff.spec_path.with_extension("grilled.md")];
+        let own = [cookoff.grilled_path.clone(), folders::grilled_file(&cookoff.spec_path)];
         for path in grilled.iter().filter(|path| !own.contains(path)) {
             let (rulings, cited) = files::rulings(root, path);
             departures.add(&rulings, &cited);

@@ -164,6 +164,12 @@ impl Cookoff {
         })
     }
 
+    /// How many of the Chef's typed answers an agent has yet to check. An offline exam has no agents.
+    pub fn unchecked_answers(&self) -> usize {
+        let has_agents = self.exam().is_some_and(|exam| exam.setup.agents.is_some());
+        if has_agents { self.unreviewed().count() } else { 0 }
+    }
+
     fn slots(&self, is_wanted: impl Fn(&Item, &Exchange) -> bool) -> Vec<Slot> {
         let mut slots = Vec::new();
         for item in self.standing() {

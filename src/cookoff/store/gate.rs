@@ -9,7 +9,7 @@ use crate::cookoff::Mode;
 use crate::cookoff::grilled::{self, GrilledFile, Stamp};
 use crate::cookoff::record::Cookoff;
 use crate::cookoff::rules::{Assessment, Decision, plan};
-use crate::spec::{Line, Spec};
+use crate::spec::{Line, Spec, folders};
 use crate::sys::text::count;
 use crate::sys::{Error, Hint, Result, files};
 use crate::workspace::settings;
@@ -41,7 +41,7 @@ pub struct OpenCard {
 
 /// `path` is a spec, one of its files, or its grilled file.
 pub fn check(path: &Path, accept_offline: bool) -> Checked {
-    let (spec, grilled) = (spec_behind(path), path.with_extension("grilled.md"));
+    let (spec, grilled) = (spec_behind(path), folders::grilled_file(path));
     let mut checked = Checked { spec, grilled, ..Checked::default() };
     checked.failure = checked.judge(path, accept_offline).err();
     checked
@@ -93,9 +93,7 @@ impl Checked {
         if !is_edited {
             self.remarks = grilled::remarks(&file, &cookoff).len();
         }
-        if exam.setup.agents.is_some() {
-            self.unchecked_answers = cookoff.unreviewed().count();
-        }
+        self.unchecked_answers = cookoff.unchecked_answers();
         let placed = |card: &Decision| {
             let line = card.question.lines.first().copied().unwrap_or(1);
             let file = paths.file_at(&cookoff.spec, line);

@@ -123,8 +123,7 @@ impl CookoffHandle {
 
     /// How many of the Chef's typed answers an agent has yet to check for clashes.
     pub fn unchecked_answers(&self) -> usize {
-        let has_agents = self.cookoff().exam().is_some_and(|exam| exam.setup.agents.is_some());
-        if has_agents { self.cookoff().unreviewed().count() } else { 0 }
+        self.cookoff().unchecked_answers()
     }
 
     pub fn assessment(&self) -> Assessment {

@@ -149,14 +149,14 @@ impl SpecPaths {
     }
 
     pub fn default_grilled(&self) -> PathBuf {
-        self.spec.with_extension("grilled.md")
+        folders::grilled_file(&self.spec)
     }
 }
 
 /// The spec that `path` was grilled from, or `path` itself if it is no grilled file.
 pub fn spec_behind(path: &Path) -> PathBuf {
     // A spec may show a stamp as an example, but then it has a grilled file of its own.
-    if path.is_dir() || path.with_extension("grilled.md").exists() {
+    if path.is_dir() || folders::has_record(path) {
         return path.to_owned();
     }
     let stamp = spec::read_grilled(path).ok().and_then(|text| Stamp::read(&text));
