@@ -322,15 +322,21 @@ pub struct Precedent {
     /// What the Chef has ruled against it on a later spec.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
+    /// For a note that git ignores, the mark by which a committed file knows it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub private: Option<String>,
 }
 
 impl Precedent {
     /// With who ruled, when and on what, for one who has to decide whether it still holds.
     pub fn in_full(&self) -> String {
-        let Self { file, id, question, words, by, at, since } = self;
+        let Self { file, id, question, words, by, at, since, .. } = self;
         let since =
             since.as_ref().map(|since| format!(" A later ruling went against it: “{since}”"));
         let since = since.unwrap_or_default();
+        if words.is_empty() {
+            return format!("See the note {file}, which git ignores.{since}");
+        }
         let Some(id) = id else { return format!("The note {file} says: “{words}”{since}") };
         let who = if by.is_empty() { "the owner" } else { by };
         let when = at.map(|at| format!(" on {}", at.strftime("%F"))).unwrap_or_default();
@@ -343,6 +349,7 @@ impl fmt::Display for Precedent {
         let Self { file, words, .. } = self;
         match self.id {
             Some(id) => write!(f, "ruled in {file}, {id}: “{words}”"),
+            None if words.is_empty() => write!(f, "noted in {file}, which git ignores"),
             None => write!(f, "noted in {file}: “{words}”"),
         }
     }

@@ -269,3 +269,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_note_that_git_ignores_is_cited_but_not_copied() {
+    let project = Project::with_spec(SPEC);
+    project.write(".gitignore", ".jeff/\n");
+    project.write(".jeff/memory/links.md", format!("# Hushed deal\n\n{RULING} Hushed reason."));
+    let paraphrase = "Links are kept for a week.";
+    for (option, stakes) in [(RULING, "high"), (paraphrase, "low")] {
+        let topic = link(keeping(option), keeping(option)).on("goals", stakes);
+        let (result, calls) = examine(&project, "parallel", vec![topic]);
+        assert!(calls[0].prompt.contains("Hushed reason"));
+        assert_eq!(decision(&result, QUESTION)["tag"], "REMEMBERED");
+        for shared in [project.read("spec.grilled.md"), project.run(&["share", "spec.md"]).out] {
+            assert!(shared.contains("links.md") && !shared.contains("Hushed"), "{shared}");
+        }
+    }
+}

@@ -36,5 +36,8 @@ impl Departures {
 }
 
 fn key(precedent: &Precedent) -> (String, String) {
-    (precedent.question.clone(), precedent.words.clone())
+    match &precedent.private {
+        Some(mark) => (mark.clone(), String::new()),
+        None => (precedent.question.clone(), precedent.words.clone()),
+    }
 }

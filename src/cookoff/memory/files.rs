@@ -25,7 +25,7 @@ pub fn rulings(root: &Path, path: &Path) -> (Vec<Precedent>, BTreeMap<Id, Vec<Re
         words: one_line(&decision),
         by: one_line(&by),
         at,
-        since: None,
+        ..Precedent::default()
     };
     (
         grilled::standing_rulings(&text).into_iter().map(precedent).collect(),
@@ -83,6 +83,17 @@ pub async fn grilled_files(root: &Path, spec: &Path) -> Vec<PathBuf> {
     paths.sort();
     paths.dedup();
     paths
+}
+
+/// Those of `names` that git does not ignore, or all of them outside a repository.
+pub async fn shareable(root: &Path, names: Vec<String>) -> Vec<String> {
+    if names.is_empty() || git::top_level(root).is_none() {
+        return names;
+    }
+    let exact: Vec<_> = names.iter().map(|name| format!(":(literal){name}")).collect();
+    let exact: Vec<_> = exact.iter().map(String::as_str).collect();
+    let visible = AsyncGit(root).visible_files(&exact).await.unwrap_or_default();
+    visible.iter().map(|path| name(path)).collect()
 }
 
 fn listed(root: &Path, folder: &Path, ending: &str) -> Vec<PathBuf> {

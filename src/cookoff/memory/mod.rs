@@ -16,17 +16,38 @@ pub use files::grilled_files;
 use super::Precedent;
 use super::record::Cookoff;
 use crate::spec::folders;
+use crate::sys::text::mark;
 use departures::Departures;
 
 /// The precedents that the agents are shown, the most relevant first.
 #[derive(Debug, Default)]
 pub struct Memory(Vec<Precedent>);
 
+/// What git has to be asked about before anything is recalled.
+pub struct Sources {
+    notes: Vec<Precedent>,
+    grilled: Vec<PathBuf>,
+}
+
+impl Sources {
+    pub async fn find(root: &Path, spec: &Path) -> Self {
+        let mut notes = files::notes(root);
+        notes.extend(files::project_rules(root, spec));
+        let mut names: Vec<_> = notes.iter().map(|note| note.file.clone()).collect();
+        names.dedup();
+        let (shareable, grilled) =
+            tokio::join!(files::shareable(root, names), grilled_files(root, spec));
+        for note in notes.iter_mut().filter(|note| !shareable.contains(&note.file)) {
+            note.private = Some(mark(&format!("{} {}", note.question, note.words)));
+        }
+        Self { notes, grilled }
+    }
+}
+
 impl Memory {
     /// A file that cannot be read is left out: another spec's trouble must not stop this one.
-    pub fn recall(root: &Path, grilled: &[PathBuf], cookoff: &Cookoff) -> Self {
-        let mut all = files::notes(root);
-        all.extend(files::project_rules(root, &cookoff.spec_path));
+    pub fn recall(root: &Path, sources: Sources, cookoff: &Cookoff) -> Self {
+        let Sources { notes: mut all, grilled } = sources;
         let mut departures = Departures::default();
         let own = [cookoff.grilled_path.clone(), folders::grilled_file(&cookoff.spec_path)];
         for path in grilled.iter().filter(|path| !own.contains(path)) {

@@ -10,7 +10,7 @@ mod decision;
 mod outcome;
 mod overruled;
 pub mod plan;
-mod precedents;
+pub mod precedents;
 pub mod questions;
 mod reason;
 pub mod rubric;

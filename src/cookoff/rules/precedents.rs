@@ -39,6 +39,17 @@ pub fn settles(exchange: &Exchange, decision: &str, stakes: Stakes) -> bool {
         && (stakes < Stakes::High || has_sentences(&first.words, decision))
 }
 
+/// What a grilled file may hold of `precedent`. Of a note that git ignores, that is no more than
+/// the option which repeats it.
+pub fn as_cited(precedent: &Precedent, kept_by: Option<&str>) -> Precedent {
+    if precedent.private.is_none() {
+        return precedent.clone();
+    }
+    let repeated = kept_by.filter(|option| has_sentences(&precedent.words, option));
+    let words = repeated.unwrap_or_default().to_owned();
+    Precedent { question: String::new(), words, ..precedent.clone() }
+}
+
 /// Only whole sentences count, since "Never log tokens" holds the words "log tokens".
 fn has_sentences(text: &str, wanted: &str) -> bool {
     let sentences = |text: &str| -> Vec<String> {

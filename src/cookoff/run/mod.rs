@@ -142,8 +142,8 @@ impl Run<'_> {
     async fn memory(&self) -> &Memory {
         let recall = async || {
             let spec = self.state().spec_path.clone();
-            let grilled = memory::grilled_files(self.root, &spec).await;
-            Memory::recall(self.root, &grilled, &self.state())
+            let sources = memory::Sources::find(self.root, &spec).await;
+            Memory::recall(self.root, sources, &self.state())
         };
         self.memory.get_or_init(recall).await
     }

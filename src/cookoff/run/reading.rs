@@ -11,7 +11,7 @@ use super::replies::{
 };
 use crate::cookoff::memory::Memory;
 use crate::cookoff::record::{Cookoff, Findings, Offer, Posed, Slot};
-use crate::cookoff::rules::{Assessment, questions};
+use crate::cookoff::rules::{Assessment, precedents, questions};
 use crate::cookoff::{
     Answer, Basis, ByDimension, Clash, Erratum, Id, Need, Pick, Question, Recalled, Review, Score,
     Scores, Side, Twin,
@@ -175,9 +175,9 @@ impl ReplyReader<'_> {
     ) -> Pick {
         let Some(RawRecalled { entry, option, against }) = cited else { return pick };
         if let Some(precedent) = self.memory.and_then(|memory| memory.get(*entry)) {
-            let precedent = Arc::new(precedent.clone());
-            pick.recalled =
-                Some(Recalled { precedent, kept_by: wording(*option), is_opposed: *against });
+            let kept_by = wording(*option);
+            let precedent = Arc::new(precedents::as_cited(precedent, kept_by.as_deref()));
+            pick.recalled = Some(Recalled { precedent, kept_by, is_opposed: *against });
         } else if let Some(answer) = pick.answer.as_mut().filter(|answer| answer.basis.is_guess()) {
             let cause = "there is no such earlier ruling".into();
             Arc::make_mut(answer).basis = Basis::Rejected { cause };
