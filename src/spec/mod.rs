@@ -7,6 +7,7 @@ pub mod checkboxes;
 mod files;
 pub mod folders;
 pub mod foreign;
+mod grouping;
 pub mod insert;
 mod joining;
 pub mod markdown;

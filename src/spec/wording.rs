@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Tag, TagEnd};
 
-use super::{Block, markdown};
+use super::{Block, grouping, markdown};
 use crate::sys::text::mark;
 
 /// Starts a block, once more for each list around it.
@@ -24,7 +24,7 @@ enum Dialect {
     Python,
     /// Prettier changes which quotes it has, and its last commas.
     Data,
-    /// Prettier also adds and removes quotes, semicolons and round brackets.
+    /// Prettier also adds and removes quotes, semicolons and round brackets that are not needed.
     Script,
     /// As a script, and also how its keys are nested. Prettier changes how lists are indented.
     Yaml,
@@ -104,6 +104,7 @@ impl Wording {
         let front = markdown::front_matter_len(text);
         self.add(1, &text[..front], Dialect::Script);
         let (mut dialect, mut depth, mut indent) = (Dialect::Prose, 0, 0);
+        let mut script = String::new();
         for (event, span) in markdown::parser(&text[front..]).into_offset_iter() {
             let line = lines.partition_point(|start| *start <= front + span.start).max(1);
             match event {
@@ -116,6 +117,10 @@ impl Wording {
                         }
                         self.add(line, code, dialect);
                     }
+                }
+                Event::Text(text) if dialect == Dialect::Script => {
+                    self.add(line, &text, dialect);
+                    script.push_str(&text);
                 }
                 Event::Text(text) | Event::FootnoteReference(text) => {
                     self.add(line, &text, dialect)
@@ -143,7 +148,10 @@ impl Wording {
                     dialect = Dialect::of(info.split_whitespace().next().unwrap_or_default());
                 }
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => dialect = Dialect::Code,
-                Event::End(TagEnd::CodeBlock) => (dialect, indent) = (Dialect::Prose, 0),
+                Event::End(TagEnd::CodeBlock) => {
+                    self.add_groups(line, &std::mem::take(&mut script));
+                    (dialect, indent) = (Dialect::Prose, 0);
+                }
                 // markdownlint takes these off a heading.
                 Event::End(TagEnd::Heading(_)) => {
                     let start = self.starts.last().copied().unwrap_or(0);
@@ -155,6 +163,17 @@ impl Wording {
             }
         }
         self.add(lines.len() + 1, "", dialect);
+    }
+
+    /// Says where the brackets that matter stand, by how many characters count before each.
+    fn add_groups(&mut self, line: usize, script: &str) {
+        let counted = script.char_indices().filter(|(_, c)| Dialect::Script.counts(*c));
+        let counted: Vec<_> = counted.map(|(offset, _)| offset).collect();
+        for inside in grouping::needed_brackets(script) {
+            let [first, last] =
+                [inside.start, inside.end].map(|end| counted.partition_point(|at| *at < end));
+            self.add(line, &format!("({first}-{last})"), Dialect::Code);
+        }
     }
 
     fn add(&mut self, line: usize, text: &str, dialect: Dialect) {
