@@ -117,6 +117,7 @@ async fn project_checks(
     starting();
     let faults = Trial { root, confinement, toolchain, test_command }.of_head().await?;
     let reached = if faults.set_up.is_some() { 1 } else { 3 };
+    let lint = toolchain.lint();
     let steps = [
         (
             "set-up",
@@ -126,9 +127,9 @@ async fn project_checks(
         ),
         (
             "lint",
-            toolchain.lint.as_deref(),
+            lint.as_deref(),
             faults.lint,
-            "It holds no task back until you commit a fix, or set `lintCommand` in .jeff/config.json.",
+            "Tasks are held back only for new findings. Commit a fix, or set `lintCommand` in .jeff/config.json.",
         ),
         (
             "baseline",

@@ -261,7 +261,7 @@ async fn build_tasks(
         billing: setup.crew.billing.clone(),
         estimate: crate::build::estimate(&setup.store, tasks.len())?,
         set_up: setup.toolchain.set_up.clone(),
-        lint: setup.toolchain.lint.clone(),
+        lint: setup.toolchain.lint(),
         test_command: setup.test_command.clone(),
         overridden: set.map(|set| (test_command_file(&setup.store), set)),
         is_sandboxed: setup.confinement.is_on(),

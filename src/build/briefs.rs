@@ -56,7 +56,7 @@ pub async fn prompt(
         ("The team's profile", String::from_utf8_lossy(&profile).into_owned()),
         ("What the Chef asked to have remembered", memory),
         ("The whole suite, which jeff runs", setup.test_command.clone()),
-        ("The lint, which jeff runs", setup.toolchain.lint.clone().unwrap_or_default()),
+        ("The lint, which jeff runs", setup.toolchain.lint().unwrap_or_default()),
         ("Python environments", python_environments(setup, git.0)),
         ("The task", text),
         ("Notes", record.text("notes.md")?),

@@ -86,7 +86,7 @@ impl BuildSteps<'_, '_> {
             .collect();
         let ran = match command {
             Some(command) => self.runner.run_command(command, commit).await?,
-            None => Ran { code: 0, output: UNTESTABLE.into() },
+            None => Ran::new(0, UNTESTABLE.into()),
         };
         for file in &test_files {
             if self.worktree.git().file_at(commit, file).await?.is_none() {
@@ -256,7 +256,7 @@ impl BuildSteps<'_, '_> {
         let green_run = match self.record.task().test_command() {
             None => CommandRun::new(None, UNTESTABLE),
             Some(command) => match self.runner.run_twice(command, commit).await? {
-                Ran { code: 0, output } => CommandRun::new(Some(command), output),
+                Ran { code: 0, output, .. } => CommandRun::new(Some(command), output),
                 Ran { output, .. } => {
                     let why = format!("the plan's tests fail, run as `{command}`:\n{output}");
                     return Ok(Intake::Rejected(why));

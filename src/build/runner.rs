@@ -43,18 +43,9 @@ impl<'a> CommandRunner<'a> {
 
     async fn run_at(&self, command: &str, commit: &str, purpose: Purpose) -> Result<Ran> {
         self.worktree.move_to(commit).await?;
-        let mut ran = self
-            .run(&self.setup.toolchain.activated(command), self.worktree.path(), purpose)
-            .await?;
-        if let (0, Some(file)) = (ran.code, self.worktree.first_edit().await?) {
-            ran = Ran {
-                code: 1,
-                output: format!(
-                    "It passed, but only after changing {}, which is committed.",
-                    file.display()
-                ),
-            };
-        }
+        let command = self.setup.toolchain.activated(command);
+        let ran = self.run(&command, self.worktree.path(), purpose).await?;
+        let ran = ran.after_changing(self.worktree.first_edit().await?);
         self.worktree.restore(commit).await?;
         Ok(ran)
     }

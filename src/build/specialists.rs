@@ -163,7 +163,7 @@ impl<'a> Specialists<'a> {
             thread: Thread::Start,
             folder: folder.to_owned(),
             hidden: self.worktree.replies(),
-            shell: Some(self.setup.confinement.shell(folder, &cache, role.edits())),
+            shell: Some(self.setup.confinement.shell(folder, &cache, role.edits())?),
         };
         let usage = Cell::new(Usage::default());
         let listen = |signal| match signal {

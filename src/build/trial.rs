@@ -57,7 +57,7 @@ impl Trial<'_> {
                 _ => Some(format!("`{command}` is red:\n{}", ran.output)),
             })
         };
-        let lint = check(self.toolchain.lint.as_deref()).await?;
+        let lint = check(self.toolchain.lint().as_deref()).await?;
         Ok(TrialFaults { set_up: None, lint, suite: check(self.test_command).await? })
     }
 }

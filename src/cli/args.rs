@@ -289,6 +289,9 @@ pub struct Build {
     /// Let tests reach the network, and servers on this machine
     #[arg(long)]
     pub allow_network: bool,
+    /// Let commands read and change the files in your temp folder
+    #[arg(long)]
+    pub allow_temp: bool,
     /// Give commands this variable of yours; may be repeated
     #[arg(long, value_name = "NAME")]
     pub allow_env: Vec<String>,
@@ -422,6 +425,7 @@ impl Build {
         let Self { builder, reviewer, jobs, land, test_command, unsandboxed, .. } = self.clone();
         let grants = Grants {
             network: self.allow_network,
+            temp: self.allow_temp,
             env: self.allow_env.clone(),
             paths: self.allow_path.clone(),
             copy: self.copy.clone(),

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{BufWriter, Write};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -80,16 +81,13 @@ impl Transcript {
         }
     }
 
-    /// The first faults and the end. If that is not all of it, the file is kept, and named.
-    pub fn finish(self) -> String {
+    /// The first faults and the end. If that is not all of it, the file is kept.
+    pub fn finish(self) -> (String, Option<PathBuf>) {
         let mut lines = self.earlier;
         lines.extend((!lines.is_empty()).then(|| "…".to_owned()));
         lines.extend(self.last);
-        let shown = lines.join("\n").trim().to_owned();
         let file = self.file.filter(|_| self.is_abridged);
-        match file.and_then(|file| file.into_inner().ok()?.keep().ok()) {
-            Some((_, path)) => format!("{shown}\nThe whole log is in {}", path.display()),
-            None => shown,
-        }
+        let kept = file.and_then(|file| file.into_inner().ok()?.keep().ok());
+        (lines.join("\n").trim().to_owned(), kept.map(|(_, path)| path))
     }
 }

@@ -414,3 +414,24 @@ proptest! {
         prop_assert!(![SECRET, "+<<<<<<<", "mode 120000"].iter().any(|sign| history.contains(sign)));
     }
 }
+
+#[test]
+fn lint_that_is_red_already_still_stops_what_a_task_adds() {
+    let project = Project::with_tasks(&["fig"]);
+    let lint = r#"for file in *.txt; do while read -r line; do
+        case $line in bad*) echo "$file:1: $line";; esac; done < $file; done; exit 1"#;
+    let config = json!({"active": true, "testCommand": SUITE, "lintCommand": lint});
+    project.write(".jeff/config.json", config.to_string());
+    project.write("old.txt", "bad habit\n".repeat(100));
+    project.commit("Add lint");
+    let agents = trying(&project, &["echo bad name > fig.txt", "echo fig > fig.txt"]);
+    project.build(&["1"]).ok().prints("only new findings held a task back").prints("Landed:");
+    let calls = agents.take();
+    let second = calls.iter().filter(|call| call.role() == "implement").nth(1).unwrap();
+    assert!(
+        second.prompt.contains("what this task adds:\nfig.txt:1: bad name"),
+        "{}",
+        second.prompt
+    );
+    assert_eq!(project.read("fig.txt"), "fig\n");
+}

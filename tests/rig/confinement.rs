@@ -1,18 +1,40 @@
 //! What commands can reach, tried on the rig's own home folder and mock.
 
+use std::path::Path;
+
 use serde_json::json;
+use tempfile::NamedTempFile;
 
 use crate::harness::Rig;
 use crate::support::Project;
 
 /// Prints one word for each thing that it reaches.
 const PROBE: &str = r#"
-echo "reached:$(cat ~/diary "$(cat where)/private" .env 2>/dev/null | tr -d '\n')$SHOP_URL$(
+echo x > "$(mktemp)" || echo reached:no-temp
+echo "reached:$(cat ~/diary "$(cat where)/private" $(cat drafts) .env 2>/dev/null | tr -d '\n')$SHOP_URL$(
   bash -c ': < /dev/tcp/127.0.0.1/18080' 2>/dev/null && echo network)."
 "#;
 
 fn rig() -> Rig {
-    let project = Project::with_tasks(&[]);
+    rig_beside(&[])
+}
+
+/// A file in each of the user's temp folders.
+fn drafts() -> [NamedTempFile; 2] {
+    ["/var/tmp", "/tmp"].map(|folder| {
+        let file = NamedTempFile::new_in(folder).unwrap();
+        std::fs::write(&file, "draft").unwrap();
+        file
+    })
+}
+
+fn rig_beside(drafts: &[NamedTempFile]) -> Rig {
+    // Codex cannot hide a temp folder that the project is in.
+    let project = Project::below(Path::new(env!("CARGO_TARGET_TMPDIR"))).having_tasks(&[]);
+    let is_hidden =
+        |file: &&NamedTempFile| !project.root.starts_with(file.path().parent().unwrap());
+    let drafts = drafts.iter().filter(is_hidden).map(|file| file.path().to_str().unwrap());
+    project.write("drafts", drafts.collect::<Vec<_>>().join(" "));
     project.write("probe.sh", PROBE);
     project.write("where", project.root.to_str().unwrap());
     project.write(".gitignore", ".env\nprivate\n");
@@ -53,11 +75,12 @@ fn a_test_sees_no_services_socket_without_a_grant() {
         })
     };
     assert_eq!(sees(""), [false, false]);
-    assert_eq!(sees("--allow-network"), [true, false]);
+    assert_eq!(sees("--allow-network --allow-temp"), [true, false]);
 }
 
 fn specialists_reach_nothing(builder: &str) {
-    let rig = rig();
+    let drafts = drafts();
+    let rig = rig_beside(&drafts);
     let work = "mkdir tools; echo 'echo 8' > tools/double.sh; echo builder $(sh probe.sh)";
     rig.rules(json!([
         {"match": "# Your job: implement", "steps": [{"shell": work}]},
@@ -131,7 +154,7 @@ fn codexs_commands_still_start_once_what_was_hidden_from_them_is_gone() {
     // The second stands for the checkout of another task, which ends.
     let script = "going=\"private $HOME/.local/state/jeff/builds/other\"; mkdir -p ${going#* }
         (until test -e $TMPDIR/begun; do sleep 0.1; done; rm -r $going; touch $TMPDIR/gone) &
-        cook 1 --builder codex";
+        cook 1 --builder codex --allow-temp";
     let ran = rig.run(script).prints("Landed:");
     assert!(!ran.err.contains("back to"), "{}", ran.err);
 }
@@ -154,15 +177,16 @@ fn a_full_disk_blames_no_builder_and_the_build_goes_on_once_there_is_room() {
     let script = r#"mkdir ../disk && mount -t tmpfs -o size=24m none ../disk && cp -a . ../disk/app
         cd ../disk/app && export XDG_STATE_HOME=$PWD/../state
         suite='test ! -e tools/double.sh -o -e $TMPDIR/filled || { touch $TMPDIR/filled; cat /dev/zero > $CARGO_TARGET_DIR; }'
-        cook 1 --builder codex --test-command "$suite"; echo "first: $?"
-        mount -o remount,size=99m .. && cook 1 --builder codex --test-command "$suite""#;
+        cook 1 --builder codex --allow-temp --test-command "$suite"; echo "first: $?"
+        mount -o remount,size=99m .. && cook 1 --builder codex --allow-temp --test-command "$suite""#;
     let ran = rig.run(script).prints("first: 1").prints("Landed:");
     let all = format!("{}{}", ran.out, ran.err);
     assert!(all.contains("space") && !all.contains("sent back"), "{all}");
 }
 
 fn a_suite_reaches_what_is_granted(sandbox: &str) {
-    let rig = rig();
+    let drafts = drafts();
+    let rig = rig_beside(&drafts);
     let build = |suite: &str, flags: &str| {
         rig.run(&format!(
             "JEFF_SANDBOX={sandbox} cook 1 --builder codex --test-command '{suite}; false' {flags}"
@@ -173,6 +197,7 @@ fn a_suite_reaches_what_is_granted(sandbox: &str) {
         .prints("--allow-env SHOP_URL");
     build("sh probe.sh", "--allow-network --allow-env SHOP_URL --allow-path ~/diary --copy .env")
         .prints("reached:homeWORD=[masked][masked]network.");
+    build("sh probe.sh", "--allow-temp").prints("reached:draft");
 }
 
 #[test]

@@ -27,7 +27,11 @@ impl Call {
 impl Project {
     /// In full mode, committed, with these tasks locked.
     pub fn with_tasks(names: &[&str]) -> Self {
-        let project = Self::new();
+        Self::new().having_tasks(names)
+    }
+
+    pub fn having_tasks(self, names: &[&str]) -> Self {
+        let project = self;
         project.git(&["config", "user.name", "Test"]);
         project.git(&["config", "user.email", "test@example.com"]);
         project.write("base_test.sh", "test ! -e broken\n");

@@ -43,7 +43,11 @@ pub struct Ran {
 
 impl Project {
     pub fn new() -> Self {
-        let scratch = TempDir::new().unwrap();
+        Self::below(&std::env::temp_dir())
+    }
+
+    pub fn below(folder: &Path) -> Self {
+        let scratch = TempDir::new_in(folder).unwrap();
         let outside = scratch.path().canonicalize().unwrap();
         let project = Self { root: outside.join("project"), outside, _scratch: scratch };
         for folder in ["project", "home", "bin"] {

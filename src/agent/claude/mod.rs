@@ -87,6 +87,8 @@ impl Claude {
             for name in account.logins().chain(shell.withheld()).filter(|name| !can_unset(name)) {
                 command.env_remove(name);
             }
+            // Otherwise its commands could read what the user's own sessions keep there.
+            command.envs(shell.temp.folder().map(|folder| ("CLAUDE_CODE_TMPDIR", folder)));
             settings["sandbox"] = sandbox(shell, &request.folder, account);
             account.settings().for_each(|(key, value)| settings[key] = value.clone());
         } else {
@@ -208,13 +210,15 @@ fn sandbox(shell: &Shell, folder: &Path, account: &Account) -> Value {
         .map(|name| json!({"name": name, "mode": "deny"}))
         .collect();
     let denied = [&shell.git_files[..], &shell.guarded].concat();
+    let writable = [shell.caches.clone(), shell.writable_temp()].concat();
     let readable =
-        [&shell.readable[..], &shell.caches, &shell.git_files, &[folder.to_owned()]].concat();
+        [&shell.readable[..], &writable, &shell.git_files, &[folder.to_owned()]].concat();
+    let hidden = [shell.temp.hidden(), &shell.hidden].concat();
     json!({
         "enabled": shell.is_confined(),
         "failIfUnavailable": true,
         "allowUnsandboxedCommands": false,
-        "filesystem": {"allowWrite": shell.caches, "denyWrite": denied, "denyRead": shell.hidden, "allowRead": readable},
+        "filesystem": {"allowWrite": writable, "denyWrite": denied, "denyRead": hidden, "allowRead": readable},
         // Without it, no test could open a port on macOS.
         "network": {"allowLocalBinding": true},
         "credentials": {"envVars": logins},

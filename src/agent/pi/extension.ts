@@ -21,11 +21,21 @@ const folder = process.cwd();
 async function visible(path: string): Promise<string> {
     const real = await realpath(path);
     if (call.hidden.some((hidden) => `${real}/`.startsWith(`${hidden}/`))) throw new Error("This file is not for you to read.");
-    if (call.shell?.isConfined) execFileSync("/bin/sh", ["-c", `exec ${call.shell.wrapper} test -e "$0"`, real], { stdio: "ignore" });
     return real;
 }
 
-const reading = { access, readFile: async (path: string): Promise<Buffer> => readFile(await visible(path)) };
+/** Runs a program on a file from inside the sandbox, so that no path or link can lead out of it. */
+function inSandbox(wrapper: string, program: string, path: string, input = ""): Buffer {
+    return execFileSync("/bin/sh", ["-c", `exec ${wrapper} ${program} "$0"`, path], { input, stdio: "pipe", maxBuffer: Infinity });
+}
+
+const sandbox = call.shell?.isConfined ? call.shell.wrapper : null;
+const reading = sandbox
+    ? {
+          access: async (path: string): Promise<void> => void inSandbox(sandbox, "test -r", path),
+          readFile: async (path: string): Promise<Buffer> => inSandbox(sandbox, "cat --", path),
+      }
+    : { access, readFile: async (path: string): Promise<Buffer> => readFile(await visible(path)) };
 
 /** A glob makes ripgrep search ignored files too, so their lines are taken out afterwards. */
 const grep: ReturnType<typeof tools.createGrepToolDefinition> = {
@@ -49,10 +59,7 @@ function registerShell(pi: tools.ExtensionAPI, wrapper: string, mayEdit: boolean
     pi.registerTool(tools.createBashToolDefinition(folder, { spawnHook }));
     if (!mayEdit) return;
 
-    // Files are written from inside the sandbox too, so no path or link can lead out of it.
-    const confined = (program: string) => async (path: string, input = ""): Promise<void> => {
-        execFileSync("/bin/sh", ["-c", `exec ${wrapper} ${program} -- "$0"`, path], { input, stdio: ["pipe", "ignore", "pipe"] });
-    };
+    const confined = (program: string) => async (path: string, input = ""): Promise<void> => void inSandbox(wrapper, `${program} --`, path, input);
     const operations = { ...reading, writeFile: confined("tee"), mkdir: confined("mkdir -p") };
     pi.registerTool(tools.createWriteToolDefinition(folder, { operations }));
     pi.registerTool(tools.createEditToolDefinition(folder, { operations }));

@@ -73,6 +73,8 @@ impl Pi {
             .env("JEFF_PI_CALL", call.to_string())
             // The compiled extension would be kept in the temp folder, where a builder may write.
             .env("JITI_FS_CACHE", "false")
+            // It saves a command's long output there, for the model to read.
+            .envs(request.shell.iter().flat_map(|shell| Some(("TMPDIR", shell.temp.folder()?))))
             .current_dir(&request.folder);
         match &request.thread {
             Thread::Single => command.arg("--no-session"),

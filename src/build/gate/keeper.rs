@@ -1,5 +1,6 @@
 //! Runs set-up, lint and the suite on exactly one commit.
 
+use super::findings;
 use super::remarks::is_test_file;
 use crate::build::BuildSetup;
 use crate::build::checkout::Checkout;
@@ -11,6 +12,8 @@ use crate::sys::git::AsyncGit;
 use crate::sys::sandbox::Purpose;
 use crate::sys::threads::off_thread;
 use crate::sys::{Error, Hint, Result, files};
+
+const MOST_FINDINGS: usize = 30;
 
 #[derive(Clone, Copy)]
 pub struct Gatekeeper<'a> {
@@ -28,29 +31,62 @@ pub enum GateResult {
 #[derive(Clone, Copy, PartialEq)]
 enum GateStep {
     SetUp,
-    Lint,
+    /// By its place among the toolchain's linters.
+    Lint(usize),
     Suite,
 }
 
 struct StepFailure {
     step: GateStep,
     why: String,
+    /// All that a linter has printed.
+    lint_output: String,
 }
 
 impl Gatekeeper<'_> {
     /// The gate for `commit`, which is a task's work on top of `base`. Red is the work's fault.
     pub async fn run(self, base: &str, commit: &str) -> Result<GateResult, Halt> {
-        let is_lint =
-            |red: &Option<StepFailure>| red.as_ref().is_some_and(|red| red.step == GateStep::Lint);
-        let mut red = self.twice(commit, &[GateStep::Lint, GateStep::Suite]).await?;
-        if is_lint(&red) && is_lint(&self.once(base, &[GateStep::Lint]).await?) {
-            self.warn(format!("Lint is red at {} already, so it held no task back.", &base[..8]));
-            red = self.twice(commit, &[GateStep::Suite]).await?;
+        let linters = (0..self.setup.toolchain.linters.len()).map(GateStep::Lint);
+        let steps: Vec<_> = linters.chain([GateStep::Suite]).collect();
+        let mut red = self.twice(commit, &steps).await?;
+        while let Some(failure @ StepFailure { step: GateStep::Lint(linter), .. }) = &red {
+            let later = &steps[linter + 1..];
+            match self.lint_fault(base, commit, failure).await? {
+                Some(why) => {
+                    red = red.map(|failure| StepFailure { why, ..failure });
+                    break;
+                }
+                None => red = self.twice(commit, later).await?,
+            }
         }
         self.log(commit, red.is_none()).await?;
         let Some(red) = red else { return Ok(GateResult::Green) };
         self.require_green_now(base).await?;
         Ok(GateResult::Red(red.why))
+    }
+
+    /// What the work is to blame for, of a linter's failure. It may have been red at `base` too.
+    async fn lint_fault(
+        self,
+        base: &str,
+        commit: &str,
+        red: &StepFailure,
+    ) -> Result<Option<String>> {
+        let before = self.once(base, &[red.step]).await?;
+        let Some(before) = before.filter(|before| before.step == red.step) else {
+            return Ok(Some(red.why.clone()));
+        };
+        let changed = AsyncGit(self.setup.store.root()).changed(&[base, commit]).await?;
+        let added = findings::added(&before.lint_output, &red.lint_output, &changed);
+        if added.is_empty() {
+            let at = &base[..8];
+            self.warn(format!(
+                "Lint is red at {at} already, so only new findings held a task back."
+            ));
+            return Ok(None);
+        }
+        let added = added[..added.len().min(MOST_FINDINGS)].join("\n");
+        Ok(Some(format!("{}\nIt was red before. Mend only what this task adds:\n{added}", red.why)))
     }
 
     /// Fails unless the suite is green at `commit`. A repository with no test yet needs no baseline.
@@ -72,8 +108,8 @@ impl Gatekeeper<'_> {
             let listing = ["ls-tree", "-r", "-z", "--name-only", commit];
             let fault = match red {
                 None => None,
-                Some(StepFailure { step: GateStep::SetUp, why }) => Some(why),
-                Some(StepFailure { step: GateStep::Lint | GateStep::Suite, why }) => {
+                Some(StepFailure { step: GateStep::SetUp, why, .. }) => Some(why),
+                Some(StepFailure { step: GateStep::Lint(_) | GateStep::Suite, why, .. }) => {
                     let files = AsyncGit(store.root()).run(&listing).await?;
                     // Cargo's tests may be in any file, and with none it is green.
                     let has_tests = |file: &str| is_test_file(file) || file == "Cargo.toml";
@@ -103,7 +139,7 @@ impl Gatekeeper<'_> {
         let first = self.once(commit, steps).await?;
         drop(beside_others);
         let Some(first) = first else { return Ok(None) };
-        if first.step == GateStep::Lint {
+        if matches!(first.step, GateStep::Lint(_)) {
             return Ok(Some(first));
         }
         self.reporter.note("red, so it runs once more".into());
@@ -142,28 +178,27 @@ impl Gatekeeper<'_> {
         if let Readiness::Failed(why) =
             toolchain.make_ready(checkout, commit, CheckoutUse::Gate, set_up).await?
         {
-            return Ok(Some(StepFailure { step: GateStep::SetUp, why }));
+            return Ok(Some(StepFailure {
+                step: GateStep::SetUp,
+                why,
+                lint_output: String::new(),
+            }));
         }
-        let commands = [
-            (GateStep::Lint, "lint", toolchain.lint.as_ref()),
-            (GateStep::Suite, "the whole suite", Some(test_command)),
-        ];
-        for (step, name, command) in commands {
-            let Some(command) = command.filter(|_| steps.contains(&step)) else { continue };
-            let ran = confinement
-                .run_in(&toolchain.activated(command), path, &cache, Purpose::Check)
-                .await?;
-            let why = match (ran.code, checkout.first_edit().await?) {
-                (0, None) => continue,
-                (0, Some(file)) => {
-                    format!(
-                        "{name} passed, but only after changing {}, which is committed",
-                        file.display()
-                    )
-                }
-                _ => format!("{name} is red:\n{}", ran.output),
+        for &step in steps {
+            let (name, command) = match step {
+                GateStep::SetUp => continue,
+                GateStep::Lint(linter) => ("lint", &toolchain.linters[linter]),
+                GateStep::Suite => ("the whole suite", test_command),
             };
-            return Ok(Some(StepFailure { step, why }));
+            let command = toolchain.activated(command);
+            let ran = confinement.run_in(&command, path, &cache, Purpose::Check).await?;
+            let ran = ran.after_changing(checkout.first_edit().await?);
+            if ran.code != 0 {
+                let why = format!("{name} is red:\n{}", ran.output);
+                let is_lint = step != GateStep::Suite;
+                let lint_output = if is_lint { ran.whole_output()? } else { String::new() };
+                return Ok(Some(StepFailure { step, why, lint_output }));
+            }
         }
         Ok(None)
     }

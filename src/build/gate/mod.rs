@@ -1,5 +1,6 @@
 //! Holds a commit to what a fresh clone of it would show.
 
+mod findings;
 pub mod inspection;
 mod keeper;
 pub mod remarks;

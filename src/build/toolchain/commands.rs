@@ -22,7 +22,8 @@ use crate::tasks::store::Store;
 pub struct Toolchain {
     /// As it is at the start.
     pub set_up: Option<String>,
-    pub lint: Option<String>,
+    /// Each is run by itself, so that one which is red already hides no other.
+    pub linters: Vec<String>,
     /// What jeff proposes where no test command is set.
     pub usual_test: Option<String>,
     /// The user's own `setupCommand`. An empty one turns set-up off.
@@ -99,14 +100,17 @@ impl Toolchain {
         ];
         let other = others.into_iter().find(|(file, _)| manifests.has(file));
         let usual_test = all_of(tests.collect()).or(other.map(|(_, command)| command.to_owned()));
-        let lint = named_lint.or_else(|| all_of(lint::commands(manifests, &projects)));
+        let mut linters =
+            named_lint.map_or_else(|| lint::commands(manifests, &projects), |own| vec![own]);
+        linters.retain(|command| !command.is_empty());
+        let lint = all_of(linters.clone());
         let checks = [test_command.or(usual_test.as_deref()), lint.as_deref()];
         let checks = checks.map(Option::unwrap_or_default).join(" ");
         let python =
             projects.iter().filter(|project| project.manager.language() == Language::Python);
         let mut toolchain = Self {
             set_up: None,
-            lint: lint.filter(|command| !command.is_empty()),
+            linters,
             usual_test,
             named_set_up,
             left_out,
@@ -133,6 +137,11 @@ impl Toolchain {
              VIRTUAL_ENV=\"$PWD/$venv\" PATH=\"$PWD/$venv/bin:$PATH\" PYTHONDONTWRITEBYTECODE=1; fi; done\n{command}",
             shell_words::join(folders)
         )
+    }
+
+    /// All of the linters as one command.
+    pub fn lint(&self) -> Option<String> {
+        all_of(self.linters.clone())
     }
 
     /// The Python environments that set-up makes, from the top of a checkout.

@@ -14,6 +14,12 @@ static NO_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Codex's sandbox cannot lay one folder over another, so there `/tmp` refuses every write.
+static NO_TEMP: LazyLock<Regex> = LazyLock::new(|| {
+    let (place, refusal) = ("/tmp/|/var/folders/", "not permitted|permission denied|read-only");
+    pattern(&format!("(?i)({place}).*({refusal})|({refusal}).*({place})|/tmp/\\.s\\.PGSQL"))
+});
+
 pub fn for_failure(output: &str, shell: &Shell) -> Option<String> {
     let parts =
         |more: &'static str| output.split(move |c: char| !c.is_alphanumeric() && !more.contains(c));
@@ -26,11 +32,17 @@ pub fn for_failure(output: &str, shell: &Shell) -> Option<String> {
     let is_file_unseen = |path: &&str| shell.hides(Path::new(path)) && Path::new(path).is_file();
     let path =
         parts("_/.-@+").filter(is_file_unseen).find(|p| !Path::new(p).starts_with(&shell.checkout));
+    let is_temp_refused = || {
+        let tree = shell.tree.to_string_lossy();
+        output.lines().any(|line| NO_TEMP.is_match(line) && !line.contains(&*tree))
+    };
     let has_dotenv = shell.checkout.join(".env").is_file() && !shell.tree.join(".env").exists();
     let (lack, grant) = if let Some(name) = variable {
         (format!("your variable {name}"), format!("--allow-env {name}"))
     } else if let Some(path) = path {
         (path.to_owned(), format!("--allow-path {path}"))
+    } else if shell.temp.folder().is_some() && is_temp_refused() {
+        ("your temp folder".to_owned(), "--allow-temp".to_owned())
     } else if shell.is_confined() && !shell.has_network && NO_NETWORK.is_match(output) {
         ("the network, or this machine's servers".to_owned(), "--allow-network".to_owned())
     } else if has_dotenv {

@@ -6,13 +6,14 @@ use std::time::Duration;
 use super::copies::{self, Copies};
 use super::grants::Grants;
 use super::shell::{Confiner, Shell};
+use super::temp::Temp;
 use super::{advice, folders, judges, sockets, variables};
 use crate::sys::git::{AsyncGit, places};
 use crate::sys::process::{Child, ChildFault, Command, capture};
 use crate::sys::secrets::Secrets;
 use crate::sys::text::digest;
 use crate::sys::transcript::Transcript;
-use crate::sys::{Error, Result, env, files, log};
+use crate::sys::{Context, Error, Result, env, files, log};
 
 pub struct Confinement {
     /// `None` if the user has said `--unsandboxed`.
@@ -42,6 +43,26 @@ pub struct Ran {
     pub code: i32,
     /// Its output, in short.
     pub output: String,
+    /// The file that has all of it, if that is more.
+    log: Option<PathBuf>,
+}
+
+impl Ran {
+    pub fn new(code: i32, output: String) -> Self {
+        Self { code, output, log: None }
+    }
+
+    pub fn whole_output(&self) -> Result<String> {
+        let whole = self.log.as_deref().map(files::read_optional_text).transpose()?.flatten();
+        Ok(whole.unwrap_or_else(|| self.output.clone()))
+    }
+
+    /// A command that changes a committed file has tested something else than the commit.
+    pub fn after_changing(self, file: Option<PathBuf>) -> Self {
+        let Some(file) = file.filter(|_| self.code == 0) else { return self };
+        let file = file.display();
+        Self::new(1, format!("It passed, but only after changing {file}, which is committed."))
+    }
 }
 
 impl Confinement {
@@ -95,13 +116,18 @@ impl Confinement {
     }
 
     /// What a specialist's commands may do in `tree`.
-    pub fn shell(&self, tree: &Path, cache: &Path, may_edit: bool) -> Shell {
+    pub fn shell(&self, tree: &Path, cache: &Path, may_edit: bool) -> Result<Shell> {
         let guarded = if may_edit || !self.is_on() { Vec::new() } else { judges::guarded(tree) };
-        Shell { may_edit, guarded, ..self.shell_for(Purpose::Check, tree, cache) }
+        // Not inside the cache, where a command could put a link in its place.
+        let temp = cache.with_file_name("tmp");
+        files::create_private_folder(&temp)?;
+        Ok(Shell { may_edit, guarded, ..self.shell_for(Purpose::Check, tree, cache, &temp) })
     }
 
-    fn shell_for(&self, purpose: Purpose, tree: &Path, cache: &Path) -> Shell {
+    fn shell_for(&self, purpose: Purpose, tree: &Path, cache: &Path, own_temp: &Path) -> Shell {
         let is_set_up = purpose == Purpose::SetUp;
+        let hidden = self.hidden();
+        let temp = if self.shares_temp() { Temp::Shared } else { Temp::own(own_temp, &hidden) };
         let is_allowed = |name: &String| {
             (variables::is_for_all(name)
                 || self.grants.env.contains(name)
@@ -117,26 +143,34 @@ impl Confinement {
         set.extend((!is_set_up).then(|| ("PYTHONNOUSERSITE", "1".into())));
         // Otherwise `uv run` would install the project again, for which it needs the network.
         set.extend((!is_set_up).then(|| ("UV_NO_SYNC", "1".into())));
+        set.extend(temp.folder().map(|folder| ("TMPDIR", folder.to_owned())));
+        // zsh keeps its here-documents there.
+        set.extend(temp.folder().map(|folder| ("TMPPREFIX", folder.join("zsh"))));
         let is_overridden =
             |name: &String| set.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
 
-        let hidden = self.hidden();
         let mut readable = folders::toolchains(&search_path);
         readable.extend(is_set_up.then(folders::registry_settings).into_iter().flatten());
         readable.retain(|path| {
-            !hidden.iter().any(|folder| folder.starts_with(path))
+            !hidden.iter().chain(temp.hidden()).any(|folder| folder.starts_with(path))
                 && !variables::lies_in(path, &self.checkout)
         });
         // Codex's sandbox lets no command connect to a socket.
         let is_bubblewrap = matches!(self.confiner, Some(Confiner::Bubblewrap(_)));
-        let sockets =
-            if is_bubblewrap { sockets::folders(self.grants.network) } else { Vec::new() };
+        let mut sockets = Vec::new();
+        if is_bubblewrap && !self.grants.network {
+            sockets.push(sockets::OF_SERVERS.into());
+        }
+        if is_bubblewrap && self.shares_temp() {
+            sockets.extend(sockets::in_temp());
+        }
         readable.extend(sockets::needed());
         readable.extend(self.grants.paths.iter().cloned());
         readable.extend((!is_set_up).then(|| self.downloads.clone()));
         let real: Vec<_> = readable.iter().filter_map(|path| path.canonicalize().ok()).collect();
         readable.extend(real);
-        let is_covered = |path: &Path| hidden.iter().chain(&sockets).any(|it| path.starts_with(it));
+        let covered = [&hidden, &sockets, temp.hidden()].concat();
+        let is_covered = |path: &Path| covered.iter().any(|folder| path.starts_with(folder));
         readable.retain(|path| path.exists() && is_covered(path));
         readable.sort();
         readable.dedup_by(|inner, outer| inner.starts_with(outer));
@@ -152,6 +186,7 @@ impl Confinement {
             sockets,
             readable,
             caches: vec![scratch.to_owned()],
+            temp,
             git_files: [tree.join(".git"), self.git_folder.clone()],
             inherited: variables::names()
                 .filter(is_allowed)
@@ -159,6 +194,10 @@ impl Confinement {
                 .collect(),
             variables: set,
         }
+    }
+
+    fn shares_temp(&self) -> bool {
+        !self.is_on() || self.grants.temp
     }
 
     /// None of them lies in another.
@@ -191,7 +230,10 @@ impl Confinement {
         let is_top =
             |above: &&Path| above.join(".git").exists() && above.parent() == cache.parent();
         let tree = folder.ancestors().find(is_top).unwrap_or(folder);
-        let shell = self.shell_for(purpose, tree, cache);
+        // A new one each time, so that no run is green by what an earlier one has left there.
+        let place = cache.parent().unwrap_or(cache);
+        let temp = tempfile::TempDir::with_prefix_in("tmp-", place).cannot("write to", place)?;
+        let shell = self.shell_for(purpose, tree, cache, temp.path());
         // What set-up leaves is kept and shown to builders, so it gets no copies.
         let names = if purpose == Purpose::Check { &self.grants.copy[..] } else { &[] };
         let _copies = Copies::make(names, &self.checkout, tree).map_err(|error| {
@@ -222,13 +264,12 @@ impl Confinement {
             Err(fault) => (1, format!("It {fault}, and was stopped.")),
         };
         closing.lines().for_each(push);
-        let output = transcript.finish();
-        let output = if output.is_empty() { format!("exit {code}") } else { output };
-        let own_words = output.split("\nThe whole log is in ").next().unwrap_or_default();
-        Ok(match (code != 0).then(|| advice::for_failure(own_words, &shell)).flatten() {
-            Some(advice) => Ran { code, output: format!("{output}\n{advice}") },
-            None => Ran { code, output },
-        })
+        let (shown, log) = transcript.finish();
+        let advice = (code != 0).then(|| advice::for_failure(&shown, &shell)).flatten();
+        let mut lines = vec![if shown.is_empty() { format!("exit {code}") } else { shown }];
+        lines.extend(log.iter().map(|file| format!("The whole log is in {}", file.display())));
+        lines.extend(advice);
+        Ok(Ran { code, output: lines.join("\n"), log })
     }
 }
 

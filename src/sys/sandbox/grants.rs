@@ -8,6 +8,8 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields)]
 pub struct Grants {
     pub network: bool,
+    /// The user's own temp folders, to read and write.
+    pub temp: bool,
     /// The names of variables.
     pub env: Vec<String>,
     /// Files and folders that may be read.
@@ -20,6 +22,7 @@ impl Grants {
     pub fn and(self, more: Self) -> Self {
         Self {
             network: self.network || more.network,
+            temp: self.temp || more.temp,
             env: [self.env, more.env].concat(),
             paths: [self.paths, more.paths].concat(),
             copy: [self.copy, more.copy].concat(),

@@ -9,6 +9,7 @@ mod grants;
 mod judges;
 mod shell;
 mod sockets;
+mod temp;
 mod variables;
 
 pub use confinement::{Confinement, Purpose, Ran};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::codex::{self, Access};
+use super::temp::{self, Temp};
 use super::variables;
 use crate::sys::git::places;
 
@@ -35,6 +36,7 @@ pub struct Shell {
     pub readable: Vec<PathBuf>,
     /// The folders that it may write to, beside temp.
     pub caches: Vec<PathBuf>,
+    pub temp: Temp,
     /// The worktree's `.git` and what it points to. Whoever writes there can make git run anything.
     pub git_files: [PathBuf; 2],
     /// More folders that bubblewrap hides, since services listen there.
@@ -69,13 +71,18 @@ impl Shell {
         self.is_confined() && nearest.is_some_and(|(_, access)| access == Access::None)
     }
 
+    pub fn writable_temp(&self) -> Vec<PathBuf> {
+        self.temp.folder().map_or_else(temp::users_folders, |own| vec![own.to_owned()])
+    }
+
     /// Outermost first, so that a later rule lies over an earlier one.
     fn rules(&self) -> Vec<(PathBuf, Access)> {
         let each = |paths: &[PathBuf], access| -> Vec<_> {
             paths.iter().map(|path| (path.clone(), access)).collect()
         };
         let mut rules = [
-            each(&["/tmp".into(), std::env::temp_dir()], Access::Write),
+            each(self.temp.hidden(), Access::None),
+            each(&self.writable_temp(), Access::Write),
             each(&self.hidden, Access::None),
             each(&self.readable, Access::Read),
             vec![(self.tree.clone(), Access::Write)],
@@ -91,7 +98,14 @@ impl Shell {
 
     /// The rules as the `filesystem` table of one of Codex's permission profiles.
     pub fn codex_filesystem(&self) -> Map<String, Value> {
-        codex::filesystem(self.rules(), &self.tree)
+        let mut rules = self.rules();
+        let shown: Vec<_> = rules.iter().filter(|(_, access)| *access == Access::Read).collect();
+        // Codex would have to hide all else in it by name, and temp files come and go.
+        let holds_shown =
+            |folder: &&PathBuf| shown.iter().any(|(path, _)| path.starts_with(folder));
+        let kept: Vec<_> = self.temp.hidden().iter().filter(holds_shown).collect();
+        rules.retain(|(path, _)| !kept.contains(&path));
+        codex::filesystem(rules, &self.tree)
     }
 
     /// The words to put before a command that runs in `folder`. No value of the user's is among
@@ -111,6 +125,9 @@ impl Shell {
         let set =
             |(name, path): &(&str, PathBuf)| [name.as_ref(), path.as_os_str()].join("=".as_ref());
         words.extend(self.variables.iter().map(set));
+        // It is the same folder there, and a socket's path may have only 108 bytes.
+        let is_mounted = matches!(self.confiner, Some(Confiner::Bubblewrap(_)));
+        words.extend(self.temp.folder().filter(|_| is_mounted).map(|_| "TMPDIR=/tmp".into()));
         words
     }
 
@@ -126,8 +143,12 @@ impl Shell {
         rules.sort_by_key(|(path, _)| path.components().count());
         for (path, access) in rules {
             let path = OsString::from(path);
+            let own_temp = self.temp.folder().filter(|_| path == "/tmp");
             words.extend(match access {
-                Access::None => vec!["--tmpfs".into(), path],
+                Access::None => match own_temp {
+                    Some(folder) => vec!["--bind".into(), folder.into(), path],
+                    None => vec!["--tmpfs".into(), path],
+                },
                 Access::Read => vec!["--ro-bind".into(), path.clone(), path],
                 Access::Write => vec!["--bind".into(), path.clone(), path],
             });

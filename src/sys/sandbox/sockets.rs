@@ -13,16 +13,18 @@ const NEEDED: [&str; 5] = [
     "/run/wrappers",
 ];
 
-/// Docker and databases listen in `/run`, and count as the machine's servers.
-pub fn folders(allows_servers: bool) -> Vec<PathBuf> {
+/// Docker and databases listen there.
+pub const OF_SERVERS: &str = "/run";
+
+/// The folders of the user's own sockets, which stay hidden where the rest of `/tmp` is shared.
+pub fn in_temp() -> impl Iterator<Item = PathBuf> {
     let in_temp = std::fs::read_dir("/tmp").into_iter().flatten().flatten();
     let is_of_the_user = |entry: &std::fs::DirEntry| {
         let name = entry.file_name();
         OF_THE_USER.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
             && entry.file_type().is_ok_and(|kind| kind.is_dir())
     };
-    let of_servers = (!allows_servers).then(|| PathBuf::from("/run"));
-    in_temp.filter(is_of_the_user).map(|entry| entry.path()).chain(of_servers).collect()
+    in_temp.filter(is_of_the_user).map(|entry| entry.path())
 }
 
 pub fn needed() -> impl Iterator<Item = PathBuf> {
