@@ -145,8 +145,11 @@ pub fn chosen(store: &Store, words: &[String]) -> Result<Vec<TaskId>> {
     let named = |word: &String| match tasks.iter().find(|task| task.id.to_string() == *word) {
         Some(task) if rules::is_open(task) => Ok(task.id.clone()),
         Some(task) => Err(Error::new(format!("task {word} is {}", task.status))),
-        None => Err(Error::new(format!("`{word}` is neither a verb nor a task"))
-            .with_hint("`cook help` lists the verbs, and `cook ls` the tasks.")),
+        None if word.parse::<u64>().is_ok() => {
+            Err(Error::new(format!("there is no task {word}")).with_hint("`cook ls` lists them."))
+        }
+        None => Err(Error::new(format!("there is no command or task called `{word}`"))
+            .with_hint("`cook help` lists the commands, and `cook ls` the tasks.")),
     };
     match words {
         [word] if word == "all" => Ok(open),

@@ -141,7 +141,7 @@ async fn project_checks(
     let checks = steps.into_iter().take(reached).filter_map(|(subject, command, fault, step)| {
         let mut passed = format!("`{}` passes in a fresh checkout of HEAD", command?);
         if subject == "baseline" && set.is_none() {
-            passed += ". A build asks before it uses that; with no terminal, give --test-command";
+            passed += ". That command is jeff's guess, so the first build asks you to confirm it, or to give --test-command";
         }
         let result = fault.map_or(Ok(passed), |why| Err(Error::new(why).with_hint(step)));
         Some(finding(subject, false, result))

@@ -117,6 +117,8 @@ pub enum IfUnexamined {
 pub enum Activity {
     Exam,
     Apply,
+    /// Apart from the export, so that its end cannot be taken for the export's.
+    ExportCheck,
     Export,
     Build,
 }

@@ -142,7 +142,7 @@ impl OpenCookoff {
 
     pub fn close(mut self) -> Result<CookoffHandle> {
         if let Some(error) = self.lost {
-            return Err(error.within("a move was not saved"));
+            return Err(error.within("an answer of yours was not saved"));
         }
         if self.recorded > 0 && self.handle.cookoff().unwritten_since.is_some() {
             self.handle.publish()?;

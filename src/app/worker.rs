@@ -239,7 +239,7 @@ impl Service {
     }
 
     async fn close(&mut self) -> Result<()> {
-        for activity in [Activity::Exam, Activity::Apply, Activity::Export] {
+        for activity in [Activity::Exam, Activity::Apply, Activity::ExportCheck, Activity::Export] {
             self.stops.get(&activity).into_iter().for_each(CancellationToken::cancel);
             while self.stops.contains_key(&activity)
                 && let Some(ended) = self.running.join_next().await
@@ -282,7 +282,9 @@ impl Service {
 
     fn export(&mut self, step: ExportStep) -> Result<()> {
         let options = self.open_cookoff()?.options.clone();
-        self.spawn(Activity::Export, async move |reporter, stop| {
+        let activity =
+            if step == ExportStep::Write { Activity::Export } else { Activity::ExportCheck };
+        self.spawn(activity, async move |reporter, stop| {
             journey::export(options, step, reporter, stop).await
         });
         Ok(())
@@ -309,7 +311,14 @@ impl Service {
         match (activity, &mut self.cookoff, &mut self.tasks) {
             (Activity::Exam, Some(open), _) if was_stopped => open.owes_follow_ups = false,
             (Activity::Build, _, Some(tasks)) => tasks.look_now(),
-            (Activity::Exam | Activity::Apply | Activity::Export | Activity::Build, ..) => {}
+            (
+                Activity::Exam
+                | Activity::Apply
+                | Activity::ExportCheck
+                | Activity::Export
+                | Activity::Build,
+                ..,
+            ) => {}
         }
         // Behind the work's own last events.
         self.reporter.tell(AppEvent::Ended(activity, result));

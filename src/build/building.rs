@@ -193,7 +193,7 @@ impl BuildSteps<'_, '_> {
 
     /// The whole suite and the scan, once for each checkpoint.
     pub async fn gate(self) -> Result<Vec<Change>, Halt> {
-        self.reporter.began("the suite");
+        self.reporter.began("the suite", "running all tests in a fresh checkout");
         let (base, work) = (self.record.state.base.clone(), self.record.state.checkpoint.clone());
         let added = self.worktree.git().additions(&[&base, &work]).await?;
         if let Some(why) =

@@ -51,7 +51,7 @@ impl Landing<'_> {
     /// `done` is the task as it will be written once it has landed.
     pub async fn land(&self, done: Task) -> Result<LandingResult, Halt> {
         let _turn = self.shared.landing.lock().await;
-        self.reporter.began("landing");
+        self.reporter.began("landing", "committing the change");
         let (base, work) = (&self.record.state.base, &self.record.state.checkpoint);
         let judged = self.worktree.git().additions(&[base, work]).await?;
         let packages =

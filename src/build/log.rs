@@ -20,7 +20,8 @@ pub(super) struct TaskReporter<'a> {
 }
 
 impl TaskReporter<'_> {
-    pub fn began(self, step: &'static str) {
+    pub fn began(self, name: &str, doing: &str) {
+        let step = format!("{name}: {doing}");
         self.append(&format!("{step}\n"));
         (self.listener)(self.id, BuildProgress::Began(step));
     }

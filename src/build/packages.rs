@@ -163,7 +163,7 @@ impl Packages<'_> {
         let has_run = std::cell::Cell::new(false);
         let run = async |command: &str, purpose| {
             if !has_run.replace(true) {
-                self.reporter.began("setup");
+                self.reporter.began("set-up", "installing packages");
             }
             self.run(command, purpose).await
         };

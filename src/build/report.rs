@@ -9,7 +9,7 @@ use crate::tasks::TaskId;
 
 #[derive(Debug, Clone)]
 pub enum BuildProgress {
-    Began(&'static str),
+    Began(String),
     /// What happens within a step, such as `reading src/lib.rs`, or its result.
     Note(String),
 }

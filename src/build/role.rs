@@ -33,6 +33,21 @@ impl Role {
         self.brief().0
     }
 
+    /// For someone who does not know the roles by name.
+    pub fn doing(self) -> &'static str {
+        match self {
+            Self::Capture => "writing down what the task must do",
+            Self::Ground => "looking for an answer in the repository",
+            Self::Plan => "writing the tests",
+            Self::Implement => "writing the code",
+            Self::Refactor => "tidying the code",
+            Self::Review => "checking the change against the task",
+            Self::Audit => "checking the change for security faults",
+            Self::Refute => "taking a second look at a finding",
+            Self::Council(_) => "voting on the findings that still stand",
+        }
+    }
+
     pub fn edits(self) -> bool {
         matches!(self, Self::Plan | Self::Implement | Self::Refactor)
     }

@@ -152,7 +152,7 @@ impl<'a> Specialists<'a> {
         prompt: String,
     ) -> Result<(T, SpecialistCall)> {
         self.spending.allow_call(self.setup.budget)?;
-        self.reporter.began(role.name());
+        self.reporter.began(role.name(), role.doing());
         let (identity, agent) = self.setup.crew.for_role(role);
         let (folder, cache) = (self.worktree.path(), self.worktree.cache());
         let request = Request {

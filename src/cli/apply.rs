@@ -76,7 +76,7 @@ fn closing(pending: &PendingRedraft, was_written: bool, offline: bool) -> String
     let (redraft, name) = (&pending.redraft, name_of(pending));
     let command = format!("jeff apply {}", files::as_argument(pending.paths.named()));
     let mut lines = vec![if redraft.outcomes.is_empty() {
-        format!("Nothing to write: no settled decision or erratum is missing from {name}.")
+        format!("Nothing to write: no settled decision or correction is missing from {name}.")
     } else if redraft.is_empty() {
         "Nothing can be written.".to_owned()
     } else if was_written {

@@ -250,7 +250,7 @@ pub struct CookoffArgs {
     /// Where to write the grilled spec [default: NAME.grilled.md beside the spec]
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
-    /// Then export tickets [default: dahso where it is found, else local]
+    /// Then export tickets [default: dahso if the Dahso app's command is installed, else local]
     #[arg(long, value_name = "TRACKER", num_args = 0..=1, require_equals = true)]
     pub to_tickets: Option<Option<TrackerKind>>,
     /// Then build the tickets, with no pause; open cards take their defaults
@@ -324,7 +324,7 @@ pub struct Tickets {
     /// A spec that has had its cookoff: a path, an issue, or --plan
     #[arg(allow_hyphen_values = true, value_parser = spec_or_plan())]
     pub spec: PathBuf,
-    /// Export them [default: dahso where it is found, else local]
+    /// Export them [default: dahso if the Dahso app's command is installed, else local]
     #[arg(long, value_name = "TRACKER", num_args = 0..=1)]
     pub to: Option<Option<TrackerKind>>,
     /// Print one ticket in full

@@ -22,7 +22,9 @@ pub fn summary(
                 let known = list(known.iter().filter_map(|default| default.split(':').next()));
                 let known = (!known.is_empty()).then(|| format!("the defaults above for {known}"));
                 let defaults = new.into_iter().cloned().chain(known);
-                let defaults: String = defaults.map(|it| format!("\nIt rests on {it}.")).collect();
+                let defaults: String = defaults
+                    .map(|it| format!("\nIt assumes an answer that you did not give: {it}."))
+                    .collect();
                 (0, format!("{} on {branch}{defaults}", &commit[..8]))
             }
             TaskOutcome::Asks { question, file } => (

@@ -52,7 +52,7 @@ fn line(checked: &Checked) -> String {
     let mut lines = vec![verdict(checked)];
     if checked.remarks > 0 {
         lines.push(format!(
-            "  {} has {} written into it, which jeff keeps but does not go by.",
+            "  {} has {} that someone has written into it. Remarks are kept, and change no decision.",
             files::shown(&checked.grilled),
             count(checked.remarks, "remark")
         ));
@@ -77,7 +77,10 @@ fn verdict(Checked { spec, failure, stamp, .. }: &Checked) -> String {
             } else {
                 format!(", {}", count(stamp.open, "open card"))
             };
-            format!("✓ {spec}: ready ({}, ambiguity {:.2}{open})", stamp.mode.name(), stamp.score)
+            let (mode, score, most) = (stamp.mode.name(), stamp.score, stamp.threshold);
+            format!(
+                "✓ {spec}: ready ({mode} exam, ambiguity {score:.2} where up to {most} passes{open})"
+            )
         }
         (None, None) => String::new(),
     }
@@ -120,7 +123,7 @@ pub fn strip(file: &Path) -> Result<Exit> {
         spec::read_grilled(if file == Path::new("-") { Path::new("/dev/stdin") } else { file })?;
     if insert::stamp(&text).is_none() {
         output::note(&format!(
-            "{} has no stamp of jeff's, so it is printed as it is.",
+            "{} was not written by `jeff cookoff`, so it is printed as it is.",
             files::shown(file)
         ));
     }

@@ -29,7 +29,7 @@ pub fn next_step(hint: &Hint) -> String {
         Hint::NameTestCommand(usual) => {
             let guess = usual.as_deref().unwrap_or("make test");
             format!(
-                "Name the whole suite's once: add `--test-command '{guess}'` to `cook all` or to `--go`."
+                "Give the command that runs all your tests, once: add `--test-command '{guess}'` to `cook all` or to `--go`."
             )
         }
         Hint::Install { how, flags } => format!("Install it with {how}, or use {flags}."),

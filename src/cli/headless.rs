@@ -77,7 +77,7 @@ pub fn run(options: WorkerOptions, command: AppCommand, voice: Voice) -> Result<
 }
 
 fn choose_agents(cause: &str, offer: &AgentOffer) -> Option<[String; 2]> {
-    output::note(&format!("{cause}. These agents work here:"));
+    output::note(&offer.introduction(cause));
     for (number, [a, b]) in (1..).zip(&offer.pairs) {
         output::note(&format!("  {number}  {a} and {b}"));
     }

@@ -28,10 +28,13 @@ mod tickets;
 mod trace;
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::Parser;
+use clap::error::{ContextKind, ContextValue};
 
-use crate::sys::{Error, ErrorKind, Result};
+use crate::sys::text::printable;
+use crate::sys::{Error, ErrorKind, Result, files};
 use crate::tui::terminal;
 use args::{Cli, Command};
 use exit::Exit;
@@ -45,7 +48,8 @@ pub fn jeff(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
-        Err(error) => {
+        Err(mut error) => {
+            suggest_cookoff(&mut error);
             let _ = error.print();
             return if error.use_stderr() { Exit::Usage } else { Exit::Done } as u8;
         }
@@ -55,6 +59,16 @@ pub fn jeff(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         output::note(&format!("error: {}", errors::in_full(&error)));
         (if error.kind == ErrorKind::Usage { Exit::Usage } else { Exit::Failed }) as u8
     })
+}
+
+/// For `jeff plan.md`, where a spec stands in place of a command.
+fn suggest_cookoff(error: &mut clap::Error) {
+    let typed = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
+    if let Some(spec) = typed.as_deref().map(Path::new).filter(|path| path.exists()) {
+        let tip = format!("to examine that spec, run 'jeff cookoff {}'", files::as_argument(spec));
+        let tip = printable(&tip).into_owned().into();
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
+    }
 }
 
 fn run(Cli { command, global }: Cli) -> Result<u8> {

@@ -11,7 +11,7 @@ use crate::sys::text::count;
 use crate::workspace::Workspace;
 use crate::workspace::settings::agent_names;
 
-const NEEDS_PLUGIN: &str = "It works through jeff's plugin, so that must be installed in the host. \
+const NEEDS_PLUGIN: &str = "It works through jeff's plugin, so that must be installed in Claude Code or Codex. \
     Codex also asks you once to trust the plugin's hooks.";
 
 pub fn run(switch: Option<PlanModeSwitch>, global: GlobalArgs) -> Result<Exit> {

@@ -131,10 +131,12 @@ fn announce(start: BuildStart) {
     let (tasks, sandbox) =
         (count(tasks, "task"), if is_sandboxed { "" } else { " There is no sandbox." });
     output::note(&format!(
-        "Building {tasks} with {billing}. The suite is `{test_command}`.{sandbox}"
+        "Building {tasks} with {billing}. Each change must pass `{test_command}`.{sandbox}"
     ));
     if let Some((file, set)) = overridden {
-        output::note(&format!("That holds for this build only: {file} still says `{set}`."));
+        output::note(&format!(
+            "That test command is for this build only: {file} still says `{set}`."
+        ));
     }
     for (name, command) in [("Set-up", set_up), ("Lint", lint)] {
         if let Some(command) = command {

@@ -62,7 +62,7 @@ pub fn scores(handle: &CookoffHandle, assessment: &Assessment) -> String {
         lines.push(hanging(&lead, &remark(gauge, assessment)));
     }
     let verdict = match (assessment.finished, report.passes()) {
-        (false, _) => "⚠ unfinished, so not held against the",
+        (false, _) => "⚠ not final yet, so not compared with the",
         (_, true) => "✓ at or below",
         (_, false) => "✗ above",
     };
@@ -94,7 +94,7 @@ pub fn scores(handle: &CookoffHandle, assessment: &Assessment) -> String {
     lines.push(hanging(
         "",
         &format!(
-            "{examiners}.{unfinished} Scores run from 0 (clear) to 1, and count what is settled. Without that, the spec scores {:.2}.",
+            "{examiners}.{unfinished} Scores run from 0 (clear) to 1, and count what is settled. Before any question was settled, the spec scored {:.2}.",
             report.start
         ),
     ));
@@ -127,8 +127,10 @@ fn filled_in(assessment: &Assessment, spec: &Spec) -> String {
     let mut settled: Vec<_> =
         assessment.decisions.iter().filter(|decision| decision.settled.is_some()).collect();
     settled.sort_by_key(|decision| Reverse(decision.question.stakes));
-    let mut lines =
-        vec![if settled.is_empty() { "Filled in: nothing." } else { "Filled in:" }.to_owned()];
+    let mut lines = vec![
+        if settled.is_empty() { "Filled in: nothing is settled yet." } else { "Filled in:" }
+            .to_owned(),
+    ];
     lines.extend(
         settled
             .iter()
@@ -186,7 +188,11 @@ pub fn cards(handle: &CookoffHandle, assessment: &Assessment) -> String {
         return String::new();
     }
     let cards = assessment.open().iter().map(|decision| card(decision, &handle.cookoff().spec));
-    paragraphs(["For you to decide, gravest first:".to_owned()].into_iter().chain(cards))
+    paragraphs(
+        ["The cards, which are the questions for you to decide, gravest first:".to_owned()]
+            .into_iter()
+            .chain(cards),
+    )
 }
 
 pub fn card(decision: &Decision, spec: &Spec) -> String {

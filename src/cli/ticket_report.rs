@@ -31,7 +31,7 @@ pub fn preview(handle: &CookoffHandle, plan: &Plan, shown: Option<TicketId>) -> 
     let how = match (plan.split.listed, plan.split.drafted) {
         (true, _) => "from the plan's own task list",
         (false, true) => "drafted by an agent",
-        (false, false) => "by structure alone",
+        (false, false) => "split at the spec's headings and lists, with no model",
     };
     let head = format!(
         "{} for project \"{}\", {how}:",
@@ -105,7 +105,7 @@ fn summary(Exported { kind, plan, project, tickets, orphans, ticked }: &Exported
         let remark = match status {
             ExportStatus::Created | ExportStatus::Unchanged => "",
             ExportStatus::Rewritten => ", rewritten",
-            ExportStatus::Stale => ", changed here but left alone there",
+            ExportStatus::Stale => ", out of date, since the spec has changed",
             ExportStatus::Retired => ", done or removed there",
         };
         format!("  ({name}{remark})")
@@ -136,14 +136,14 @@ fn summary(Exported { kind, plan, project, tickets, orphans, ticked }: &Exported
 fn how_to_renew(kind: TrackerKind) -> &'static str {
     match kind {
         TrackerKind::Local => {
-            "To renew a task that was left alone, do this and export again:\n  \
+            "To renew a task that is out of date, do this and export again:\n  \
              - If it has a plan or was abandoned, run `cook retry ID`.\n  \
              - If you have edited its task.md, move that file elsewhere.\n  \
              - If it has landed, run `cook reject ID REASON`. To keep it and change one\n    \
              answer, `jeff decide SPEC CARD --rework` files a task instead."
         }
         TrackerKind::Markdown | TrackerKind::Dahso | TrackerKind::Github => {
-            "To renew a ticket that was left alone, paste in what `jeff tickets SPEC --show ID` prints."
+            "To renew a ticket that is out of date, paste in what `jeff tickets SPEC --show ID` prints."
         }
     }
 }
@@ -154,7 +154,9 @@ fn next_step(kind: TrackerKind) -> &'static str {
             "Read them in .jeff/tasks. `cook lock all` confirms them, and `cook all` builds them."
         }
         TrackerKind::Markdown => "Edit the spec and not this file, which each export writes anew.",
-        TrackerKind::Dahso => "Review in Dahso before `/go`, or proceed directly.",
+        TrackerKind::Dahso => {
+            "Review them in the Dahso app. To have Dahso build them, run `/dahso:go` in Claude Code."
+        }
         TrackerKind::Github => {
             "Review them on GitHub. `jeff cookoff` with --to-tickets=github --go builds them."
         }
@@ -320,7 +322,7 @@ fn defaults(plan: &Plan) -> String {
         Some(hanging("  - ", &format!("#{} is blocked by {}", ticket.id(), plan.blocker(ticket)?)))
     });
     let head = format!(
-        "Of these, {resting} {} based on [NEEDS MAX] or [CONFLICT] items (agent picked defaults):",
+        "Of these, {resting} {} based on [NEEDS MAX] or [CONFLICT] items, which are questions that you have left open (agent picked defaults):",
         if resting == 1 { "is" } else { "are" }
     );
     if resting == 0 {

@@ -54,6 +54,13 @@ pub struct AgentOffer {
     pub otherwise: Option<Hint>,
 }
 
+impl AgentOffer {
+    /// What stands above the pairs. Having one vendor is usual, so it must not read as a failure.
+    pub fn introduction(&self, cause: &str) -> String {
+        format!("A cookoff needs two agents, and any of these pairs will do ({cause}):")
+    }
+}
+
 impl Error {
     pub fn new(cause: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Failed, cause: cause.into(), hint: None }

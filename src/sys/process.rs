@@ -1,4 +1,4 @@
-//! The one supervisor of child processes.
+//! The supervisor of every child process but those that take over the user's terminal.
 //!
 //! Every child gets its own process group, takes its input through a pipe, and is stopped with
 //! its whole group when its handle is dropped or when jeff dies.

@@ -105,6 +105,9 @@ fn hear(state: &mut State, event: AppEvent) {
             screen.is_exporting = false;
             screen.failure = ended.err();
         }
+        (AppEvent::Ended(Activity::ExportCheck, ended), Some(screen), _) => {
+            screen.failure = ended.err();
+        }
         (AppEvent::Ended(Activity::Exam, Err(error)), Some(screen), _) => {
             screen.failure = Some(error)
         }

@@ -301,7 +301,7 @@ fn an_unknown_word_is_a_task_id_and_never_a_command() {
     project.install("evil", ": > ran");
     project.cook(&[]).ok().prints("Usage: cook");
     project.cook(&["help"]).ok().prints("validate");
-    project.cook(&["evil"]).fails("neither a verb nor a task");
+    project.cook(&["evil"]).fails("there is no command or task called");
     project.cook(&["show"]).exits(1);
     assert!(!project.path("ran").exists());
     assert_eq!(project.run(&["cook", "ls"]).ok().out, "no tasks\n");

@@ -97,7 +97,10 @@ fn the_draft_is_made_beside_the_grill_and_enough_exports_nothing() {
 fn a_preview_writes_nothing_and_drafts_only_when_asked() {
     let project = Project::with_spec(SPEC);
     let agents = drafting().serve(&project);
-    project.run(&["tickets", "spec.md"]).ok().prints("by structure alone");
+    project
+        .run(&["tickets", "spec.md"])
+        .ok()
+        .prints("split at the spec's headings and lists, with no model");
     assert!(!project.path("spec.grilled.md").exists() && !project.path(".jeff/cookoffs").exists());
     project.json(&["cookoff", "spec.md"]);
     agents.take();
@@ -136,7 +139,7 @@ fn a_change_of_mind_rewrites_only_what_nobody_has_touched() {
         .prints("(task 1)")
         .prints("(task 2, rewritten)")
         .prints("(task 3, rewritten)")
-        .prints("(task 4, changed here but left alone")
+        .prints("(task 4, out of date")
         .prints("If you have edited its task.md, move that file elsewhere.");
     assert!(
         project.read(".jeff/tasks/0003-share-and-delete-notes/task.md").contains("After a week.")

@@ -15,7 +15,10 @@ pub fn examinable(paths: &SpecPaths, recorded: &str) -> Result<String> {
             || folders::is_grilled(&paths.spec)
     };
     if let Some(stamp) = Stamp::read(&saved).filter(is_real) {
-        let cause = format!("{} is a grilled file", files::shown(&paths.spec));
+        let cause = format!(
+            "{} is a grilled file: jeff's copy of a spec, with its decisions",
+            files::shown(&paths.spec)
+        );
         return Err(
             Error::new(cause).with_hint(format!("Examine its spec, {}, instead.", stamp.spec))
         );

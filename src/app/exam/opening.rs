@@ -163,7 +163,7 @@ fn choose_mode(asked: Option<Mode>, cookoff: &Cookoff) -> (Mode, String) {
         (Some(Mode::Offline), None) => (Mode::Offline, "Offline: not examined by models.".into()),
         (Some(Mode::Offline), Some(_)) => (
             Mode::Offline,
-            "Offline: the models' cards stand, but they have not seen all of this text.".into(),
+            "Offline: the agents' earlier questions are kept, but no agent has read all of this text.".into(),
         ),
         (Some(mode), Some(earlier)) if mode == earlier => {
             (mode, format!("Mode: {}, as before.", mode.name()))
@@ -172,9 +172,9 @@ fn choose_mode(asked: Option<Mode>, cookoff: &Cookoff) -> (Mode, String) {
         // Growing past the limit is no reason to pay for the whole spec again.
         (None, Some(mode)) => (mode, format!("Mode: {}, as before.", mode.name())),
         (None, None) if cookoff.spec.line_count() >= PARALLEL_FROM => {
-            (Mode::Parallel, format!("Mode: parallel, for {lines} ({PARALLEL_FROM} or more)."))
+            (Mode::Parallel, format!("Mode: parallel, for {lines} ({PARALLEL_FROM} or more), so both agents work at once."))
         }
-        (None, None) => (Mode::Relay, format!("Mode: relay, for {lines} (under {PARALLEL_FROM}).")),
+        (None, None) => (Mode::Relay, format!("Mode: relay, for {lines} (under {PARALLEL_FROM}), so the agents take turns.")),
     }
 }
 

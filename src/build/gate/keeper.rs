@@ -102,7 +102,7 @@ impl Gatekeeper<'_> {
         let (store, command) = (&self.setup.store, &self.setup.test_command);
         let mut known = self.shared.baselines.lock().await;
         if !known.contains_key(commit) {
-            self.reporter.began("the baseline");
+            self.reporter.began("the baseline", "running the tests without this task");
             let red = self.twice(commit, &[GateStep::Suite]).await?;
             self.log(commit, red.is_none()).await?;
             let listing = ["ls-tree", "-r", "-z", "--name-only", commit];

@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand};
 use crate::cli::args::{Build, GlobalArgs, assignment, tokens};
 use crate::tasks::Priority;
 
-/// jeff's task method: a ledger of tasks, and the gates that they pass
+/// Build tasks with agents, and keep track of them
 #[derive(Debug, Parser)]
 #[command(name = "cook", version, max_term_width = 100)]
 pub struct CookCli {

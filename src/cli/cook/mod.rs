@@ -5,6 +5,7 @@ pub mod args;
 mod building;
 mod compat;
 mod reports;
+mod table;
 mod verb_output;
 mod verbs;
 

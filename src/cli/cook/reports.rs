@@ -1,12 +1,15 @@
 //! The verbs that report.
 
+use std::io::IsTerminal;
+
 use serde_json::json;
 
+use super::table;
 use super::verb_output::{VerbOutput, cell};
 use crate::app::tasks::past::Past;
 use crate::app::tasks::report::{self, Reporter};
 use crate::app::tasks::{self, dropped};
-use crate::build::scan;
+use crate::build::{is_building, scan};
 use crate::cli::args::GlobalArgs;
 use crate::cli::{errors, output};
 use crate::sys::text::{count, list, one_line};
@@ -66,6 +69,9 @@ fn listed(store: &Store) -> Result<Vec<Summary>> {
 
 pub fn ls(store: &Store) -> Result<VerbOutput> {
     let tasks = listed(store)?;
+    if std::io::stdout().is_terminal() && !tasks.is_empty() {
+        return Ok(VerbOutput::new(table::of(&tasks, is_building(store)), json!(tasks)));
+    }
     let rows = tasks.iter().map(|task| {
         format!(
             "{}\t{}\t{}\t{}\t{}\n",
@@ -100,6 +106,9 @@ pub fn status(store: &Store) -> Result<VerbOutput> {
     };
     lines.push(format!("ready/pending backlog: {pending}{warning}"));
     lines.push(format!("done: {done}  blocked: {blocked}  abandoned: {abandoned}"));
+    if std::io::stdout().is_terminal() && !in_flight.is_empty() && !is_building(store) {
+        lines.push("No build is running. `cook all` builds the tasks that are in flight.".into());
+    }
     let json = json!({"in_flight": in_flight, "pending": pending, "done": done, "blocked": blocked, "abandoned": abandoned});
     Ok(VerbOutput::new(lines.join("\n"), json))
 }

@@ -34,7 +34,10 @@ pub fn deinit(store: &Store) -> Result<VerbOutput> {
     if store.is_set_up() {
         store.workspace.configure([("active", false.into())])?;
     }
-    Ok(VerbOutput::new("cook: inactive; the tasks are kept", reports::doctor(store).json))
+    Ok(VerbOutput::new(
+        "cook: inactive in this project; the tasks are kept",
+        reports::doctor(store).json,
+    ))
 }
 
 pub fn add(
@@ -56,7 +59,10 @@ pub fn answer(store: &Store, id: &str, text: &str) -> Result<VerbOutput> {
         let page = files::shown(&page);
         format!("cook: added to {page}. If that is now what you want built, `cook lock {id}`")
     } else {
-        format!("cook: task {id} goes on at {} with `cook {id}`", task.stage)
+        format!(
+            "cook: your answer is saved; `cook {id}` goes on with the task, at its {} stage",
+            task.stage
+        )
     };
     Ok(about(&task, text))
 }
@@ -64,7 +70,10 @@ pub fn answer(store: &Store, id: &str, text: &str) -> Result<VerbOutput> {
 pub fn lock(store: &Store, id: &str) -> Result<VerbOutput> {
     if id == "all" {
         let Confirmed { now, still_blocked } = tasks::lock_all(store)?;
-        let mut text = format!("cook: locked {}; `cook all` builds", count(now.len(), "task"));
+        let mut text = format!(
+            "cook: locked {}, which confirms them; `cook all` builds them",
+            count(now.len(), "task")
+        );
         if !still_blocked.is_empty() {
             text += "\nStill waiting for `cook answer ID TEXT` or `cook lock ID`: ";
             text += &list(still_blocked);

@@ -353,7 +353,7 @@ impl Job {
         match self {
             Self::Ask(1) => "examining the spec",
             Self::Ask(_) => "picking and following up",
-            Self::Pick | Self::PickAgain(_) => "picking blind",
+            Self::Pick | Self::PickAgain(_) => "picking on its own",
             Self::Draft => "drafting tickets",
             Self::Offer(_) => "offering new options",
             Self::Review => "checking your answers",

@@ -286,9 +286,12 @@ impl Decision {
 
     /// Two clones or branches settled it in different ways, and each way is a choice.
     fn contest(&mut self, last: &Ruled, rivals: &[&Ruled]) {
-        let mut ways = Vec::new();
+        let (mut ways, mut named) = (Vec::new(), Vec::new());
         for ruled in rivals.iter().copied().chain([last]) {
-            let who = ruled.by.as_deref().filter(|by| !by.is_empty()).unwrap_or("someone");
+            let name = ruled.by.as_deref().filter(|by| !by.is_empty()).unwrap_or("someone");
+            let elsewhere = if named.contains(&name) { "on another branch " } else { "" };
+            let who = format!("{elsewhere}{name}");
+            named.push(name);
             let added = ruled.ruling.answer().and_then(|answer| {
                 choices::add(&mut self.choices, &Arc::new(answer)).map(|choice| choice.keys())
             });

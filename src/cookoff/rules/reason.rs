@@ -140,7 +140,7 @@ impl fmt::Display for Reason {
             Self::Chose => "The owner chose this.",
             Self::Typed => "In the owner's words.",
             Self::Dismissed => "Dismissed: it needs no decision.",
-            Self::Defaulted => "Accepted in bulk as a default.",
+            Self::Defaulted => "Accepted as a default.",
             Self::Reopened => "Reopened by the owner.",
             Self::RuledTwoWays(ways) => return write!(f, "A merge brought together different rulings: {ways}."),
             Self::Unclear => "An agent could not tell what to build from the owner's answer. Reword it, or keep it.",

@@ -131,7 +131,7 @@ impl Store {
 
     /// The file of the task whose id reads `id`.
     pub fn find(&self, id: &str) -> Result<String> {
-        Ok(find(&self.examine(RuleSet::Lite)?, id)?.to_owned())
+        find(&self.examine(RuleSet::Lite)?, id).map(str::to_owned)
     }
 
     pub fn read_json(&self, file: &str) -> Result<Value> {
@@ -228,7 +228,7 @@ impl Store {
     }
 }
 
-fn find<'a>(tasks: &'a [Examined], id: &str) -> Result<&'a str, Refusal> {
+fn find<'a>(tasks: &'a [Examined], id: &str) -> Result<&'a str> {
     let readings = TaskId::readings(id);
     let mut named = tasks
         .iter()
@@ -246,7 +246,7 @@ fn find<'a>(tasks: &'a [Examined], id: &str) -> Result<&'a str, Refusal> {
             "no task has the id {id}; `cook ls` lists them, and `cook report {id}` shows one that was pruned"
         ),
     };
-    Err(Refusal::new(Refused::Task, why))
+    Err(Error::new(why))
 }
 
 /// With two-space indents and a final newline.

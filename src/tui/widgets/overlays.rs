@@ -18,8 +18,8 @@ const HELP_WIDTH: u16 = 88;
 const LEGEND: [(Tag, &str); 6] = [
     (Tag::Conflict, "The two agents picked differently"),
     (Tag::NeedsMax, "It needs you: the agents cannot settle it"),
-    (Tag::Consensus, "Both picked the same option; AGREED in relay"),
-    (Tag::PlausibleDefault, "Agreed in a follow-up, or accepted in bulk"),
+    (Tag::Consensus, "Both picked it; AGREED if they took turns"),
+    (Tag::PlausibleDefault, "A default that nobody has looked at closely"),
     (Tag::Decided, "You settled it"),
     (Tag::Remembered, "Your ruling on another spec settles it"),
 ];
@@ -102,12 +102,8 @@ fn agents(cause: &str, offer: &AgentOffer, width: usize, theme: &Theme) -> Vec<R
         |file| format!("Your choice is kept in {}.", file.display()),
     );
     let pairs = (1..).zip(&offer.pairs).map(pair).collect();
-    [
-        say(&format!("{cause}. These agents work here:"), Style::new()),
-        pairs,
-        say(&kept, theme.muted),
-    ]
-    .join(&Line::default())
+    [say(&offer.introduction(cause), Style::new()), pairs, say(&kept, theme.muted)]
+        .join(&Line::default())
 }
 
 fn confirm(

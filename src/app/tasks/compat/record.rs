@@ -34,6 +34,7 @@ pub fn record(
     }
     let mut writer = store.lock()?;
     writer.require_valid()?;
+    store.find(id).map_err(|error| Refusal::new(Refused::Task, error.cause))?;
     let task = writer.change(id, [Change::Record(returned)], &checkout_state(store.root())?)?;
     if task.status == Status::Done && writer.mode() == RuleSet::Lite {
         writer.strike_from_backlog(&task.id)?;

@@ -133,7 +133,7 @@ fn doubts_about(task: &TaskAccount, judging: &Judging) -> Vec<String> {
     let unmet = judging.verdicts.iter().filter(|it| it.standing == Standing::Unmet);
     let unmet = unmet.map(|it| format!("has landed with {} not met.", text(&it.point.id)));
     let outvoted = judging.outvoted.iter().map(|finding| {
-        format!("has landed against a reviewer, by a vote of three more: {}", text(finding))
+        format!("has landed although a reviewer objected, since three more judges voted to accept it: {}", text(finding))
     });
     let refuted = judging.refuted.iter().map(|it| {
         format!("had a blocking finding, which a second look overturned: {}", text(&it.finding))
@@ -155,7 +155,7 @@ fn doubts_about(task: &TaskAccount, judging: &Judging) -> Vec<String> {
             .then(|| "has no test, since its planner found none that could show the work.".into()),
         (!judging.own_choices.is_empty()).then(|| {
             format!(
-                "rests on {} that its planner made.",
+                "rests on {} that its planner made where the task was silent.",
                 count(judging.own_choices.len(), "choice")
             )
         }),
@@ -205,7 +205,7 @@ fn facts(task: &TaskAccount) -> String {
     let tests = list(task.tests.iter().map(|file| code(file)));
     let Some(judging) = &task.judging else {
         facts.extend((!tests.is_empty()).then(|| format!("Its tests are in {tests}.")));
-        facts.push("This checkout has no ledger for it, so this is what its commit says.".into());
+        facts.push("Its record is not in this checkout, so this is what its commit says.".into());
         return bullets(facts);
     };
     facts.extend(judging.tests_failed_first.map(|failed| {
@@ -269,7 +269,7 @@ fn details(task: &TaskAccount) -> String {
         section("### What the security scan matched", hits),
         section("### Refuted findings", refuted),
         section("### Follow-ups", filed),
-        section("### On the way", attempts.chain(sent_back)),
+        section("### Earlier attempts", attempts.chain(sent_back)),
     ])
 }
 

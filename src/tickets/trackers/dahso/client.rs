@@ -48,7 +48,7 @@ impl Client {
             can_run.then(|| (["swift", "run", "DahsoCLI"].map(String::from).into(), Vec::new()))
         };
         let missing = || {
-            Error::new("dahso is missing").with_hint("Put it on your PATH, set `dahso` in your config.toml, or choose the local tracker.")
+            Error::new("dahso is missing: it is the command of Dahso, an app that keeps tickets").with_hint("Put it on your PATH, set `dahso` in your config.toml, or choose the local tracker.")
         };
         let (launcher, trailing) =
             configured.or_else(installed).or_else(in_checkout).ok_or_else(missing)?;

@@ -208,8 +208,8 @@ impl CookoffScreen {
         let score = self.assessment.report.aggregate;
         match (self.snapshot.outdated, self.assessment.is_ready()) {
             (true, _) => "is stale: the text has been edited since its exam".into(),
-            (false, true) => format!("passes `jeff check` at {score:.2}"),
-            (false, false) => format!("fails `jeff check` at {score:.2}"),
+            (false, true) => format!("passes `jeff check`, with an ambiguity of {score:.2}"),
+            (false, false) => format!("fails `jeff check`, with an ambiguity of {score:.2}"),
         }
     }
 

@@ -120,7 +120,7 @@ fn setup(start: &StartScreen, width: usize, is_airy: bool, theme: &Theme) -> Vec
         offer("p", "Paste a spec"),
     ];
     let intro = say(
-        "Pick a spec. Two agents examine it blind, and you settle only what they cannot, one key each.",
+        "Pick a spec. Two agents examine it independently, and you settle only what they cannot, one key each.",
         Style::new(),
     );
     match is_airy {

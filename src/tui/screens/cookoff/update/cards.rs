@@ -80,7 +80,7 @@ pub fn undo(screen: &mut CookoffScreen, ui: &mut Ui) {
     let Some(ids) = screen.undoable() else { return };
     screen.moves.truncate(screen.moves.iter().rposition(|made| *made == ids).unwrap_or(0));
     if ids.is_empty() {
-        ui.say("A follow-up cannot be taken back. Press u again for the move before it.");
+        ui.say("A follow-up cannot be taken back. Press u again to undo the answer before it.");
     } else {
         play(screen, ui, Move::Undo(ids));
     }

@@ -47,7 +47,10 @@ pub fn amend(
 pub fn offer_export(screen: &CookoffScreen, ui: &mut Ui, place: &str) {
     let mut words = format!("{} go to {place}.", count(screen.plan.kept().count(), "ticket"));
     if let open @ 1.. = screen.assessment.open().len() {
-        words += &format!(" With {} still open, they take flagged defaults.", count(open, "card"));
+        words += &format!(
+            " With {} still open, they assume a default for each, and say so.",
+            count(open, "card")
+        );
     }
     ui.overlays.insert(0, Overlay::Confirm(Confirmation::Export, words));
 }
@@ -65,7 +68,7 @@ pub fn export_in_brief(exported: &Exported) -> String {
         words += &format!("; {rewritten} rewritten");
     }
     if let stale @ 1.. = tally(ExportStatus::Stale) {
-        words += &format!("; {stale} changed here but left alone there");
+        words += &format!("; {stale} out of date, since the spec has changed");
         words += match exported.kind {
             TrackerKind::Local => " (R on the Tasks view starts one again; then export)",
             TrackerKind::Markdown | TrackerKind::Dahso | TrackerKind::Github => {

@@ -36,7 +36,7 @@ pub fn draw(ui: &Ui, screen: &CookoffScreen, frame: &mut Frame, area: Rect) {
     let gate = NAME_CELLS
         + ((report.threshold * cells as f64).round() as usize).clamp(1, cells.max(1))
         - 1;
-    let note = format!("limit {:.2}", report.threshold);
+    let note = format!("ready at {:.2}", report.threshold);
     let marker = if gate + note.len() + 2 <= width {
         format!("{:gate$}▲ {note}", "")
     } else {
