@@ -111,7 +111,7 @@ fn rulings_stay_on_the_branch_that_added_the_file_but_outlive_its_deletion() {
 }
 
 #[test]
-fn however_a_merge_is_resolved_both_sides_are_kept_with_no_call() {
+fn however_a_merge_is_resolved_both_sides_are_kept_and_their_edits_are_read_together() {
     for way in ["markers", "--ours", "--theirs", "committed", "union"] {
         let (project, agents) = committed();
         let clone = project.cloned("Bo");
@@ -143,21 +143,131 @@ fn however_a_merge_is_resolved_both_sides_are_kept_with_no_call() {
             }
             side => drop(project.git(&["checkout", side, GRILLED])),
         }
-        let merged = project.json(&["cookoff", "spec.md"]);
+        project.run(&["check", "spec.md"]).exits(1);
+        let ran = project.run(&["cookoff", "spec.md", "--json"]);
+        let merged = ran.ok().notes("only 2 changed sections").json();
+        agents.take();
         let tags = ["link", "bin", "edit wins", "tags", "paper"]
             .map(|words| decision(&merged, words)["tag"].clone());
         assert_eq!(tags, ["DECIDED", "DECIDED", "CONFLICT", "CONFLICT", "CONFLICT"], "{way}");
         assert!(decision(&merged, "edit wins")["why"].as_str().unwrap().contains("Bo took b"));
         let text = project.read(GRILLED);
-        assert!(
-            agents.take().is_empty() && !text.contains("<<<") && !text.contains("Remark"),
-            "{way}: {text}"
-        );
+        assert!(!text.contains("<<<") && !text.contains("Remark"), "{way}: {text}");
         assert_eq!(project.run(&["strip", GRILLED]).out, project.read("spec.md"));
         rule(&project, "edit wins", "b");
         project.json(&["cookoff", "spec.md"]);
-        assert_eq!(tag(&project, "edit wins"), "DECIDED");
+        assert_eq!((&*tag(&project, "edit wins"), agents.take().len()), ("DECIDED", 0));
     }
+}
+
+#[test]
+fn a_merge_needs_no_call_if_only_one_side_has_edited_the_spec() {
+    for side in ["--ours", "--theirs"] {
+        let (project, agents) = committed();
+        let clone = project.cloned("Bo");
+        rule(&clone, "bin", "b");
+        clone.commit("Decide");
+        project.edit("spec.md", "## Storage", "## More\n\nNotes can be tagged.\n\n## Storage");
+        project.json(&["cookoff", "spec.md"]);
+        project.commit("Edit");
+        agents.take();
+        assert!(!project.merges(&["pull", clone.root.to_str().unwrap(), "main"]));
+        project.git(&["checkout", side, GRILLED]);
+        project.json(&["cookoff", "spec.md"]);
+        assert_eq!((&*tag(&project, "bin"), agents.take().len()), ("DECIDED", 0), "{side}");
+    }
+}
+
+/// A ready spec, in which `how` has joined a ruling on the link with Bo's on the bin, and `side`
+/// of the conflict was committed. Bo has also undone the ruling on the encoding.
+fn with_one_side_taken(how: &[&str], side: &str) -> (Project, Agents) {
+    let (project, agents) = committed();
+    rule(&project, "edit wins", "a");
+    rule(&project, "encoding", "--dismiss");
+    project.commit("Decide");
+    let clone = project.cloned("Bo");
+    rule(&clone, "encoding", "--undo");
+    for (checkout, words) in [(&project, "link"), (&clone, "bin")] {
+        rule(checkout, words, "b");
+        checkout.commit("Decide");
+    }
+    project.git(&["fetch", "--quiet", clone.root.to_str().unwrap(), "main"]);
+    assert!(!project.merges(&[how, &["FETCH_HEAD"]].concat()));
+    project.git(&["checkout", side, GRILLED]);
+    project.commit("Join");
+    if how == ["rebase"] {
+        project.git(&["rebase", "--continue"]);
+    }
+    project.write("other.txt", "Later.\n");
+    project.commit("Go on");
+    (project, agents)
+}
+
+#[test]
+fn a_ruling_that_a_merge_dropped_fails_the_gate_and_comes_back_also_commits_later() {
+    for (how, side, lost) in [
+        (&["merge"][..], "--ours", "Bo's decision on Q"),
+        (&["merge"], "--theirs", "decision on Q"),
+        (&["rebase"], "--theirs", "an undo on Q"),
+        (&["cherry-pick"], "--theirs", "decision on Q"),
+        (&["merge", "--squash"], "--theirs", "decision on Q"),
+    ] {
+        let (project, agents) = with_one_side_taken(how, side);
+        rule(&project, "edit wins", "b");
+        project.commit("Decide again");
+        for checkout in [&project.cloned("Cy"), &project] {
+            checkout.run(&["check", "spec.md"]).exits(1).prints("merge has dropped").prints(lost);
+            checkout.run(&["cookoff", "spec.md"]).ok().notes("they are back");
+            let tags = ["link", "bin", "encoding"].map(|words| tag(checkout, words));
+            assert_eq!(tags, ["DECIDED", "DECIDED", "CONSENSUS"], "{how:?} {side}");
+            checkout.run(&["check", "spec.md"]).ok();
+        }
+        for words in ["link", "bin"] {
+            rule(&project, words, "--undo");
+        }
+        project.commit("Undo");
+        project.json(&["cookoff", "spec.md"]);
+        assert_eq!(["link", "bin"].map(|words| tag(&project, words)), ["CONFLICT"; 2]);
+        assert!(agents.take().is_empty());
+    }
+}
+
+#[test]
+fn a_ruling_that_was_given_up_on_purpose_does_not_come_back() {
+    let start_again = |project: &Project| {
+        fs::remove_file(project.path(GRILLED)).unwrap();
+        project.git(&["clean", "-xfd"]);
+        project.json(&["cookoff", "spec.md", "--fresh"]);
+    };
+    let ways: [&dyn Fn(&Project); 3] = [
+        &|project| drop(project.git(&["revert", "--no-edit", "HEAD"])),
+        &|project| drop(project.git(&["checkout", "HEAD^", GRILLED])),
+        &start_again,
+    ];
+    let stays_open = |project: &Project| {
+        project.write("other.txt", "Much later.\n");
+        project.commit("Go on");
+        assert!(!project.run(&["check", "spec.md"]).out.contains("dropped"));
+        assert_eq!(decision(&project.json(&["cookoff", "spec.md"]), "bin")["tag"], "CONFLICT");
+    };
+    for give_up in ways {
+        let (project, _agents) = committed();
+        rule(&project, "bin", "b");
+        project.commit("Decide");
+        // The merge of a branch from before does not bring it back either.
+        project.git(&["switch", "--create", "side"]);
+        project.write("side.txt", "Aside.\n");
+        project.commit("Work aside");
+        project.git(&["switch", "main"]);
+        give_up(&project);
+        stays_open(&project);
+        assert!(project.merges(&["merge", "--no-edit", "side"]));
+        project.write("side.txt", "Merged.\n");
+        stays_open(&project);
+    }
+    let (project, _agents) = with_one_side_taken(&["merge"], "--ours");
+    start_again(&project);
+    stays_open(&project);
 }
 
 #[test]
@@ -287,7 +397,7 @@ fn no_edit_and_no_abandoned_exam_makes_a_grave_card_vanish() {
 
 #[test]
 fn a_squash_that_drops_record_lines_is_mended_from_history_or_keeps_its_notes() {
-    let (project, agents) = committed();
+    let (project, _agents) = committed();
     for (branch, heading, more, words) in
         [("side", "## Storage", "tagged", "tags"), ("main", "## Deleting", "printed", "paper")]
     {
@@ -319,11 +429,9 @@ fn a_squash_that_drops_record_lines_is_mended_from_history_or_keeps_its_notes() 
         .ok()
         .prints("> **Remark**")
         .prints("How many tags?");
-    agents.take();
     let mended = project.json(&["cookoff", "spec.md"]);
     assert_eq!(decision(&mended, "tags")["tag"], "DECIDED");
     assert!(!project.read(GRILLED).contains("Remark"));
-    assert!(agents.take().is_empty());
 }
 
 #[test]

@@ -124,6 +124,12 @@ impl Checkout {
                         ]);
                     }
                 }
+                // Half of the time, jeff is run only some commits after one side was taken.
+                if !way.is_empty() && number.is_multiple_of(2) {
+                    project.commit("Merge");
+                    project.write("other.txt", number.to_string());
+                    project.commit("Go on");
+                }
                 project.json(&["cookoff", "spec.md"]);
                 seen.rulings.extend(theirs.rulings.clone());
                 seen.undone.extend(&theirs.undone);

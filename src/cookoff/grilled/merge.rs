@@ -3,19 +3,25 @@
 use std::collections::HashSet;
 
 use crate::cookoff::record::{ExamSummary, Exchange, Item, Ticketing};
+use crate::cookoff::rules::plan;
 use crate::spec::Spec;
 
-/// The later one, with all that the other has seen of the spec as it is now.
+/// The later one. If neither has seen the spec as it is now, no agent has read the edits of the
+/// two sides together, so those of both count as unseen.
 pub fn exams(first: ExamSummary, second: ExamSummary, spec: &Spec) -> ExamSummary {
     let (earlier, mut later) =
         if first.began > second.began { (second, first) } else { (first, second) };
-    let now: HashSet<_> = spec.section_marks().into_iter().collect();
-    let (theirs, ours): (HashSet<_>, HashSet<_>) =
-        (earlier.sections.iter().collect(), later.sections.iter().cloned().collect());
-    later.sections.retain(|section| now.contains(section) || theirs.contains(section));
-    later.sections.extend(
-        earlier.sections.iter().filter(|it| now.contains(it) && !ours.contains(it)).cloned(),
-    );
+    let has_seen = |exam: &ExamSummary| plan::changes(&exam.sections, spec).is_empty();
+    match (has_seen(&later), has_seen(&earlier)) {
+        (true, _) => {}
+        (false, true) => later.sections = earlier.sections,
+        (false, false) => {
+            let theirs: HashSet<_> = earlier.sections.into_iter().collect();
+            let mut edited: HashSet<_> = spec.section_marks().into_iter().collect();
+            edited.retain(|section| !theirs.contains(section));
+            later.sections.retain(|section| !edited.contains(section));
+        }
+    }
     for erratum in earlier.errata {
         if !later.errata.contains(&erratum) {
             later.errata.push(erratum);

@@ -6,6 +6,7 @@
 mod citations;
 mod entry;
 mod file;
+mod losses;
 mod merge;
 mod notes;
 mod recording;
@@ -17,7 +18,9 @@ mod version_1;
 mod writing;
 
 pub use citations::citations;
+pub use entry::OPEN as RECORD_LINE;
 pub use file::{GrilledFile, StandingRuling, record_digest, standing_rulings, without_record};
+pub use losses::{CommitKind, FileChange, Losses, Past};
 pub use remarks::{may_have_remarks, remarks};
 pub use restore::restore;
 pub use stamp::{Stamp, VERSION};

@@ -2,7 +2,74 @@
 
 use std::path::Path;
 
-use crate::sys::git::{self, Git};
+use crate::cookoff::grilled::{CommitKind, FileChange, GrilledFile, Losses, Past, RECORD_LINE};
+use crate::sys::git::{self, AsyncGit, Git};
+use crate::sys::threads::wait_for;
+
+/// In seconds: how far the clocks of two machines may differ.
+const CLOCK_SLACK: i64 = 24 * 60 * 60;
+
+/// What the commits of this branch have dropped from `file`. Nothing, where git cannot tell.
+pub fn losses(path: &Path, file: &GrilledFile) -> Losses {
+    let (Some(folder), Some(name), Some(_), Some(began)) =
+        (path.parent(), path.file_name(), git::top_level(path), file.began())
+    else {
+        return Losses::default();
+    };
+    let log = Git(folder).run([
+        "--literal-pathspecs",
+        "log",
+        // Without it git follows only the side of a merge that was taken.
+        "--full-history",
+        "--diff-merges=separate",
+        &format!("--max-age={}", (began.as_second() - CLOCK_SLACK).max(0)),
+        "--format=commit %P:%s",
+        "--raw",
+        "--no-abbrev",
+        "--no-renames",
+        "--no-follow",
+        "--no-color",
+        "--no-show-signature",
+        "HEAD",
+        "--",
+        &name.to_string_lossy(),
+    ]);
+    let log = log.unwrap_or_default();
+    let mut past = Past { changes: file_changes(&log), ..Past::default() };
+    let mut versions: Vec<_> = past.changes.iter().flat_map(|it| [it.before, it.after]).collect();
+    // All zeros stand for no file.
+    versions.retain(|version| version.bytes().any(|digit| digit != b'0'));
+    versions.sort_unstable();
+    versions.dedup();
+    if versions.len() < 2 {
+        return Losses::default();
+    }
+
+    let plain = ["--text", "--no-color", "--no-line-number", "--no-column"];
+    let grep = [&["grep"], &plain[..], &["-F", "-e", RECORD_LINE], &versions, &["--"]].concat();
+    let found = wait_for(async || AsyncGit(folder).run(&grep).await).unwrap_or_default();
+    for (version, line) in found.lines().filter_map(|line| line.split_once(':')) {
+        past.records.entry(version).or_default().push(line.trim());
+    }
+    Losses::of(file, &past)
+}
+
+/// `log` has a line for each commit, and then `:MODE MODE BEFORE AFTER STATUS`.
+fn file_changes(log: &str) -> Vec<FileChange<'_>> {
+    let (mut changes, mut kind) = (Vec::new(), CommitKind::Other);
+    for line in log.lines() {
+        if let Some(commit) = line.strip_prefix("commit ") {
+            kind = match commit.split_once(':').unwrap_or_default() {
+                (parents, _) if parents.contains(' ') => CommitKind::Merge,
+                (_, subject) if subject.starts_with("Revert ") => CommitKind::Revert,
+                _ => CommitKind::Other,
+            };
+        } else if let [_, _, before, after, ..] = line.split(' ').collect::<Vec<_>>()[..] {
+            changes.push(FileChange { before, after, kind });
+        }
+    }
+    changes
+}
 
 /// The file on each side of the merge that is under way or is the last commit, or of the commit
 /// that a rebase or cherry-pick has stopped at.

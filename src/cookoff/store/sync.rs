@@ -22,7 +22,8 @@ pub enum Effort {
     FileAlone,
     /// Also keep the exam that has just ended.
     KeepExam,
-    /// Also take in both sides of a merge that has just been made, however it was resolved.
+    /// Also take in both sides of a merge that has just been made, however it was resolved, and
+    /// the rulings that an earlier one has dropped.
     BothSides,
     /// The same, and go on with what can be read of a damaged record.
     Salvage,
@@ -103,11 +104,7 @@ impl Changes {
         saved: &Result<String>,
     ) -> Result<()> {
         let asks_git = matches!(effort, Effort::BothSides | Effort::Salvage);
-        let merged = if asks_git { history::merge_parents(path) } else { Vec::new() };
-        // A merge may have brought notes and left their record behind.
-        let known =
-            self.cookoff.written.get(paths.key(path)).and_then(|known| known.digest.as_ref());
-        if merged.is_empty() && is_ours && (!asks_git || known == Some(&digest(text))) {
+        if is_ours && !asks_git {
             return Ok(());
         }
         let saved = saved.clone()?;
@@ -121,12 +118,23 @@ impl Changes {
             return Ok(());
         };
 
+        let (merged, losses) = match asks_git {
+            true => (history::merge_parents(path), history::losses(path, &file)),
+            false => Default::default(),
+        };
+        // A merge may have brought notes and left their record behind.
+        if is_ours && merged.is_empty() && losses.is_empty() && file.missing().is_empty() {
+            return Ok(());
+        }
+
         let unwritten_since = self.cookoff.unwritten_since;
         if let Some(since) = unwritten_since {
             let began =
                 self.cookoff.exam().filter(|_| effort == Effort::KeepExam).map(|exam| exam.began);
             file.add(read(&self.as_text()).map(|own| own.since(since, began)));
         }
+        self.has_recovered = !losses.is_empty();
+        losses.give_back(&mut file);
         let mut restored = grilled::restore(&file, &saved, &spec, &self.cookoff);
         if asks_git && (!merged.is_empty() || !file.missing().is_empty()) {
             file.add(merged.iter().filter_map(read));
@@ -138,7 +146,7 @@ impl Changes {
                 &mut restored,
                 grilled::restore(&file, &saved, &spec, &self.cookoff),
             );
-            self.has_recovered = essence(&alone) != essence(&restored);
+            self.has_recovered |= essence(&alone) != essence(&restored);
         }
         if is_ours && !self.has_recovered && file.missing().is_empty() {
             return Ok(());
