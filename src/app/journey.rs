@@ -300,7 +300,9 @@ impl Reporter {
     fn hear(&self, update: Update) {
         let mut drafts = self.drafts.borrow_mut();
         match update {
-            Update::Notice(notice) => return self.tell(AppEvent::Notice(notice)),
+            Update::Notice(notice) | Update::Progress(Progress::Omitted(notice)) => {
+                return self.tell(AppEvent::Notice(notice));
+            }
             Update::Progress(Progress::Recorded) => return self.recorded.notify_one(),
             Update::Progress(Progress::Draft(draft)) => {
                 drafts.insert(draft.call, draft);

@@ -12,6 +12,8 @@ use crate::sys::text::list;
 const FILE_MARKER: &str = " <!-- jeff-file ";
 /// On the first file, if the files are whatever its folder holds.
 const FOLDER_MARKER: &str = " <!-- jeff-folder ";
+/// With the version of a file that is not copied, so that its heading changes when it does.
+const CONTRACT_MARKER: &str = " <!-- jeff-contract ";
 const END: &str = " -->";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,6 +32,8 @@ pub enum FileKind {
     Design,
     Support,
     Tasks,
+    /// Such as an OpenAPI file. It has a heading and no lines.
+    Contract,
 }
 
 impl FileKind {
@@ -63,7 +67,10 @@ impl Spec {
             let headings = headings(&self.text);
             let ends = headings.iter().skip(1).map(|(line, _)| line.saturating_sub(2));
             let file = |((line, name), last): (&(Line, String), Line)| SpecFile {
-                kind: FileKind::of(name),
+                kind: match self.line(*line).contains(CONTRACT_MARKER) {
+                    true => FileKind::Contract,
+                    false => FileKind::of(name),
+                },
                 name: name.clone(),
                 lines: line + 2..=last,
             };
@@ -141,10 +148,11 @@ impl Spec {
     }
 }
 
-pub(super) fn heading(name: &str, stands_for_folder: bool) -> String {
+pub(super) fn heading(name: &str, stands_for_folder: bool, contract: Option<&str>) -> String {
     let marker = if stands_for_folder { FOLDER_MARKER } else { FILE_MARKER };
     let hidden = insert::hidden(&serde_json::json!(name).to_string());
-    format!("# File: {}{marker}{hidden}{END}", markdown::literal(name))
+    let version = contract.map(|it| format!("{CONTRACT_MARKER}{it}{END}")).unwrap_or_default();
+    format!("# File: {}{version}{marker}{hidden}{END}", markdown::literal(name))
 }
 
 /// Whether a joined text, or a grilled file of one, was made from a whole folder.

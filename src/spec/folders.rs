@@ -8,6 +8,8 @@ use crate::sys::git::{self, Git};
 use crate::sys::{Error, Result, files};
 
 const DOCUMENTS: [&str; 4] = ["md", "markdown", "txt", "rst"];
+/// Languages that are only written to define an interface.
+const INTERFACES: [&str; 7] = ["graphql", "graphqls", "gql", "proto", "thrift", "avsc", "wsdl"];
 /// OpenSpec's capabilities may be nested, and so are exported wikis.
 const DEEPEST: usize = 6;
 
@@ -17,6 +19,15 @@ pub enum Layout {
     SpecKit,
     Kiro,
     OpenSpec,
+}
+
+/// Why a file in a spec's folder is no part of the spec.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LeftOut {
+    NotOfLayout,
+    Link,
+    Ignored,
+    NoDocument,
 }
 
 impl Layout {
@@ -58,7 +69,10 @@ impl Layout {
         let above = folder.ancestors().nth(2).unwrap_or(folder);
         match self {
             Self::SpecKit => vec![above.join(".specify/memory/constitution.md")],
-            Self::Kiro => documents_below(&above.join("steering"), 1),
+            Self::Kiro => {
+                let all = files_below(&above.join("steering"), DEEPEST);
+                all.into_iter().filter(|path| is_document(path)).collect()
+            }
             Self::OpenSpec => vec![above.join("config.yaml"), above.join("project.md")],
         }
     }
@@ -68,6 +82,52 @@ pub fn is_document(path: &Path) -> bool {
     let is_text =
         |ending: &std::ffi::OsStr| DOCUMENTS.iter().any(|it| ending.eq_ignore_ascii_case(it));
     path.extension().is_some_and(is_text) && !is_grilled(path) && !is_tickets(path)
+}
+
+/// Whether the file at `way` from a spec's folder defines an interface, and is no document.
+pub(super) fn is_contract(way: &Path) -> bool {
+    let name = way.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (stem, ending) = name.rsplit_once('.').unwrap_or_default();
+    let is_named_so = ["api", "swagger", "schema"].iter().any(|word| stem.contains(word));
+    let is_among_contracts = way.iter().rev().skip(1).any(|folder| folder == "contracts");
+    INTERFACES.contains(&ending)
+        || (["yaml", "yml", "json"].contains(&ending) && is_named_so)
+        || (is_among_contracts && !DOCUMENTS.contains(&ending))
+}
+
+/// The contracts in the folder of `first`, and below it.
+pub(super) fn contracts(first: &Path) -> Result<Vec<PathBuf>> {
+    let folder = first.parent().unwrap_or(first);
+    let mut all = files_below(folder, DEEPEST);
+    all.retain(|path| path.strip_prefix(folder).is_ok_and(is_contract) && is_plain_file(path));
+    as_public_as(first, all)
+}
+
+/// The files in and below `folder` that are neither `taken` nor jeff's own, each with the reason.
+pub fn left_out(folder: &Path, taken: &[&PathBuf]) -> Vec<(PathBuf, LeftOut)> {
+    let is_source = |path: &Path| taken.contains(&&path.with_added_extension("md"));
+    let is_jeffs = |path: &Path| {
+        is_grilled(path) || is_tickets(path) || path.extension().is_some_and(|it| it == "imported")
+    };
+    let layout = Layout::of(folder);
+    let with_reason = |path: PathBuf| {
+        let way = path.strip_prefix(folder).unwrap_or(&path).to_owned();
+        let is_named = |layout: Layout| layout.names().iter().any(|name| way.starts_with(name));
+        let why = if path.is_symlink() {
+            LeftOut::Link
+        } else if is_contract(&way) || (is_document(&way) && layout.is_none_or(is_named)) {
+            LeftOut::Ignored
+        } else if is_document(&way) {
+            LeftOut::NotOfLayout
+        } else {
+            LeftOut::NoDocument
+        };
+        (way, why)
+    };
+    let all = files_below(folder, DEEPEST).into_iter();
+    all.filter(|path| !taken.contains(&path) && !is_jeffs(path) && !is_source(path))
+        .map(with_reason)
+        .collect()
 }
 
 /// Where `--to markdown` writes the tickets of `spec`.
@@ -158,8 +218,14 @@ pub fn has_record(document: &Path) -> bool {
     grilled_file(document).exists()
 }
 
-/// By name. Links are not followed, since a clone could point one at anything.
 fn documents_below(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let mut all = files_below(folder, depth);
+    all.retain(|path| is_document(path) && is_plain_file(path));
+    all
+}
+
+/// By name. Links are listed but not followed, since a clone could point one at anything.
+fn files_below(folder: &Path, depth: usize) -> Vec<PathBuf> {
     if depth == 0 || folder.is_symlink() {
         return Vec::new();
     }
@@ -170,9 +236,9 @@ fn documents_below(folder: &Path, depth: usize) -> Vec<PathBuf> {
     };
     let mut paths: Vec<_> = entries.filter(is_shown).map(|entry| entry.path()).collect();
     paths.sort();
-    let within = |path: PathBuf| match path.is_dir() {
-        true => documents_below(&path, depth - 1),
-        false => Vec::from_iter((is_document(&path) && is_plain_file(&path)).then_some(path)),
+    let within = |path: PathBuf| match path.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+        true => files_below(&path, depth - 1),
+        false => vec![path],
     };
     paths.into_iter().flat_map(within).collect()
 }

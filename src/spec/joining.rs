@@ -14,14 +14,17 @@ pub struct SavedFile {
     /// The way to it from the first file's folder.
     pub name: String,
     pub saved: String,
+    /// The version of a contract, which stands in the place of its text.
+    pub contract: Option<String>,
 }
 
 pub fn join(all: &[SavedFile], is_folder: bool) -> Result<String> {
     let mut parts = Vec::new();
-    for (index, SavedFile { name, saved }) in all.iter().enumerate() {
+    for (index, SavedFile { name, saved, contract }) in all.iter().enumerate() {
         let text = as_joined(saved);
         require_contained(name, &Spec::new(&text))?;
-        parts.push(format!("{}\n\n{text}", files::heading(name, is_folder && index == 0)));
+        let heading = files::heading(name, is_folder && index == 0, contract.as_deref());
+        parts.push(format!("{heading}\n\n{text}"));
     }
     Ok(parts.join("\n"))
 }
@@ -113,7 +116,7 @@ mod tests {
             chosen in any::<prop::sample::Index>(),
         ) {
             let named = |(number, saved): (usize, &String)| {
-                SavedFile { name: format!("a <b> {number}.md"), saved: saved.clone() }
+                SavedFile { name: format!("a <b> {number}.md"), saved: saved.clone(), contract: None }
             };
             let all: Vec<_> = texts.iter().enumerate().map(named).collect();
             let spec = Spec::new(&join(&all, true).unwrap());

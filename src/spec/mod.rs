@@ -31,7 +31,7 @@ pub use files::{FileKind, SpecFile};
 pub use moves::Moves;
 pub use outline::{Block, BlockKind, Heading, Outline, Section};
 pub use passage::{Passage, significant};
-pub use read::{MAX_BYTES, read_file, read_grilled, read_stream};
+pub use read::{MAX_BYTES, read_file, read_grilled, read_maybe_empty, read_stream};
 
 use crate::sys::text;
 

@@ -17,7 +17,7 @@ pub fn read_file(path: &Path) -> Result<String> {
     read_stream(open(path)?, &files::shown(path))
 }
 
-pub(super) fn read_maybe_empty(path: &Path) -> Result<String> {
+pub fn read_maybe_empty(path: &Path) -> Result<String> {
     read_at_most(MAX_BYTES, open(path)?, &files::shown(path))
 }
 

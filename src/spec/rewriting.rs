@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::joining::{self, SavedFile};
 use super::sources::Sources;
-use super::{Spec, SpecFile, read};
+use super::{FileKind, Spec, SpecFile, read};
 use crate::sys::{Context, Error, Result, files};
 
 pub struct Rewriting {
@@ -57,7 +57,10 @@ impl Rewriting {
             all.iter_mut().zip(new.files()).zip(sources.paths())
         {
             let edited = joining::edited_file(saved, new, file);
-            if edited != *saved {
+            if edited != *saved && file.kind == FileKind::Contract {
+                return Err(Error::new(format!("an edit reaches into the contract {}", file.name))
+                    .with_hint("Nothing is written. Make that change by hand."));
+            } else if edited != *saved {
                 changed.push((path.clone(), edited.clone()));
                 *saved = edited;
             }

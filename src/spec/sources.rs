@@ -4,10 +4,12 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use super::folders::LeftOut;
 use super::joining::{self, SavedFile};
 use super::read::{self, MAX_BYTES};
 use super::{files, folders};
 use crate::sys::files::shown;
+use crate::sys::text::digest;
 use crate::sys::{Context, Error, Result, git};
 
 const MOST_FILES: usize = 200;
@@ -43,7 +45,9 @@ impl Sources {
         };
         let mut others = match others {
             OtherFiles::Named(named) => named.clone(),
-            OtherFiles::AsRecorded | OtherFiles::Folder if is_folder => folders::documents(folder)?,
+            OtherFiles::AsRecorded | OtherFiles::Folder if is_folder => {
+                [folders::documents(folder)?, folders::contracts(first)?].concat()
+            }
             OtherFiles::AsRecorded | OtherFiles::Folder => recorded_files(first, recorded)?,
         };
         let mut seen = std::collections::HashSet::from([first.to_owned()]);
@@ -57,6 +61,13 @@ impl Sources {
 
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.first].into_iter().chain(&self.others)
+    }
+
+    /// What else its folder holds, if it stands for that folder.
+    pub fn left_out(&self) -> Vec<(PathBuf, LeftOut)> {
+        let folder = self.first.parent().filter(|_| self.is_folder);
+        let taken: Vec<_> = self.paths().collect();
+        folder.map(|folder| folders::left_out(folder, &taken)).unwrap_or_default()
     }
 
     /// One file as it is saved, or several as one text.
@@ -76,14 +87,24 @@ impl Sources {
         let folder = self.first.parent().unwrap_or(&self.first);
         let (mut all, mut size) = (Vec::new(), 0);
         for path in self.paths() {
-            let saved = read::read_maybe_empty(path)?;
+            let (saved, contract) = match path == &self.first || folders::is_document(path) {
+                true => (read::read_maybe_empty(path)?, None),
+                false => (String::new(), Some(version_of(path)?)),
+            };
             size += saved.len() as u64;
             read::within(MAX_BYTES, size, &format!("the spec in {}", shown(folder)))?;
             let way = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.clone());
-            all.push(SavedFile { name: way.to_string_lossy().into_owned(), saved });
+            all.push(SavedFile { name: way.to_string_lossy().into_owned(), saved, contract });
         }
         Ok(all)
     }
+}
+
+/// The same in every clone, whichever line endings git has given the file.
+fn version_of(contract: &Path) -> Result<String> {
+    let mut bytes = std::fs::read(contract).cannot("read", contract)?;
+    bytes.retain(|byte| *byte != b'\r');
+    Ok(digest(bytes)[..12].to_owned())
 }
 
 /// The file that names the spec in `folder`: the one that has its record, else the first.
@@ -124,8 +145,12 @@ fn joinable(first: &Path, path: &Path) -> Result<PathBuf> {
     let found = path.canonicalize().cannot("read", path)?;
     let folder = first.parent().unwrap_or(first);
     let project = git::top_level(folder).unwrap_or(folder);
-    let (why, step) = if !found.is_file() || !folders::is_document(&found) {
-        ("is not a Markdown or text file".to_owned(), "Only those can make up one spec together.")
+    let way = pathdiff::diff_paths(&found, folder).unwrap_or_default();
+    let is_contract = found != first && folders::is_contract(&way);
+    let (why, step) = if !found.is_file() || !(folders::is_document(&found) || is_contract) {
+        let step =
+            "Only those, and contracts such as openapi.yaml after them, can make up one spec.";
+        ("is not a Markdown or text file".to_owned(), step)
     } else if !found.starts_with(project) {
         (format!("is outside {}", shown(project)), "Move it in, so that every clone has it.")
     } else {

@@ -241,3 +241,91 @@ fn what_is_not_one_spec_is_refused_with_its_cause() {
     refused(&[FOLDER], "plan.md has conflict markers");
     assert!(!project.path(".jeff").exists());
 }
+
+#[test]
+fn a_contract_is_read_by_the_agents_watched_by_the_gate_and_never_edited() {
+    const CONTRACT: &str = "paths:\n  /bin:\n    description: Notes stay for 90 days.\n";
+    let project = spec_kit();
+    let openapi = path("contracts/openapi.yaml");
+    project.write(&openapi, CONTRACT);
+    let quoting = citing("It is kept 90 days.", Some("contracts/openapi.yaml"), "stay for 90 days");
+    let topic = Topic::new('a', "File: contracts", QUESTION).picked(quoting, says("It is not."));
+    let agents = Script::of([topic]).serve(&project);
+    let result = project.json(&["cookoff", "parallel", FOLDER]);
+    assert_eq!(result["files"][3]["kind"], "contract");
+    let told = format!("{{\"path\":\"{openapi}\"");
+    assert!(agents.take().iter().all(|call| call.prompt.contains(&told)));
+    let card = id(&result, QUESTION);
+    project.run(&["decide", FOLDER, &card]).ok().prints("openapi.yaml:3");
+    project.run(&["decide", FOLDER, &card, "a"]).ok();
+    project.run(&["apply", FOLDER, "--offline", "--yes"]).ok();
+    assert_eq!(project.read(&openapi), CONTRACT);
+    project.run(&["tickets", FOLDER]).ok().prints("openapi.yaml");
+    project.write(&openapi, CONTRACT.replace('\n', "\r\n"));
+    project.run(&["check", FOLDER]).ok();
+
+    let _agents = Script::of([]).serve(&project);
+    let changes: [&dyn Fn(); 3] = [
+        &|| project.write(&path("events.proto"), "message Purged {}\n"),
+        &|| project.edit(&path("events.proto"), "Purged", "Kept"),
+        &|| std::fs::remove_file(project.path(&path("events.proto"))).unwrap(),
+    ];
+    for change in changes {
+        change();
+        project.run(&["check", &path("spec.md")]).exits(1).prints("changed since");
+        project.run(&["cookoff", FOLDER]).ok().notes("Examining only");
+        project.run(&["check", FOLDER]).ok();
+    }
+    project.run(&["cookoff", &path("spec.md"), &openapi]).ok();
+    project.edit(&openapi, "90", "9");
+    project.run(&["check", &path("spec.md")]).exits(1).prints("changed since");
+}
+
+#[test]
+fn each_file_that_is_left_out_of_a_folder_is_named_with_the_reason() {
+    let project = spec_kit();
+    for name in ["security.md", "research.md", "sketch.png"] {
+        project.write(&path(name), "Words.\n");
+    }
+    project.write(".gitignore", "research.md\n");
+    symlink("plan.md", project.path(&path("quickstart.md"))).unwrap();
+    for _ in 0..2 {
+        project
+            .run(&["cookoff", FOLDER, "--offline"])
+            .ok()
+            .notes("name all the files): checklists/requirements.md, security.md.")
+            .notes("follows no link: quickstart.md.")
+            .notes("ignored by git: research.md.")
+            .notes("nor a contract: sketch.png.");
+    }
+}
+
+#[test]
+fn a_projects_rules_reach_the_agents_whole_and_whatever_does_not_is_named() {
+    let project = spec_kit();
+    let reason = "Every service MUST keep its data in the region of its customer. ".repeat(5);
+    let constitution = |rules| {
+        let rule = |number| format!("## Principle {number}\n\nRule{number}x holds. {reason}\n\n");
+        let all: String = (0..rules).map(rule).collect();
+        let long = format!("## Long\n\nNever do this:\n\n{}\n\n", reason.repeat(8));
+        project.write(".specify/memory/constitution.md", all + &long + "## No floats\n");
+    };
+    let agents = Script::of([]).serve(&project);
+    let examine = || project.run(&["cookoff", FOLDER, "--fresh"]).ok();
+    constitution(50);
+    project.write(".jeff/memory/time.md", "Store UTC.\n");
+    assert!(!examine().err.contains("do not get"));
+    let prompt = agents.take().remove(0).prompt;
+    assert!((0..50).all(|number| prompt.contains(&format!("Rule{number}x"))));
+    for words in ["Never do this:", reason.repeat(8).trim(), "No floats", "Store UTC."] {
+        assert!(prompt.contains(words), "{words}");
+    }
+
+    constitution(200);
+    project.write(".jeff/memory/long.md", format!("Keep it short. {}", reason.repeat(10)));
+    symlink("time.md", project.path(".jeff/memory/link.md")).unwrap();
+    examine()
+        .notes("these parts of .specify/memory/constitution.md: “Principle")
+        .notes("these parts of .jeff/memory/long.md: “Keep it short.")
+        .notes("do not get .jeff/memory/link.md, since jeff follows no link");
+}

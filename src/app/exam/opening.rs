@@ -1,6 +1,6 @@
 //! Opens an exam in the journal, and says what it will do.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::CookoffOptions;
 use super::examinable::examinable;
@@ -11,6 +11,7 @@ use crate::cookoff::record::{Cookoff, Exam, ExamText, Locked, Scope, Setup};
 use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
 use crate::cookoff::store::sync::{self, Changes, Effort};
 use crate::cookoff::store::{publish, spec_of};
+use crate::spec::folders::LeftOut;
 use crate::spec::markdown::without_embedded_files;
 use crate::spec::{Moves, Spec, folders, insert};
 use crate::sys::text::{count, list};
@@ -38,6 +39,7 @@ pub fn open_exam(options: &CookoffOptions, journal: &mut Locked<'_>) -> Result<S
     changes.events.into_iter().try_for_each(|event| journal.append(event))?;
     let recovered =
         " A merge had dropped decisions from the grilled file, and they are back: see `git diff`.";
+    let plan = plan + &describe_left_out(paths.sources(saved)?.left_out());
     Ok(plan + if changes.has_recovered { recovered } else { "" })
 }
 
@@ -99,6 +101,27 @@ fn begin(
         ),
     };
     Ok(format!("{files}{why}{}{work}", describe_agents(&setup, options)))
+}
+
+fn describe_left_out(mut all: Vec<(PathBuf, LeftOut)>) -> String {
+    const MOST_NAMED: usize = 10;
+    let sentence = |alike: &[(PathBuf, LeftOut)]| {
+        let why = match alike[0].1 {
+            LeftOut::NotOfLayout => {
+                "as this kind of folder has no such file (to have one examined, name all the files)"
+            }
+            LeftOut::Link => "as jeff follows no link",
+            LeftOut::Ignored => "as ignored by git",
+            LeftOut::NoDocument => "as neither Markdown, text nor a contract",
+        };
+        let names = list(alike.iter().take(MOST_NAMED).map(|(way, _)| way.display()));
+        match alike.len().saturating_sub(MOST_NAMED) {
+            0 => format!(" Left out, {why}: {names}."),
+            more => format!(" Left out, {why}: {names} and {more} more."),
+        }
+    };
+    all.sort_by_key(|(_, why)| *why);
+    all.chunk_by(|first, second| first.1 == second.1).map(sentence).collect()
 }
 
 /// Said only where the settings would lead one to expect others.

@@ -9,14 +9,13 @@ use crate::cookoff::grilled::{self, StandingRuling};
 use crate::cookoff::{Id, Precedent, Recalled};
 use crate::spec::folders::Layout;
 use crate::spec::{self, Spec};
-use crate::sys::Result;
 use crate::sys::git::{self, AsyncGit};
 use crate::sys::text::one_line;
 use crate::workspace::paths::{LOCAL, MEMORY, PLANS};
 
 /// The rulings in the grilled file at `path`, and the precedents that were cited there.
 pub fn rulings(root: &Path, path: &Path) -> (Vec<Precedent>, BTreeMap<Id, Vec<Recalled>>) {
-    let text = read(&root.join(path), spec::read_grilled);
+    let text = read(&root.join(path));
     let file = name(path);
     let precedent = |StandingRuling { id, question, decision, by, at }| Precedent {
         file: file.clone(),
@@ -33,24 +32,32 @@ pub fn rulings(root: &Path, path: &Path) -> (Vec<Precedent>, BTreeMap<Id, Vec<Re
     )
 }
 
-pub fn notes(root: &Path) -> Vec<Precedent> {
-    if root.join(MEMORY).ancestors().take(2).any(Path::is_symlink) {
-        return Vec::new();
-    }
-    let of_file = |path: &PathBuf| notes_in(path, &read(&root.join(path), spec::read_file));
-    listed(root, Path::new(MEMORY), ".md").iter().flat_map(of_file).collect()
+/// Adds to `unread` each file that it has to leave out, with the reason.
+pub fn notes(root: &Path, unread: &mut Vec<String>) -> Vec<Precedent> {
+    let paths = listed(root, Path::new(MEMORY), ".md");
+    let of_file = |path: &PathBuf| notes_in(path, &read_note(root, path, unread));
+    paths.iter().flat_map(of_file).collect()
 }
 
 /// The project's rules, as the tool that laid out the folder of `spec` keeps them.
-pub fn project_rules(root: &Path, spec: &Path) -> Vec<Precedent> {
+pub fn project_rules(root: &Path, spec: &Path, unread: &mut Vec<String>) -> Vec<Precedent> {
     let folder = root.join(spec).with_file_name("");
     let paths = Layout::of(&folder).map(|layout| layout.rules(&folder)).unwrap_or_default();
-    let of_file = |path: &PathBuf| {
-        let found = path.canonicalize().ok()?;
-        let name = found.strip_prefix(root).ok()?;
-        Some(notes_in(name, &project_rules::as_note(name, &read(path, spec::read_file))))
+    let paths = paths.iter().filter(|path| path.symlink_metadata().is_ok());
+    let of_file =
+        |path: &Path| notes_in(path, &project_rules::as_note(path, &read_note(root, path, unread)));
+    paths.filter_map(|path| path.strip_prefix(root).ok()).flat_map(of_file).collect()
+}
+
+/// A link could lead to anything.
+fn read_note(root: &Path, path: &Path, unread: &mut Vec<String>) -> String {
+    let is_link = |way: &Path| !way.as_os_str().is_empty() && root.join(way).is_symlink();
+    let text = match path.ancestors().find(|way| is_link(way)) {
+        Some(link) if link == path => Err("jeff follows no link".to_owned()),
+        Some(link) => Err(format!("{} is a link", name(link))),
+        None => spec::read_maybe_empty(&root.join(path)).map_err(|error| error.cause),
     };
-    paths.iter().filter_map(of_file).flatten().collect()
+    text.map_err(|why| unread.push(format!("{}, since {why}", name(path)))).unwrap_or_default()
 }
 
 fn notes_in(path: &Path, text: &str) -> Vec<Precedent> {
@@ -106,11 +113,13 @@ fn listed(root: &Path, folder: &Path, ending: &str) -> Vec<PathBuf> {
 }
 
 /// Empty unless it is a plain file that can be read. A link could lead to anything.
-fn read(path: &Path, reader: fn(&Path) -> Result<String>) -> String {
+fn read(path: &Path) -> String {
     if !path.symlink_metadata().is_ok_and(|file| file.is_file()) {
         return String::new();
     }
-    reader(path).inspect_err(|why| tracing::warn!("not remembered: {why}")).unwrap_or_default()
+    spec::read_grilled(path)
+        .inspect_err(|why| tracing::warn!("not remembered: {why}"))
+        .unwrap_or_default()
 }
 
 fn name(path: &Path) -> String {

@@ -20,7 +20,13 @@ pub fn parts(note: &Spec) -> Vec<NotePart> {
     let blocks: Vec<_> = note.outline().blocks.iter().filter(is_text).collect();
     let start = |block| heading(note, block).map(|heading| heading.lines.start());
     let sections = blocks.chunk_by(|first, second| start(first) == start(second));
-    sections.flat_map(|blocks| of_section(note, blocks)).collect()
+    // A heading with nothing under it may be a whole rule.
+    let is_bare = |heading: &&Heading| {
+        !blocks.iter().any(|block| heading.lines.contains(block.lines.start()))
+    };
+    let bare = note.outline().headings.iter().filter(is_bare);
+    let bare = bare.map(|it| NotePart { heading: String::new(), words: one_line(&it.text) });
+    sections.flat_map(|blocks| of_section(note, blocks)).chain(bare).collect()
 }
 
 fn of_section(note: &Spec, blocks: &[&Block]) -> Vec<NotePart> {
@@ -32,9 +38,10 @@ fn of_section(note: &Spec, blocks: &[&Block]) -> Vec<NotePart> {
         return vec![NotePart { heading: one_line(title), words: whole }];
     }
     let (mut parts, mut lead_in) = (Vec::new(), "");
-    for (block, words) in blocks.iter().zip(&texts) {
+    for (place, (block, words)) in blocks.iter().zip(&texts).enumerate() {
         if block.kind == BlockKind::Paragraph {
-            let leads_in = words.trim_end_matches('*').ends_with(':');
+            let leads_in = words.trim_end_matches('*').ends_with(':')
+                && blocks.get(place + 1).is_some_and(|next| next.kind != BlockKind::Paragraph);
             lead_in = if leads_in && words.len() <= LONGEST_WHOLE { words } else { "" };
             if !lead_in.is_empty() {
                 continue;

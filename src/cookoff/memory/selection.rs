@@ -11,6 +11,20 @@ const MOST_TOKENS: usize = 1_450;
 /// Notes tend to be rules for the whole project, which share few words with any one spec.
 const KEPT_FOR_NOTES: usize = MOST_TOKENS / 3;
 const LONGEST_ENTRY: usize = MOST_TOKENS / 3;
+/// A constitution or steering files of about 5,000 words, beside all of the above.
+const MOST_FOR_RULES: usize = 10_000;
+
+/// Those of a project's `rules` that fit, in their own order. `ranked` has the same ones.
+pub fn rules_within_budget(rules: &[Precedent], ranked: &[Precedent]) -> Vec<Precedent> {
+    let (mut taken, mut spent) = (HashSet::new(), 0);
+    for rule in ranked {
+        let cost = tokens(&entry(rules.len(), rule).to_string());
+        if spent + cost <= MOST_FOR_RULES && taken.insert((&rule.question, &rule.words)) {
+            spent += cost;
+        }
+    }
+    rules.iter().filter(|rule| taken.remove(&(&rule.question, &rule.words))).cloned().collect()
+}
 
 /// Keeps the order of `ranked`.
 pub fn within_budget(ranked: Vec<Precedent>) -> Vec<Precedent> {

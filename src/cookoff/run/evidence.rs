@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::replies::Citation;
 use crate::cookoff::Basis;
-use crate::spec::{self, Line, Lines, Spec, SpecFile, insert};
+use crate::spec::{self, FileKind, Line, Lines, Spec, SpecFile, insert};
 use crate::sys::git;
 use crate::sys::text::{clip, one_line};
 
@@ -38,13 +38,16 @@ impl QuoteChecker<'_> {
             Err(why) => Err(format!("the spec {why}")),
         };
         let Some(file) = file else { return in_spec(whole) };
-        if let Some(own) = self.spec.files().iter().find(|own| self.names(file, own)) {
-            return in_spec(own.lines.clone());
-        } else if self.root.join(file) == self.root.join(self.spec_path) {
-            return in_spec(whole);
-        }
+        let path = match self.spec.files().iter().find(|own| self.names(file, own)) {
+            Some(own) if own.kind == FileKind::Contract => self.spec_path.with_file_name(&own.name),
+            Some(own) => return in_spec(own.lines.clone()),
+            None if self.root.join(file) == self.root.join(self.spec_path) => {
+                return in_spec(whole);
+            }
+            None => file.into(),
+        };
         let cause = |why: &str| format!("{}:{line} {why}", clip(&one_line(file), 80));
-        let (file, text) = self.read(file).map_err(cause)?;
+        let (file, text) = self.read(&path).map_err(cause)?;
         let text = Spec::new(&text);
         let line = locate(&text, 1..=text.line_count(), words, *line).map_err(cause)?;
         Ok(Basis::Repo { file, line, quote })
@@ -62,7 +65,7 @@ impl QuoteChecker<'_> {
     }
 
     /// The path from the root and the text of a file that may serve as evidence.
-    fn read(&self, file: &str) -> Result<(String, String), &'static str> {
+    fn read(&self, file: &Path) -> Result<(String, String), &'static str> {
         let path = self.root.join(file).canonicalize().map_err(|_| "does not exist")?;
         let inside = path.strip_prefix(self.root).map_err(|_| "is outside the repository")?;
         if !path.is_file() {

@@ -46,6 +46,8 @@ pub enum Progress {
     },
     /// The journal has grown.
     Recorded,
+    /// Something that the agents are not shown, though the user would expect it.
+    Omitted(String),
 }
 
 /// What to do beside the Chef's follow-ups and typed answers, which are always served.
@@ -143,7 +145,9 @@ impl Run<'_> {
         let recall = async || {
             let spec = self.state().spec_path.clone();
             let sources = memory::Sources::find(self.root, &spec).await;
-            Memory::recall(self.root, sources, &self.state())
+            let memory = Memory::recall(self.root, sources, &self.state());
+            memory.notices.iter().cloned().map(Progress::Omitted).for_each(self.watcher);
+            memory
         };
         self.memory.get_or_init(recall).await
     }

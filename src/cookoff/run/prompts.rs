@@ -12,6 +12,7 @@ use crate::cookoff::record::{Call, Cookoff, Exam, Job, Round, Scope, Slot};
 use crate::cookoff::rules::apply::{Source, SpecChange};
 use crate::cookoff::rules::{Assessment, Choice, Decision, checks, rubric};
 use crate::cookoff::{Id, Mode, Seat};
+use crate::spec::FileKind;
 use crate::spec::markdown::without_embedded_files;
 use crate::sys::text::spans;
 
@@ -28,6 +29,7 @@ const RELAY: &str = include_str!("../../../agents/cookoff-relay.md");
 const SCORES: &str = include_str!("../../../agents/cookoff-scores.md");
 const OFFER: &str = include_str!("../../../agents/cookoff-offer.md");
 const FILES: &str = include_str!("../../../agents/cookoff-files.md");
+const CONTRACTS: &str = include_str!("../../../agents/cookoff-contracts.md");
 const MEMORY: &str = include_str!("../../../agents/cookoff-memory.md");
 const REVIEW: &str = include_str!("../../../agents/cookoff-review.md");
 const APPLY: &str = include_str!("../../../agents/cookoff-apply.md");
@@ -191,7 +193,15 @@ fn spec(cookoff: &Cookoff) -> String {
     for (number, _) in text.numbered().filter(|(_, line)| !line.is_empty()) {
         let _ = writeln!(spec, "{number}|{}", without_embedded_files(text.shown_line(number)));
     }
-    spec
+    let contracts = text.files().iter().filter(|file| file.kind == FileKind::Contract);
+    let contracts = contracts.map(|file| {
+        let path = spec_path.with_file_name(&file.name);
+        json!({"path": path.to_string_lossy(), "heading_line": file.heading_line()})
+    });
+    match listing(CONTRACTS.trim_start_matches("# ").trim_end(), contracts) {
+        none if none.is_empty() => spec,
+        contracts => joined([spec, contracts]),
+    }
 }
 
 /// The spec, and what is known about it from before this exam or from the Chef.

@@ -32,7 +32,7 @@ impl LiveFile {
                 self.drafts.insert(draft.call, draft.clone()).is_none() || draft.activity.is_some()
             }
             Progress::Ended { call, .. } => self.drafts.remove(call).is_some(),
-            Progress::Recorded => return,
+            Progress::Recorded | Progress::Omitted(_) => return,
         };
         if is_urgent || self.written.elapsed() >= PAUSE {
             self.written = Instant::now();

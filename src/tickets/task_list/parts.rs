@@ -220,7 +220,8 @@ fn asides(spec: &Spec, list: &[Lines]) -> Vec<Lines> {
             && !holds_a_task(&heading.lines)
     });
     let has_requirements = spec.files().iter().any(|file| file.kind == FileKind::Requirements);
-    let support = spec.files().iter().skip(1).filter(|file| file.kind == FileKind::Support);
+    let support = spec.files().iter().skip(1);
+    let support = support.filter(|it| matches!(it.kind, FileKind::Support | FileKind::Contract));
     let support =
         support.filter(|_| has_requirements).map(|it| it.heading_line()..=*it.lines.end());
     merged(procedure.map(|heading| heading.lines.clone()).chain(support))

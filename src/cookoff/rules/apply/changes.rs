@@ -63,7 +63,9 @@ impl SpecChange {
                 && spec.says(1..=spec.line_count(), &Spec::new(&change.sentence))
         };
         let decisions = decisions.filter(|change| !is_said(change));
-        decisions.chain((1..).zip(&assessment.errata).map(Self::of_erratum)).collect()
+        // One in a contract has no line that could be edited.
+        let errata = (1..).zip(&assessment.errata).filter(|(_, it)| spec.is_own_line(it.line));
+        decisions.chain(errata.map(Self::of_erratum)).collect()
     }
 
     /// The lines that its edits may touch, in order. Empty if it concerns none.
