@@ -10,7 +10,8 @@ use crate::sys::{Result, files};
 pub fn imported(argument: &Path) -> Result<PathBuf> {
     let Some(source) = Source::named(argument)? else { return Ok(argument.to_owned()) };
     let (name, spec) = (source.name(), files::shown(&source.spec));
-    match source.import()? {
+    let (imported, notices) = source.import()?;
+    match imported {
         Imported::Unchanged => output::note(&format!("No change in {name}. Its spec is {spec}.")),
         Imported::Created => output::note(&format!("Saved {name} as {spec}.")),
         Imported::Replaced => output::note(&format!("Took the changes to {name} into {spec}.")),
@@ -18,6 +19,7 @@ pub fn imported(argument: &Path) -> Result<PathBuf> {
             "Took the changes to {name} into {spec}, and kept the edits that were made there."
         )),
     }
+    notices.iter().for_each(|notice| output::note(notice));
     Ok(source.spec)
 }
 

@@ -92,6 +92,28 @@ fn where_both_have_changed_both_are_shown_until_the_user_chooses() {
 }
 
 #[test]
+fn hidden_text_is_left_out_and_the_user_hears_of_that_of_comments_and_of_tracked_changes() {
+    // LibreOffice saved both from one text, in which each HUSH is hidden in another way.
+    let marked: [(_, &[u8]); 2] = [
+        ("plan.docx", include_bytes!("../fixtures/documents/marked.docx")),
+        ("plan.odt", include_bytes!("../fixtures/documents/marked.odt")),
+    ];
+    for (name, bytes) in marked {
+        let project = Project::new();
+        project.write(name, bytes);
+        for _ in 0..2 {
+            let ran = project.run(&["cookoff", name, "--offline"]).ok();
+            ran.notes("has hidden text").notes("1 comment in the margin").notes("tracked changes");
+        }
+        let shown = "# Figs\n\nA fig costs 10 cents. It is sold by weight.\n\nKeep orders for ever.\n\nShip daily.\n";
+        assert_eq!(project.read(&format!("{name}.md")), shown);
+        assert_eq!(project.read(&format!("{name}.imported")), shown);
+    }
+    let plain = with_document().run(&["cookoff", "docs/plan.docx", "--offline"]).ok();
+    assert!(!plain.err.contains("docx has"), "{}", plain.err);
+}
+
+#[test]
 fn a_file_that_jeff_did_not_save_is_not_overwritten() {
     let project = with_document();
     project.write("docs/plan.docx.md", "My own notes.\n");

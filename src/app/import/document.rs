@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anydoc::{ConvertError, Format};
 
-use crate::sys::text::{digest, list, one_line, printable, slug};
+use super::markup::Markup;
+use crate::sys::text::{count, digest, list, one_line, printable, slug};
 use crate::sys::{Context, Error, Result, files};
 use crate::workspace::Workspace;
 use crate::workspace::paths::PASTED_SPECS;
@@ -41,16 +42,17 @@ impl Document {
         self.path.metadata().map(drop).cannot("read", Path::new(&files::shown(&self.path)))
     }
 
-    pub fn read(&self) -> Result<String> {
+    /// Its text, and a sentence on each thing that the text leaves out.
+    pub fn read(&self) -> Result<(String, Vec<String>)> {
         let name = files::shown(&self.path);
         let refuse = |what: &str, step: &str| {
             Err(Error::new(format!("{name} {}", one_line(what))).with_hint(step))
         };
         let recognise =
             "Have its text recognised first (OCR), or name the document that it was made from.";
-        match anydoc::to_markdown(&self.path) {
-            Ok(text) if text.trim().is_empty() => refuse("has no text", recognise),
-            Ok(text) => Ok(printable(&text).into_owned()),
+        match convert(&self.path) {
+            Ok((text, _)) if text.trim().is_empty() => refuse("has no text", recognise),
+            Ok((text, markup)) => Ok((printable(&text).into_owned(), notices(&name, &markup))),
             Err(ConvertError::Io(error)) => Err(error).cannot("read", Path::new(&name)),
             Err(ConvertError::NeedsOcr { pages, page_count })
                 if pages.len() < page_count as usize =>
@@ -72,6 +74,39 @@ impl Document {
             ),
         }
     }
+}
+
+fn convert(path: &Path) -> Result<(String, Markup), ConvertError> {
+    // First as it is, since the library refuses what is damaged or too large to look into.
+    let text = anydoc::to_markdown(path)?;
+    let file = std::fs::read(path)?;
+    if !file.starts_with(b"PK") {
+        return Ok((text, Markup::default()));
+    }
+    let markup = Markup::of(&file).map_err(|error| ConvertError::Unsupported(error.to_string()))?;
+    let shown = markup.without_hidden.as_ref().map(|file| {
+        anydoc::to_markdown_bytes(file, Format::from_bytes(file).or(Format::from_path(path)))
+    });
+    Ok((shown.transpose()?.unwrap_or(text), markup))
+}
+
+fn notices(name: &str, markup: &Markup) -> Vec<String> {
+    let Markup { comments, has_tracked_changes, without_hidden } = markup;
+    let hidden = format!("{name} has hidden text, which is left out.");
+    let in_margin = format!(
+        "{name} has {} in the margin, which the agents do not see. Write what matters into the text.",
+        count(*comments, "comment")
+    );
+    let tracked =
+        format!("{name} has tracked changes, which are read as if you had accepted them.");
+    [
+        (without_hidden.is_some(), hidden),
+        (*comments > 0, in_margin),
+        (*has_tracked_changes, tracked),
+    ]
+    .into_iter()
+    .filter_map(|(is_so, notice)| is_so.then_some(notice))
+    .collect()
 }
 
 fn partly_without_text(pages: &[u32], page_count: u32) -> String {

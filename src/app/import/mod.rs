@@ -4,6 +4,7 @@
 mod document;
 mod gate;
 mod issue;
+mod markup;
 pub mod plan;
 mod saved;
 mod source;

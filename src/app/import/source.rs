@@ -62,15 +62,16 @@ impl Source {
         Ok(Self { spec: document.spec(), origin: Origin::Document(document) })
     }
 
-    /// Brings the saved spec in line with the source, and keeps what was edited in it.
-    pub fn import(&self) -> Result<Imported> {
-        let text = self.read()?;
+    /// Brings the saved spec in line with the source, and keeps what was edited in it. Also
+    /// returns a sentence on each thing in the source that the spec leaves out.
+    pub fn import(&self) -> Result<(Imported, Vec<String>)> {
+        let (text, notices) = self.read()?;
         let (workspace, model) = match &self.origin {
             Origin::Document(document) => (&document.workspace, Some(&*document.path)),
             Origin::Issue(issue) => (&issue.workspace, None),
             Origin::Plan(_, workspace) => workspace.local(PLANS).map(|_| (workspace, None))?,
         };
-        saved::update(workspace, &self.spec, &text, model, &self.name())
+        Ok((saved::update(workspace, &self.spec, &text, model, &self.name())?, notices))
     }
 
     /// Fails if it has never been imported.
@@ -87,7 +88,7 @@ impl Source {
 
     /// Whether it says something else than when it was last imported.
     pub fn has_changed(&self) -> Result<bool> {
-        saved::differs(&self.spec, &self.read()?)
+        saved::differs(&self.spec, &self.read()?.0)
     }
 
     /// Whether reading it takes the network.
@@ -116,11 +117,11 @@ impl Source {
         }
     }
 
-    fn read(&self) -> Result<String> {
+    fn read(&self) -> Result<(String, Vec<String>)> {
         match &self.origin {
             Origin::Document(document) => document.read(),
-            Origin::Issue(issue) => issue.read(),
-            Origin::Plan(plan, _) => Ok(plan.own_text.clone()),
+            Origin::Issue(issue) => Ok((issue.read()?, Vec::new())),
+            Origin::Plan(plan, _) => Ok((plan.own_text.clone(), Vec::new())),
         }
     }
 }
