@@ -90,6 +90,7 @@ fn reopen(paths: &SpecPaths) -> Result<CookoffHandle> {
 
 fn open(paths: &SpecPaths) -> Result<(CookoffHandle, Vec<SpecChange>)> {
     let handle = reopen(paths)?;
+    handle.require_nothing_lost()?;
     let assessment = handle.assessment();
     let why = if handle.is_outdated() {
         "has been edited since it was examined"

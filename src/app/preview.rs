@@ -20,6 +20,7 @@ pub fn cookoff(options: &CookoffOptions) -> Result<CookoffHandle> {
 /// Fails if models have begun on the spec and have more to do, since tickets would lack that.
 pub fn examined(paths: SpecPaths) -> Result<Option<CookoffHandle>> {
     let Some(handle) = CookoffHandle::at(paths)? else { return Ok(None) };
+    handle.require_nothing_lost()?;
     let assessment = handle.assessment();
     let why = if assessment.offline {
         return Ok(Some(handle));

@@ -151,6 +151,11 @@ pub fn is_grilled(path: &Path) -> bool {
 /// The documents that make up the spec in `folder`. The first one lies in the folder itself.
 pub fn documents(folder: &Path) -> Result<Vec<PathBuf>> {
     let Some(layout) = Layout::of(folder) else { return plain_documents(folder) };
+    // Otherwise the next file would name the spec, and start a second record.
+    if let Some(main) = Some(folder.join(layout.names()[0])).filter(|main| main.is_symlink()) {
+        let cause = format!("{} is a link, and jeff follows none in a folder", files::shown(&main));
+        return Err(Error::new(cause).with_hint("Put the file itself in its place."));
+    }
     let found = layout.names().iter().flat_map(|name| match name.strip_suffix('/') {
         Some(below) => documents_below(&folder.join(below), DEEPEST),
         None => vec![folder.join(name)],

@@ -239,6 +239,9 @@ fn what_is_not_one_spec_is_refused_with_its_cause() {
     refused(&[FOLDER], "plan.md:3 opens a code block");
     project.write(&path("plan.md"), "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n");
     refused(&[FOLDER], "plan.md has conflict markers");
+    std::fs::remove_file(project.path(&path("spec.md"))).unwrap();
+    symlink("tasks.md", project.path(&path("spec.md"))).unwrap();
+    refused(&[FOLDER], "is a link");
     assert!(!project.path(".jeff").exists());
 }
 

@@ -217,6 +217,9 @@ fn a_ruling_that_a_merge_dropped_fails_the_gate_and_comes_back_also_commits_late
         project.commit("Decide again");
         for checkout in [&project.cloned("Cy"), &project] {
             checkout.run(&["check", "spec.md"]).exits(1).prints("merge has dropped").prints(lost);
+            for command in ["tickets", "apply"] {
+                checkout.run(&[command, "spec.md"]).fails("merge has dropped");
+            }
             checkout.run(&["cookoff", "spec.md"]).ok().notes("they are back");
             let tags = ["link", "bin", "encoding"].map(|words| tag(checkout, words));
             assert_eq!(tags, ["DECIDED", "DECIDED", "CONSENSUS"], "{how:?} {side}");
@@ -271,8 +274,8 @@ fn a_ruling_that_was_given_up_on_purpose_does_not_come_back() {
 }
 
 #[test]
-fn a_side_that_is_dropped_in_a_rebase_or_a_cherry_pick_comes_back() {
-    for command in ["rebase", "cherry-pick"] {
+fn a_side_that_is_dropped_in_a_rebase_a_cherry_pick_or_a_squash_comes_back() {
+    for command in [&["rebase"][..], &["cherry-pick"], &["merge", "--squash"]] {
         for side in ["--ours", "--theirs"] {
             let (project, _agents) = committed();
             let clone = project.cloned("Bo");
@@ -281,11 +284,11 @@ fn a_side_that_is_dropped_in_a_rebase_or_a_cherry_pick_comes_back() {
                 side.commit("Decide");
             }
             project.git(&["fetch", "--quiet", clone.root.to_str().unwrap(), "main"]);
-            assert!(!project.merges(&[command, "FETCH_HEAD"]));
+            assert!(!project.merges(&[command, &["FETCH_HEAD"]].concat()));
             project.git(&["checkout", side, GRILLED]);
             project.json(&["cookoff", "spec.md"]);
             let tags = ["link", "bin"].map(|words| tag(&project, words));
-            assert_eq!(tags, ["DECIDED", "DECIDED"], "{command} {side}");
+            assert_eq!(tags, ["DECIDED", "DECIDED"], "{command:?} {side}");
         }
     }
 }
@@ -471,6 +474,9 @@ fn a_renamed_spec_is_offered_its_record() {
     project.run(&["cookoff", "sync.md"]).fails("mv spec.grilled.md sync.grilled.md");
     project.git(&["mv", GRILLED, "sync.grilled.md"]);
     assert_eq!(decision(&project.json(&["cookoff", "sync.md"]), "edit wins")["tag"], "DECIDED");
+    fs::create_dir(project.path("docs")).unwrap();
+    project.git(&["mv", "sync.md", "docs"]);
+    project.run(&["cookoff", "docs/sync.md"]).fails("mv sync.grilled.md docs/sync.grilled.md");
     assert!(agents.take().is_empty());
 }
 

@@ -10,12 +10,14 @@ use crate::cookoff::grilled::Stamp;
 use crate::cookoff::record::{Cookoff, Exam, ExamText, Locked, Scope, Setup};
 use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
 use crate::cookoff::store::sync::{self, Changes, Effort};
-use crate::cookoff::store::{publish, spec_of};
+use crate::cookoff::store::{SpecPaths, publish, spec_of};
 use crate::spec::folders::LeftOut;
 use crate::spec::markdown::without_embedded_files;
 use crate::spec::{Moves, Spec, folders, insert};
+use crate::sys::git::Git;
 use crate::sys::text::{count, list};
 use crate::sys::{Error, Result, files, git};
+use crate::workspace::paths::STATE;
 
 /// Appends the events that open the exam, all or none of them, and describes it.
 pub fn open_exam(options: &CookoffOptions, journal: &mut Locked<'_>) -> Result<String> {
@@ -32,7 +34,7 @@ pub fn open_exam(options: &CookoffOptions, journal: &mut Locked<'_>) -> Result<S
     )?;
     let saved = &examinable(paths, &changes.cookoff.saved)?;
     if is_new && changes.cookoff.exams.is_empty() && !options.fresh {
-        offer_record_of_old_name(&grilled, saved)?;
+        offer_record_of_old_name(paths, &grilled, saved)?;
     }
     changes.name(paths, &grilled, settings.threshold);
     let plan = begin(options, saved, &mut changes, || git::tracks(&grilled))?;
@@ -149,12 +151,17 @@ fn as_before(setup: Setup, options: &CookoffOptions, cookoff: &Cookoff) -> Setup
     earlier.map_or(setup.clone(), |exam| exam.setup.clone())
 }
 
-/// A spec that was renamed without its grilled file should not start again in silence.
-fn offer_record_of_old_name(grilled: &Path, saved: &str) -> Result<()> {
+/// A spec that was renamed or moved without its grilled file should not start again in silence.
+fn offer_record_of_old_name(paths: &SpecPaths, grilled: &Path, saved: &str) -> Result<()> {
     let spec = Spec::new(saved);
     let beside =
         grilled.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    // Nobody moves a spec to where jeff saves its own.
+    let may_have_moved = !paths.key(&paths.spec).starts_with(STATE);
+    let elsewhere = may_have_moved.then(|| Git(paths.root()).visible_files(&["*.grilled.md"]).ok());
+    let elsewhere = elsewhere.into_iter().flatten().flatten().map(|path| paths.root().join(path));
     let others = beside.map(|entry| entry.path()).filter(|path| folders::is_grilled(path));
+    let others = others.chain(elsewhere);
     for other in others {
         let name = other.file_name().unwrap_or_default().to_string_lossy();
         if other.with_file_name(name.replace(".grilled.md", ".md")).exists() {

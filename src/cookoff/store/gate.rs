@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::paths::{SpecPaths, spec_behind};
-use super::{history, sync};
+use super::sync;
 use crate::cookoff::Mode;
 use crate::cookoff::grilled::{self, GrilledFile, Stamp};
 use crate::cookoff::record::Cookoff;
@@ -104,13 +104,8 @@ impl Checked {
 
         let cards = count(stamp.open, "open card");
         let decide = |why: String| Err(Error::new(why).with_hint(Hint::Decide(self.spec.clone())));
-        let losses = history::losses(&files::resolve(&self.grilled)?, &file);
-        if !losses.is_empty() {
-            let why = format!("not ready: a merge has dropped {} from {name}", losses.in_words());
-            Err(Error::new(why).with_hint(format!(
-                "Run `jeff cookoff {argument}` to bring back what was dropped, and commit the grilled file."
-            )))
-        } else if !stamp.finished {
+        sync::require_nothing_lost(&file, &self.grilled, &self.spec)?;
+        if !stamp.finished {
             examine("its cookoff was not finished")
         } else if is_edited {
             examine("changed since it was examined")

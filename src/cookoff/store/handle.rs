@@ -6,8 +6,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 
-use super::sync::{Changes, Effort};
+use super::sync::{self, Changes, Effort};
 use super::{SpecPaths, publish};
+use crate::cookoff::grilled::GrilledFile;
 use crate::cookoff::record::{Application, Cookoff, Event, Journal, Locked, RunLock};
 use crate::cookoff::rules::chef::{self, Move};
 use crate::cookoff::rules::{Assessment, plan};
@@ -119,6 +120,13 @@ impl CookoffHandle {
         let is_unseen = |exam| !plan::has_examined(exam, &cookoff.spec);
         (*cookoff.saved != saved && Spec::new(&saved).mark() != cookoff.spec.mark())
             || cookoff.exam().filter(|exam| exam.is_finished()).is_some_and(is_unseen)
+    }
+
+    /// Fails if a merge has dropped a ruling. This asks git, so it is for what builds on the decisions.
+    pub fn require_nothing_lost(&self) -> Result<()> {
+        let path = self.grilled_path();
+        let file = GrilledFile::read(&sync::read(&path)?, &self.cookoff().spec);
+        file.map_or(Ok(()), |file| sync::require_nothing_lost(&file, &path, self.paths.named()))
     }
 
     /// How many of the Chef's typed answers an agent has yet to check for clashes.

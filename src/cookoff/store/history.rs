@@ -71,7 +71,7 @@ fn file_changes(log: &str) -> Vec<FileChange<'_>> {
     changes
 }
 
-/// The file on each side of the merge that is under way or is the last commit, or of the commit
+/// The file on each side of the merge or squash that is under way or is the last commit, or of the commit
 /// that a rebase or cherry-pick has stopped at.
 pub fn merge_parents(path: &Path) -> Vec<String> {
     let (Some(folder), Some(name), Some(_)) =
@@ -82,16 +82,24 @@ pub fn merge_parents(path: &Path) -> Vec<String> {
     let git = Git(folder);
     let Some((commits, base)) = sides(git) else { return Vec::new() };
     let version = |commit: &str| version_at(git, commit, &name.to_string_lossy());
-    let versions: Vec<_> = commits.into_iter().filter_map(version).collect();
+    let versions: Vec<_> = commits.iter().filter_map(|commit| version(commit)).collect();
     // If only one side changed it, git has taken that side whole, with any revert in it.
     let base = base.and_then(|base| version(&base));
     if base.is_some_and(|base| versions.contains(&base)) { Vec::new() } else { versions }
 }
 
 /// The two commits that are being joined, and the one that both started from.
-fn sides(git: Git<'_>) -> Option<([&'static str; 2], Option<String>)> {
+fn sides(git: Git<'_>) -> Option<([String; 2], Option<String>)> {
     let [merge, picked, rebased, parent] =
         ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "HEAD^2"];
+    let state = git.0.join(git.run(["rev-parse", "--git-dir"]).ok()?);
+    let has = |name| state.join(name).exists();
+    let merged = |theirs: &str, ours: &str| {
+        ([theirs, ours].map(String::from), git.run(["merge-base", theirs, ours]).ok())
+    };
+    if let Some(squashed) = squashed_commit(&state) {
+        return Some(merged(&squashed, "HEAD"));
+    }
     let any = git.run([
         "rev-list",
         "--no-walk",
@@ -105,24 +113,25 @@ fn sides(git: Git<'_>) -> Option<([&'static str; 2], Option<String>)> {
     any.ok().filter(|found| !found.is_empty())?;
 
     let exists = |name| git.commit(name).is_ok_and(|it| it.is_some());
-    // Git may leave REBASE_HEAD behind when a rebase is over.
-    let is_rebasing = || {
-        let state = |name| git.run(["rev-parse", "--git-path", name]).map(|path| git.0.join(path));
-        ["rebase-merge", "rebase-apply"]
-            .into_iter()
-            .any(|name| state(name).is_ok_and(|it| it.exists()))
-    };
-    let merged = |theirs, ours| ([theirs, ours], git.run(["merge-base", theirs, ours]).ok());
-    let replayed = |commit| ([commit, "HEAD"], Some(format!("{commit}^")));
+    let replayed = |commit| ([commit, "HEAD"].map(String::from), Some(format!("{commit}^")));
     if exists(merge) {
         Some(merged(merge, "HEAD"))
     } else if exists(picked) {
         Some(replayed(picked))
-    } else if exists(rebased) && is_rebasing() {
+    // Git may leave REBASE_HEAD behind when a rebase is over.
+    } else if exists(rebased) && (has("rebase-merge") || has("rebase-apply")) {
         Some(replayed(rebased))
     } else {
         exists(parent).then(|| merged(parent, "HEAD^1"))
     }
+}
+
+/// Of a squash, git keeps only the message for its commit, which lists the latest commit first.
+fn squashed_commit(state: &Path) -> Option<String> {
+    let message = std::fs::read(state.join("SQUASH_MSG")).ok()?;
+    let message = String::from_utf8_lossy(&message);
+    let commit = message.lines().find_map(|line| line.strip_prefix("commit "))?;
+    commit.bytes().all(|digit| digit.is_ascii_hexdigit()).then(|| commit.to_owned())
 }
 
 /// Whether some commit has the file, though the one that is checked out has not.

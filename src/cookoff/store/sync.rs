@@ -241,3 +241,17 @@ pub fn require_whole(file: &GrilledFile, path: &Path, spec: &Path) -> Result<()>
         "{first}. Failing that, `{cookoff} --fresh` examines the spec again, and keeps such notes as remarks."
     )))
 }
+
+/// Fails if a commit has dropped a ruling from `file` by accident.
+pub fn require_nothing_lost(file: &GrilledFile, path: &Path, spec: &Path) -> Result<()> {
+    let losses = history::losses(&files::resolve(path)?, file);
+    if losses.is_empty() {
+        return Ok(());
+    }
+    let (name, spec) = (files::shown(path), files::as_argument(spec));
+    Err(Error::new(format!("a merge has dropped {} from {name}", losses.in_words())).with_hint(
+        format!(
+            "Run `jeff cookoff {spec}` to bring back what was dropped, and commit the grilled file."
+        ),
+    ))
+}
