@@ -93,7 +93,7 @@ fn where_both_have_changed_both_are_shown_until_the_user_chooses() {
 
 #[test]
 fn hidden_text_is_left_out_and_the_user_hears_of_that_of_comments_and_of_tracked_changes() {
-    // LibreOffice saved both from one text, in which each HUSH is hidden in another way.
+    // Both hide words directly, by a style, and by a style that is based on a hidden one.
     let marked: [(_, &[u8]); 2] = [
         ("plan.docx", include_bytes!("../fixtures/documents/marked.docx")),
         ("plan.odt", include_bytes!("../fixtures/documents/marked.odt")),
