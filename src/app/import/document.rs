@@ -84,14 +84,14 @@ fn convert(path: &Path) -> Result<(String, Markup), ConvertError> {
         return Ok((text, Markup::default()));
     }
     let markup = Markup::of(&file).map_err(|error| ConvertError::Unsupported(error.to_string()))?;
-    let shown = markup.without_hidden.as_ref().map(|file| {
+    let shown = markup.cleaned.as_ref().map(|file| {
         anydoc::to_markdown_bytes(file, Format::from_bytes(file).or(Format::from_path(path)))
     });
     Ok((shown.transpose()?.unwrap_or(text), markup))
 }
 
 fn notices(name: &str, markup: &Markup) -> Vec<String> {
-    let Markup { comments, has_tracked_changes, without_hidden } = markup;
+    let Markup { comments, has_tracked_changes, has_hidden_text, .. } = markup;
     let hidden = format!("{name} has hidden text, which is left out.");
     let in_margin = format!(
         "{name} has {} in the margin, which the agents do not see. Write what matters into the text.",
@@ -99,14 +99,10 @@ fn notices(name: &str, markup: &Markup) -> Vec<String> {
     );
     let tracked =
         format!("{name} has tracked changes, which are read as if you had accepted them.");
-    [
-        (without_hidden.is_some(), hidden),
-        (*comments > 0, in_margin),
-        (*has_tracked_changes, tracked),
-    ]
-    .into_iter()
-    .filter_map(|(is_so, notice)| is_so.then_some(notice))
-    .collect()
+    [(*has_hidden_text, hidden), (*comments > 0, in_margin), (*has_tracked_changes, tracked)]
+        .into_iter()
+        .filter_map(|(is_so, notice)| is_so.then_some(notice))
+        .collect()
 }
 
 fn partly_without_text(pages: &[u32], page_count: u32) -> String {

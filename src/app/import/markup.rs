@@ -1,5 +1,5 @@
 //! What a `.docx` or `.odt` holds beside its text. The converter reads hidden text like any other,
-//! and says nothing of comments or tracked changes.
+//! runs the comments of an `.odt` into the text, and says nothing of those or of tracked changes.
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -21,8 +21,9 @@ const MOST_BASES: usize = 32;
 pub struct Markup {
     pub comments: usize,
     pub has_tracked_changes: bool,
-    /// The file without its hidden text, if it has any.
-    pub without_hidden: Option<Vec<u8>>,
+    pub has_hidden_text: bool,
+    /// The file without what the converter should not read, if it has any.
+    pub cleaned: Option<Vec<u8>>,
 }
 
 /// By name: whether a style says that it hides text, and the style that it is based on.
@@ -51,19 +52,10 @@ impl Markup {
             let xml = read(name)?;
             let part = Document::parse(&xml)?;
             styles.add(&part);
-            for node in part.descendants() {
-                match node.tag_name().name() {
-                    "commentReference" | "annotation" => markup.comments += 1,
-                    "ins" | "del" | "moveTo" | "changed-region" => {
-                        markup.has_tracked_changes = true
-                    }
-                    _ => {}
-                }
-            }
-            let hidden = part.descendants().filter(|node| styles.hide(*node) && has_text(*node));
-            let hidden: Vec<_> = hidden.map(|node| node.range()).collect();
-            if !hidden.is_empty() {
-                cleaned.insert(name, without(&xml, &hidden));
+            let unwanted = part.descendants().filter(|node| markup.leaves_out(*node, &styles));
+            let unwanted: Vec<_> = unwanted.map(|node| node.range()).collect();
+            if !unwanted.is_empty() {
+                cleaned.insert(name, without(&xml, &unwanted));
             }
         }
         if cleaned.is_empty() {
@@ -81,7 +73,17 @@ impl Markup {
                 None => copy.raw_copy_file(archive.by_name(name)?)?,
             }
         }
-        Ok(Self { without_hidden: Some(copy.finish()?.into_inner()), ..markup })
+        Ok(Self { cleaned: Some(copy.finish()?.into_inner()), ..markup })
+    }
+
+    /// Takes note of `node`, and says whether it has to go.
+    fn leaves_out(&mut self, node: Node<'_, '_>, styles: &Styles) -> bool {
+        let name = node.tag_name().name();
+        let is_hidden = styles.hide(node) && has_text(node);
+        self.comments += usize::from(["commentReference", "annotation"].contains(&name));
+        self.has_tracked_changes |= ["ins", "del", "moveTo", "changed-region"].contains(&name);
+        self.has_hidden_text |= is_hidden;
+        is_hidden || name == "annotation"
     }
 }
 
