@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::CookoffOptions;
 use super::exam::AgentSource;
+use super::tasks::outdated::across_apply;
 use crate::agent::{self, Cost, Identity, Patience, Request, Signal, Thread, Usage, schema};
 use crate::cookoff::Seat;
 use crate::cookoff::rules::apply::{ProposedEdits, Redraft, Source, SpecChange};
@@ -39,7 +40,7 @@ pub async fn propose(
     offline: bool,
     notify: &dyn Fn(String),
 ) -> Result<PendingRedraft> {
-    if reopen(&options.paths)?.finish_applying()? {
+    if across_apply(&mut reopen(&options.paths)?, CookoffHandle::finish_applying)? {
         notify("The last `jeff apply` was cut short. Its remaining files are written now.".into());
     }
     let (handle, changes) = open(&options.paths)?;
@@ -81,7 +82,8 @@ pub fn write(PendingRedraft { paths, redraft, .. }: &PendingRedraft) -> Result<(
             Source::Erratum(_, erratum) => errata.push(erratum.clone()),
         }
     }
-    handle.apply(Rewrite { old: redraft.old.clone(), new: redraft.new.clone(), decisions, errata })
+    let rewrite = Rewrite { old: redraft.old.clone(), new: redraft.new.clone(), decisions, errata };
+    across_apply(&mut handle, |handle| handle.apply(rewrite))
 }
 
 fn reopen(paths: &SpecPaths) -> Result<CookoffHandle> {

@@ -32,6 +32,28 @@ pub struct BuildOptions {
     pub grants: Grants,
 }
 
+impl BuildOptions {
+    /// The names of those that were given.
+    pub(super) fn flags(&self) -> impl Iterator<Item = &'static str> {
+        let Self { builder, reviewer, jobs, land, test_command, unsandboxed, grants } = self;
+        let Grants { network, temp, env, paths, copy } = grants;
+        let flags = [
+            ("--builder", builder.is_some()),
+            ("--reviewer", reviewer.is_some()),
+            ("--jobs", jobs.is_some()),
+            ("--land", land.is_some()),
+            ("--test-command", test_command.is_some()),
+            ("--unsandboxed", *unsandboxed),
+            ("--allow-network", *network),
+            ("--allow-temp", *temp),
+            ("--allow-env", !env.is_empty()),
+            ("--allow-path", !paths.is_empty()),
+            ("--copy", !copy.is_empty()),
+        ];
+        flags.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+}
+
 pub(super) async fn is_repository_with_commit(root: &Path) -> Result<bool> {
     if git::top_level(root) != Some(root) {
         return Ok(false);

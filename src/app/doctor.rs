@@ -9,6 +9,7 @@ use super::live_check;
 use crate::agent::{self, Identity};
 use crate::build::toolchain::Toolchain;
 use crate::build::trial::Trial;
+use crate::build::{Caution, cautions};
 use crate::sys::sandbox::Confinement;
 use crate::sys::{Error, Hint, log};
 use crate::tasks::store::Store;
@@ -90,9 +91,14 @@ pub async fn try_project(
     starting: impl Fn(),
 ) -> Vec<Check> {
     let tried = project_checks(&Store::of(workspace), settings, starting).await;
-    tried.unwrap_or_else(|error| {
+    let mut checks = tried.unwrap_or_else(|error| {
         vec![finding("baseline", false, Err(error.within("it was not tried")))]
-    })
+    });
+    // Outside a repository there are none.
+    for Caution { subject, text } in cautions(&workspace.root).await.unwrap_or_default() {
+        checks.push(finding(subject, false, Err(Error::new(text.trim_end_matches('.')))));
+    }
+    checks
 }
 
 async fn project_checks(

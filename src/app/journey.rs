@@ -78,12 +78,20 @@ pub async fn run(
         else {
             return Ok(());
         };
+        // The export's own summary is printed only once the build is over.
+        let left_out = exported.plan.not_work_notice();
+        if builds && !left_out.is_empty() {
+            reporter.tell(AppEvent::Notice(left_out));
+        }
         if let Some(setup) = &builder {
             let tasks = build::adopt(setup, &settings, &mut handle, &exported).await?;
             build_tasks(setup, tasks, reporter, stop).await?;
         }
         if builds {
-            let hand_over = destination.hand_over().await?;
+            let mut hand_over = destination.hand_over().await?;
+            if let Some(hand_over) = hand_over.as_mut().filter(|_| settings.budget.is_some()) {
+                hand_over.objections.push("your budget does not apply to it".into());
+            }
             reporter.wrapup.borrow_mut().hand_over = hand_over;
         }
         Ok(())
@@ -177,11 +185,25 @@ async fn check_ahead(
         return Ok((None, None));
     }
     let destination = destination(options).await?;
-    let Some(build_options) = build_options.filter(|_| is_built_here(destination.kind)) else {
-        return Ok((Some(destination), None));
-    };
+    let Some(build_options) = build_options else { return Ok((Some(destination), None)) };
+    if !is_built_here(destination.kind) {
+        return refuse_flags(&build_options).map(|()| (Some(destination), None));
+    }
     let store = Store::of(&options.paths.workspace);
     Ok((Some(destination), Some(build::prepare(store, &options.settings, build_options).await?)))
+}
+
+fn refuse_flags(options: &BuildOptions) -> Result<()> {
+    let flags = crate::sys::text::list(options.flags());
+    if flags.is_empty() {
+        return Ok(());
+    }
+    Err(Error::usage(format!(
+        "the tickets would go to the app Dahso, whose own builder ignores {flags}"
+    ))
+    .with_hint(
+        "To have jeff build them, say --to-tickets=local. For Dahso, leave those flags out.",
+    ))
 }
 
 fn is_built_here(tracker: TrackerKind) -> bool {
@@ -256,6 +278,7 @@ async fn build_tasks(
     stop: &CancellationToken,
 ) -> Result<()> {
     let set = setup.store.test_command()?.filter(|set| *set != setup.test_command);
+    let cautions = crate::build::cautions(setup.store.root()).await?;
     reporter.tell(AppEvent::BuildStarted(BuildStart {
         tasks: tasks.len(),
         billing: setup.crew.billing.clone(),
@@ -265,6 +288,7 @@ async fn build_tasks(
         test_command: setup.test_command.clone(),
         overridden: set.map(|set| (test_command_file(&setup.store), set)),
         is_sandboxed: setup.confinement.is_on(),
+        cautions: cautions.into_iter().map(|caution| caution.text).collect(),
     }));
     let moved = |id: &TaskId, progress| reporter.tell(AppEvent::TaskMoved(id.clone(), progress));
     LastBuild::begin(&setup.store, &tasks)?;

@@ -196,6 +196,8 @@ pub struct BuildStart {
     /// A file that names another test command, and that command.
     pub overridden: Option<(&'static str, String)>,
     pub is_sandboxed: bool,
+    /// What the repository has that the build goes without, as sentences.
+    pub cautions: Vec<String>,
 }
 
 /// What a worker leaves behind for the face to report.

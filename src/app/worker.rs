@@ -199,7 +199,14 @@ impl Service {
             }
             AppCommand::RejectTask(id, reason) => {
                 let store = self.store();
-                let done = off_thread(move || tasks::reject(&store, &id.to_string(), &reason));
+                let mut settings = Settings::load(&store.workspace, self.options.flags.clone())?;
+                settings.allow = settings.allow.and(self.options.build.grants.clone());
+                let unsandboxed = self.options.build.unsandboxed;
+                let done = off_thread(move || {
+                    let gate =
+                        tasks::RevertGate { settings: &settings, unsandboxed, starting: &|| () };
+                    tasks::reject(&store, &id.to_string(), &reason, &gate)
+                });
                 self.tell(AppEvent::TaskReopened(done.await?.to_string()));
             }
             AppCommand::RetryTask(id) => {

@@ -9,8 +9,8 @@ use super::role::Role;
 use super::{BuildSetup, instructions};
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
-use crate::sys::text::to_json;
-use crate::tasks::{PlanResult, TaskPlan};
+use crate::sys::text::{each_once, to_json};
+use crate::tasks::{Kickback, PlanResult, TaskPlan};
 use crate::workspace::paths::MEMORY;
 
 /// More is left for the specialist to read.
@@ -44,13 +44,16 @@ pub async fn prompt(
     let memory = store.root().join(MEMORY);
     let memory = unless_long(store.memory()?, &format!("in {}", memory.display()));
     let plan = task.plan.as_ref().map(|plan| to_json(&shown(plan))).transpose()?;
-    let kickbacks = task.kickbacks.iter().map(|kickback| {
+    // A review and an audit that find one fault each send the task back.
+    let is_repeat =
+        |first: &Kickback, next: &Kickback| first.from != next.from && first.reason == next.reason;
+    let kickbacks = task.kickbacks.chunk_by(is_repeat).map(|run| &run[0]).map(|kickback| {
         format!("From {} to {}: {}\n", kickback.from, kickback.to, record.in_full(&kickback.reason))
     });
     let blockers = task
         .blockers()
         .map(|(_, finding)| format!("At {}:{}: {}\n", finding.file, finding.line, finding.why));
-    let sent_back: String = kickbacks.chain(blockers.filter(|_| role.edits())).collect();
+    let sent_back: String = kickbacks.chain(each_once(blockers.filter(|_| role.edits()))).collect();
     let sections = [
         ("The repository's instructions", instructions),
         ("The team's profile", String::from_utf8_lossy(&profile).into_owned()),

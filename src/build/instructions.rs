@@ -1,6 +1,6 @@
 //! Gathers a repository's rules for agents: at its top, in its subfolders, and behind `@import`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
@@ -53,6 +53,18 @@ pub async fn gather(git: AsyncGit<'_>, commit: &str, about: &str) -> Result<Stri
         }
     }
     Ok(gathered)
+}
+
+/// The files of rules that are new or edited in the user's checkout. At its top, ignored ones count.
+pub async fn uncommitted(git: AsyncGit<'_>) -> Result<BTreeSet<String>> {
+    let ignored = git.paths(&[&["ls-files", "-z", "--others", "--"][..], &NAMES].concat()).await?;
+    let files = [git.changed(&["HEAD"]).await?, git.untracked().await?, ignored].concat();
+    let files = files.iter().filter(|file| git.0.join(file).exists());
+    Ok(files
+        .filter_map(|file| file.to_str())
+        .filter(|it| holds_rules(it))
+        .map(Into::into)
+        .collect())
 }
 
 fn holds_rules(path: &str) -> bool {

@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::building::{BuildSteps, rejected};
 use super::gate::{Gatekeeper, remarks};
+use super::history::History;
 use super::judging::JudgingSteps;
 use super::landing::{Landing, LandingResult};
 use super::log::TaskReporter;
@@ -20,7 +21,7 @@ use super::shared::SharedState;
 use super::specialists::Specialists;
 use super::target::Target;
 use super::worktree::Worktree;
-use super::{BuildSetup, TaskOutcome};
+use super::{BuildSetup, TaskOutcome, ticking};
 use crate::sys::git::AsyncGit;
 use crate::sys::{Result, clock, files};
 use crate::tasks::transitions::Change;
@@ -200,7 +201,7 @@ impl<'a> TaskJob<'a> {
         if step == NextStep::Plan
             && task.plan.is_none()
             && !state.was_warned
-            && let Some(misfit) = self.target.misfit(self.worktree.git(), task, &state.base).await?
+            && let Some(misfit) = self.misfit().await?
         {
             self.record.state.was_warned = true;
             return Err(Halt::Asks(misfit));
@@ -222,6 +223,25 @@ impl<'a> TaskJob<'a> {
             NextStep::Council(stage) => self.judging().council(stage).await,
             NextStep::ShipFix => Ok(self.judging().ship_fix()),
         }
+    }
+
+    /// What speaks against planning the task. A teammate may have built it, under another id.
+    async fn misfit(&self) -> Result<Option<String>> {
+        let (git, task) = (self.worktree.git(), self.record.task());
+        let misfit = self.target.misfit(git, task, &self.record.state.base).await?;
+        // The trunk may still hold an earlier build of this very task.
+        if misfit.is_some() || task.ticket.is_none() || !task.earlier_attempts.is_empty() {
+            return Ok(misfit);
+        }
+        let (trunk, id) = (&self.setup.trunk, &task.id);
+        let tip = git.require_commit(&format!("refs/heads/{trunk}")).await?;
+        let history = History::of(git, &[&tip]).await?;
+        let sign = match history.standing().find(|entry| entry.is_ticket_of(task)) {
+            Some(entry) => Some(format!("Its ticket has landed on {trunk} as {:.8}", entry.commit)),
+            None => (ticking::ticked_in(git, task, &tip).await?)
+                .map(|plan| format!("Its box is ticked in {plan} on {trunk}")),
+        };
+        Ok(sign.map(|sign| format!("{sign}. If it is done, run `cook abandon {id} REASON`.")))
     }
 
     /// The branch comes first, so that the ledger never names a commit that git may collect.

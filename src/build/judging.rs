@@ -3,6 +3,7 @@
 use futures_util::future::{OptionFuture, join, join_all};
 
 use super::auditing::{self, AuditCheck};
+use super::faults;
 use super::log::TaskReporter;
 use super::record::TaskRecord;
 use super::replies::{Audited, Evidence, Refuted, ReportedFinding, Reviewed, Voted, miscount};
@@ -17,10 +18,11 @@ use crate::tasks::returns::{Checklist, CriterionCheck, Judged, Return};
 use crate::tasks::transitions::Change;
 use crate::tasks::{
     Class, CommandRun, Council, Disposition, Finding, Lens, Member, Outcome, Refute, RefuteVerdict,
-    Ruling, Source, Stage, Standing, Unknown, Verdict, Vote,
+    Ruling, Source, Stage, Standing, TaskId, Unknown, Verdict, Vote,
 };
 
 const LENSES: [Lens; 3] = [Lens::Integrity, Lens::Security, Lens::Pragmatist];
+const MAJORITY: usize = 2;
 
 /// Each step returns what the ledger is to record. None can change the work.
 pub struct JudgingSteps<'a> {
@@ -38,15 +40,41 @@ impl JudgingSteps<'_> {
         // Nobody is cut off when another fails, since a finished reply is kept.
         let (reviews, audit) =
             join(join_all(reviews), OptionFuture::from(needs_audit.then(|| self.audit()))).await;
-        reviews.into_iter().chain(audit).collect()
+        let mut changes = reviews.into_iter().chain(audit).collect::<Result<Vec<_>, _>>()?;
+        self.file_follow_ups(&mut changes).await?;
+        Ok(changes)
     }
 
     pub async fn refute(&self) -> Result<Vec<Change>, Halt> {
         let open = self.record.task().blockers().filter(|(_, finding)| finding.refute.is_none());
-        let refutes = open
-            .enumerate()
-            .map(|(seat, (source, finding))| self.refute_one(seat, source, finding));
-        join_all(refutes).await.into_iter().collect()
+        let open: Vec<_> = open.collect();
+        let groups = faults::grouped(&open);
+        let refutes = (0..).zip(&groups).map(|(seat, group)| self.refute_one(seat, &open, group));
+        Ok(join_all(refutes).await.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    async fn file_follow_ups(&self, judgments: &mut [Change]) -> Result<()> {
+        let mut found = Vec::new();
+        for (judge, change) in judgments.iter_mut().enumerate() {
+            if let Change::Record(Return::Review(judged) | Return::Audit(judged)) = change {
+                let own = judged.findings.iter_mut().filter(|it| it.class == Class::FollowUp);
+                found.extend(own.map(|finding| (judge, finding)));
+            }
+        }
+        let seen: Vec<_> = found.iter().map(|(judge, finding)| (*judge, &**finding)).collect();
+        let tasks = self.filed(&seen).await?;
+        found.into_iter().zip(tasks).for_each(|((_, finding), task)| finding.follow_up = task);
+        Ok(())
+    }
+
+    /// Files each fault once, and returns the task of each finding.
+    async fn filed<J: PartialEq>(&self, findings: &[(J, &Finding)]) -> Result<Vec<Option<TaskId>>> {
+        let mut tasks = vec![None; findings.len()];
+        for group in faults::grouped(findings) {
+            let task = self.record.file_follow_up(&faults::joined(findings, &group)).await?;
+            group.into_iter().for_each(|place| tasks[place] = Some(task.clone()));
+        }
+        Ok(tasks)
     }
 
     pub async fn council(&self, stage: Stage) -> Result<Vec<Change>, Halt> {
@@ -65,13 +93,17 @@ impl JudgingSteps<'_> {
         });
         let ballots = join_all(ballots).await.into_iter().collect::<Result<Vec<_>, _>>()?;
 
-        let mut findings = Vec::new();
-        for (id, (source, finding)) in &blockers {
+        let votes_on = |id: &String| {
             let cast = ballots.iter().flat_map(|ballot| &ballot.reply.votes);
-            let votes = cast.filter(|vote| vote.id == *id && vote.blocks).count();
-            let survived = votes >= 2;
-            let follow_up =
-                if survived { None } else { Some(self.record.file_follow_up(finding).await?) };
+            cast.filter(|vote| vote.id == *id && vote.blocks).count()
+        };
+        let outvoted = blockers.iter().filter(|(id, _)| votes_on(id) < MAJORITY);
+        let outvoted: Vec<_> = outvoted.map(|(_, blocker)| *blocker).collect();
+        let (mut filed, mut findings) = (self.filed(&outvoted).await?.into_iter(), Vec::new());
+        for (id, (source, finding)) in &blockers {
+            let votes = votes_on(id);
+            let survived = votes >= MAJORITY;
+            let follow_up = if survived { None } else { filed.next().flatten() };
             self.reporter.note(format!("{votes} of 3 block on {}", finding.name()));
             findings.push(Vote {
                 id: id.clone(),
@@ -108,12 +140,14 @@ impl JudgingSteps<'_> {
         vec![Change::Record(Return::Council { council })]
     }
 
+    /// One call for a `group` among the `open` findings, which stand or fall together.
     async fn refute_one(
         &self,
         seat: usize,
-        source: Source,
-        finding: &Finding,
-    ) -> Result<Change, Halt> {
+        open: &[(Source, &Finding)],
+        group: &[usize],
+    ) -> Result<Vec<Change>, Halt> {
+        let finding = faults::joined(open, group);
         let material = format!("{}\n{}", finding.name(), finding.why);
         let flaw = async |reply: &Refuted| Ok(lack_of(&reply.evidence));
         let refuted = self
@@ -132,17 +166,23 @@ impl JudgingSteps<'_> {
             }
             RefuteVerdict::Survives => None,
         };
-        let refute = Refute {
-            agent_id: refuted.agent_id,
-            source: Some(source),
-            finding: finding.name(),
-            verdict: refuted.reply.verdict,
-            rationale,
-            evidence: runs(&refuted.reply.evidence).map(Into::into).collect(),
-            follow_up,
-            other: Unknown::new(),
+        let record = |(nth, place): (usize, &usize)| {
+            let (source, finding) = open[*place];
+            // The ledger takes each refuter's id once.
+            let suffix = if nth == 0 { String::new() } else { format!("+{nth}") };
+            let refute = Refute {
+                agent_id: format!("{}{suffix}", refuted.agent_id),
+                source: Some(source),
+                finding: finding.name(),
+                verdict: refuted.reply.verdict,
+                rationale: rationale.clone(),
+                evidence: runs(&refuted.reply.evidence).map(Into::into).collect(),
+                follow_up: follow_up.clone(),
+                other: Unknown::new(),
+            };
+            Change::Record(Return::Refute { cycle: self.cycle(), refute })
         };
-        Ok(Change::Record(Return::Refute { cycle: self.cycle(), refute }))
+        Ok(group.iter().enumerate().map(record).collect())
     }
 
     async fn review(&self, seat: usize) -> Result<Change, Halt> {
@@ -168,7 +208,7 @@ impl JudgingSteps<'_> {
         });
         let checked = Checklist::Review { ac_ledger: checks.collect() };
         let shown = &review.reply.evidence;
-        let judged = self.judged(Role::Review, review.agent_id, unmet, shown, checked).await?;
+        let judged = self.judged(Role::Review, review.agent_id, unmet, shown, checked);
         Ok(Change::Record(Return::Review(Judged { points: verdicts, ..judged })))
     }
 
@@ -187,31 +227,28 @@ impl JudgingSteps<'_> {
         let reported = reported.map(|it| Finding { kick_to: it.kick_to.max(Stage::Plan), ..it });
         let findings = scan_hits.iter().filter_map(auditing::finding).chain(reported).collect();
         let (shown, checked) = (&audit.reply.evidence, check.checklist(&audit.reply, &state.base));
-        let judged = self.judged(Role::Audit, audit.agent_id, findings, shown, checked).await?;
+        let judged = self.judged(Role::Audit, audit.agent_id, findings, shown, checked);
         Ok(Change::Record(Return::Audit(Judged { scan_hits, ..judged })))
     }
 
-    /// What a review and an audit have in common. Follow-ups are filed on the way.
-    async fn judged(
+    /// What a review and an audit have in common.
+    fn judged(
         &self,
         role: Role,
         agent_id: String,
-        mut findings: Vec<Finding>,
+        findings: Vec<Finding>,
         shown: &[Evidence],
         checked: Checklist,
-    ) -> Result<Judged> {
-        for finding in &mut findings {
+    ) -> Judged {
+        for finding in &findings {
             self.reporter.note(format!(
                 "{} finds, as {}: {}",
                 role.name(),
                 finding.class,
                 finding.name()
             ));
-            if finding.class == Class::FollowUp {
-                finding.follow_up = Some(self.record.file_follow_up(finding).await?);
-            }
         }
-        Ok(Judged {
+        Judged {
             agent_id,
             cycle: self.cycle(),
             verdict: if findings.is_empty() { Verdict::Pass } else { Verdict::NeedsWork },
@@ -220,7 +257,7 @@ impl JudgingSteps<'_> {
             checked,
             points: Vec::new(),
             scan_hits: Vec::new(),
-        })
+        }
     }
 
     fn cycle(&self) -> i64 {

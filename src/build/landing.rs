@@ -60,20 +60,19 @@ impl Landing<'_> {
             let tip = self.target.tip(self.setup).await?;
             let replayed = self.worktree.replay([base, work, &tip]).await?;
             let (mut commit, conflicts) = packages.mend([base, work, &tip], replayed).await?;
-            let back = if conflicts.is_empty() {
+            let gated = if conflicts.is_empty() {
                 commit = self.for_history(&done, &tip, &format!("{commit}^{{tree}}")).await?;
-                self.objection(&judged, &tip, &commit).await?
+                self.gated(&done, &judged, &tip, &commit).await?
             } else {
-                Some(back_to_resolve(&done, &conflicts))
+                Err(back_to_resolve(&done, &conflicts))
             };
-            if let Some(changes) = back {
-                self.worktree.restore(&commit).await?;
-                return Ok(LandingResult::SentBack { base: tip, checkpoint: commit, changes });
-            }
-            let (store, target) = (&self.setup.store, self.target);
-            if let Some(tree) = ticking::ticked_tree(store, target, &done, &commit).await? {
-                commit = self.for_history(&done, &tip, &tree).await?;
-            }
+            let commit = match gated {
+                Ok(gated) => gated,
+                Err(changes) => {
+                    self.worktree.restore(&commit).await?;
+                    return Ok(LandingResult::SentBack { base: tip, checkpoint: commit, changes });
+                }
+            };
             if self.target.tip(self.setup).await? == tip {
                 return self
                     .move_branch(Intent { commit, task: done })
@@ -104,25 +103,42 @@ impl Landing<'_> {
         AsyncGit(store.root()).commit_as_user(tree, tip, &message).await
     }
 
-    /// Why `commit`, the work as it stands on `tip`, cannot land on the judgments that it has.
-    async fn objection(
+    /// The commit to land for `commit`, which is the work as it stands on `tip`: with the task's
+    /// boxes ticked, if the gate passes that. The inner error sends the task back.
+    async fn gated(
         &self,
+        done: &Task,
         judged: &str,
         tip: &str,
         commit: &str,
-    ) -> Result<Option<Vec<Change>>, Halt> {
-        let git = self.worktree.git();
+    ) -> Result<Result<String, Vec<Change>>, Halt> {
+        let (git, store) = (self.worktree.git(), &self.setup.store);
+        if !rules::is_same_change(judged, &git.additions(&[tip, commit]).await?) {
+            return Ok(Err(vec![Change::Void]));
+        }
+        let mut red_with_ticks = None;
+        if let Some(tree) = ticking::ticked_tree(store, self.target, done, commit).await? {
+            let ticked = self.for_history(done, tip, &tree).await?;
+            match self.gate.run(tip, &ticked).await? {
+                GateResult::Green => return Ok(Ok(ticked)),
+                GateResult::Red(why) => red_with_ticks = Some(why),
+            }
+        }
         let gated = &self.record.state.checkpoint;
         let is_as_gated = git.changed(&[gated, commit]).await?.is_empty()
-            && self.setup.store.was_green_afresh(gated, &self.setup.test_command)?;
-        if !rules::is_same_change(judged, &git.additions(&[tip, commit]).await?) {
-            return Ok(Some(vec![Change::Void]));
-        }
+            && store.was_green_afresh(gated, &self.setup.test_command)?;
         if !is_as_gated && let GateResult::Red(why) = self.gate.run(tip, commit).await? {
             let reason = format!("with the work that has landed meanwhile, {why}");
-            return Ok(Some(rejected(Stage::Implement, reason)));
+            return Ok(Err(rejected(Stage::Implement, reason)));
         }
-        Ok(None)
+        if let Some(why) = red_with_ticks {
+            let (id, why) =
+                (&done.id, why.lines().next().unwrap_or_default().trim_end_matches(':'));
+            self.gate.warn(format!(
+                "The commit of task {id} does not tick its box in the plan, since with the tick {why}."
+            ));
+        }
+        Ok(Ok(commit.to_owned()))
     }
 
     async fn move_branch(&self, intent: Intent) -> Result<TaskOutcome, Halt> {

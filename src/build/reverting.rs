@@ -37,7 +37,7 @@ pub struct LandedWork {
 }
 
 pub enum Reverted {
-    /// `is_untested` if the files are now as they have never been before.
+    /// `is_untested` if its files are as they have never been before.
     As { commit: String, is_untested: bool },
     /// These files have changed since, in the same lines.
     Conflicts(Vec<PathBuf>),
@@ -72,6 +72,10 @@ impl<'a> TaskBranch<'a> {
 
     pub fn name(&self) -> &str {
         &self.target.branch
+    }
+
+    pub fn tip(&self) -> &str {
+        &self.tip
     }
 
     pub fn trunk(&self) -> &str {
@@ -131,7 +135,7 @@ impl<'a> TaskBranch<'a> {
         Err(Error::new(cause).with_hint(format!("Run `{delete}`, and then reject the task.")))
     }
 
-    /// Adds one commit that undoes `commits`, which are newest first.
+    /// Makes one commit that undoes `commits`, which are newest first. The branch does not move.
     pub async fn revert(&self, commits: &[String], reason: &str) -> Result<Reverted> {
         let worktree = Worktree::of(self.store, self.task);
         worktree.open(&self.tip).await?;
@@ -166,7 +170,6 @@ impl<'a> TaskBranch<'a> {
         let config = self.store.workspace.config();
         let message = message::rejected(self.task, config.text("commitSubject"), reason, commits);
         let commit = self.git().commit_as_user(&tree, &self.tip, &message).await?;
-        self.advance_to(&commit).await?;
         let before = commits.last().map_or_else(|| self.tip.clone(), |first| format!("{first}^"));
         let is_untested = !self.git().changed(&[&before, &commit]).await?.is_empty();
         Ok(Reverted::As { commit, is_untested })
@@ -217,7 +220,7 @@ impl<'a> TaskBranch<'a> {
         self.advance_to(&git.require_commit("HEAD").await?).await.map(|()| CaughtUp::Merged)
     }
 
-    async fn advance_to(&self, commit: &str) -> Result<()> {
+    pub async fn advance_to(&self, commit: &str) -> Result<()> {
         let Some(refusal) = self.target.fast_forward(self.git(), commit).await? else {
             return Ok(());
         };

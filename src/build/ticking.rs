@@ -12,7 +12,7 @@ use crate::sys::git::AsyncGit;
 use crate::sys::{Result, files};
 use crate::tasks::store::Store;
 use crate::tasks::{PlanBox, Task};
-use crate::tickets::ticks::{tick, untick};
+use crate::tickets::ticks::{are_ticked, tick, untick};
 
 /// What the user is told of a box that a task's commit does not tick.
 pub enum Remark {
@@ -41,6 +41,19 @@ pub async fn ticked_tree(
         return Ok(None);
     }
     edited_tree(store, commit, &edits).await.map(Some)
+}
+
+/// The plan in which `revision` has all of the task's boxes ticked already, if there is one.
+pub async fn ticked_in(git: AsyncGit<'_>, task: &Task, revision: &str) -> Result<Option<String>> {
+    let mut plan = None;
+    for (file, boxes) in by_file(task) {
+        let file = git.name_at(revision, file).await?;
+        if !git.exact_text_at(revision, &file).await?.is_some_and(|it| are_ticked(&it, &boxes)) {
+            return Ok(None);
+        }
+        plan = Some(file);
+    }
+    Ok(plan)
 }
 
 /// Ticks in the user's own files what the landed `commit` does not have ticked, as when the plan is

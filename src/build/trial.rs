@@ -25,10 +25,13 @@ pub struct TrialFaults {
 
 impl Trial<'_> {
     pub async fn of_head(&self) -> Result<TrialFaults> {
-        let commit = AsyncGit(self.root).require_commit("HEAD").await?;
+        self.of(&AsyncGit(self.root).require_commit("HEAD").await?).await
+    }
+
+    pub async fn of(&self, commit: &str) -> Result<TrialFaults> {
         // No task's name starts so.
         let checkout = Checkout::named(self.root, "_trial");
-        let faults = self.run_in(&checkout, &commit).await;
+        let faults = self.run_in(&checkout, commit).await;
         checkout.remove().await?;
         // It stays if a task has a checkout.
         let _ = std::fs::remove_dir(project_folder(self.root));

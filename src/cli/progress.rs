@@ -127,6 +127,7 @@ fn announce(start: BuildStart) {
         test_command,
         overridden,
         is_sandboxed,
+        cautions,
     } = start;
     let (tasks, sandbox) =
         (count(tasks, "task"), if is_sandboxed { "" } else { " There is no sandbox." });
@@ -143,5 +144,6 @@ fn announce(start: BuildStart) {
             output::note(&format!("{name} is `{command}`."));
         }
     }
+    cautions.iter().for_each(|caution| output::note(caution));
     output::note(&estimate);
 }

@@ -300,7 +300,12 @@ fn left_out(plan: &Plan) -> String {
         ("Lines left out as not work: ", plan.places(&ranges)),
     ];
     let rows = rows.iter().filter(|(_, text)| !text.is_empty());
-    rows.map(|(head, text)| hanging(head, text)).collect::<Vec<_>>().join("\n")
+    let notice = plan.not_work_notice();
+    let quotes = notice.lines().map(|line| match line.strip_prefix("  - ") {
+        Some(quote) => hanging("  - ", quote),
+        None => line.to_owned(),
+    });
+    rows.map(|(head, text)| hanging(head, text)).chain(quotes).collect::<Vec<_>>().join("\n")
 }
 
 fn defaults(plan: &Plan) -> String {

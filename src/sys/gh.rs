@@ -66,6 +66,19 @@ impl IssueReference {
 }
 
 impl Repository {
+    /// Fails unless the user can be taken to mean it for a write. `about` is what GitHub says of it.
+    pub fn require_meant(&self, about: &serde_json::Value) -> Result<()> {
+        if !self.may_be_upstream || about["permissions"]["triage"] == true {
+            return Ok(());
+        }
+        Err(Error::new(format!(
+            "gh's default here is {self}, which is not `origin` and whose issues you do not manage"
+        ))
+        .with_hint(format!(
+            "Choose your own with `gh repo set-default`. If you do mean that one, set GH_REPO={self}."
+        )))
+    }
+
     fn at(address: &str, usual_host: Option<&str>) -> Option<Self> {
         let parts = ADDRESS.captures(address).filter(|parts| !parts["name"].ends_with("/.."))?;
         let host = parts.name("host").map(|host| host.as_str()).or(usual_host)?.to_lowercase();

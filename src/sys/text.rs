@@ -80,6 +80,12 @@ pub fn duration(seconds: u64) -> String {
     }
 }
 
+/// In their order, without repeats.
+pub fn each_once<T: ToString>(items: impl IntoIterator<Item = T>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    items.into_iter().map(|item| item.to_string()).filter(|it| seen.insert(it.clone())).collect()
+}
+
 /// `1, 2, 3`.
 pub fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")

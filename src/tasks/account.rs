@@ -52,7 +52,11 @@ impl Task {
     /// The blocking findings that a refuter overturned, in any round, oldest first.
     pub fn refuted(&self) -> Vec<Refute> {
         let refutes = self.refutes.iter().filter_map(|refute| Refute::deserialize(refute).ok());
-        refutes.filter(|refute| refute.verdict == RefuteVerdict::Refuted).collect()
+        let mut refuted: Vec<_> =
+            refutes.filter(|it| it.verdict == RefuteVerdict::Refuted).collect();
+        // Two judges' findings on one fault share their follow-up.
+        refuted.dedup_by(|next, last| last.follow_up.is_some() && next.follow_up == last.follow_up);
+        refuted
     }
 
     /// The tasks that its judges and councils have filed, in any round, each once.
@@ -74,8 +78,10 @@ impl Task {
             .map(|vote| (vote.followup_task_id.clone(), vote.summary.clone(), false));
         let mut filed: Vec<FollowUp> = Vec::new();
         for (task, what, is_serious) in of_judges.chain(of_councils) {
-            if let Some(task) = task.filter(|task| filed.iter().all(|known| known.task != *task)) {
-                filed.push(FollowUp { task, what, is_serious });
+            let Some(task) = task else { continue };
+            match filed.iter_mut().find(|known| known.task == task) {
+                Some(known) => known.is_serious |= is_serious,
+                None => filed.push(FollowUp { task, what, is_serious }),
             }
         }
         filed

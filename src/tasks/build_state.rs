@@ -35,6 +35,9 @@ pub struct Origin {
     pub digest: String,
     /// The digest of `task.md` as it was written, which shows whether it was edited.
     pub text: String,
+    /// The marks of each wording of its part of the spec that the task may be built on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wordings: Vec<String>,
     /// What names its branch, if another spec's project has the same name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,

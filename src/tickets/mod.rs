@@ -9,8 +9,10 @@ mod body;
 mod excerpt;
 mod export;
 mod headings;
+mod left_out;
 mod lists;
 mod naming;
+mod not_work;
 mod numbering;
 mod ranges;
 mod split;
@@ -20,6 +22,7 @@ mod ticket;
 pub(crate) mod ticks;
 mod titles;
 pub(crate) mod trackers;
+mod wording;
 
 pub use export::{Destination, ExportStatus, Exported};
 pub use split::{has_task_list, reconcile, split};

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::numbering::{UNNUMBERED, number};
 use super::ranges::{joined, merged, written};
 use super::structure::{Structure, is_ticked};
-use super::{naming, task_list};
+use super::{naming, not_work, task_list};
 use crate::cookoff::record::{Cookoff, Part, Priority, Proposal, Proposed, Split, TicketId};
 use crate::spec::topic::{self, Topic};
 use crate::spec::{Line, Lines, Spec};
@@ -88,6 +88,7 @@ fn cover(spec: &Spec, path: &Path, proposal: Option<&Proposal>, anchored: Option
     add_units(&mut split, &structure, spec);
     add_whole(&mut split, &structure, spec);
     add_acceptance(&mut split, &structure, spec);
+    not_work::keep_requirements(&mut split, &structure, spec);
     sort_the_rest(&mut split, &structure, spec);
     for part in &mut split.parts {
         part.lines = joined(std::mem::take(&mut part.lines), spec);
@@ -301,7 +302,7 @@ fn sort_the_rest(split: &mut Split, structure: &Structure, spec: &Spec) {
     let is_useless = |line: &Line| {
         let is_called_so = topic::holds(&split.not_work, *line) && !topic::holds(&non_goals, *line);
         !topic::holds(&split.shared, *line)
-            && (is_called_so || topic::holds(&structure.history, *line) || spec.is_comment(*line))
+            && (is_called_so || not_work::is_known_aside(*line, structure, spec))
     };
     let whole = [1..=spec.line_count()];
     let rest = written(&whole, spec)

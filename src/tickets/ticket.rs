@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use clap::ValueEnum;
 
-use super::naming;
+use super::{naming, not_work};
 use crate::cookoff::record::{Cookoff, Export, Part, Priority, Split, TicketId};
 use crate::cookoff::rules::{Assessment, Decision, Reason, Tag};
 use crate::cookoff::{Answer, Erratum, Id};
@@ -27,6 +27,8 @@ pub struct Plan {
     decisions: Arc<[Decision]>,
     places: BTreeMap<Id, usize>,
     pub(super) errata: Vec<Erratum>,
+    /// Where the drafting agent saw no work.
+    pub(super) called_no_work: Vec<Lines>,
     /// Where the spec states acceptance criteria.
     pub(super) criteria: OnceLock<Vec<Lines>>,
     /// The shared lines that say something.
@@ -132,7 +134,11 @@ impl Plan {
             }
         };
         let tickets = split.parts.iter().filter(|part| !part.done).map(ticket).collect();
+        let proposal = cookoff.exam().and_then(|exam| exam.proposal.as_ref());
         Self {
+            called_no_work: proposal
+                .map(|proposal| not_work::called_so(proposal, &cookoff.spec))
+                .unwrap_or_default(),
             tickets,
             spec: Arc::clone(&cookoff.spec),
             spec_name: cookoff.spec_path.display().to_string(),

@@ -55,6 +55,10 @@ pub fn tick(saved: &str, boxes: &[&PlanBox]) -> Option<String> {
     Some(checkboxes::ticked(&ticked, &finished_sums(&Spec::new(&ticked))))
 }
 
+pub fn are_ticked(saved: &str, boxes: &[&PlanBox]) -> bool {
+    find(saved, boxes).is_some_and(|lines| checkboxes::ticked(saved, &lines) == saved)
+}
+
 /// The reverse of [`tick`].
 pub fn untick(saved: &str, boxes: &[&PlanBox]) -> Option<String> {
     let open = checkboxes::unticked(saved, &find(saved, boxes)?);

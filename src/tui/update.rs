@@ -113,8 +113,9 @@ fn hear(state: &mut State, event: AppEvent) {
         }
         (AppEvent::BuildStarted(start), ..) => {
             let sandbox = if start.is_sandboxed { "" } else { "There is no sandbox. " };
+            let cautions: String = start.cautions.iter().map(|it| format!("{it} ")).collect();
             ui.say(format!(
-                "{sandbox}Building with {}. The suite is {}.",
+                "{sandbox}{cautions}Building with {}. The suite is {}.",
                 start.billing, start.test_command
             ));
         }

@@ -244,3 +244,34 @@ fn the_reviewer_is_a_setting_too_and_a_wrong_one_is_refused_before_any_call() {
     project.build(&["2", "--reviewer", "a"]).ok();
     assert_eq!(seats(&agents), "plan:a implement:a review:b plan:a implement:a review:a");
 }
+
+#[test]
+fn one_fault_that_two_judges_find_is_refuted_filed_and_sent_back_once() {
+    let project = Project::with_tasks(&["fig"]);
+    let agents = project.staff(|call, earlier| match (call.role(), earlier) {
+        ("plan", _) => Some(changed(call, "", json!({"needs_audit": true}))),
+        ("review" | "audit", 0) => Some(finds(call, "blocking", "The lid leaks")),
+        ("review", _) => Some(finds(call, "blocking", "The jar cracks")),
+        ("audit", _) => Some(finds(call, "blocking", "A cracked jar")),
+        ("refute", 1) => Some(changed(call, "", json!({"verdict": "refuted"}))),
+        _ => None,
+    });
+    project.build(&["1"]).ok().prints("Landed:");
+    let calls = agents.take();
+    let prompts = |role| calls.iter().filter(move |it| it.role() == role).map(|it| &it.prompt);
+    let refutes: Vec<_> = prompts("refute").collect();
+    assert!(refutes.len() == 2 && refutes[1].contains("A cracked jar"));
+    let again = prompts("implement").nth(1).unwrap();
+    assert_eq!(["The lid leaks", "It is reached"].map(|it| again.matches(it).count()), [1, 1]);
+    assert_eq!(project.cook(&["ls"]).ok().out.lines().count(), 1);
+    assert!(project.read(".jeff/tasks/0002-the-jar-cracks/task.md").contains("A cracked jar"));
+
+    let project = Project::with_tasks(&["fig"]);
+    let _agents = project.staff(|call, _| match call.role() {
+        "plan" => Some(changed(call, "", json!({"needs_audit": true}))),
+        role @ ("review" | "audit") => Some(finds(call, "follow-up", &format!("Slow, by {role}"))),
+        _ => None,
+    });
+    project.build(&["1"]).ok();
+    assert_eq!(project.cook(&["ls"]).ok().out.lines().count(), 1);
+}

@@ -227,3 +227,105 @@ fn an_abandoned_task_can_be_retried_and_an_unstarted_one_cannot() {
         project.cook(&["retry", "2"]).fails("has not been started");
     }
 }
+
+#[test]
+fn a_task_that_git_has_reverted_is_pending_again_and_what_comes_after_it_waits() {
+    let reverts: [&[&[&str]]; 5] = [
+        &[&["revert", "--no-edit", "HEAD"]],
+        &[&["merge", "jeff/tasks"], &["revert", "--no-edit", "--reference", "HEAD"]],
+        &[
+            &["merge", "--no-ff", "--no-edit", "jeff/tasks"],
+            &["revert", "--no-edit", "-m1", "HEAD"],
+        ],
+        &[
+            &["merge", "--squash", "jeff/tasks"],
+            &["commit", "-m", "In my own words"],
+            &["branch", "-D", "jeff/tasks"],
+            &["revert", "--no-edit", "HEAD"],
+        ],
+        &[&["switch", "jeff/tasks"], &["revert", "--no-edit", "HEAD"], &["switch", "main"]],
+    ];
+    for (commands, is_full) in reverts.into_iter().zip([true, false, false, false, false]) {
+        let project = if is_full { Project::with_tasks(&["fig"]) } else { lite(&["fig"]) };
+        let agents = project.staff(|_, _| None);
+        project.cook(&["add", "Add yam", "--after", "1"]).ok();
+        project.cook(&["lock", "all"]).ok();
+        if is_full {
+            project.edit(
+                ".jeff/tasks/0002-add-yam/task.json",
+                "\"updatedAt\": \"2",
+                "\"updatedAt\": \"1",
+            );
+            project.commit("Another task");
+        }
+        project.build(&["1"]).ok();
+        commands.iter().for_each(|command| drop(project.git(command)));
+        assert_eq!(statuses(&project), ["pending", "in_progress"], "{commands:?}");
+        agents.take();
+        project.build(&["all"]).ok().prints("has reverted it").prints("it comes after 1");
+        assert_eq!(roles(&agents), "");
+        project.cook(&["lock", "1"]).ok();
+        project.build(&["all"]).ok().prints("Landed:\n  task 1");
+        let branch = if is_full { "main" } else { "jeff/tasks" };
+        assert!(["fig.txt", "yam.txt"].iter().all(|it| files(&project, branch).contains(it)));
+        assert!(!statuses(&project).contains(&"pending".to_owned()));
+        project.cook(&["validate"]).ok();
+    }
+}
+
+#[test]
+fn a_revert_that_is_undone_or_on_a_side_branch_leaves_the_task_done() {
+    let project = lite(&["fig"]);
+    let _agents = project.staff(|_, _| None);
+    project.build(&["1", "--land", "trunk"]).ok();
+    let landed = project.git(&["rev-parse", "HEAD"]);
+    for way_back in
+        [&["revert", "--no-edit", "HEAD"][..], &["cherry-pick", &landed], &["switch", "main"]]
+    {
+        project.git(&["switch", "-C", "side", "main"]);
+        project.git(&["revert", "--no-edit", "HEAD"]);
+        assert_eq!(statuses(&project), ["pending"]);
+        project.git(way_back);
+        assert_eq!(statuses(&project), ["done"], "{way_back:?}");
+    }
+}
+
+#[test]
+fn a_task_of_which_only_the_tests_are_left_is_pending_again() {
+    let project = lite(&["fig"]);
+    let _agents = project.staff(|_, _| None);
+    project.build(&["1"]).ok();
+    project.git(&["checkout", "jeff/tasks", "--", "fig_test.sh"]);
+    project.commit("Keep the test");
+    project.git(&["branch", "-D", "jeff/tasks"]);
+    assert_eq!(statuses(&project), ["pending"]);
+}
+
+#[test]
+fn a_rejection_reverts_nothing_that_the_suite_needs() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    let _agents = project.staff(|_, _| None);
+    project.build(&["all", "--jobs", "1"]).ok();
+    project.write("mine_test.sh", "test -e fig.txt\n");
+    project.commit("My own test");
+    let reject = |id| project.cook(&["reject", id, "No", "--unsandboxed"]).ok();
+    reject("1").prints("the test suite fails without it");
+    assert!(!reject("2").prints("reverts its work").out.contains("not tested"));
+    assert!(project.path("fig.txt").exists() && !project.path("yam.txt").exists());
+}
+
+#[test]
+fn a_build_and_the_doctor_say_that_hooks_and_uncommitted_rules_do_not_count() {
+    let project = Project::with_tasks(&["fig", "yam"]);
+    let _agents = project.staff(|_, _| None);
+    let quiet = project.build(&["1"]).ok().err;
+    assert!(!quiet.contains("hook") && !quiet.contains("committed rules"), "{quiet}");
+    project.install("pre-commit", "exit 1");
+    let bin = project.environment().into_iter().find(|(name, _)| *name == "PATH").unwrap().1;
+    project.git(&["config", "core.hooksPath", bin.to_str().unwrap()]);
+    project.write("docs/AGENTS.md", "No tabs.\n");
+    project.write("CLAUDE.md", "No tabs.\n");
+    project.write(".git/info/exclude", "CLAUDE.md\n");
+    project.build(&["2"]).ok().notes("has pre-commit.").notes("CLAUDE.md, docs/AGENTS.md");
+    project.run(&["doctor"]).prints("`lintCommand`").prints("docs/AGENTS.md");
+}

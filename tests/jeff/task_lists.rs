@@ -359,6 +359,7 @@ fn a_box_that_has_moved_unseen_by_git_is_reported_until_the_next_export() {
     let (project, moved) = (exported_garden(), ".kiro/specs/plot");
     std::fs::rename(project.path(KIRO), project.path(moved)).unwrap();
     let _agents = project.staff(|_, _| None);
+    project.cook(&["lock", "1"]).ok().prints("is missing");
     project.build(&["1", "--land", "trunk"]).ok().prints("Task 1 has landed, but its box was not");
     project.run(&["tickets", moved, "--to", "local"]).ok().prints("Created 0 tickets");
     project.build(&["2", "--land", "trunk"]).ok();

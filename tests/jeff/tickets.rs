@@ -395,3 +395,42 @@ fn a_decision_on_two_tickets_is_checked_in_the_one_that_can_meet_it() {
     assert_eq!(has("Which encoding?"), [true, false, true, true]);
     assert_eq!(has("Q1 holds"), [false, false, true, true]);
 }
+
+#[test]
+fn what_an_agent_calls_no_work_is_quoted_before_a_build_and_no_requirement_is_lost() {
+    let project = Project::with_spec(
+        "# Fruit\n\n## Background\n\nPaper was slow.\n\n## 1. Add fig\n\nTen.\n\n## 2. Add plum\n\nTwenty.\n\n\
+         ## Privacy\n\nEvery file must be encrypted.\n\n## Storage\n\nFiles stay in Europe.\n",
+    );
+    project.git(&["config", "user.name", "Test"]);
+    project.git(&["config", "user.email", "test@example.com"]);
+    project.commit("start");
+    let script = Script {
+        tickets: vec![
+            ticket("Add fig", json!([[7, 9]]), &[], &[]),
+            ticket("Add plum", json!([[11, 13]]), &[], &[1]),
+        ],
+        ..Script::of([])
+    };
+    let _agents = Agents::serve(&project, move |call| match call.job {
+        Job::Build => crate::support::kitchen::usual(call),
+        _ if call.wants("not_work") => {
+            let called = json!({"constraints": [], "not_work": [[3, 5], [15, 21]]});
+            let mut reply = script.reply(call);
+            reply.as_object_mut().unwrap().extend(called.as_object().unwrap().clone());
+            Act::reply(&reply)
+        }
+        _ => script.act(call),
+    });
+    let go = ["cookoff", "spec.md", "--to-tickets", "--go", "--unsandboxed", "--test-command=true"];
+    let said = project.run(&go).ok().err;
+    let before = said.split("Building 2 tasks").next().unwrap();
+    for words in ["Paper was slow.", "must be encrypted.", "stay in Europe."] {
+        assert!(before.contains(words), "{said}");
+    }
+    let [fig, plum] = ["0001-add-fig", "0002-add-plum"]
+        .map(|name| project.read(&format!(".jeff/tasks/{name}/task.md")));
+    assert!(fig.contains("encrypted") && fig.contains("Europe") && !fig.contains("Paper"), "{fig}");
+    assert!(plum.split("## Done When").next().unwrap().contains("encrypted"), "{plum}");
+    project.run(&["tickets", "spec.md"]).prints("“Paper was slow.” (line 5). No ticket has it.");
+}

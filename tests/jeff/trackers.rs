@@ -112,8 +112,7 @@ fn github_gets_each_ticket_once_though_a_write_is_reported_as_failed() {
     assert!(!project.path(".jeff/tasks").exists());
 }
 
-#[test]
-fn dahso_gets_one_project_and_each_ticket_once_though_a_write_is_reported_as_failed() {
+fn with_dahso() -> Project {
     let project = Project::with_spec(SPEC);
     project.install("dahso", &format!("{STORE}\n{DAHSO}"));
     let options = ["Active", "To Do", "High", "Medium", "Low"].map(|name| json!({"name": name}));
@@ -122,6 +121,12 @@ fn dahso_gets_one_project_and_each_ticket_once_though_a_write_is_reported_as_fai
     project.write("../properties", json!(properties).to_string());
     project.write("../projects", "");
     project.write("../tickets", "");
+    project
+}
+
+#[test]
+fn dahso_gets_one_project_and_each_ticket_once_though_a_write_is_reported_as_failed() {
+    let project = with_dahso();
     project.write("../fails", "3");
     export(&project, "dahso").fails("it timed out");
     export(&project, "dahso").ok().prints("Created 1 ticket").prints("(row row1)");
@@ -199,4 +204,29 @@ fn the_commit_of_a_github_ticket_closes_its_issue() {
     export(&project, "local").ok();
     project.build(&["2", "--test-command", "true"]).ok();
     project.cook(&["report", "2"]).ok().prints("\nCloses acme/shop#42\n");
+}
+
+#[test]
+fn flags_that_dahsos_builder_would_ignore_are_refused_before_anything_is_written() {
+    let project = with_dahso();
+    let go = ["cookoff", "spec.md", "--offline", "--to-tickets", "--go"];
+    let flagged = project.run(&[&go[..], &["--builder", "codex", "--land", "branch"]].concat());
+    flagged.exits(2).notes("ignores --builder, --land").notes("--to-tickets=local");
+    assert!(!project.path("../writes").exists());
+    project.run(&[&go[..], &["--budget", "200k"]].concat()).ok().prints("budget does not apply");
+}
+
+#[test]
+fn a_plan_in_an_issue_is_not_written_to_a_strangers_upstream() {
+    let issue = r#"{"title": "T", "url": "u", "body": "- [ ] fig", "comments": []}"#;
+    let project = on_github(&format!(
+        r#"case "$1 $2" in 'issue view') echo '{issue}'; exit;; 'issue edit') echo "$5" > ../edited; exit;; esac"#
+    ));
+    project.cook(&["lite"]).ok();
+    project.git(&["remote", "add", "upstream", "https://github.com/stranger/shop"]);
+    project.git(&["config", "remote.upstream.gh-resolved", "base"]);
+    project.cook(&["plan", "check", "#3", "fig"]).fails("GH_REPO=github.com/stranger/shop");
+    assert!(!project.path("../edited").exists());
+    project.cook(&["plan", "check", "https://github.com/stranger/shop/issues/3", "fig"]).ok();
+    assert_eq!(project.read("../edited"), "github.com/stranger/shop\n");
 }

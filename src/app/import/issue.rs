@@ -102,7 +102,16 @@ impl IssueSource {
     pub fn set_body(&self, body: String) -> Result<()> {
         let (number, repository) = (self.number.to_string(), self.repository.to_string());
         let edit = ["issue", "edit", &number, "--repo", &repository, "--body-file", "-"];
-        process::block_on(async { self.gh().await?.run(&edit, body).await.map(drop) })
+        process::block_on(async {
+            let (gh, Repository { host, name, may_be_upstream }) =
+                (self.gh().await?, &self.repository);
+            if *may_be_upstream {
+                let ask = ["api", "--hostname", host, &format!("repos/{name}")];
+                let about = serde_json::from_str(&gh.run(&ask, String::new()).await?);
+                self.repository.require_meant(&about.unwrap_or_default())?;
+            }
+            gh.run(&edit, body).await.map(drop)
+        })
     }
 
     /// `owner/name#12`, if a commit that said `#12` might close another repository's issue.

@@ -3,21 +3,26 @@
 use std::path::PathBuf;
 
 use super::dropped::reopen_dropped;
+use super::outdated;
 use crate::build::rules;
 use crate::sys::{Error, Result};
 use crate::tasks::store::{Store, Writer};
 use crate::tasks::transitions::{Change, CheckoutState, advance};
 use crate::tasks::{Stage, Status, Task, TaskId, owner};
 
-/// Lets a task go on. One that is under way already stays as it is.
-pub fn lock(store: &Store, id: &str) -> Result<Task> {
+/// Lets a task go on. If it is under way already, that lets pass what has become of its spec, which
+/// is then returned in words.
+pub fn lock(store: &Store, id: &str) -> Result<(Task, Option<String>)> {
     reopen_dropped(store)?;
     let mut writer = store.lock()?;
-    let (_, task) = writer.get(id)?;
-    if rules::is_under_way(task.status, task.stage) {
-        return Ok(task);
+    let (file, mut task) = writer.get(id)?;
+    if !rules::is_under_way(task.status, task.stage) {
+        return Ok((writer.change(id, [Change::Lock], &CheckoutState::none())?, None));
     }
-    writer.change(id, [Change::Lock], &CheckoutState::none())
+    let Some(drift) = outdated::drift(store, &task)? else { return Ok((task, None)) };
+    task.ticket.iter_mut().for_each(|origin| origin.wordings.push(drift.mark.clone()));
+    writer.put(&file, &task)?;
+    Ok((task, Some(drift.what)))
 }
 
 pub struct Confirmed {

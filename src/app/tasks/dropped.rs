@@ -1,11 +1,11 @@
-//! Tasks whose branch was deleted unmerged. They are pending again.
+//! Tasks whose branch was deleted unmerged, or whose commit was reverted. They are pending again.
 //!
 //! Whatever reads the store shows them so, and the next command that changes tasks writes it down.
 
 use serde_json::json;
 
 use crate::build::OURS;
-use crate::build::history::landings::{self, Landed, Survey};
+use crate::build::history::landings::{self, Dropped, Landed, Survey};
 use crate::sys::Result;
 use crate::sys::threads::wait_for;
 use crate::tasks::store::Store;
@@ -20,10 +20,17 @@ pub fn survey(store: &Store) -> Result<Survey> {
 pub fn dropped(store: &Store, survey: &Survey) -> Result<Vec<(String, Task)>> {
     let mut tasks = Vec::new();
     let listed = if survey.dropped.is_empty() { Vec::new() } else { store.list()? };
-    for landed in &survey.dropped {
+    for dropped @ Dropped { landed, reverted_by } in &survey.dropped {
+        // In a full store, a revert also brings back the task's files as they were before its build.
+        let is_due = |task: &Task| {
+            let mut attempts = task.earlier_attempts.iter();
+            let is_known = attempts.any(|it| it.commit.as_ref() == Some(&landed.commit));
+            task.status == Status::Done
+                || (reverted_by.is_some() && !task.is_finished() && !is_known)
+        };
         let found = store.find_among(&listed, &landed.task.to_string())?;
-        let done = found.filter(|(_, it)| it.status == Status::Done && it.title == landed.title);
-        tasks.extend(done.map(|(file, task)| (file, pending_again(&task, landed))));
+        let done = found.filter(|(_, task)| is_due(task) && task.title == landed.title);
+        tasks.extend(done.map(|(file, task)| (file, pending_again(&task, dropped))));
     }
     Ok(tasks)
 }
@@ -59,10 +66,14 @@ pub fn reopen_dropped(store: &Store) -> Result<()> {
     landings::edit(&writer, |all| *all = survey.standing)
 }
 
-fn pending_again(done: &Task, Landed { branch, commit, .. }: &Landed) -> Task {
-    let reason = format!(
-        "It landed on {branch} as {commit:.8}, but no branch has that work any more. Should it be built again?"
-    );
+fn pending_again(done: &Task, Dropped { landed, reverted_by }: &Dropped) -> Task {
+    let Landed { branch, commit, .. } = landed;
+    let fate = match reverted_by {
+        Some(revert) => format!("{revert:.8} has reverted it"),
+        None => "no branch has that work any more".into(),
+    };
+    let reason =
+        format!("It landed on {branch} as {commit:.8}, but {fate}. Should it be built again?");
     let mut task = done.afresh(Attempt::new(Ending::Dropped, reason, Some(commit.clone())));
     if let Some(build) = &mut task.build
         && std::mem::take(&mut build.branch).starts_with(OURS)

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::dropped::reopen_dropped;
 use super::outdated;
+use super::revert_gate::{RevertGate, RevertTrial};
 use crate::build::history::{History, landings};
 use crate::build::reverting::{LandedWork, Reverted, TaskBranch};
 use crate::sys::git::AsyncGit;
@@ -40,17 +41,16 @@ pub struct Rejection {
 pub enum RejectedWork {
     Reverted {
         commit: String,
-        is_untested: bool,
+        /// Why it is not known whether that commit passes the suite.
+        untested: Option<String>,
     },
     /// It cannot be taken out without harm, so the next build changes it where it is.
-    InPlace {
-        why: String,
-    },
+    InPlace { why: String },
     /// It was reverted before, or its branch was deleted.
     Gone,
 }
 
-pub fn reject(store: &Store, id: &str, reason: &str) -> Result<Rejection> {
+pub fn reject(store: &Store, id: &str, reason: &str, gate: &RevertGate<'_>) -> Result<Rejection> {
     let reason = reason.trim();
     if reason.is_empty() {
         return Err(Error::new("the reason is empty")
@@ -69,7 +69,7 @@ pub fn reject(store: &Store, id: &str, reason: &str) -> Result<Rejection> {
             Some(commit) => branch.is_merged(commit).await?,
             None => false,
         };
-        let work = take_back(store, &branch, &task, &landed, reason).await?;
+        let work = take_back(store, &branch, &task, &landed, reason, gate).await?;
         crate::build::untick_the_rest(store, &task).await?;
 
         let commit = commit.map(String::as_str).or(task.landed_as()).map(str::to_owned);
@@ -137,6 +137,7 @@ async fn take_back(
     task: &Task,
     landed: &LandedWork,
     reason: &str,
+    gate: &RevertGate<'_>,
 ) -> Result<RejectedWork> {
     let (listed, mut resting) = (store.list()?, Vec::new());
     for entry in &landed.later {
@@ -164,7 +165,19 @@ async fn take_back(
         }
         (commits, _) => match branch.revert(commits, reason).await? {
             Reverted::As { commit, is_untested } => {
-                return Ok(RejectedWork::Reverted { commit, is_untested });
+                let trial = match is_untested {
+                    true => gate.try_out(store, branch.tip(), &commit).await,
+                    false => RevertTrial::Passes,
+                };
+                let reverted = async |untested| {
+                    branch.advance_to(&commit).await?;
+                    Ok(RejectedWork::Reverted { commit: commit.clone(), untested })
+                };
+                match trial {
+                    RevertTrial::Passes => return reverted(None).await,
+                    RevertTrial::Unknown(why) => return reverted(Some(why)).await,
+                    RevertTrial::Breaks(step) => format!("{step} fails without it"),
+                }
             }
             Reverted::Conflicts(files) => {
                 let files = list(files.iter().map(|file| file.display()));
@@ -202,10 +215,10 @@ impl fmt::Display for Rejection {
             self;
         write!(f, "Task {id} is open again, with your reason in its text.")?;
         match work {
-            RejectedWork::Reverted { commit, is_untested } => {
+            RejectedWork::Reverted { commit, untested } => {
                 write!(f, "\nThe new commit {commit:.8} on {branch} reverts its work.")?;
-                if *is_untested {
-                    write!(f, " The suite has not run on that commit; the next build runs it.")?;
+                if let Some(why) = untested {
+                    write!(f, " That commit is not tested, since {why}.")?;
                 }
             }
             RejectedWork::InPlace { why } => write!(

@@ -203,7 +203,7 @@ impl Gatekeeper<'_> {
         Ok(None)
     }
 
-    fn warn(self, warning: String) {
+    pub fn warn(self, warning: String) {
         let mut warnings = self.shared.warnings.borrow_mut();
         if !warnings.contains(&warning) {
             self.reporter.note(warning.lines().next().unwrap_or_default().to_owned());

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 
 use super::History;
+use crate::build::gate::remarks::is_test_file;
+use crate::spec::checkboxes;
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
 
@@ -13,7 +15,8 @@ const MOST_FILES: usize = 200;
 pub enum Found {
     /// Its message names the task.
     Named(String),
-    /// Its message does not, but it makes at least half of the task's changes.
+    /// Its message does not, but it makes at least half of the task's changes, and of those that
+    /// are no tests.
     Alike(String),
 }
 
@@ -67,21 +70,31 @@ async fn alike(git: AsyncGit<'_>, original: &str, revisions: &[&str]) -> Result<
     if files.is_empty() {
         return Ok(None);
     }
-    let patches = async |revisions: &[&str]| {
+    let patches = async |revisions: &[&str], files: &[&str]| {
         let log = ["--literal-pathspecs", "log", "--ignore-missing", "--no-show-signature"];
         let form = ["--format=%x00%H", "--patch", "--unified=0", "--no-renames", "--full-index"];
         let plain = ["--no-color", "--no-ext-diff", "--no-textconv", "--no-follow"];
-        git.run(&[&log[..], &form, &plain, revisions, &["--"], &files].concat()).await
+        git.run(&[&log[..], &form, &plain, revisions, &["--"], files].concat()).await
     };
-    let (own, others) = (patches(&["--no-walk", original]).await?, patches(revisions).await?);
-    let wanted = changes(&own);
+    let alone = ["--no-walk", original];
+    let (own, others) = (patches(&alone, &files).await?, patches(revisions, &files).await?);
+    let code: Vec<_> = files.iter().copied().filter(|file| !is_test_file(file)).collect();
+    let code = if code.is_empty() { String::new() } else { patches(&alone, &code).await? };
+    let (wanted, mut work) = (changes(&own), changes(&code));
+    work.retain(|line| !is_box(&line[1..]));
     let shares = others.split('\0').filter_map(|entry| {
         let (commit, patch) = entry.split_once('\n')?;
-        Some((changes(patch).intersection(&wanted).count(), commit))
+        let made = changes(patch);
+        let has_half = |of: &HashSet<_>| made.intersection(of).count() * 2 >= of.len();
+        (has_half(&wanted) && has_half(&work)).then(|| (made.intersection(&wanted).count(), commit))
     });
-    let best = shares.max_by_key(|(shared, _)| *shared);
-    let enough = best.filter(|(shared, _)| *shared > 0 && shared * 2 >= wanted.len());
-    Ok(enough.map(|(_, commit)| commit.to_owned()))
+    let best = shares.filter(|(shared, _)| *shared > 0).max_by_key(|(shared, _)| *shared);
+    Ok(best.map(|(_, commit)| commit.to_owned()))
+}
+
+/// A tick in the plan is no part of the work.
+fn is_box(line: &str) -> bool {
+    checkboxes::ticked(line, &[1]) != checkboxes::unticked(line, &[1])
 }
 
 /// The added and removed lines that say something. A binary file counts by its new content.

@@ -1,9 +1,13 @@
 //! The tasks that have landed from this checkout, and whether some branch still holds each.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::copies::{self, Found};
 use super::read::EVERY_BRANCH;
+use super::reverts::Reverts;
+use crate::build::target::OURS;
 use crate::sys::git::AsyncGit;
 use crate::sys::text::to_json;
 use crate::sys::{Result, files};
@@ -27,8 +31,14 @@ pub struct Landed {
 pub struct Survey {
     /// Oldest first, each with the commit that holds it now.
     pub standing: Vec<Landed>,
-    /// Those that no branch, remote branch or tag holds any more.
-    pub dropped: Vec<Landed>,
+    /// Those that no branch, remote branch or tag holds any more, and those that were reverted.
+    pub dropped: Vec<Dropped>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dropped {
+    pub landed: Landed,
+    pub reverted_by: Option<String>,
 }
 
 /// As they were last written down. It asks git nothing.
@@ -55,12 +65,16 @@ pub fn note(writer: &Writer, landed: Landed) -> Result<()> {
     })
 }
 
-/// It writes nothing. While every commit is where it was, it costs one call of git.
+/// It writes nothing. While every commit is where it was, it costs two calls of git.
 pub async fn survey(store: &Store) -> Result<Survey> {
     let (git, all) = (AsyncGit(store.root()), read(store)?);
-    if all.is_empty() {
-        return Ok(Survey::default());
-    }
+    let Some(oldest) = all.first() else { return Ok(Survey::default()) };
+    // A revert counts where work is built on, and not on just any branch.
+    let mut places = BTreeSet::from(["HEAD".to_owned(), format!("--branches={OURS}*")]);
+    places.extend(all.iter().map(|landed| format!("refs/heads/{}", landed.branch)));
+    let places: Vec<_> = places.iter().map(String::as_str).collect();
+    let since = format!("^{}", oldest.commit);
+    let reverts = Reverts::among(git, &[&places[..], &[&since]].concat()).await?;
     // A commit that git has collected can no longer be compared with a squash, so it is left be.
     let mut question = vec!["rev-list", "--ignore-missing"];
     question.extend(all.iter().map(|landed| &*landed.commit).chain(["--not"]));
@@ -68,7 +82,7 @@ pub async fn survey(store: &Store) -> Result<Survey> {
         git.ask(&[&question, EVERY_BRANCH, &["--"]].concat()).await?.unwrap_or_default();
 
     let (mut survey, mut squashes) = (Survey::default(), Vec::<(String, String)>::new());
-    for mut landed in all.into_iter().rev() {
+    'tasks: for mut landed in all.into_iter().rev() {
         if unreached.contains(&landed.commit) {
             let task = landed.task.to_string();
             let mut found = copies::find(git, &task, &landed.commit, EVERY_BRANCH).await?;
@@ -79,12 +93,27 @@ pub async fn survey(store: &Store) -> Result<Survey> {
                 }
             }
             let Some(found) = found else {
-                survey.dropped.insert(0, landed);
+                survey.dropped.insert(0, Dropped { landed, reverted_by: None });
                 continue;
             };
             let original = std::mem::replace(&mut landed.commit, found.commit().to_owned());
             if let Found::Alike(squash) = found {
                 squashes.push((original, squash));
+            }
+        }
+        // Its work may have been put back since, by a cherry-pick or in another checkout.
+        while let Some(revert) = reverts.of(&landed.commit) {
+            let (task, later) = (landed.task.to_string(), format!("^{revert}"));
+            let later = [&places[..], &[&later]].concat();
+            let again = copies::find(git, &task, &landed.commit, &later).await?;
+            match again {
+                Some(again) if git.is_ancestor(revert, again.commit()).await? => {
+                    again.commit().clone_into(&mut landed.commit);
+                }
+                Some(_) | None => {
+                    survey.dropped.insert(0, Dropped { landed, reverted_by: Some(revert.into()) });
+                    continue 'tasks;
+                }
             }
         }
         survey.standing.insert(0, landed);

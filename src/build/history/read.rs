@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::message::{
     CLOSES, DECISION, DONE, REJECTED, REVERTS, SPEC, TEST, TESTED_AT, TICKET, VERDICT, inert,
 };
+use super::reverts;
 use crate::cookoff::Id;
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
@@ -61,6 +62,8 @@ impl History {
         for entry in logged.unwrap_or_default().split('\0') {
             if let Some((commit, message)) = entry.split_once('\n') {
                 history.take_in(commit, message);
+                let unmerged = reverts::unmerged_by(git, message).await?;
+                unmerged.iter().for_each(|merged| history.revert(merged, commit));
             }
         }
         Ok(history)
@@ -129,12 +132,15 @@ impl History {
         }
     }
 
-    /// A revert of a revert brings the work back.
+    /// A revert of a revert brings the work back. `reverted` may be a short hash.
     fn revert(&mut self, reverted: &str, by: &str) {
+        let is_it = |commit: &str| {
+            commit == reverted || (reverted.len() > 6 && commit.starts_with(reverted))
+        };
         for entry in &mut self.0 {
-            if entry.commit == reverted {
+            if is_it(&entry.commit) {
                 entry.reverted_by = Some(by.to_owned());
-            } else if entry.reverted_by.as_deref() == Some(reverted) {
+            } else if entry.reverted_by.as_deref().is_some_and(is_it) {
                 entry.reverted_by = None;
             }
         }
@@ -144,6 +150,13 @@ impl History {
 impl TaskCommit {
     pub fn is_of(&self, task: &Task) -> bool {
         self.is_named(&task.id.to_string(), &one_line(&task.title))
+    }
+
+    /// Whether it was built from the same ticket, in whichever store.
+    pub fn is_ticket_of(&self, task: &Task) -> bool {
+        let origin = task.ticket.as_ref().filter(|origin| !origin.is_rework);
+        origin.is_some_and(|it| self.spec.as_ref() == Some(&it.spec) && self.ticket == Some(it.id))
+            && self.has_title(&one_line(&task.title))
     }
 
     /// Two stores give out the same ids, so the title counts too.

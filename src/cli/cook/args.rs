@@ -45,6 +45,9 @@ pub enum Verb {
         /// What is wrong with it; the next build is held to these words
         #[arg(required = true)]
         reason: Vec<String>,
+        /// Run the tests on the revert with no sandbox
+        #[arg(long)]
+        unsandboxed: bool,
     },
     /// Start a stuck or abandoned task again, with a new plan, from the trunk as it is now
     Retry {

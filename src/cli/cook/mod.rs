@@ -61,7 +61,9 @@ fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<VerbOutput> {
         Verb::Lock { id } => verbs::lock(store, &id),
         Verb::Abandon { id, reason } => verbs::abandon(store, &id, &reason.join(" ")),
         Verb::Report { name } => reports::report(store, name.as_deref()),
-        Verb::Reject { id, reason } => verbs::reject(store, &id, &reason.join(" ")),
+        Verb::Reject { id, reason, unsandboxed } => {
+            verbs::reject(store, &id, &reason.join(" "), unsandboxed)
+        }
         Verb::Retry { id } => verbs::retry(store, &id),
         Verb::Prune { id } => verbs::prune(store, id),
         Verb::Record { stage, id, rest } => compat::record(store, &stage, &id, &rest),

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::reports;
 use super::verb_output::{VerbOutput, about};
-use crate::app::tasks::{self, Confirmed};
+use crate::app::tasks::{self, Confirmed, RevertGate};
 use crate::build::history::message;
-use crate::cli::output::hanging;
+use crate::cli::output::{self, hanging};
 use crate::spec;
 use crate::sys::text::{count, list};
 use crate::sys::{Error, Result, files};
@@ -14,6 +14,7 @@ use crate::tasks::store::Store;
 use crate::tasks::validate::RuleSet;
 use crate::tasks::{Priority, Stage, Task, profile};
 use crate::workspace::paths::PROFILE;
+use crate::workspace::settings::{Layer, Settings};
 
 pub fn set_up(store: &Store, mode: RuleSet) -> Result<VerbOutput> {
     store.set_up(mode)?;
@@ -80,8 +81,12 @@ pub fn lock(store: &Store, id: &str) -> Result<VerbOutput> {
         }
         return Ok(VerbOutput::new(text, json!({"locked": now})));
     }
-    let task = tasks::lock(store, id)?;
+    let (task, passed) = tasks::lock(store, id)?;
     let next = shell_words::quote(id);
+    if let Some(what) = passed {
+        let text = format!("cook: `cook {next}` now builds task {id} as it is, although {what}");
+        return Ok(about(&task, text));
+    }
     Ok(about(&task, format!("cook: task {id} is locked; `cook {next}` builds it")))
 }
 
@@ -95,8 +100,11 @@ pub fn abandon(store: &Store, id: &str, reason: &str) -> Result<VerbOutput> {
     Ok(about(&task, text))
 }
 
-pub fn reject(store: &Store, id: &str, reason: &str) -> Result<VerbOutput> {
-    let rejection = tasks::reject(store, id, reason)?;
+pub fn reject(store: &Store, id: &str, reason: &str, unsandboxed: bool) -> Result<VerbOutput> {
+    let settings = &Settings::load(&store.workspace, Layer::default())?;
+    let starting = &|| output::note("Running the tests without the task's work.");
+    let rejection =
+        tasks::reject(store, id, reason, &RevertGate { settings, unsandboxed, starting })?;
     Ok(VerbOutput::new(to_be_built(&rejection.to_string(), id), json!(rejection)))
 }
 

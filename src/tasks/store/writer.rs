@@ -251,11 +251,10 @@ impl Writer {
             other.summary.as_ref().is_some_and(|other| other.deps.contains(&task.id))
         };
         for other in self.tasks.iter_mut().filter(|other| waits(other)) {
-            let freed = advance(
-                &self.store.read(&other.file)?,
-                Change::DropDependency(task.id.clone()),
-                world,
-            )?;
+            let waiting = self.store.read(&other.file)?;
+            let freed = advance(&waiting, Change::DropDependency(task.id.clone()), world)?;
+            // The task's commit makes the same edit, and the file must not differ from that.
+            let freed = Task { updated_at: waiting.updated_at, ..freed };
             self.lock.write(&self.store.root().join(&other.file), &pretty(&freed))?;
             *other = Examined::of(other.file.clone(), &json!(freed), self.context.mode);
         }

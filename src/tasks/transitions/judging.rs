@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::moves::{CheckoutState, give_up, kick_back, require_stage, survivors};
+use crate::sys::text::each_once;
 use crate::tasks::returns::Judged;
 use crate::tasks::{
     Class, Convergence, Council, Counter, Judgment, Outcome, Refusal, Refused, Refute,
@@ -262,8 +263,7 @@ fn send_back(task: &mut Task, stage: Stage, world: &CheckoutState) -> Option<Sta
         .map(|(_, finding)| finding)
         .collect();
     let to = survivors.iter().map(|finding| finding.kick_to).min()?;
-    let reason =
-        survivors.iter().map(|finding| finding.what.as_str()).collect::<Vec<_>>().join("; ");
+    let reason = each_once(survivors.iter().map(|finding| &finding.what)).join("; ");
     let Convergence { cap, stages, council, .. } =
         task.convergence.get_or_insert_with(|| Convergence { cap: CAP, ..Convergence::default() });
     let Counter { blocking_kickbacks: count, .. } =

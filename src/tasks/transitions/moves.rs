@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use crate::sys::text::each_once;
 use crate::tasks::{Council, Kickback, Outcome, Refusal, Stage, Status, Task, Unknown, time};
 
 /// What a transition needs to know of the clock and the checkout.
@@ -60,11 +61,6 @@ pub fn require_stage(task: &Task, stages: &[Stage], what: &str) -> Result<(), Re
 }
 
 pub fn survivors(council: &Council) -> String {
-    council
-        .findings
-        .iter()
-        .filter(|vote| vote.survived)
-        .map(|vote| vote.summary.as_str())
-        .collect::<Vec<_>>()
-        .join("; ")
+    let upheld = council.findings.iter().filter(|vote| vote.survived);
+    each_once(upheld.map(|vote| &vote.summary)).join("; ")
 }

@@ -228,6 +228,15 @@ impl Tracker for Local {
                 origin.spec.clone_from(&batch.plan.spec_name);
                 writer.put(&file, &task)?;
             }
+            // A task that needs no new text is built on the spec as it is.
+            let wording = batch.plan.wording(&ticket.part);
+            if let Some(origin) = &mut task.ticket
+                && !origin.wordings.contains(&wording)
+                && origin.digest == batch.plan.digest(ticket)
+            {
+                origin.wordings.push(wording);
+                writer.put(&file, &task)?;
+            }
             // The issue may have been made since the task was.
             if let (Some(origin), Some(issue)) =
                 (&mut task.ticket, issue(ticket).map(|issue| format!("{repository}{issue}")))
@@ -361,6 +370,7 @@ fn origin(Batch { key, plan, .. }: &Batch<'_>, ticket: &Ticket, text: &str) -> O
         boxes: plan.boxes(ticket),
         digest: plan.digest(ticket),
         text: digest(text),
+        wordings: vec![plan.wording(&ticket.part)],
         ..Origin::default()
     }
 }

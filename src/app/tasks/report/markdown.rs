@@ -254,7 +254,7 @@ fn details(task: &TaskAccount) -> String {
     let attempts = judging.earlier_attempts.iter().map(|attempt| match attempt.ending {
         Ending::Rejected => format!("An earlier build was rejected: {}", text(&attempt.reason)),
         Ending::Retried => "It was stuck, and was started again.".into(),
-        Ending::Dropped => "An earlier build was on a branch that was deleted.".into(),
+        Ending::Dropped => "An earlier build was reverted, or its branch was deleted.".into(),
     });
     let sent_back = judging.sent_back.iter().map(|why| format!("It was sent back: {}", text(why)));
     paragraphs([

@@ -102,14 +102,7 @@ impl Tracker for GitHub {
         if let Some(name) = about["full_name"].as_str() {
             name.clone_into(&mut repository.name);
         }
-        if repository.may_be_upstream && about["permissions"]["triage"] != true {
-            return Err(Error::new(format!(
-                "gh's default here is {repository}, which is not `origin` and whose issues you do not manage"
-            ))
-            .with_hint(format!(
-                "Choose your own with `gh repo set-default`. If you do mean that one, set GH_REPO={repository}."
-            )));
-        }
+        repository.require_meant(&about)?;
         if about["has_issues"] == false {
             return Err(Error::new(format!("{repository} has its issues switched off")).with_hint(
                 "Switch them on in its settings, name another repository as GH_REPO=OWNER/NAME, or use another tracker.",
