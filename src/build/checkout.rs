@@ -184,8 +184,9 @@ impl Checkout {
         self.pin_drivers().await?;
         let inner = self.submodules()?.filled.into_iter().map(|submodule| submodule.git_files);
         for folder in inner.chain([self.git_files()?]) {
-            for lock in ["index.lock", "HEAD.lock"] {
-                let _ = fs::remove_file(folder.join(lock));
+            let files = folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
+            for lock in files.filter(|file| file.extension().is_some_and(|end| end == "lock")) {
+                let _ = fs::remove_file(lock);
             }
         }
         Ok(())

@@ -4,12 +4,15 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::history::{History, TaskCommit, copies, message};
+use super::intent::{BRANCH_MOVE, BranchMove};
 use super::schedule::LOCK;
 use super::target::Target;
 use super::worktree::{BUILDS, Worktree};
 use super::{bookkeeping, ticking};
 use crate::sys::git::AsyncGit;
-use crate::sys::{Error, Result, files};
+use crate::sys::process::StopSignals;
+use crate::sys::text::to_json;
+use crate::sys::{Context, Error, Result, files};
 use crate::tasks::Task;
 use crate::tasks::store::Store;
 use crate::workspace::paths::STATE;
@@ -221,9 +224,14 @@ impl<'a> TaskBranch<'a> {
     }
 
     pub async fn advance_to(&self, commit: &str) -> Result<()> {
-        let Some(refusal) = self.target.fast_forward(self.git(), commit).await? else {
-            return Ok(());
-        };
+        // From here on Ctrl-C must wait, since git dies if jeff goes while it updates the files.
+        let _caught = StopSignals::listen()?;
+        let note = self.store.workspace.local_path(BUILDS).join(BRANCH_MOVE);
+        let moving = BranchMove { branch: self.name().to_owned(), commit: commit.to_owned() };
+        files::replace(&note, to_json(&moving)?)?;
+        let refusal = self.target.fast_forward(self.git(), commit).await?;
+        std::fs::remove_file(&note).cannot("remove", &note)?;
+        let Some(refusal) = refusal else { return Ok(()) };
         let cause = format!("{} cannot move, so nothing was changed: {refusal}", self.name());
         Err(Error::new(cause).with_hint("Commit or stash the files named here, and try again."))
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::checkout::{Checkout, Sweep};
+use super::intent::DELETING;
 use super::former;
 use crate::sys::git::{AsyncGit, Git};
 use crate::sys::sandbox::is_litter;
@@ -237,6 +238,8 @@ impl Worktree {
             let others = former::find(&self.root, &common, |name| name == self.name);
             let _ = off_thread(move || others.iter().try_for_each(|other| other.remove())).await;
         }
+        // This takes locks that the user's own git needs too.
+        let _ = std::fs::write(self.beside(DELETING), "");
         let _ = root.run(&["branch", "--delete", "--force", &self.branch]).await;
         let _ = off_thread(move || files::remove_folder(&folder)).await;
     }

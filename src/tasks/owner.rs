@@ -21,6 +21,11 @@ pub fn with_section(text: &str, heading: &str, occasion: &str, words: &str) -> S
     format!("{text}\n\n## {heading}\n\n> {occasion}\n\n{}\n", fenced(words.trim()))
 }
 
+/// Whether `words` are the last that were added to `text`.
+pub fn ends_with(text: &str, words: &str) -> bool {
+    text.trim_end().ends_with(&fenced(words.trim()))
+}
+
 pub fn sections(task: &Spec) -> impl Iterator<Item = &Heading> {
     let headings = task.outline().headings.iter();
     headings.filter(|it| it.level == 2 && [ANSWERED, REJECTED].contains(&&*it.text))

@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::support::agents::Act;
-use crate::support::kitchen::{roles, usual};
+use crate::support::kitchen::{changed, roles, usual};
 use crate::support::{COOK, Project, Ran, is_running, signal, wait_for};
 
 /// Runs `script` before each git command that holds `words`.
@@ -121,21 +121,75 @@ fn a_build_goes_on_after_a_kill_with_its_git() {
         ),
         ("merge --quiet", ": > .git/index.lock; echo fig > fig.txt; : > fig_test.sh"),
         ("--literal-pathspecs reset", ": > .git/index.lock"),
+        ("cherry-pick", r#": > "$GIT_DIR/MERGE_MSG.lock""#),
+        // A slow one, whose files come long after it began.
+        ("merge --quiet", ": > .git/index.lock; echo fig > fig.txt; touch -t 209901010000 fig.txt"),
+        ("branch --delete", ": > .git/packed-refs.lock; : > .git/config.lock"),
     ] {
         let project = Project::with_tasks(&["fig"]);
-        let _agents = project.staff(|_, _| None);
         let kill = format!(
             r#"[ -e "$HOME/killed" ] || {{ : > "$HOME/killed"; PATH=/bin; {left}; kill -9 $PPID $$; }}"#
         );
         before_git(&project, words, &kill);
+        // So that the landing has to replay the work.
+        let moved = "git -C \"$HOME/../project\" commit -q --allow-empty -m Meanwhile";
+        let meanwhile = if words == "cherry-pick" { moved } else { "" };
+        let _agents = project.staff(move |call, _| {
+            (call.role() == "review").then(|| changed(call, meanwhile, serde_json::json!({})))
+        });
         assert_eq!(project.build(&["all"]).code, None, "{words}");
         project.build(&["all"]).ok();
+        project.git(&["config", "--unset", "user.name"]);
+        project.git(&["pack-refs", "--all"]);
+        assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1, "{words}");
+        let landed = project.landed("main").into_iter().filter(|subject| subject != "Meanwhile");
         assert_eq!(
-            (project.landed("main").len(), &*project.git(&["status", "--porcelain"])),
+            (landed.count(), &*project.git(&["status", "--porcelain"])),
             (1, ""),
             "{words}"
         );
     }
+}
+
+fn with_a_landed_task() -> Project {
+    let project = Project::with_tasks(&["fig"]);
+    let _agents = project.staff(|call, _| {
+        (call.role() == "implement").then(|| changed(call, "echo two > shared.txt", serde_json::json!({})))
+    });
+    project.build(&["1"]).ok();
+    project
+}
+
+fn assert_rejected_once(project: &Project) {
+    assert_eq!(project.landed("main").len(), 2);
+    assert_eq!(project.git(&["status", "--porcelain", "--", ".", ":!.jeff"]), "");
+    assert_eq!(project.read(".jeff/tasks/0001-add-fig/task.md").matches("Wrong").count(), 1);
+}
+
+#[test]
+fn a_rejection_goes_on_after_a_kill_with_its_git() {
+    let project = with_a_landed_task();
+    let kill = r#"[ -e "$HOME/killed" ] || { : > "$HOME/killed"; : > .git/index.lock
+        rm fig.txt; echo one > shared.txt; kill -9 $PPID $$; }"#;
+    before_git(&project, "merge --quiet", kill);
+    assert_eq!(project.cook(&["reject", "1", "Wrong"]).code, None);
+    for _ in 0..2 {
+        project.cook(&["reject", "1", "Wrong"]).ok();
+        assert_rejected_once(&project);
+    }
+}
+
+#[test]
+fn ctrl_c_lets_a_rejection_finish_once_the_branch_moves() {
+    let project = with_a_landed_task();
+    before_git(&project, "merge --quiet", HOLD);
+    let mut command = project.program(COOK, &["reject", "1", "Wrong"]);
+    let running = command.process_group(0).spawn().unwrap();
+    held_git(&project);
+    kill_process_group(Pid::from_child(&running), Signal::INT).unwrap();
+    project.write("../go", "");
+    Ran::of(running).ok();
+    assert_rejected_once(&project);
 }
 
 #[test]

@@ -190,6 +190,10 @@ async fn take_back(
 }
 
 fn with_reason(text: &str, reason: &str, work: &RejectedWork, commit: &Option<String>) -> String {
+    // The same command again, as after a kill.
+    if matches!(work, RejectedWork::Gone) && owner::ends_with(text, reason) {
+        return text.to_owned();
+    }
     let commit =
         commit.as_ref().map(|commit| format!(" It is commit {commit}.")).unwrap_or_default();
     let state = match work {
