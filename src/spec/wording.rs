@@ -4,23 +4,29 @@
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Tag, TagEnd};
+use regex::Regex;
 
 use super::{Block, grouping, markdown};
-use crate::sys::text::mark;
+use crate::sys::text::{mark, pattern};
 
 /// Starts a block, once more for each list around it.
 pub const BLOCK_START: char = '\u{1}';
 
+/// A key of YAML whose value is one short string, which no formatter wraps.
+static QUOTED_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^[\s-]*[\w-]+:\s+["']([^\s"']*)["']\s*$"#));
+
 /// What counts in a piece of text, beside its letters and digits.
 #[derive(Clone, Copy, PartialEq)]
 enum Dialect {
-    /// All but the marks of emphasis.
+    /// All but spacing. The parser has taken the marks of emphasis out.
     Prose,
-    /// All but spacing.
+    /// Also where there is a space, as in `rm -r build /tmp`.
     Code,
-    /// Also whether a line is indented more or less than the one above.
+    /// All but spacing, and how deep each line is nested.
     Python,
     /// Prettier changes which quotes it has, and its last commas.
     Data,
@@ -61,8 +67,7 @@ impl Dialect {
     fn counts(self, c: char) -> bool {
         match self {
             _ if c.is_whitespace() => false,
-            Self::Prose => !matches!(c, '*' | '_'),
-            Self::Code | Self::Python => true,
+            Self::Prose | Self::Code | Self::Python => true,
             Self::Data => c != ',',
             Self::Script | Self::Yaml => !matches!(c, '"' | '\'' | ',' | ';' | '(' | ')'),
             Self::Markdown => c.is_alphanumeric(),
@@ -103,7 +108,7 @@ impl Wording {
     fn read(&mut self, text: &str, lines: &[usize]) {
         let front = markdown::front_matter_len(text);
         self.add(1, &text[..front], Dialect::Script);
-        let (mut dialect, mut depth, mut indent) = (Dialect::Prose, 0, 0);
+        let (mut dialect, mut depth, mut indents) = (Dialect::Prose, 0, Vec::new());
         let mut script = String::new();
         for (event, span) in markdown::parser(&text[front..]).into_offset_iter() {
             let line = lines.partition_point(|start| *start <= front + span.start).max(1);
@@ -112,10 +117,16 @@ impl Wording {
                     for code in text.lines().filter(|code| !code.trim().is_empty()) {
                         if dialect.counts_indent_of(code) {
                             let own = code.len() - code.trim_start().len();
-                            self.add(line, &format!("{:?}", own.cmp(&indent)), dialect);
-                            indent = own;
+                            indents.retain(|outer| *outer < own);
+                            self.add(line, &format!("→{}", indents.len()), dialect);
+                            indents.push(own);
                         }
                         self.add(line, code, dialect);
+                        let value =
+                            QUOTED_VALUE.captures(code).filter(|_| dialect == Dialect::Yaml);
+                        let marks =
+                            value.iter().flat_map(|value| value[1].matches([',', ';', '(', ')']));
+                        self.add(line, &marks.collect::<String>(), Dialect::Prose);
                     }
                 }
                 Event::Text(text) if dialect == Dialect::Script => {
@@ -125,14 +136,15 @@ impl Wording {
                 Event::Text(text) | Event::FootnoteReference(text) => {
                     self.add(line, &text, dialect)
                 }
-                Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
-                    self.add(line, &text, Dialect::Code)
+                Event::Code(text) => self.add(line, text.trim(), Dialect::Code),
+                Event::Html(text) | Event::InlineHtml(text) => {
+                    self.add(line, &text, Dialect::Prose)
                 }
                 Event::Start(Tag::Link {
                     link_type: LinkType::Autolink | LinkType::Email, ..
                 }) => {}
                 Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                    self.add(line, &dest_url, Dialect::Code)
+                    self.add(line, &dest_url, Dialect::Prose)
                 }
                 Event::Start(Tag::Strikethrough) => self.add(line, "~", dialect),
                 Event::Start(Tag::TableCell) => self.add(line, "|", dialect),
@@ -146,11 +158,17 @@ impl Wording {
                 }
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
                     dialect = Dialect::of(info.split_whitespace().next().unwrap_or_default());
+                    self.add(line, " ", dialect);
                 }
-                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => dialect = Dialect::Code,
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => {
+                    dialect = Dialect::Code;
+                    self.add(line, " ", dialect);
+                }
                 Event::End(TagEnd::CodeBlock) => {
                     self.add_groups(line, &std::mem::take(&mut script));
-                    (dialect, indent) = (Dialect::Prose, 0);
+                    self.add(line, " ", dialect);
+                    dialect = Dialect::Prose;
+                    indents.clear();
                 }
                 // markdownlint takes these off a heading.
                 Event::End(TagEnd::Heading(_)) => {
@@ -178,7 +196,10 @@ impl Wording {
 
     fn add(&mut self, line: usize, text: &str, dialect: Dialect) {
         self.starts.resize(line.max(self.starts.len()), self.words.len());
-        for piece in text.split(|c| !dialect.counts(c)) {
+        for (index, piece) in text.split(|c| !dialect.counts(c)).enumerate() {
+            if index > 0 && dialect == Dialect::Code && !self.words.ends_with(' ') {
+                self.words.push(' ');
+            }
             // "1, 5" is not "15".
             let is_digit = |c: char| c.is_ascii_digit();
             if piece.starts_with(is_digit) && self.words.ends_with(is_digit) {
