@@ -94,6 +94,7 @@ fn choice(choice: &Choice) -> Value {
     json!({
         "key": choice.key,
         "decision": choice.answer.decision,
+        "also_worded": choice.other_wordings.iter().filter(|other| **other != choice.answer.decision).collect::<Vec<_>>(),
         "price": choice.answer.price,
         "picked_by": choice.picked_by,
         "quotes": choice.quotes,

@@ -107,3 +107,15 @@ fn findings_past_the_limit_become_one_card_that_counts_them() {
     assert_eq!(decisions(&result).len(), 1_001);
     assert!(result.to_string().contains("found 22 more than these 1000"));
 }
+
+#[test]
+fn naming_the_acceptance_criteria_is_not_giving_them() {
+    for spec in [
+        "# Kennel\n\n## Acceptance criteria\n",
+        "# Kennel\n\n## Acceptance criteria\n\n<!-- Fill in. -->\n\n## Notes\n\nDogs.\n",
+        "An app for kennels. Acceptance criteria come later.\n",
+    ] {
+        assert!(questions(spec)[0].contains("no acceptance criteria"), "{spec}");
+    }
+    assert_eq!(questions("An app for kennels. Acceptance criteria: it books one dog.\n"), [""; 0]);
+}

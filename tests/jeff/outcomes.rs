@@ -186,6 +186,17 @@ fn twins_that_were_settled_in_two_ways_lose_neither_answer() {
 }
 
 #[test]
+fn of_twins_that_are_settled_alike_the_fuller_wording_stands() {
+    let (short, full) = ("The invoice is a PDF.", "The invoice is a PDF with the VAT number.");
+    for [first, second] in [[short, full], [full, short]] {
+        let result = twins(topic("").agreed(first), topic("").agreed(second));
+        let [only] = decisions(&result) else { panic!("{result:#}") };
+        assert_eq!(only["answer"]["decision"], full);
+        assert_eq!(only["choices"][0]["also_worded"], json!([short]));
+    }
+}
+
+#[test]
 fn settling_a_card_leaves_a_twin_whose_answer_also_holds() {
     let project = Project::with_spec(SPEC);
     let card = Topic { twin: Some("Logged?"), ..topic("Stored?").on("goals", "high") };

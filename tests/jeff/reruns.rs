@@ -157,6 +157,43 @@ fn a_card_outlives_an_edit_nearby_unless_both_askers_call_it_moot() {
 }
 
 #[test]
+fn a_grave_card_that_goes_with_an_edit_is_named() {
+    let project = Project::with_spec(SPEC);
+    let topic = Topic::new('a', "by link", "Does a link expire?").on("goals", "high");
+    let agents = Script::of([topic]).serve(&project);
+    project.run(&["cookoff", "spec.md"]).ok();
+    drop(agents);
+    project.edit("spec.md", "by link", "by a secret link");
+    let _agents = Script::of([]).serve(&project);
+    project
+        .run(&["cookoff", "spec.md"])
+        .ok()
+        .notes("no agent has asked it again: Does a link expire?");
+    assert!(!project.run(&["cookoff", "spec.md"]).ok().err.contains("is gone"));
+}
+
+#[test]
+fn an_edit_of_marks_that_change_the_meaning_is_no_change_of_layout() {
+    for (before, after) in [
+        ("Wait 2*n seconds.", "Wait 2**n seconds."),
+        ("Delete *.tmp files.", "Delete .tmp files."),
+        ("Run `rm -rf build/tmp`.", "Run `rm -rf build /tmp`."),
+        ("```sh\nrm -rf build/tmp\n```", "```sh\nrm -rf build /tmp\n```"),
+        ("```js\nfee = (a + b) * c\n```", "```js\nfee = a + b * c\n```"),
+        ("```py\nif a:\n if b:\n  c()\n d()\n```", "```py\nif a:\n if b:\n  c()\nd()\n```"),
+        ("```yaml\nsep: \",\"\n```", "```yaml\nsep: \";\"\n```"),
+    ] {
+        let spec = |text| format!("# Fees\n\n## Done when\n\n{text}\n");
+        let project = Project::with_spec(spec(before));
+        project.run(&["cookoff", "spec.md", "--offline"]).ok();
+        project.write("spec.md", spec(before).replace('\n', "  \r\n"));
+        project.run(&["check", "spec.md", "--offline"]).ok();
+        project.write("spec.md", spec(after));
+        project.run(&["check", "spec.md", "--offline"]).exits(1).prints("changed since");
+    }
+}
+
+#[test]
 fn an_undone_card_is_still_there_after_an_offline_run() {
     let (project, _agents, result) = settled();
     project.run(&["decide", "spec.md", &id(&result, "two edits"), "--undo"]).ok();

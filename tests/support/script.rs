@@ -288,7 +288,7 @@ impl Script {
         let twin =
             topic.and_then(|topic| asking(call.listing("Also raised"), topic.twin?)).map(|twin| {
                 let same: Vec<_> =
-                    options.iter().map(|option| number(&listed(&twin), option)).collect();
+                    options.iter().map(|option| same_as(&listed(&twin), option)).collect();
                 json!({"id": twin["id"], "same": same})
             });
         let stakes = pick["stakes"].as_str().or(topic.map(|topic| topic.stakes)).unwrap_or("low");
@@ -339,4 +339,12 @@ fn side(call: &Call, decision: &str) -> Option<Value> {
             !option.is_null() || shown["decision"] == decision || shown["answer"] == decision;
         is_there.then(|| json!({"id": shown["id"], "option": option}))
     })
+}
+
+/// The number of the option that `option` is, or that one of the two goes on from.
+fn same_as(options: &[Value], option: &Value) -> Option<usize> {
+    let start = |option: &Value| one_line(option.as_str().unwrap().trim_end_matches('.'));
+    let own = start(option);
+    let is_same = |other: String| other.starts_with(&own) || own.starts_with(&other);
+    options.iter().map(start).position(is_same).map(|place| place + 1)
 }

@@ -12,6 +12,7 @@ use super::pairs::with_offer;
 use super::{AgentSource, CookoffOptions};
 use crate::agent::{Agent, Identity};
 use crate::cookoff::record::{Cookoff, Event, Journal, RunLock, Stop};
+use crate::cookoff::rules::plan;
 use crate::cookoff::run::{Progress, Runner, Work, estimate};
 use crate::cookoff::store::CookoffHandle;
 use crate::cookoff::store::live::LiveFile;
@@ -79,7 +80,14 @@ impl Examination {
         watcher: &dyn Fn(Update),
         enough: &CancellationToken,
     ) -> Result<(CookoffHandle, Option<Stop>)> {
+        let was_running = self.cookoff().exam().is_some_and(|exam| !exam.is_finished());
         let stop = self.call_agents(watcher, enough).await;
+        for item in plan::closed_by_edit(self.cookoff()).filter(|_| was_running) {
+            watcher(Update::Notice(format!(
+                "{} is gone, since you edited its text and no agent has asked it again: {}",
+                item.id, item.question.text
+            )));
+        }
         Ok((CookoffHandle::new(self.options.paths, self.journal), stop?))
     }
 

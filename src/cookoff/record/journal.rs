@@ -150,7 +150,8 @@ impl Locked<'_> {
     /// Replaces the whole journal in one step. Another process may get in before the next append.
     pub fn start_again(&mut self, events: Vec<Event>) -> Result<()> {
         let (_, lines) = as_lines(events).cannot("write", &self.0.path)?;
-        files::replace(&self.0.path, lines)?;
+        let path = &self.0.path;
+        files::replace_like(path, lines, path, path.parent().unwrap_or(path))?;
         self.0.reopen()?;
         self.0.catch_up()
     }

@@ -21,7 +21,7 @@ const MOST_FINDINGS: usize = 1_000;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?-u:\b(?:TBD\b|TBC\b|TODO:|FIXME:))|\[TODO\]|\?\?\?|(?i-u:needs clarification[:\]]|\bto be (?:decided|determined|confirmed)\b)",
+        r"(?-u:\b(?:TBD\b|tbd\b|TBC\b|TODO:|FIXME:))|\[TODO\]|\?\?\?|(?i-u:needs clarification[:\]]|\bto be (?:decided|determined|confirmed)\b)",
     )
 });
 static UNMEASURABLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -29,6 +29,7 @@ static UNMEASURABLE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i-u)\b(?:fast|quick(?:ly)?|snappy|performant|responsive|scalable|intuitive(?:ly)?|user-friendly|easy to use|seamless(?:ly)?|smooth(?:ly)?|robust|reliabl[ey]|reasonabl[ey]|acceptabl[ey]|good enough|works? well|looks? (?:good|nice))(?:[ .,;:!)]|$)",
     )
 });
+static ONLY_NAMED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)criteria(?:[^:]|$)"));
 static SAYS_NONE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i-u)^(?:none|n/a|no open|resolved|answered)\b"));
 
@@ -44,8 +45,7 @@ pub fn run(spec: &Spec) -> Vec<Question> {
     found.extend(unmeasurable(spec, &prose));
 
     let size: usize = prose.iter().map(|(_, words)| words.len()).sum();
-    let lacks = |topic| !prose.iter().any(|(_, words)| topic::is_mentioned(topic, words));
-    let covered = |topic| !topic::ranges(spec, topic).is_empty() || !lacks(topic);
+    let covered = |topic| is_covered(spec, &prose, topic, size < SHORTEST_SPEC);
     // The checks know English words only, so in another script an absence proves nothing.
     let legible =
         prose.iter().map(|(_, words)| words.bytes().filter(u8::is_ascii).count()).sum::<usize>()
@@ -60,6 +60,21 @@ pub fn run(spec: &Spec) -> Vec<Question> {
         found.push(question(Dimension::Boundaries, Stakes::Medium, None, text.into()));
     }
     within_limit(merge_repeats(found))
+}
+
+/// A heading with nothing below it does not count, nor a short text that only names the topic.
+fn is_covered(spec: &Spec, prose: &[(Line, String)], topic: Topic, is_short: bool) -> bool {
+    let is_heading = |block: &Block| block.kind == BlockKind::Heading;
+    let sections = topic::ranges(spec, topic);
+    let mut blocks = sections.iter().flat_map(|lines| spec.outline().blocks_in(lines));
+    let takes_it_up = |(line, words): &(Line, String)| {
+        topic::is_mentioned(topic, words)
+            && !(is_short && ONLY_NAMED.is_match(words))
+            && !(topic::holds(&sections, *line)
+                && spec.outline().block_at(*line).is_some_and(is_heading))
+    };
+    blocks.any(|block| !is_heading(block) && block.kind != BlockKind::Html)
+        || prose.iter().any(takes_it_up)
 }
 
 fn within_limit(mut found: Vec<Question>) -> Vec<Question> {

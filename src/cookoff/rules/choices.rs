@@ -2,6 +2,7 @@
 //!
 //! `a` and `b` are always A's and B's pick. The options that nobody picked follow.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -24,7 +25,7 @@ pub struct Choice {
     /// The settled decisions that it cannot hold with.
     pub clashes_with: Vec<Id>,
     /// The same build, as a twin question words it.
-    pub(super) other_wordings: Vec<String>,
+    pub other_wordings: Vec<String>,
 }
 
 impl Choice {
@@ -52,6 +53,27 @@ impl Choice {
     pub fn says(&self, decision: &str) -> bool {
         self.answer.decision == decision
             || self.other_wordings.iter().any(|other| other == decision)
+    }
+
+    /// Takes in a twin's wording of the same build. One that only adds to it takes its place.
+    pub(super) fn also_worded(&mut self, wording: &str) {
+        let own = self.answer.decision.clone();
+        if words(&own).len() < words(wording).len() && words(&own).is_subset(&words(wording)) {
+            wording.clone_into(&mut Arc::make_mut(&mut self.answer).decision);
+            self.other_wordings.push(own);
+        } else {
+            self.other_wordings.push(wording.to_owned());
+        }
+    }
+
+    /// The other wordings that may hold a detail which this one lacks.
+    fn fuller_wordings(&self) -> impl Iterator<Item = &String> {
+        let own = words(&self.answer.decision);
+        let has_figure = |word: &String| word.contains(|c: char| c.is_ascii_digit());
+        self.other_wordings.iter().filter(move |other| {
+            let other = words(other);
+            other.len() > own.len() || other.difference(&own).any(has_figure)
+        })
     }
 
     /// An earlier ruling goes before the other quotes, since it counts for more.
@@ -83,7 +105,8 @@ impl Choice {
         });
         let clashes =
             self.clashes_with.iter().map(|id| format!("clashes with {id}, which is settled"));
-        clashes.chain(overruled).collect()
+        let worded = self.fuller_wordings().map(|other| format!("is also worded: “{other}”"));
+        clashes.chain(overruled).chain(worded).collect()
     }
 
     /// Who stands behind it, in words. Empty if nobody does.
@@ -110,6 +133,11 @@ impl fmt::Display for Choice {
             backers => write!(f, " ({backers})"),
         }
     }
+}
+
+fn words(text: &str) -> BTreeSet<String> {
+    let each = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    each.map(str::to_lowercase).collect()
 }
 
 pub fn of(exchange: &Exchange) -> Vec<Choice> {

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Assessment, Choice, Decision, checks, choices, questions, rubric};
+use super::{Assessment, Choice, Decision, checks, choices, outcome, questions, rubric};
 use crate::cookoff::record::{Cookoff, Event, Exam, ExamText, Item, Scope, Setup, Status};
-use crate::cookoff::{Answer, Basis, Mode, Question, Ruling};
+use crate::cookoff::{Answer, Basis, Kind, Mode, Question, Ruling, Stakes};
 use crate::spec::{Line, Moves, SectionMark, Spec};
 
 /// From this length on, a spec is examined in parallel.
@@ -116,6 +116,17 @@ pub fn opening(
         scores: Box::new(scores),
         is_shared,
     })
+}
+
+/// The grave questions that were retired for an edit, and that the finished exam has not raised again.
+pub fn closed_by_edit(cookoff: &Cookoff) -> impl Iterator<Item = &Item> {
+    let is_done = |exam: &&Exam| exam.is_finished() && exam.setup.mode != Mode::Offline;
+    let retired = cookoff.exam().filter(is_done).into_iter().flat_map(|exam| &exam.retired);
+    let is_grave = |item: &Item| {
+        outcome::stakes(item) == Stakes::High || outcome::kind(item) == Kind::Contradiction
+    };
+    let items = retired.filter_map(|id| cookoff.items.get(id));
+    items.filter(move |item| item.retired && item.touched && is_grave(item))
 }
 
 /// Whether `exam` has seen all that `spec` says.

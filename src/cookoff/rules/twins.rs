@@ -83,12 +83,22 @@ fn combined(kept: &Decision, hidden: &Decision, pairing: &Pairing<'_>) -> Option
         let wording = &option.answer.decision;
         let pairs = pairing.same.iter().filter(|pair| pair.contains(wording));
         let equals: Vec<_> = pairs.flat_map(|pair| pair.iter()).collect();
+        let is_listed = both.choices.iter().any(|choice| choice.answer.decision == *wording);
         let equal = both.choices[..kept.choices.len()]
             .iter_mut()
             .find(|choice| equals.iter().any(|other| choice.says(other)));
         match equal {
             Some(choice) => {
-                choice.other_wordings.push(wording.clone());
+                if is_listed {
+                    choice.other_wordings.push(wording.clone());
+                } else {
+                    choice.also_worded(wording);
+                }
+                if let Some(settled) = both.settled.as_mut().filter(|_| kept.ruling.is_none())
+                    && choice.says(&settled.decision)
+                {
+                    settled.decision.clone_from(&choice.answer.decision);
+                }
                 let rulings = option.quotes.iter().filter(|quote| quote.is_ruling());
                 rulings.for_each(|ruling| choice.cite(ruling.clone()));
             }
