@@ -83,7 +83,12 @@ async fn finish_move(git: AsyncGit<'_>, note: &Path) -> Result<()> {
 
 /// A git that was killed as it moved the branch, or ran out of space, leaves its locks and some of
 /// the commit's files. `note` was written just before it started.
-async fn free_checkout(git: AsyncGit<'_>, commit: &str, target: &Target, note: &Path) -> Result<()> {
+async fn free_checkout(
+    git: AsyncGit<'_>,
+    commit: &str,
+    target: &Target,
+    note: &Path,
+) -> Result<()> {
     let Some(began) = modified(note) else { return Ok(()) };
     let parent = git.commit(&format!("{commit}^")).await?;
     let is_checked_out =

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::checkout::{Checkout, Sweep};
-use super::intent::DELETING;
 use super::former;
+use super::intent::DELETING;
 use crate::sys::git::{AsyncGit, Git};
 use crate::sys::sandbox::is_litter;
 use crate::sys::text::{list, slug};

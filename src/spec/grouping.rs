@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, Regex};
 
 use crate::sys::text::pattern;
 
@@ -34,7 +34,13 @@ pub fn needed_brackets(code: &str) -> Vec<Range<usize>> {
                 let Some(Open { index: first, weakest: Some(inner) }) = open.pop() else {
                     continue;
                 };
-                let before = first.checked_sub(1).map_or("", text);
+                let before = first.checked_sub(1).map(|before| tokens[before]);
+                // After a name on the line above, Prettier may have put a semicolon.
+                let is_near = |before: &Match| {
+                    strength(before.as_str()).is_some()
+                        || !code[before.end()..tokens[first].start()].contains('\n')
+                };
+                let before = before.filter(is_near).map_or("", |before| before.as_str());
                 let is_markup = text(first + 1) == "<";
                 if text(first) == "(" && !is_markup && groups(before, inner, text(index + 1)) {
                     needed.push(tokens[first].end()..token.start());
@@ -102,6 +108,7 @@ mod tests {
             "[...(a || [])]",
             "x = (a + b)\n// why",
             "new Date()",
+            "(a: T): void\n(b?: T): void",
             ") ( ] unbalanced",
         ] {
             assert_eq!(needed(code), [""; 0], "{code}");

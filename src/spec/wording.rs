@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Tag, TagEnd};
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::{Block, grouping, markdown};
 use crate::sys::text::{mark, pattern};
@@ -18,6 +18,10 @@ pub const BLOCK_START: char = '\u{1}';
 /// A key of YAML whose value is one short string, which no formatter wraps.
 static QUOTED_VALUE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"^[\s-]*[\w-]+:\s+["']([^\s"']*)["']\s*$"#));
+
+/// Prettier changes the case of hexadecimal numbers and colours, and closes tags such as `<br>`.
+static RESPELLED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)(?:\b0x|#)[0-9a-f]+\b|<!doctype|/>"));
 
 /// What counts in a piece of text, beside its letters and digits.
 #[derive(Clone, Copy, PartialEq)]
@@ -130,6 +134,8 @@ impl Wording {
                     }
                 }
                 Event::Text(text) if dialect == Dialect::Script => {
+                    let respelled = |found: &Captures| found[0].to_lowercase().replace('/', "");
+                    let text = RESPELLED.replace_all(&text, respelled);
                     self.add(line, &text, dialect);
                     script.push_str(&text);
                 }

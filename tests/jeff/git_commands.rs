@@ -143,18 +143,15 @@ fn a_build_goes_on_after_a_kill_with_its_git() {
         project.git(&["pack-refs", "--all"]);
         assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1, "{words}");
         let landed = project.landed("main").into_iter().filter(|subject| subject != "Meanwhile");
-        assert_eq!(
-            (landed.count(), &*project.git(&["status", "--porcelain"])),
-            (1, ""),
-            "{words}"
-        );
+        assert_eq!((landed.count(), &*project.git(&["status", "--porcelain"])), (1, ""), "{words}");
     }
 }
 
 fn with_a_landed_task() -> Project {
     let project = Project::with_tasks(&["fig"]);
     let _agents = project.staff(|call, _| {
-        (call.role() == "implement").then(|| changed(call, "echo two > shared.txt", serde_json::json!({})))
+        (call.role() == "implement")
+            .then(|| changed(call, "echo two > shared.txt", serde_json::json!({})))
     });
     project.build(&["1"]).ok();
     project
