@@ -306,7 +306,9 @@ fn the_tracker_and_not_the_journal_says_what_is_there() {
     project.run(&OFFLINE).ok().prints("Created 1 ticket ");
 
     // Moved, and with other work at an old ticket's place.
-    std::fs::remove_file(project.path("spec.md")).unwrap();
+    for old in ["spec.md", "spec.grilled.md"] {
+        std::fs::remove_file(project.path(old)).unwrap();
+    }
     project.write("docs/plan.md", five_steps().replace("figs", "billing"));
     project
         .run(&["tickets", "docs/plan.md", "--to"])
