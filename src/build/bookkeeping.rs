@@ -8,7 +8,7 @@ use super::rules;
 use super::target::Target;
 use crate::sys::git::AsyncGit;
 use crate::sys::threads::wait_for;
-use crate::sys::{Context, Result, files};
+use crate::sys::{Context, Result, encoding, files};
 use crate::tasks::store::{Store, Writer, pretty};
 use crate::tasks::transitions::{Change, CheckoutState, advance};
 use crate::tasks::validate::RuleSet;
@@ -143,9 +143,12 @@ pub async fn edited_tree(store: &Store, commit: &str, edits: &[FileEdit]) -> Res
             git.run_on_index(&index, &["update-index", "--force-remove", "--", file]).await?;
             continue;
         };
-        files::replace_unsynced(&content, text)?;
+        let has_mark = text.starts_with('\u{feff}');
+        let old = if has_mark { git.bytes_at(commit, file).await? } else { None };
+        files::replace_unsynced(&content, encoding::encode_like(&old.unwrap_or_default(), text))?;
+        // The text came from a commit, so git has converted it already.
         let blob =
-            git.run(&["hash-object", "-w", "--path", file, &content.to_string_lossy()]).await?;
+            git.run(&["hash-object", "-w", "--no-filters", &content.to_string_lossy()]).await?;
         git.run_on_index(&index, &["update-index", "--cacheinfo", "100644", &blob, file]).await?;
     }
     git.run_on_index(&index, &["write-tree"]).await

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::bookkeeping::{FileEdit, edited_tree};
 use super::target::Target;
 use crate::sys::git::AsyncGit;
-use crate::sys::{Result, files};
+use crate::sys::{Context, Result, encoding, files};
 use crate::tasks::store::Store;
 use crate::tasks::{PlanBox, Task};
 use crate::tickets::ticks::{are_ticked, tick, untick};
@@ -67,11 +67,11 @@ pub async fn tick_the_rest(store: &Store, task: &Task, commit: &str) -> Result<V
         }
         let file = &git.name_now(file).await?;
         let path = own_file(root, file);
-        let old = path.as_ref().and_then(|path| std::fs::read_to_string(path).ok());
+        let old = path.as_ref().and_then(|path| own_text(path));
         match path.zip(old.as_deref().and_then(|old| tick(old, &boxes))) {
             Some((_, new)) if Some(&new) == old.as_ref() => {}
             Some((path, new)) => {
-                files::replace(&path, new)?;
+                rewrite(&path, &new)?;
                 notes.push(Remark::Ticked(format!(
                     "its box is ticked in your own {file}, which is not committed as it stands"
                 )));
@@ -127,9 +127,9 @@ pub async fn untick_the_rest(store: &Store, task: &Task) -> Result<()> {
             continue;
         }
         let Some(path) = own_file(root, file) else { continue };
-        let ticked = std::fs::read_to_string(&path).ok().filter(is_ticked);
+        let ticked = own_text(&path).filter(is_ticked);
         if let Some(open) = ticked.and_then(|ticked| untick(&ticked, &boxes)) {
-            files::replace(&path, open)?;
+            rewrite(&path, &open)?;
         }
     }
     Ok(())
@@ -138,6 +138,16 @@ pub async fn untick_the_rest(store: &Store, task: &Task) -> Result<()> {
 /// A ledger may come with a clone, so it is not trusted to name just any file.
 fn own_file(root: &Path, file: &str) -> Option<PathBuf> {
     root.join(file).canonicalize().ok().filter(|path| path.starts_with(root))
+}
+
+fn own_text(path: &Path) -> Option<String> {
+    encoding::decode(&std::fs::read(path).ok()?)
+}
+
+/// In the encoding that the file has.
+fn rewrite(path: &Path, text: &str) -> Result<()> {
+    let old = std::fs::read(path).cannot("read", path)?;
+    files::replace(path, encoding::encode_like(&old, text))
 }
 
 fn by_file(task: &Task) -> BTreeMap<&str, Vec<&PlanBox>> {

@@ -1,12 +1,10 @@
 //! The Markdown dialect that jeff reads, and how foreign text is written into it.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Options, Parser};
-use regex::Regex;
 
-use crate::sys::text::{one_line, pattern};
+use crate::sys::text::one_line;
 
 /// Parses as GitHub does.
 pub fn parser(text: &str) -> Parser<'_> {
@@ -68,13 +66,6 @@ fn escape(prose: &str, out: &mut String) {
             _ => out.push(c),
         }
     }
-}
-
-/// Editors paste an image as text, which no reader and no model can use.
-pub fn without_embedded_files(text: &str) -> Cow<'_, str> {
-    static EMBEDDED: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?-u);base64,[A-Za-z0-9+/=]{64}[A-Za-z0-9+/=]*"));
-    if text.contains(";base64,") { EMBEDDED.replace_all(text, ";base64,…") } else { text.into() }
 }
 
 /// `text` as a code block whose fence is longer than any in it, so that nothing in it is markup.

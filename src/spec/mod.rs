@@ -4,6 +4,7 @@
 pub mod additions;
 mod anchors;
 pub mod checkboxes;
+mod embedded;
 mod files;
 pub mod folders;
 pub mod foreign;
@@ -23,7 +24,7 @@ pub mod strike;
 pub(crate) mod topic;
 mod wording;
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::OnceLock;
 
 pub use anchors::SectionMark;
@@ -45,6 +46,8 @@ pub type Lines = RangeInclusive<Line>;
 pub struct Spec {
     text: String,
     starts: Vec<usize>,
+    /// The bytes of each file that is embedded in the text.
+    embedded: OnceLock<Vec<Range<usize>>>,
     files: OnceLock<Vec<SpecFile>>,
     outline: OnceLock<Outline>,
     digest: OnceLock<String>,

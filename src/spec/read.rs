@@ -4,9 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
-
-use crate::sys::{Context, Error, Result, files};
+use crate::sys::{Context, Error, Result, encoding, files};
 
 pub const MAX_BYTES: u64 = 2 << 20;
 /// Room for a note on every line of the largest spec.
@@ -67,22 +65,12 @@ fn decode(bytes: &[u8], name: &str) -> Result<String> {
     if bytes.starts_with(b"{\\rtf") {
         return Err(refuse("is in Rich Text Format", "Save it as a .docx, or as plain text."));
     }
-    let encoding = Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding);
-    match encoding.decode_without_bom_handling_and_without_replacement(bytes) {
-        Some(text) if !text.contains('\0') => Ok(text.into_owned()),
+    match encoding::decode(bytes) {
+        Some(text) if !text.contains('\0') => Ok(text),
         _ => Err(refuse(
             "is not UTF-8 text",
             "Save it as Markdown or plain text in UTF-8, or as a .docx.",
         )),
-    }
-}
-
-/// `text` in the encoding of the file that held `bytes`.
-pub(super) fn encode_like(bytes: &[u8], text: &str) -> Vec<u8> {
-    match bytes {
-        [0xff, 0xfe, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        [0xfe, 0xff, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        _ => text.into(),
     }
 }
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::joining::{self, SavedFile};
 use super::sources::Sources;
-use super::{FileKind, Spec, SpecFile, read};
-use crate::sys::{Context, Error, Result, files};
+use super::{FileKind, Spec, SpecFile};
+use crate::sys::{Context, Error, Result, encoding, files};
 
 pub struct Rewriting {
     /// What the spec will read as.
@@ -41,7 +41,7 @@ impl Rewriting {
     pub fn write(&self, scratch: &Path) -> Result<()> {
         for (path, text) in &self.changed {
             let bytes = std::fs::read(path).cannot("read", path)?;
-            files::replace_like(path, read::encode_like(&bytes, text), path, scratch)?;
+            files::replace_like(path, encoding::encode_like(&bytes, text), path, scratch)?;
         }
         Ok(())
     }

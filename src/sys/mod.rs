@@ -3,6 +3,7 @@
 pub(crate) mod awake;
 pub(crate) mod clock;
 pub mod crash;
+pub(crate) mod encoding;
 pub(crate) mod env;
 mod error;
 pub(crate) mod files;

@@ -37,25 +37,74 @@ pub fn with_tasks(backlog: &str, tasks: &[(u64, &str)]) -> String {
 /// `backlog` without the task's entry. Its id stays taken.
 pub fn without_task(backlog: &str, id: &TaskId) -> String {
     let Some(id) = id.number() else { return backlog.to_owned() };
-    let is_entry = |line: &str| {
-        let Some(item) = ["- ", "* "].iter().find_map(|bullet| line.strip_prefix(bullet)) else {
-            return false;
-        };
-        let item = item.trim_start_matches("[ ] ");
-        let name = item.trim_start_matches(['*', '`', '#']);
-        let (digits, rest) =
-            name.split_at(name.find(|c: char| !c.is_ascii_digit()).unwrap_or(name.len()));
-        // "- 3 users asked" and "- 3-way merge" are no entries for task 3.
-        let is_set_off = rest.starts_with([':', '*', '`'])
-            || [" · ", " — ", " - "].iter().any(|mark| rest.starts_with(mark));
-        let is_marked = is_set_off
-            || (rest.starts_with(' ') && (item.starts_with('#') || digits.starts_with('0')));
-        is_marked && digits.parse() == Ok(id)
-    };
-    with_next_id(
-        &backlog.split_inclusive('\n').filter(|line| !is_entry(line)).collect::<String>(),
-        id + 1,
-    )
+    with_next_id(&without_lines(backlog, |line| entry_id(line) == Some(id)), id + 1)
+}
+
+/// `backlog` without the entry of one of the tasks that share an id.
+pub fn without_entry(backlog: &str, id: &TaskId, title: &str) -> String {
+    let title = literal(&one_line(title));
+    without_lines(backlog, |line| {
+        entry_id(line).is_some_and(|it| Some(it) == id.number())
+            && line.trim_end().ends_with(&format!(": {title}"))
+    })
+}
+
+pub fn lists(backlog: &str, id: u64) -> bool {
+    backlog.lines().any(|line| entry_id(line) == Some(id))
+}
+
+/// `backlog` with both sides of each conflict that git has marked in it, and the higher of their
+/// next ids. An entry there stays only if its task `exists`, since the other side may have struck it.
+pub fn without_conflicts(backlog: &str, exists: impl Fn(u64) -> bool) -> String {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Within {
+        Nothing,
+        Side,
+        Base,
+    }
+    let (mut within, mut kept) = (Within::Nothing, Vec::new());
+    for line in backlog.split_inclusive('\n') {
+        match (within, line.trim_end().split(' ').next().unwrap_or_default()) {
+            (Within::Nothing, "<<<<<<<") | (Within::Side | Within::Base, "=======") => {
+                within = Within::Side;
+            }
+            (Within::Side, "|||||||") => within = Within::Base,
+            (Within::Side, ">>>>>>>") => within = Within::Nothing,
+            (Within::Nothing, _) => kept.push(line),
+            (Within::Side, _) => {
+                let is_repeated = match line.trim() {
+                    "" => kept.last() == Some(&line),
+                    _ if next_id(line).is_some() => kept.iter().any(|it| next_id(it).is_some()),
+                    _ => kept.contains(&line),
+                };
+                kept.extend((!is_repeated && entry_id(line).is_none_or(&exists)).then_some(line));
+            }
+            (Within::Base, _) => {}
+        }
+    }
+    match backlog.lines().filter_map(next_id).max() {
+        Some(next) => with_next_id(&kept.concat(), next),
+        None => kept.concat(),
+    }
+}
+
+fn without_lines(backlog: &str, goes: impl Fn(&str) -> bool) -> String {
+    backlog.split_inclusive('\n').filter(|line| !goes(line)).collect()
+}
+
+/// The id of the task that `line` lists.
+fn entry_id(line: &str) -> Option<u64> {
+    let item = ["- ", "* "].iter().find_map(|bullet| line.strip_prefix(bullet))?;
+    let item = item.trim_start_matches("[ ] ");
+    let name = item.trim_start_matches(['*', '`', '#']);
+    let (digits, rest) =
+        name.split_at(name.find(|c: char| !c.is_ascii_digit()).unwrap_or(name.len()));
+    // "- 3 users asked" and "- 3-way merge" are no entries for task 3.
+    let is_set_off = rest.starts_with([':', '*', '`'])
+        || [" · ", " — ", " - "].iter().any(|mark| rest.starts_with(mark));
+    let is_marked =
+        is_set_off || (rest.starts_with(' ') && (item.starts_with('#') || digits.starts_with('0')));
+    digits.parse().ok().filter(|_| is_marked)
 }
 
 fn with_next_id(backlog: &str, at_least: u64) -> String {

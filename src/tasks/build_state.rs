@@ -31,6 +31,9 @@ pub struct Origin {
     pub is_rework: bool,
     /// Those of the task's `deps` that the export set.
     pub after: Vec<TaskId>,
+    /// The id that the task had until `cook renumber`, by which a journal may still know it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub former_task: Option<TaskId>,
     /// The digest of the ticket, which shows whether it has changed since.
     pub digest: String,
     /// The digest of `task.md` as it was written, which shows whether it was edited.

@@ -378,6 +378,24 @@ impl Task {
         crate::sys::text::one_line(&format!("task {} · {}: {what}", self.id, self.status))
     }
 
+    /// Each place where it names another task.
+    pub fn other_tasks_mut(&mut self) -> impl Iterator<Item = &mut TaskId> {
+        let second = self.review2.iter_mut().flatten().map(|review| &mut review.judgment);
+        let judgments = second.chain([&mut self.review.judgment, &mut self.audit.judgment]);
+        let findings = judgments.flat_map(|judgment| judgment.findings.iter_mut().flatten());
+        let filed = findings.flat_map(|Finding { follow_up, refute, .. }| {
+            follow_up.iter_mut().chain(refute.iter_mut().flat_map(|it| &mut it.follow_up))
+        });
+        let councils = self.convergence.iter_mut().chain(&mut self.earlier_councils);
+        let votes = councils.flat_map(|convergence| &mut convergence.council.findings);
+        (self.deps.iter_mut())
+            .chain(&mut self.awaited_by)
+            .chain(self.needs.iter_mut().map(|need| &mut need.task))
+            .chain(self.ticket.iter_mut().flat_map(|origin| &mut origin.after))
+            .chain(filed)
+            .chain(votes.flat_map(|vote| &mut vote.followup_task_id))
+    }
+
     pub fn is_finished(&self) -> bool {
         self.status.is_finished()
     }

@@ -1,18 +1,19 @@
 //! A ticket's text. The spec's words are copied, never reworded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::excerpt::{copy, without_bare_heads};
+use super::removal::{self, Removed};
 use super::ticket::{Plan, Ticket, answer};
 use crate::cookoff::rules::{Choice, Decision, Overruled, Tag};
 use crate::cookoff::{Answer, Erratum};
 use crate::spec::markdown::{literal, plain, plain_with_tags};
 use crate::spec::topic::{self, Topic};
-use crate::spec::{Block, BlockKind, Lines, Spec, SpecFile};
+use crate::spec::{Block, BlockKind, Line, Lines, Spec, SpecFile};
 use crate::sys::text::{clip, digest, list, pattern};
 
 /// Criteria that take more than this are pointed to, since What holds them already.
@@ -219,7 +220,7 @@ fn sections(plan: &Plan, ticket: &Ticket, bytes: Option<usize>) -> String {
         bullets(decided(plan, ticket)),
     );
     let done = section(DONE_WHEN, bullets(done_when(plan, ticket)));
-    let notes = section(AGENT_NOTE, bullets(plan.decisions(ticket).filter_map(note)));
+    let notes = section(AGENT_NOTE, bullets(notes(plan, ticket)));
     let room = bytes
         .unwrap_or(usize::MAX)
         .saturating_sub(decided.len() + errata.len() + done.len() + notes.len() + 1_000);
@@ -228,6 +229,11 @@ fn sections(plan: &Plan, ticket: &Ticket, bytes: Option<usize>) -> String {
         what = format!(
             "The other tickets are built. Write and run tests that show that the whole works, and fix what they find.\n\n{what}"
         );
+    }
+    if let Some(Removed { titles, .. }) =
+        Removed::of(&ticket.part.lines, &plan.spec, removals(plan))
+    {
+        what = format!("What stands under {titles} below is to be removed, not built.\n\n{what}");
     }
     if ticket.part.optional {
         what = format!("The plan marks this as optional.\n\n{what}");
@@ -264,8 +270,17 @@ fn shared(plan: &Plan, overruled: &Overruled, bytes: usize) -> String {
 fn criteria(plan: &Plan, ticket: &Ticket) -> Vec<String> {
     let spec = &plan.spec;
     let mut criteria: Vec<_> = ticket.part.checks.iter().map(|check| literal(check)).collect();
+    let removed = Removed::of(&ticket.part.lines, &plan.spec, removals(plan));
+    let gone = removed.iter().map(|Removed { titles, .. }| {
+        format!(
+            "What stands under {titles} above is gone, and no code, test or document relies on it."
+        )
+    });
     if plan.split.listed && !criteria.is_empty() {
-        return criteria;
+        if removed.as_ref().is_some_and(|removed| removed.is_all) {
+            criteria.clear();
+        }
+        return criteria.into_iter().chain(gone).collect();
     }
     let stated = plan.criteria.get_or_init(|| topic::ranges(spec, Topic::Acceptance));
     let items = ticket.part.lines.iter().flat_map(|lines| spec.outline().blocks_in(lines));
@@ -280,6 +295,7 @@ fn criteria(plan: &Plan, ticket: &Ticket) -> Vec<String> {
     let own: Vec<_> = items
         .filter(|block| block.parent.is_none())
         .filter(is_criterion)
+        .filter(|block| !removals(plan).contains_key(block.lines.start()))
         .flat_map(|block| statements(spec, block))
         .filter(|text| !STORY.is_match(text))
         .map(|text| literal(&text))
@@ -289,15 +305,22 @@ fn criteria(plan: &Plan, ticket: &Ticket) -> Vec<String> {
     } else {
         criteria.extend(own);
     }
-    if criteria.is_empty() {
-        let last_resort = if ticket.part.acceptance {
-            "Every check under What has been run, and passes."
-        } else {
-            "Everything under “What” above is built, and tests show each behaviour that it names."
-        };
-        criteria.push(last_resort.into());
-    }
-    criteria
+    let last_resort = match &removed {
+        _ if !criteria.is_empty() => None,
+        _ if ticket.part.acceptance => Some("Every check under What has been run, and passes."),
+        Some(Removed { is_all: true, .. }) => None,
+        Some(_) => Some(
+            "Everything else under “What” is built, and tests show each behaviour that it names.",
+        ),
+        None => Some(
+            "Everything under “What” above is built, and tests show each behaviour that it names.",
+        ),
+    };
+    criteria.into_iter().chain(last_resort.map(String::from)).chain(gone).collect()
+}
+
+fn removals(plan: &Plan) -> &HashMap<Line, String> {
+    plan.removals.get_or_init(|| removal::all(&plan.spec))
 }
 
 /// An item's text; or, if it only labels a list of criteria, the text of each of those.
@@ -315,6 +338,19 @@ fn statements(spec: &Spec, item: &Block) -> Vec<String> {
         false if topic::is_title(Topic::Acceptance, &label) => children,
         false => vec![format!("{label} {}", children.join("; "))],
     }
+}
+
+/// A tag is explained where it first appears.
+fn notes<'a>(plan: &'a Plan, ticket: &'a Ticket) -> impl Iterator<Item = String> {
+    let mut unexplained = Tag::MEANINGS.to_vec();
+    plan.decisions(ticket).filter_map(move |decision| {
+        let mut note = note(decision)?;
+        let is_its = |(tag, _): &(Tag, _)| *tag == decision.tag && decision.is_open();
+        if let Some(place) = unexplained.iter().position(is_its) {
+            note += &format!(" That tag means {}", unexplained.remove(place).1);
+        }
+        Some(note)
+    })
 }
 
 fn note(decision: &Decision) -> Option<String> {

@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::ranges::{joined, merged};
-use super::{Plan, headings};
+use super::{Plan, headings, labels};
 use crate::cookoff::rules::Overruled;
-use crate::spec::markdown::{literal, without_embedded_files};
-use crate::spec::{BlockKind, Heading, Line, Lines, Spec};
+use crate::spec::markdown::literal;
+use crate::spec::splice::{self, Splice};
+use crate::spec::strike::RunningText;
+use crate::spec::{BlockKind, Heading, Line, Lines, Spec, topic};
 
-/// The lines as they are, under the headings that give them their meaning, which go below the
-/// ticket's own. Overruled words are marked.
+/// The lines as they are, under the headings and labels that give them their meaning. Those
+/// headings go below the ticket's own. Overruled words are marked.
 pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &Overruled, bytes: usize) -> String {
     let (spec, mut text) = (&plan.spec, String::new());
     let headings = &spec.outline().headings;
@@ -22,15 +24,16 @@ pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &Overruled, bytes: usize) 
     let above = ranges.iter().flat_map(|lines| spec.headings_above(*lines.start()));
     let above = above.filter(|heading| !is_title_of_a_file(spec, heading));
     let above = above.map(|heading| spec.block_around(*heading.lines.start()));
-    let ranges = merged(ranges.iter().cloned().chain(heads).chain(above));
+    let labels = ranges.iter().flat_map(|lines| labels::above(spec, *lines.start()));
+    let ranges = merged(ranges.iter().cloned().chain(heads).chain(above).chain(labels));
     for (index, lines) in ranges.iter().enumerate() {
-        let indent = loose_indent(spec, *lines.start());
+        let indent = loose_indent(spec, *lines.start(), &ranges);
         for line in lines.clone() {
             let source = spec.line(line);
             // Never inside a block, whose fence would be left open.
             let block = spec.block_around(line);
             if line == *block.start().max(lines.start())
-                && text.len() + spec.slice(block).len() > bytes
+                && text.len() + spec.without_embedded_files(block).len() > bytes
             {
                 let first = Path::new(&plan.spec_name);
                 let file = spec.file_at(line).map(|file| first.with_file_name(&file.name));
@@ -42,10 +45,17 @@ pub fn copy(plan: &Plan, ranges: &[Lines], overruled: &Overruled, bytes: usize) 
             }
             let level = source.len() - source.trim_start_matches('#').len();
             if level > 0 && is_heading(line) {
-                text.push_str(&"#".repeat(4usize.saturating_sub(level)));
+                text.push_str(&"#".repeat((level + 2).clamp(4, 6) - level.min(6)));
             }
-            let marked = marked(spec, line, overruled);
-            text.push_str(&without_embedded_files(marked.strip_prefix(indent).unwrap_or(&marked)));
+            let marked = match spec.line_without_embedded_files(line) {
+                Some(rest) if rest.is_empty() => continue,
+                Some(rest) => overruled
+                    .on(line)
+                    .iter()
+                    .fold(rest, |text, (_, id)| format!("{text} **[overruled by {id}]**")),
+                None => marked(spec, line, overruled),
+            };
+            text.push_str(marked.strip_prefix(indent).unwrap_or(&marked));
             text.push('\n');
         }
         text.extend(missing_end(spec, *lines.end()).map(|end| format!("{end}\n")));
@@ -65,9 +75,13 @@ fn is_title_of_a_file(spec: &Spec, heading: &Heading) -> bool {
 }
 
 /// The indent of a list item that is copied without the one around it, and might read as code.
-fn loose_indent(spec: &Spec, line: Line) -> &str {
-    let block = spec.outline().block_at(line).filter(|block| *block.lines.start() == line);
-    let source = block.and_then(|block| block.parent).map_or("", |_| spec.line(line));
+fn loose_indent<'a>(spec: &'a Spec, line: Line, copied: &[Lines]) -> &'a str {
+    let outline = spec.outline();
+    let block = outline.block_at(line).filter(|block| *block.lines.start() == line);
+    let around = block.into_iter().flat_map(|block| outline.enclosing(block));
+    let around = around.take_while(|it| topic::holds(copied, *it.lines.start()));
+    let outermost = around.last().filter(|block| block.parent.is_some());
+    let source = outermost.map_or("", |block| spec.line(*block.lines.start()));
     &source[..source.len() - source.trim_ascii_start().len()]
 }
 
@@ -76,25 +90,48 @@ fn marked(spec: &Spec, line: Line, overruled: &Overruled) -> String {
     if spec.is_file_heading(line) {
         return spec.shown_line(line).to_owned();
     }
-    let source = spec.line(line);
-    let kind = spec.outline().block_at(line).map(|block| block.kind);
-    let is_prose =
-        !matches!(kind, Some(BlockKind::Code | BlockKind::Html | BlockKind::FrontMatter));
-    let is_paired =
-        |text: &str| ["`", "**"].iter().all(|mark| text.matches(mark).count().is_multiple_of(2));
-    let (mut text, mut after, mut done) = (String::new(), String::new(), 0);
-    for (bytes, id) in overruled.on(line) {
-        let (before, words) = (&source[..bytes.start], &source[bytes.clone()]);
-        if words == source {
-            after += &format!(" **[overruled by {id}]**");
-        } else if is_prose && bytes.start >= done && is_paired(before) && is_paired(words) {
-            text += &format!("{}~~{words}~~ **[overruled by {id}]**", &before[done..]);
-            done = bytes.end;
-        } else {
-            after += &format!(" **[overruled by {id}: “{}”]**", literal(words));
+    let (source, pieces) = (spec.line(line), overruled.on(line));
+    if pieces.is_empty() {
+        return source.to_owned();
+    }
+    // An emphasis may reach over lines, so the whole block is parsed.
+    let outline = spec.outline();
+    let block = outline.block_at(line).and_then(|block| outline.enclosing(block).last());
+    let lines = block.map(|it| it.lines.clone()).filter(|it| it.contains(&line));
+    let lines = lines.unwrap_or(line..=line);
+    let (block, start) = (
+        Spec::new(spec.slice(lines.clone())),
+        spec.offset_of(line) - spec.offset_of(*lines.start()),
+    );
+    let running = RunningText::of(&block);
+
+    let (mut struck, mut names, mut after) = (Vec::new(), Vec::new(), String::new());
+    for (bytes, id) in pieces {
+        let goes_on = bytes.end >= source.trim_end().len()
+            && lines.contains(&(line + 1))
+            && overruled.on(line + 1).first().is_some_and(|(next, other)| {
+                other == id && spec.line(line + 1)[..next.start].trim().is_empty()
+            });
+        let (words, name) = (&source[bytes.clone()], format!(" **[overruled by {id}]**"));
+        let ranges = running.to_strike(&(start + bytes.start..start + bytes.end));
+        let own = start..start + source.len();
+        let ranges =
+            ranges.filter(|all| all.iter().all(|it| own.start <= it.start && it.end <= own.end));
+        match ranges.as_deref() {
+            _ if words == source && lines.start() == lines.end() => after += &name,
+            Some(ranges @ [.., last]) => {
+                struck.extend_from_slice(ranges);
+                // Behind the marks that close around those words.
+                let rest = source[last.end - start..].trim_start_matches(['*', '_']);
+                names.extend((!goes_on).then(|| Splice::insertion(own.end - rest.len(), name)));
+            }
+            Some([]) | None if words == source => after += &name,
+            Some([]) | None => after += &format!(" **[overruled by {id}: “{}”]**", literal(words)),
         }
     }
-    format!("{text}{}{after}", &source[done..])
+    let mut splices = [running.marks(struck), names].concat();
+    splices.sort_by_key(|splice| splice.bytes.start);
+    splice::within(block.text(), start..start + source.len(), &splices) + &after
 }
 
 /// What closes a fence or comment that the spec leaves open, which would swallow all after it.
@@ -114,7 +151,7 @@ fn missing_end(spec: &Spec, line: Line) -> Option<&str> {
     }
 }
 
-/// Without rules, and without the headings and table heads whose content has all gone elsewhere.
+/// Without rules, and without the headings, labels and table heads whose content has all gone elsewhere.
 pub fn without_bare_heads(spec: &Spec, ranges: &[Lines]) -> Vec<Lines> {
     let sections: HashMap<_, _> = headings::all(spec)
         .into_iter()
@@ -123,7 +160,7 @@ pub fn without_bare_heads(spec: &Spec, ranges: &[Lines]) -> Vec<Lines> {
     let headed = |line: Line| match spec.table_head(line) {
         Some(head) => head.contains(&line).then(|| spec.block_around(line)),
         None if spec.is_file_heading(line) => spec.file_at(line).map(|it| line..=*it.lines.end()),
-        None => sections.get(&line).cloned(),
+        None => sections.get(&line).cloned().or_else(|| labels::with_its_list(spec, line)),
     };
     let is_rule = |line| spec.line(line).trim() == "---" && spec.block_around(line).count() == 1;
     let is_written = |line: &Line| !spec.line(*line).trim().is_empty() && !is_rule(*line);

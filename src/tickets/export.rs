@@ -124,7 +124,14 @@ impl Destination {
             ticketing.exports.iter().filter(|((kind, _), _)| *kind == self.kind)
         {
             let there = found.iter().find(|found| found.reference == export.reference);
-            if there.is_none() && self.tracker.was_retired(&export.reference, &found)? {
+            let is_renumbered = || {
+                let title = plan.kept().find(|it| it.id() == *id).map(|it| self.tracker.title(it));
+                found.iter().any(|found| found.id == *id && Some(&found.title) == title.as_ref())
+            };
+            if there.is_none()
+                && !(self.kind == TrackerKind::Local && is_renumbered())
+                && self.tracker.was_retired(&export.reference, &found)?
+            {
                 retired.insert(*id);
             }
             let mut export = export.clone();

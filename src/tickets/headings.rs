@@ -32,6 +32,14 @@ pub fn numbered(title: &str) -> Option<Numbered<'_>> {
     Some(Numbered { label: label.to_lowercase(), name: parts.name("name")?.as_str() })
 }
 
+/// Without the `{#id}`, `{.class}` or `{: #id .class }` that some dialects put after a heading.
+pub fn without_attributes(title: &str) -> &str {
+    let split = title.trim_end().strip_suffix('}').and_then(|it| it.rsplit_once('{'));
+    let split = split.filter(|(_, inside)| inside.trim_start().starts_with([':', '#', '.']));
+    // In `/loans/{:id}` it is part of a path.
+    split.filter(|(words, _)| !words.ends_with('/')).map_or(title, |(words, _)| words.trim_end())
+}
+
 /// Every heading, in order, each reaching to the next one as shallow or shallower.
 pub fn all(spec: &Spec) -> Vec<Heading> {
     let outline = spec.outline();
@@ -49,6 +57,9 @@ pub fn all(spec: &Spec) -> Vec<Heading> {
         .filter_map(|line| label(spec, line, is_markdown))
         .collect();
     headings.extend(labels);
+    for heading in &mut headings {
+        heading.text.truncate(without_attributes(&heading.text).len());
+    }
     headings.sort_by_key(|heading| *heading.lines.start());
     Heading::close_all(&mut headings, spec.line_count());
     headings

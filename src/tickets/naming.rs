@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::headings::without_attributes;
+use super::removal;
 use crate::cookoff::record::Priority;
 use crate::spec::{FileKind, Lines, Spec, markdown};
 use crate::sys::text::{clip, one_line, pattern};
@@ -60,17 +62,17 @@ pub fn title(name: &str, lines: &Lines, spec: &Spec) -> String {
     } else {
         name.to_owned()
     };
-    let remark = [" (Priority", "{#"].into_iter().filter_map(|start| name.find(start)).min();
-    let name = name[..remark.unwrap_or(name.len())].trim_end_matches(['.', ':', ' ']);
+    let name = without_attributes(&name);
+    let name = name.split(" (Priority").next().unwrap_or(name).trim_end_matches(['.', ':', ' ']);
     let mut letters = name.chars();
     let capitalised =
         letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>();
-    let is_removed =
-        spec.headings_above(*lines.start()).any(|above| above.text.starts_with("REMOVED "));
-    short(&match (is_removed, is_order(name)) {
-        (true, _) => format!("Remove {name}"),
-        (false, true) => capitalised,
-        (false, false) => format!("Implement {name}"),
+    let says_so = ["Remove ", "Delete ", "Drop "].iter().any(|verb| capitalised.starts_with(verb));
+    short(&match removal::called_for(spec, *lines.start()) {
+        Some(title) if title == name => format!("Remove what is listed under “{name}”"),
+        Some(_) if !says_so => format!("Remove {name}"),
+        Some(_) | None if is_order(name) => capitalised,
+        Some(_) | None => format!("Implement {name}"),
     })
 }
 
@@ -146,7 +148,7 @@ pub fn folder(spec: &Spec, path: &Path) -> Option<String> {
 }
 
 pub fn project(spec: &Spec, fallback: &str) -> String {
-    let title = spec.outline().title.as_deref().unwrap_or(fallback);
+    let title = without_attributes(spec.outline().title.as_deref().unwrap_or(fallback));
     let named = title.split_once(": ").filter(|(kind, _)| {
         ["Specification", "Document", "Plan", "PRD"].iter().any(|word| kind.ends_with(word))
             && !kind.contains("Refactor")

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::numbering::{UNNUMBERED, number};
 use super::ranges::{joined, merged, written};
 use super::structure::{Structure, is_ticked};
-use super::{naming, not_work, task_list};
+use super::{lists, naming, not_work, task_list};
 use crate::cookoff::record::{Cookoff, Part, Priority, Proposal, Proposed, Split, TicketId};
 use crate::spec::topic::{self, Topic};
 use crate::spec::{Line, Lines, Spec};
@@ -167,7 +167,10 @@ fn sanitise(spec: &Spec, proposal: &Proposal) -> Split {
 
 /// The least text around `line` that makes sense alone: its block, or its row of a table.
 fn smallest_whole(spec: &Spec, line: Line) -> Lines {
-    if spec.table_head(line).is_some() { line..=line } else { spec.block_around(line) }
+    if spec.table_head(line).is_some() {
+        return line..=line;
+    }
+    lists::typed_item_around(spec, line).unwrap_or_else(|| spec.block_around(line))
 }
 
 /// Adds what is new in a later proposal to the tickets that exist.

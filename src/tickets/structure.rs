@@ -8,8 +8,8 @@ use regex::Regex;
 use super::headings::{self, LABEL_LEVEL, numbered};
 use super::ranges::merged;
 use super::titles::{
-    ACCEPTANCE, BACKGROUND, CONTAINER, NOT_STEPS, TASKS, WORK, is_history, is_named, is_step,
-    is_wholly, is_work_label,
+    ACCEPTANCE, BACKGROUND, CONTAINER, NEXT_STEPS, NOT_STEPS, TASKS, WORK, is_history, is_named,
+    is_step, is_wholly, is_work_label,
 };
 use super::{lists, naming};
 use crate::spec::topic::{self, Topic};
@@ -225,14 +225,21 @@ impl Structure {
             items.retain(is_listed_as_work);
         }
         if items.len() < 2 {
-            let tasks = headings.iter().filter(|heading| is_named(heading, &TASKS));
-            let tasks = merged(tasks.map(|heading| heading.lines.clone()).chain(labelled(&TASKS)));
-            let bullets = lists::bullets(&blocks);
-            let called_tasks: Vec<_> = bullets
-                .iter()
-                .filter(|lines| topic::holds(&tasks, *lines.start()))
-                .cloned()
-                .collect();
+            let bullets = lists::bullets(spec, &blocks);
+            let bullets_under = |test: &Regex| {
+                let named = headings.iter().filter(|heading| is_named(heading, test));
+                let named = merged(named.map(|it| it.lines.clone()).chain(labelled(test)));
+                let under = bullets.iter().filter(|lines| topic::holds(&named, *lines.start()));
+                under.cloned().collect::<Vec<_>>()
+            };
+            let mut called_tasks = bullets_under(&TASKS);
+            if called_tasks.is_empty() {
+                // At the end of a long design they are only what follows the work.
+                called_tasks = bullets_under(&NEXT_STEPS);
+                if called_tasks.iter().cloned().flatten().count() * 4 < all_lines {
+                    called_tasks.clear();
+                }
+            }
             let is_flat =
                 headings.iter().all(|it| it.level >= LABEL_LEVEL - 1 || self.is_aside(&it.lines));
             let are_all_work = is_flat && is_most(&bullets) && are_orders(&bullets);

@@ -33,6 +33,8 @@ pub struct Plan {
     pub(super) criteria: OnceLock<Vec<Lines>>,
     /// The shared lines that say something.
     pub(super) context: OnceLock<Vec<Lines>>,
+    /// The lines that describe something to remove, each with the title that says so.
+    pub(super) removals: OnceLock<HashMap<Line, String>>,
     /// Every checkbox of the spec, by its line.
     pub(super) box_names: OnceLock<HashMap<Line, PlanBox>>,
 }
@@ -148,6 +150,7 @@ impl Plan {
             split,
             criteria: OnceLock::new(),
             context: OnceLock::new(),
+            removals: OnceLock::new(),
             box_names: OnceLock::new(),
         }
     }

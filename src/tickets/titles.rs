@@ -51,6 +51,7 @@ pub static WORK: LazyLock<Regex> = LazyLock::new(|| {
 /// Labels under which every bullet is a task, whatever its wording.
 pub static TASKS: LazyLock<Regex> =
     LazyLock::new(|| words(r"(?:tasks|to[- ]?dos?|(?:work|action) items):?$"));
+pub static NEXT_STEPS: LazyLock<Regex> = LazyLock::new(|| words(r"(?:next )?steps:?$"));
 pub static ACCEPTANCE: LazyLock<Regex> = LazyLock::new(|| {
     words(
         r"(?:(?:final|manual|overall|end-to-end) )?(?:acceptance|success|verification|validation|test plan|demo|done when|definition of done|受け入れ|验收|abnahme|akzeptanz)\s?(?:criteria|tests?|plan|steps|metrics|checklist|基準|条件|标准|kriterien)?:?$",

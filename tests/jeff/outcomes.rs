@@ -107,7 +107,7 @@ fn an_overruling_strikes_its_own_words_and_no_others() {
     project.run(&["decide", "spec.md", "1", "a"]).ok();
     assert!(project.read("spec.grilled.md").contains("Overrules: ~~The last write wins.~~"));
     project.run(&["tickets", "spec.md", "--offline", "--show", "1"]).ok().prints(
-        "Edits never get lost. ~~The last~~ **[overruled by Q1]**\n~~write wins.~~ **[overruled by Q1]** It syncs.",
+        "Edits never get lost. ~~The last~~\n~~write wins.~~ **[overruled by Q1]** It syncs.",
     );
 }
 

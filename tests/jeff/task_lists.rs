@@ -304,6 +304,33 @@ fn each_box_is_ticked_in_its_tasks_commit_and_opened_again_by_a_rejection() {
 }
 
 #[test]
+fn a_list_in_utf_16_is_ticked_and_opened_again_in_that_encoding() {
+    let saved = |text: &str| -> Vec<u8> {
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    };
+    let done = saved(&KIRO_TASKS.replace("[-] 1.1", "[x] 1.1"));
+    for (is_committed, attribute) in
+        [(true, ""), (true, "working-tree-encoding=UTF-16LE-BOM"), (false, "")]
+    {
+        let project = with_kiro(Project::with_tasks(&[]));
+        project.write(".git/info/attributes", format!("tasks.md {attribute}\n"));
+        project.write(KIRO_LIST, saved(KIRO_TASKS));
+        project.run(&["tickets", KIRO, "--to", "local"]).ok();
+        project.cook(&["lock", "all"]).ok();
+        if is_committed {
+            project.commit("The plan");
+        }
+        let _agents = project.staff(|_, _| None);
+        let list = || std::fs::read(project.path(KIRO_LIST)).unwrap();
+        project.build(&["1", "--land", "trunk"]).ok();
+        assert_eq!(list(), done, "{is_committed} {attribute}");
+        assert_eq!(project.git(&["status", "--porcelain", "-uno", ".kiro"]), "");
+        project.cook(&["reject", "1", "Too small"]).ok();
+        assert_eq!(list(), saved(&KIRO_TASKS.replace("[-] 1.1", "[ ] 1.1")));
+    }
+}
+
+#[test]
 fn a_plan_that_is_not_committed_or_is_being_edited_is_ticked_where_it_lies() {
     let project = exported_garden();
     let _agents = project.staff(|_, _| None);

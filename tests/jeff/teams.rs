@@ -77,6 +77,26 @@ fn a_clone_shows_all_that_the_first_checkout_does_and_reading_writes_nothing() {
 }
 
 #[test]
+fn a_git_worktree_shows_and_exports_the_same_tickets_into_a_ledger_of_its_own() {
+    let (project, agents) = committed();
+    rule(&project, "link", "b");
+    let drafted = project.json(&["tickets", "spec.md", "--draft"]);
+    project.commit("Decide");
+    project.git(&["worktree", "add", "--quiet", "../second"]);
+    agents.take();
+    let there = |words: &[&str]| {
+        let mut jeff = project.command(&[&["tickets", "spec.md"], words].concat());
+        Ran::from(jeff.current_dir(project.path("../second")).output().unwrap()).ok()
+    };
+    assert_eq!(there(&["--json"]).json()["tickets"], drafted["tickets"]);
+    there(&["--to", "local"]).prints("Created 2 tickets");
+    assert!(
+        project.path("../second/.jeff/tasks").exists() && !project.path(".jeff/tasks").exists()
+    );
+    assert!(agents.take().is_empty());
+}
+
+#[test]
 fn the_journal_yields_to_a_pull_and_to_another_branch() {
     let (project, agents) = committed();
     let clone = project.cloned("Bo");

@@ -1,10 +1,13 @@
 //! Tickets through the binary, with the local tracker.
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::{Value, json};
 
 use crate::support::agents::{Act, Agents, Job};
 use crate::support::script::{SPEC, Script, Topic, says, ticket, with};
-use crate::support::{Project, Ran, id, signal, wait_for};
+use crate::support::{Project, Ran, id, returns, signal, wait_for};
 
 const EXPORT: [&str; 4] = ["cookoff", "parallel", "spec.md", "--to-tickets"];
 const OFFLINE: [&str; 4] = ["cookoff", "spec.md", "--offline", "--to-tickets=local"];
@@ -206,7 +209,7 @@ fn two_specs_with_one_name_and_the_same_titles_both_get_their_tickets() {
     assert_eq!(project.cook(&["ls"]).out.lines().count(), 10);
 
     // Without its journal an export still finds its own tasks.
-    std::fs::remove_dir_all(project.path(".jeff/cookoffs")).unwrap();
+    fs::remove_dir_all(project.path(".jeff/cookoffs")).unwrap();
     project.run(&["tickets", "b/spec.md", "--to"]).ok().prints("Created 0 tickets");
 }
 
@@ -277,6 +280,41 @@ fn dependencies_follow_steps_that_are_added_moved_and_removed() {
 }
 
 #[test]
+fn a_locked_task_follows_the_new_order_and_one_with_a_plan_is_pointed_out() {
+    let project = Project::with_tasks(&[]);
+    project.write("spec.md", "# Orchard\n\n1. Add fig\n2. Add yam\n");
+    project.run(&OFFLINE).ok();
+    project.cook(&["lock", "all"]).ok();
+    project.edit("spec.md", "1. Add fig", "1. Add soil\n1. Add fig");
+    project.run(&OFFLINE).ok();
+    assert_eq!(project.task("1")["deps"], json!([3]));
+
+    project.cook(&["lock", "all"]).ok();
+    project.write("../plan.json", returns::plan("p", "simple", false, None).to_string());
+    project.cook(&["record", "plan", "3", "p", "../plan.json"]).ok();
+    project.edit("spec.md", "1. Add soil", "1. Add rain\n1. Add soil");
+    project.run(&OFFLINE).ok().notes("Task 3 already has a plan");
+    project.cook(&["retry", "3"]).ok();
+    project.run(&OFFLINE).ok();
+    assert_eq!(project.task("3")["deps"], json!([4]));
+}
+
+#[test]
+fn the_tasks_of_a_private_spec_are_private_and_stay_so() {
+    let project = Project::with_spec(five_steps());
+    fs::set_permissions(project.path("spec.md"), fs::Permissions::from_mode(0o600)).unwrap();
+    project.run(&OFFLINE).ok();
+    project.edit("spec.md", "`src/apples.rs`", "`src/pips.rs`");
+    project.run(&OFFLINE).ok().prints("(task 1, rewritten)");
+    project.cook(&["lock", "all"]).ok();
+    let task = ["", "task.md", "task.json"].map(|name| format!("tasks/0001-add-apples/{name}"));
+    for name in task.iter().map(String::as_str).chain(["BACKLOG.md"]) {
+        let mode = project.path(".jeff").join(name).metadata().unwrap().permissions().mode();
+        assert_eq!(mode & 0o077, 0, "{name}");
+    }
+}
+
+#[test]
 fn text_that_comes_back_or_is_added_later_is_in_a_ticket() {
     let project = Project::with_spec(five_steps());
     project.run(&OFFLINE).ok();
@@ -301,13 +339,13 @@ fn text_that_comes_back_or_is_added_later_is_in_a_ticket() {
 fn the_tracker_and_not_the_journal_says_what_is_there() {
     let project = Project::with_spec(five_steps());
     project.run(&OFFLINE).ok();
-    std::fs::remove_dir_all(project.path(".jeff/tasks/0002-add-pears")).unwrap();
+    fs::remove_dir_all(project.path(".jeff/tasks/0002-add-pears")).unwrap();
     project.edit(".jeff/tasks/0003-add-plums/task.json", "\"deps\": [\n    2\n  ]", "\"deps\": []");
     project.run(&OFFLINE).ok().prints("Created 1 ticket ");
 
     // Moved, and with other work at an old ticket's place.
     for old in ["spec.md", "spec.grilled.md"] {
-        std::fs::remove_file(project.path(old)).unwrap();
+        fs::remove_file(project.path(old)).unwrap();
     }
     project.write("docs/plan.md", five_steps().replace("figs", "billing"));
     project
@@ -323,9 +361,9 @@ fn an_export_that_was_killed_before_the_backlog_is_finished_by_the_next() {
     let project = Project::with_spec(five_steps());
     project.run(&OFFLINE).ok();
     let backlog = project.read(".jeff/BACKLOG.md");
-    std::fs::remove_file(project.path(".jeff/BACKLOG.md")).unwrap();
-    std::fs::remove_dir_all(project.path(".jeff/tasks/0005-add-limes")).unwrap();
-    std::fs::remove_dir_all(project.path(".jeff/cookoffs")).unwrap();
+    fs::remove_file(project.path(".jeff/BACKLOG.md")).unwrap();
+    fs::remove_dir_all(project.path(".jeff/tasks/0005-add-limes")).unwrap();
+    fs::remove_dir_all(project.path(".jeff/cookoffs")).unwrap();
     project.run(&OFFLINE).ok().prints("Created 1 ticket ");
     assert_eq!(project.read(".jeff/BACKLOG.md"), backlog);
 }
@@ -352,10 +390,7 @@ fn a_copied_range_brings_its_headings_and_an_embedded_image_reaches_no_prompt() 
     let agents = script.serve(&project);
     let result = project.json(&EXPORT);
     let body = tickets(&result)[0]["body"].as_str().unwrap();
-    assert!(
-        body.starts_with("## What\n\n#### REMOVED Requirements\n\n#### Fines\n\nLate loans"),
-        "{body}"
-    );
+    assert!(body.contains("\n\n#### REMOVED Requirements\n\n##### Fines\n\nLate loans"), "{body}");
     let calls = agents.calls();
     assert!(
         calls.len() == 3

@@ -12,7 +12,6 @@ use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
 use crate::cookoff::store::sync::{self, Changes, Effort};
 use crate::cookoff::store::{SpecPaths, publish, spec_of};
 use crate::spec::folders::LeftOut;
-use crate::spec::markdown::without_embedded_files;
 use crate::spec::{Moves, Spec, folders, insert};
 use crate::sys::git::Git;
 use crate::sys::text::{count, list};
@@ -88,8 +87,8 @@ fn begin(
     for identity in required.into_iter().flatten() {
         options.agent(&identity)?;
         // Each line is sent behind its number.
-        let size = without_embedded_files(cookoff.spec.text()).chars().count()
-            + 7 * cookoff.spec.line_count();
+        let sent = cookoff.spec.without_embedded_files(1..=cookoff.spec.line_count());
+        let size = sent.chars().count() + 7 * sent.lines().count();
         if !agent::can_take(&identity, size) {
             return Err(Failure::Overflow.into_error(&identity.name));
         }

@@ -42,6 +42,7 @@ pub fn rework(store: &Store, cookoff: &Cookoff, decision: &Decision) -> Result<(
         ..Origin::default()
     };
     let mut writer = store.lock()?;
+    writer.keep_private_like(&cookoff.spec, &cookoff.spec_path);
     if let Some(task) = filed_already(&writer, &origin)? {
         return Ok((task, false));
     }

@@ -120,6 +120,8 @@ pub enum Verb {
         /// Only this one
         id: Option<String>,
     },
+    /// Give new ids to tasks that share one after a merge, and resolve the conflict in BACKLOG.md
+    Renumber,
     /// Record a specialist's return
     #[command(
         override_usage = "cook record <STAGE> <ID> <OBSERVED-AGENT-ID> <FILE>\n       cook record council <ID> <FILE>"

@@ -66,6 +66,7 @@ fn run(verb: Verb, store: &Store, global: GlobalArgs) -> Result<VerbOutput> {
         }
         Verb::Retry { id } => verbs::retry(store, &id),
         Verb::Prune { id } => verbs::prune(store, id),
+        Verb::Renumber => verbs::renumber(store),
         Verb::Record { stage, id, rest } => compat::record(store, &stage, &id, &rest),
         Verb::Verify { task } => compat::verify(store, task.as_deref(), global.json),
         Verb::Baseline(Baseline::Check { hash }) => compat::baseline(store, hash.as_deref()),

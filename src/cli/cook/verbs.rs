@@ -8,9 +8,9 @@ use crate::app::tasks::{self, Confirmed, RevertGate};
 use crate::build::history::message;
 use crate::cli::output::{self, hanging};
 use crate::spec;
-use crate::sys::text::{count, list};
+use crate::sys::text::{count, list, one_line};
 use crate::sys::{Error, Result, files};
-use crate::tasks::store::Store;
+use crate::tasks::store::{Renumbered, Store};
 use crate::tasks::validate::RuleSet;
 use crate::tasks::{Priority, Stage, Task, profile};
 use crate::workspace::paths::PROFILE;
@@ -129,6 +129,27 @@ pub fn prune(store: &Store, id: Option<String>) -> Result<VerbOutput> {
         text,
         json!({"pruned": tasks.iter().map(|task| &task.id).collect::<Vec<_>>()}),
     ))
+}
+
+pub fn renumber(store: &Store) -> Result<VerbOutput> {
+    let renumbered = store.renumber()?;
+    let Renumbered { moved, in_doubt, is_backlog_changed } = &renumbered;
+    let mut lines: Vec<_> = moved
+        .iter()
+        .map(|it| format!("cook: task {} is now task {}: {}", it.from, it.to, one_line(&it.title)))
+        .collect();
+    if moved.is_empty() {
+        lines.push("cook: no two tasks have the same id".into());
+    }
+    lines.extend(in_doubt.iter().map(|id| {
+        format!(
+            "Task {id} waited for an id that several tasks had, and now waits for them all. To change that, edit `deps` in its task.json."
+        )
+    }));
+    if *is_backlog_changed && store.rules() == RuleSet::Full {
+        lines.push("BACKLOG.md is up to date. Run `git add .jeff`, and commit.".into());
+    }
+    Ok(VerbOutput::new(lines.join("\n"), json!(renumbered)))
 }
 
 pub fn write_profile(store: &Store) -> Result<VerbOutput> {

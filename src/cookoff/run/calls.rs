@@ -29,7 +29,8 @@ pub fn estimate(cookoff: &Cookoff, drafts_tickets: bool) -> Option<Estimate> {
         Mode::Offline => return None,
     };
     let [calls, readings] = [calls, readings].map(|number| number + u64::from(drafts_tickets));
-    let spec = Usage::estimate(cookoff.spec.text(), "").tokens();
+    let sent = cookoff.spec.without_embedded_files(1..=cookoff.spec.line_count());
+    let spec = Usage::estimate(&sent, "").tokens();
     Some(Estimate {
         calls,
         tokens: readings * spec + calls * (INSTRUCTIONS + OVERHEAD),

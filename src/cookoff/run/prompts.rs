@@ -13,7 +13,6 @@ use crate::cookoff::rules::apply::{Source, SpecChange};
 use crate::cookoff::rules::{Assessment, Choice, Decision, checks, rubric};
 use crate::cookoff::{Id, Mode, Seat};
 use crate::spec::FileKind;
-use crate::spec::markdown::without_embedded_files;
 use crate::sys::text::spans;
 
 pub const ROLE: &str = include_str!("../../../agents/cookoff-role.md");
@@ -191,7 +190,11 @@ fn spec(cookoff: &Cookoff) -> String {
     };
     spec.push_str(" Each line follows its number.\n\n");
     for (number, _) in text.numbered().filter(|(_, line)| !line.is_empty()) {
-        let _ = writeln!(spec, "{number}|{}", without_embedded_files(text.shown_line(number)));
+        let shortened = text.line_without_embedded_files(number);
+        let line = shortened.as_deref().unwrap_or(text.shown_line(number));
+        if !line.is_empty() {
+            let _ = writeln!(spec, "{number}|{line}");
+        }
     }
     let contracts = text.files().iter().filter(|file| file.kind == FileKind::Contract);
     let contracts = contracts.map(|file| {

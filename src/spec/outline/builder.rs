@@ -11,7 +11,8 @@ use crate::sys::text;
 impl Outline {
     pub(in crate::spec) fn of(spec: &Spec) -> Self {
         let skipped = markdown::front_matter_len(spec.text());
-        let mut builder = Builder { spec, outline: Self::default(), open: Vec::new() };
+        let mut builder =
+            Builder { spec, outline: Self::default(), open: Vec::new(), opens_list: false };
         if skipped > 0 {
             builder.add(BlockKind::FrontMatter, 0..skipped);
         }
@@ -32,6 +33,8 @@ struct Builder<'a> {
     spec: &'a Spec,
     outline: Outline,
     open: Vec<Open>,
+    /// Whether the next item is the first of an outermost list.
+    opens_list: bool,
 }
 
 /// An element that the parser has entered.
@@ -80,11 +83,16 @@ impl Builder<'_> {
     fn enter(&mut self, tag: &Tag<'_>, span: Range<usize>) -> Open {
         let kind = match (self.open.last(), tag) {
             (None | Some(Open::Item(_)), Tag::List(first)) => {
+                self.opens_list = self.open.is_empty();
                 return Open::List { numbered: first.is_some() };
             }
             (Some(&Open::List { numbered }), Tag::Item) => {
                 let indent = self.content_column(span.start);
                 self.add(BlockKind::Item { indent, numbered, ticked: None }, span);
+                if std::mem::take(&mut self.opens_list) {
+                    let first = self.outline.blocks.last().map(|item| *item.lines.start());
+                    self.outline.list_starts.extend(first);
+                }
                 return Open::Item(self.outline.blocks.len() - 1);
             }
             (Some(_), _) => return Open::Opaque,

@@ -13,6 +13,8 @@ pub struct Outline {
     pub headings: Vec<Heading>,
     /// Top-level blocks and list items, in order of their first line. A list is its items.
     pub blocks: Vec<Block>,
+    /// The first line of each list that is in no other.
+    list_starts: Vec<Line>,
 }
 
 #[derive(Debug, Clone)]
@@ -73,6 +75,16 @@ impl Outline {
     /// `block`, then each list item around it.
     pub fn enclosing<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = &'a Block> {
         std::iter::successors(Some(block), |block| Some(&self.blocks[block.parent?]))
+    }
+
+    /// The block before `block`, or before the outermost list that it is in.
+    pub fn block_before(&self, block: &Block) -> Option<&Block> {
+        let mut first = *block.lines.start();
+        if matches!(block.kind, BlockKind::Item { .. }) {
+            let started = self.list_starts.partition_point(|start| *start <= first);
+            first = self.list_starts[started.checked_sub(1)?];
+        }
+        self.block_at(first - 1)
     }
 
     /// The blocks that start within `lines`.

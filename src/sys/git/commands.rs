@@ -134,10 +134,17 @@ impl AsyncGit<'_> {
         self.ask(&["cat-file", "blob", &format!("{commit}:{file}")]).await
     }
 
-    /// The same byte for byte, so none if it is not UTF-8.
+    /// The same with nothing trimmed or replaced, so none if it is neither UTF-8 nor UTF-16.
     pub async fn exact_text_at(self, commit: &str, file: &str) -> Result<Option<String>> {
+        Ok(self
+            .bytes_at(commit, file)
+            .await?
+            .and_then(|bytes| crate::sys::encoding::decode(&bytes)))
+    }
+
+    pub async fn bytes_at(self, commit: &str, file: &str) -> Result<Option<Vec<u8>>> {
         Ok(match child::run(self.0, &["cat-file", "blob", &format!("{commit}:{file}")]).await? {
-            GitExit::Success(bytes) => String::from_utf8(bytes).ok(),
+            GitExit::Success(bytes) => Some(bytes),
             GitExit::Failure { .. } => None,
         })
     }

@@ -6,7 +6,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -24,6 +24,15 @@ const SYNCS_AT_ONCE: usize = 16;
 pub struct Lock {
     folder: PathBuf,
     _held: File,
+    /// The permissions that nothing written under it gets.
+    pub withheld: u32,
+}
+
+/// A file that is about to be written.
+struct Draft<'a> {
+    path: PathBuf,
+    content: &'a str,
+    mode: u32,
 }
 
 pub struct NewFolder {
@@ -39,7 +48,7 @@ impl Lock {
         let (folder, started) = (state.join(".record-lock"), Instant::now());
         loop {
             match DirBuilder::new().mode(OURS | 0o755).create(&folder) {
-                Ok(()) => return Ok(Self { folder, _held: held }),
+                Ok(()) => return Ok(Self { folder, _held: held, withheld: 0 }),
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => {
                     return Err(error).cannot("create", &folder);
                 }
@@ -58,17 +67,19 @@ impl Lock {
 
     /// Puts `content` at `path` in one step.
     pub fn write(&self, path: &Path, content: &str) -> Result<()> {
-        let draft = self.folder.join("file");
-        write_synced(&draft, content).and_then(|()| fs::rename(&draft, path)).cannot("write", path)
+        let draft = self.draft("file", path, content);
+        draft.write().and_then(|()| fs::rename(&draft.path, path)).cannot("write", path)
     }
 
     /// As [`Self::write`] for each, with one wait for the disk.
     pub fn write_all(&self, files: &[(PathBuf, String)]) -> Result<()> {
-        let draft = |number: usize| self.folder.join(format!("file-{number}"));
-        let drafts: Vec<_> = (0..).map(draft).zip(files.iter().map(|(_, text)| &**text)).collect();
+        let each = files.iter().enumerate();
+        let drafts: Vec<_> = each
+            .map(|(number, (path, text))| self.draft(&format!("file-{number}"), path, text))
+            .collect();
         write_all_synced(&drafts).cannot("write", &self.folder)?;
         let mut moves = drafts.iter().zip(files);
-        moves.try_for_each(|((draft, _), (path, _))| fs::rename(draft, path).cannot("write", path))
+        moves.try_for_each(|(draft, (path, _))| fs::rename(&draft.path, path).cannot("write", path))
     }
 
     /// Puts each new folder at its path in one step, in order, once all are on the disk.
@@ -76,13 +87,33 @@ impl Lock {
         let draft = |number: usize| self.folder.join(format!("folder-{number}"));
         let mut drafts = Vec::new();
         for (number, NewFolder { path, files }) in folders.iter().enumerate() {
-            fs::create_dir_all(draft(number)).cannot("create", path)?;
-            drafts.extend(files.iter().map(|(name, text)| (draft(number).join(name), &**text)));
+            let mut folder = DirBuilder::new();
+            folder.recursive(true).mode(0o777 & !self.withheld);
+            folder.create(draft(number)).cannot("create", path)?;
+            drafts.extend(files.iter().map(|(name, text)| {
+                self.draft(&format!("folder-{number}/{name}"), &path.join(name), text)
+            }));
         }
         write_all_synced(&drafts).cannot("write", &self.folder)?;
         folders.iter().enumerate().try_for_each(|(number, NewFolder { path, .. })| {
             fs::rename(draft(number), path).cannot("create", path)
         })
+    }
+
+    /// It keeps the mode of the file at `path`, which it will replace.
+    fn draft<'a>(&self, name: &str, path: &Path, content: &'a str) -> Draft<'a> {
+        let mode = path.metadata().map_or(0o666, |old| old.mode() & 0o666 | 0o600);
+        Draft { path: self.folder.join(name), content, mode: mode & !self.withheld }
+    }
+}
+
+impl Draft<'_> {
+    fn write(&self) -> std::io::Result<()> {
+        let mut options = File::options();
+        let mut file =
+            options.write(true).create(true).truncate(true).mode(self.mode).open(&self.path)?;
+        file.write_all(self.content.as_bytes())?;
+        if self.content.is_empty() { Ok(()) } else { crate::sys::files::sync(&file) }
     }
 }
 
@@ -102,16 +133,8 @@ fn is_abandoned(folder: &Path) -> bool {
     })
 }
 
-fn write_synced(path: &Path, content: &str) -> std::io::Result<()> {
-    let mut file = File::create(path)?;
-    file.write_all(content.as_bytes())?;
-    if content.is_empty() { Ok(()) } else { crate::sys::files::sync(&file) }
-}
-
-fn write_all_synced(files: &[(PathBuf, &str)]) -> std::io::Result<()> {
-    let write = |share: &[(PathBuf, &str)]| {
-        share.iter().try_for_each(|(path, content)| write_synced(path, content))
-    };
+fn write_all_synced(files: &[Draft<'_>]) -> std::io::Result<()> {
+    let write = |share: &[Draft<'_>]| share.iter().try_for_each(Draft::write);
     if files.len() < SYNCS_AT_ONCE {
         return write(files);
     }

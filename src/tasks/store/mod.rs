@@ -3,6 +3,7 @@
 mod lock;
 mod places;
 mod pruned;
+mod renumbering;
 mod runs;
 mod suite;
 mod writer;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub use renumbering::Renumbered;
 pub use writer::{NewTask, Writer};
 
 use super::validate::{self, Examined, RuleSet, StoreContext, Summary, Violation};
@@ -236,7 +238,10 @@ fn find<'a>(tasks: &'a [Examined], id: &str) -> Result<&'a str> {
     let why = match (named.next(), named.next(), tasks.iter().find(|task| task.summary.is_none())) {
         (Some(only), None, _) => return Ok(&only.file),
         (Some(first), Some(second), _) => {
-            format!("{} and {} both have the id {id}", first.file, second.file)
+            format!(
+                "{} and {} both have the id {id}; `cook renumber` gives one of them a new id",
+                first.file, second.file
+            )
         }
         (None, _, Some(broken)) => format!(
             "no task has the id {id}, unless it is {}, which `cook validate` rejects",

@@ -1,6 +1,7 @@
 //! Changes to the store. Each is made under the lock, and only if the store stays valid.
 
 use std::collections::HashSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -9,6 +10,7 @@ use serde_json::json;
 use super::lock::{Lock, NewFolder};
 use super::places::Places;
 use super::{Store, find, pretty};
+use crate::spec::Spec;
 use crate::sys::text::{one_line, slug};
 use crate::sys::threads::off_thread;
 use crate::sys::{Context, Error, Result, files};
@@ -20,7 +22,7 @@ use crate::workspace::paths::{BACKLOG, PRUNED, STATE, TASKS};
 /// The store, locked and read.
 pub struct Writer {
     store: Store,
-    lock: Lock,
+    pub(super) lock: Lock,
     context: StoreContext,
     tasks: Vec<Examined>,
     places: Places,
@@ -45,7 +47,7 @@ pub struct NewTask {
 }
 
 impl Store {
-    fn backlog(&self) -> Result<String> {
+    pub(super) fn backlog(&self) -> Result<String> {
         Ok(files::read_optional_text(&self.root().join(BACKLOG))?.unwrap_or_default())
     }
 
@@ -79,6 +81,20 @@ impl Writer {
 
     pub fn mode(&self) -> RuleSet {
         self.context.mode
+    }
+
+    /// From here on, nothing is written for a group, or for others, that may not read `spec`.
+    /// `path` leads to its first file.
+    pub fn keep_private_like(&mut self, spec: &Spec, path: &Path) {
+        let first = self.store.root().join(path);
+        let others = spec.files().iter().map(|file| first.with_file_name(&file.name));
+        for file in others.chain([first.clone()]).filter_map(|path| path.metadata().ok()) {
+            for (read, all) in [(0o040, 0o070), (0o004, 0o007)] {
+                if file.mode() & read == 0 {
+                    self.lock.withheld |= all;
+                }
+            }
+        }
     }
 
     pub fn summaries(&self) -> impl Iterator<Item = &Summary> {
@@ -167,6 +183,15 @@ impl Writer {
         self.lock.write(&self.store.beside(file, name), text)
     }
 
+    /// The lowest id that neither a task nor `backlog` has taken.
+    pub(super) fn next_id(&self, backlog: &str) -> Result<u64> {
+        if let Some(unread) = self.places.unread.map(|place| &self.tasks[place]) {
+            return Err(Error::new(format!("{} is invalid, so its id is not known", unread.file))
+                .with_hint("`cook validate` says why."));
+        }
+        Ok((self.places.highest + 1).max(backlog::next_id(backlog).unwrap_or(0)))
+    }
+
     /// Files a pending task under the next free id.
     pub fn add(&mut self, new: NewTask) -> Result<Task> {
         let task = self.stage(new)?;
@@ -178,12 +203,8 @@ impl Writer {
         &mut self,
         NewTask { title, text, priority, deps, blocker, ticket, finding, lands_on }: NewTask,
     ) -> Result<Task> {
-        if let Some(unread) = self.places.unread.map(|place| &self.tasks[place]) {
-            return Err(Error::new(format!("{} is invalid, so its id is not known", unread.file))
-                .with_hint("`cook validate` says why."));
-        }
         let backlog = if self.staged.is_empty() { self.store.backlog()? } else { String::new() };
-        let id = (self.places.highest + 1).max(backlog::next_id(&backlog).unwrap_or(0));
+        let id = self.next_id(&backlog)?;
         let slug =
             Some(slug(&title)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "task".into());
         let status = if blocker.is_some() { Status::Blocked } else { Status::Pending };

@@ -215,7 +215,10 @@ fn across_tasks(tasks: &[Examined], mode: RuleSet) -> Vec<Violation> {
             breach("inv5", "its dependencies lead into a cycle".into());
         }
         if *files[&task.id] != task.file {
-            breach("duplicate-id", format!("{} has the same id", files[&task.id]));
+            breach(
+                "duplicate-id",
+                format!("{} has the same id; run `cook renumber`", files[&task.id]),
+            );
         }
         if task.status.is_finished() {
             breach(

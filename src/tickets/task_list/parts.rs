@@ -14,7 +14,7 @@ use crate::sys::text::pattern;
 use crate::tickets::headings::numbered;
 use crate::tickets::ranges::{joined, merged, written};
 use crate::tickets::titles::is_acceptance;
-use crate::tickets::{lists, naming};
+use crate::tickets::{lists, naming, removal};
 
 /// The sections of a task list that say how to work through it, which is jeff's job.
 static PROCEDURE: LazyLock<Regex> = LazyLock::new(|| {
@@ -22,6 +22,8 @@ static PROCEDURE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)^(?:format: \[|(?:task )?dependenc(?:y graph|ies & execution order)|parallel (?:example|execution|opportunit)|task summary)",
     )
 });
+
+static DUNDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)__([a-z]\w*?)__"));
 
 /// The parts are numbered from `first_id` in the order of the list, and stand in that of the work.
 pub fn split(tasks: &[Task], spec: &Spec, first_id: TicketId) -> Split {
@@ -87,11 +89,16 @@ fn part(task: &Task, spec: &Spec) -> Part {
     let lines = trimmed([task.lines.clone()], spec);
     let is_group = task.role == Role::Group;
     let without_order = DEPENDS.replace_all(&task.words, "");
-    let name = lists::first_sentence(&words(&without_order).replace("()", "").replace(" )", ""));
+    let text = words(&without_order).replace("()", "").replace(" )", "");
+    let name = lists::first_sentence(if task.label.is_empty() {
+        lists::without_number(&text)
+    } else {
+        &text
+    });
     let name = name.trim_end_matches(['.', ':', ' ']);
     let phase = spec.headings_above(task.line()).find(|heading| numbered(&heading.text).is_some());
     Part {
-        title: if is_group || name.is_empty() {
+        title: if is_group || name.is_empty() || removal::called_for(spec, task.line()).is_some() {
             naming::title(name, &task.lines, spec)
         } else {
             title(name)
@@ -149,7 +156,7 @@ fn words(text: &str) -> String {
     if text.contains('`') {
         markdown::plain(text)
     } else {
-        markdown::plain(&text.replace("__", r"\_\_"))
+        markdown::plain(&DUNDER.replace_all(text, r"\_\_${1}\_\_"))
     }
 }
 

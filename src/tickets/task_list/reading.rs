@@ -17,7 +17,7 @@ use crate::tickets::titles::is_acceptance;
 /// `T014`, `T-014a`, `2.`, `2.1` or `Task 3:`, perhaps in bold. A bare number may be a quantity.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?<bold>\*\*)?\[?(?:(?<code>T-?[0-9]{1,4}[a-zA-Z]?(?:\.[0-9]+)?)|(?:Task )?(?<dotted>[0-9]{1,3}(?:\.[0-9]{1,3})+[a-z]?)|Task (?<named>[0-9]{1,3})|(?<number>[0-9]{1,3})[.)])\]?[.:)]?(?<close>\*\*:?)?(?<star>\\?\*)?(?:\s+[-–—]\s+|\s+|$)",
+        r"^(?<bold>\*\*)?\[?(?:(?<code>T-?[0-9]{1,4}[a-zA-Z]?(?:\.[0-9]+)?)|(?:Task )?(?<dotted>[0-9]{1,3}(?:\.[0-9]{1,3})+[a-z]?)|Task (?<named>[0-9]{1,3})|(?<number>[0-9]{1,3})\\?[.)])\]?[.:)]?(?<close>\*\*:?)?(?<star>\\?\*)?(?:\s+[-–—]\s+|\s+|$)",
     )
 });
 /// What follows the label: `[P]` or `(P)`, `[US1]`, and the like.

@@ -10,7 +10,7 @@ use crate::cookoff::record::Priority;
 use crate::sys::Result;
 use crate::sys::gh::Gh;
 use crate::sys::git::{self, AsyncGit};
-use crate::sys::text::{digest, slug};
+use crate::sys::text::{digest, list, slug};
 use crate::tasks::store::{NewTask, Store, Writer};
 use crate::tasks::validate::RuleSet;
 use crate::tasks::{self, Origin, Stage, Status, Task, TaskId, TicketAnswer, owner};
@@ -75,6 +75,7 @@ impl Tracker for Local {
                 .configure([("active", true.into()), ("mode", "lite".into())])?,
         }
         let (store, root) = (self.store.clone(), self.store.root().to_owned());
+        self.writer()?.keep_private_like(&batch.plan.spec, Path::new(&batch.plan.spec_name));
         let pruned = store.pruned();
         let mut known: Vec<_> =
             self.writer()?.summaries().map(|it| (it.ticket.clone(), it.title.clone())).collect();
@@ -110,11 +111,12 @@ impl Tracker for Local {
             })
         });
         let mut found: Vec<_> = found.collect();
-        // Only the journal of the old name knows that these were exported.
+        // The journal knows these under another spec's name, or under another id.
         for task in pruned {
             let reference = task.id.to_string();
             if let Some(origin) = task.ticket
-                && former_names.contains_key(&origin.spec)
+                && (former_names.contains_key(&origin.spec)
+                    || (origin.former_task.is_some() && is_ours(&origin, &task.title)))
                 && !origin.is_rework
                 && found.iter().all(|other| other.reference != reference)
             {
@@ -244,11 +246,31 @@ impl Tracker for Local {
             {
                 writer.put(&file, &task)?;
             }
-            let after = deps(writer, ticket, references);
+            // A pruned task stays among them, since a rejection may bring it back.
+            let earlier = task.ticket.iter().flat_map(|origin| &origin.after);
+            let mut after = deps(writer, ticket, references);
+            after.extend(earlier.filter(|id| !writer.has(id)).cloned());
+            after.sort();
             let outdated = task.ticket.clone().filter(|origin| origin.after != after);
-            let Some(origin) = outdated.filter(|_| is_unstarted(&task)) else { continue };
+            let Some(origin) = outdated.filter(|_| !task.is_finished()) else { continue };
+            if !takes_new_text(&task) {
+                let missed = writer.ids_where(|other| {
+                    after.contains(&other.id)
+                        && !task.deps.contains(&other.id)
+                        && !other.status.is_finished()
+                });
+                if !missed.is_empty() {
+                    (batch.notify)(format!(
+                        "Task {id} already has a plan, so it will not wait for what now comes before it: task {}. \
+                         To make it wait, run `cook retry {id}` and export again.",
+                        list(missed),
+                        id = task.id
+                    ));
+                }
+                continue;
+            }
             task.deps.retain(|dep| !origin.after.contains(dep) && !after.contains(dep));
-            task.deps.extend(after.iter().cloned());
+            task.deps.extend(after.iter().filter(|id| writer.has(id)).cloned());
             task.ticket = Some(Origin { after, ..origin });
             writer.put(&file, &task)?;
         }

@@ -11,7 +11,7 @@ use crate::sys::text::pattern;
 use crate::tui::theme::Theme;
 
 static OVERRULED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:~~([^~]+)~~)? \*\*\[(overruled by Q.*?)\]\*\*"));
+    LazyLock::new(|| pattern(r"~~([^~]+)~~| \*\*\[(overruled by Q.*?)\]\*\*"));
 
 pub fn rows<'a>(
     lines: impl Iterator<Item = &'a str> + 'a,
@@ -43,7 +43,7 @@ fn with_overrulings(line: &str, theme: &Theme) -> Spans {
     for found in OVERRULED.captures_iter(line) {
         spans.push(plain(&line[done..found.get_match().start()]));
         spans.extend(found.get(1).map(|words| span(words.as_str(), theme.muted.crossed_out())));
-        spans.push(span(format!(" ({})", &found[2]), theme.warn));
+        spans.extend(found.get(2).map(|by| span(format!(" ({})", by.as_str()), theme.warn)));
         done = found.get_match().end();
     }
     spans.push(plain(&line[done..]));
