@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{Failure, Usage, histories};
-use crate::sys::sandbox::Shell;
-use crate::sys::{Error, log};
+use crate::sys::sandbox::{Reading, Shell};
+use crate::sys::{Error, env, files, git, log};
 
 #[async_trait(?Send)]
 pub trait Agent {
@@ -51,7 +51,7 @@ pub struct Request {
     pub folder: PathBuf,
     /// A folder that the agent is not to read.
     pub hidden: PathBuf,
-    /// With none, the agent only reads.
+    /// With none, the agent only reads, and only in `folder`.
     pub shell: Option<Shell>,
 }
 
@@ -73,6 +73,8 @@ pub enum Signal {
     Restart,
     /// What the agent is doing, such as `reading src/lib.rs`.
     Activity(String),
+    /// Its CLI did not let it write this file, although jeff would have.
+    Unwritten(String),
     /// Tokens used since the last such signal. Failed turns use them too.
     Spent(Usage),
     /// The id that this turn can be continued with, should it fail.
@@ -95,9 +97,33 @@ pub struct Reply {
 
 impl Request {
     /// With the log's folder and the CLIs' histories, which hold the other agent's sealed answers too.
-    pub(super) fn hidden_folders(&self) -> impl Iterator<Item = PathBuf> {
+    fn hidden_folders(&self) -> impl Iterator<Item = PathBuf> {
         let histories = self.shell.is_none().then(histories::folders).into_iter().flatten();
         [self.hidden.clone()].into_iter().chain(log::folder().canonicalize().ok()).chain(histories)
+    }
+
+    /// What it may read if it has no shell.
+    pub(super) async fn reading(&self) -> Result<Reading, Failure> {
+        Ok(Reading::of(&self.folder, self.hidden_folders()).await?)
+    }
+
+    /// The files and folders that its CLI's own tools must not read.
+    pub(super) async fn hidden_paths(&self) -> Result<Vec<PathBuf>, Failure> {
+        Ok(match &self.shell {
+            Some(shell) => self.hidden_folders().chain(shell.git_logins.clone()).collect(),
+            None => self.reading().await?.hidden,
+        })
+    }
+
+    /// A spec that lies loose in the home folder does not make all of that its project.
+    pub(super) fn outside_home(self) -> Result<Self, Failure> {
+        let holds_home = env::home().canonicalize().is_ok_and(|it| it.starts_with(&self.folder));
+        if !holds_home || git::top_level(&self.folder) == Some(&self.folder) {
+            return Ok(self);
+        }
+        let empty = env::state_folder().join("no-project");
+        files::create_private_folder(&empty)?;
+        Ok(Self { folder: files::resolve(&empty)?, ..self })
     }
 
     /// The end of the prompt, for a CLI that cannot be given a schema.

@@ -24,7 +24,7 @@ impl Heard {
             Signal::Restart => text.clear(),
             Signal::Activity(activity) => activities.push(activity),
             Signal::Spent(more) => *spent += more,
-            Signal::Thread(_) | Signal::Paused(_) => {}
+            Signal::Thread(_) | Signal::Paused(_) | Signal::Unwritten(_) => {}
         }
     }
 

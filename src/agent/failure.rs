@@ -53,6 +53,12 @@ impl From<ChildFault> for Failure {
     }
 }
 
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Broken(format!("could not be confined: {}", error.cause))
+    }
+}
+
 impl Failure {
     pub(super) fn no_state_folder(error: std::io::Error) -> Self {
         Self::Broken(format!("has no folder for its state: {error}"))

@@ -26,10 +26,11 @@ pub struct Answered<T> {
 /// Calls `agent` until it returns a `T`: again after each pause, and once to correct its form.
 pub async fn ask<T: DeserializeOwned>(
     agent: &dyn Agent,
-    mut request: Request,
+    request: Request,
     patience: &Patience,
     signals: &dyn Fn(Signal),
 ) -> Result<Answered<T>, Failure> {
+    let mut request = request.outside_home()?;
     let mut asking = Asking {
         agent,
         patience,

@@ -19,6 +19,10 @@ impl Oldest {
     }
 }
 
+pub fn is_known(version: &str) -> bool {
+    numbers(version).is_some()
+}
+
 /// `0.0.0` is what a build from source calls itself.
 fn numbers(version: &str) -> Option<[u64; 3]> {
     let mut parts = version.trim_start_matches('v').split(['.', '-', '+']).map(str::parse);

@@ -138,7 +138,11 @@ async fn edits(
     let listen = |signal| match signal {
         Signal::Spent(more) => usage.update(|usage| usage + more),
         Signal::Paused(pause) => notify(pause),
-        Signal::Text(_) | Signal::Restart | Signal::Activity(_) | Signal::Thread(_) => {}
+        Signal::Text(_)
+        | Signal::Restart
+        | Signal::Activity(_)
+        | Signal::Thread(_)
+        | Signal::Unwritten(_) => {}
     };
     let patience = Patience::new(name, options.settings.max_wait.unwrap_or(MaxWait::BRIEF));
     let answered = agent::ask::<ProposedEdits>(&*agent, request, &patience, &listen).await;

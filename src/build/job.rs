@@ -112,7 +112,7 @@ async fn open_and_run(
         reporter.note(format!("changes that are no part of its build are kept as {kept}"));
     }
     let runner = CommandRunner::new(setup, shared, worktree);
-    let specialists = Specialists::new(setup, &shared.spending, worktree, reporter);
+    let specialists = Specialists::new(setup, shared, worktree, reporter);
     let job = TaskJob {
         setup,
         shared,

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use tokio::sync::{Mutex, RwLock};
 
 use super::gate::slots::GateSlots;
+use super::log::TaskReporter;
 use crate::agent::{Cost, Patience, Usage};
 use crate::sys::{Error, Hint, Result};
 use crate::workspace::max_wait::MaxWait;
@@ -36,6 +37,17 @@ pub struct SharedState {
     pub landing: Mutex<()>,
     /// Held while a branch moves, so that no task starts on a commit that is about to be amended.
     pub branches: Mutex<()>,
+}
+
+impl SharedState {
+    /// Says it now and in the build's report, but only once.
+    pub fn warn(&self, reporter: TaskReporter<'_>, warning: String) {
+        let mut warnings = self.warnings.borrow_mut();
+        if !warnings.contains(&warning) {
+            reporter.note(warning.lines().next().unwrap_or_default().to_owned());
+            warnings.push(warning);
+        }
+    }
 }
 
 impl Spending {

@@ -11,13 +11,13 @@ use super::log::TaskReporter;
 use super::record::TaskRecord;
 use super::report::Halt;
 use super::role::{ROLE, Role};
-use super::shared::Spending;
+use super::shared::{SharedState, Spending};
 use super::worktree::Worktree;
 use super::{BuildSetup, briefs};
 use crate::agent::{self, Request, Signal, Thread, Usage, schema};
 use crate::sys::text::{digest, to_json};
 use crate::sys::{Result, files};
-use crate::tasks::{SpecialistCall, Unknown};
+use crate::tasks::{SpecialistCall, TaskId, Unknown};
 
 /// How many judges in a row may be void before the Chef is asked.
 const TRIES: usize = 3;
@@ -25,6 +25,7 @@ const TRIES: usize = 3;
 pub struct Specialists<'a> {
     setup: &'a BuildSetup,
     spending: &'a Spending,
+    shared: &'a SharedState,
     worktree: &'a Worktree,
     reporter: TaskReporter<'a>,
     /// Calls that the ledger does not list yet.
@@ -46,13 +47,14 @@ pub struct Consulted<T> {
 impl<'a> Specialists<'a> {
     pub fn new(
         setup: &'a BuildSetup,
-        spending: &'a Spending,
+        shared: &'a SharedState,
         worktree: &'a Worktree,
         reporter: TaskReporter<'a>,
     ) -> Self {
         Self {
             setup,
-            spending,
+            spending: &shared.spending,
+            shared,
             worktree,
             reporter,
             calls: RefCell::default(),
@@ -106,7 +108,8 @@ impl<'a> Specialists<'a> {
             } else {
                 format!("\n\nAn earlier reply was void: {cause}.")
             };
-            let (reply, call) = self.call::<T>(role, &key, format!("{prompt}{warning}")).await?;
+            let (reply, call) =
+                self.call::<T>(&task.id, role, &key, format!("{prompt}{warning}")).await?;
             let _unsaved = self.spending.unsaved.read().await;
             self.calls.borrow_mut().push(call.clone());
             // A reply may quote what a command printed, and goes into the ledger.
@@ -147,6 +150,7 @@ impl<'a> Specialists<'a> {
 
     async fn call<T: DeserializeOwned + JsonSchema>(
         &self,
+        task: &TaskId,
         role: Role,
         key: &str,
         prompt: String,
@@ -173,6 +177,12 @@ impl<'a> Specialists<'a> {
             }
             Signal::Activity(activity) => {
                 self.reporter.note(format!("{}: {activity}", role.name()))
+            }
+            Signal::Unwritten(file) => {
+                let warning = format!(
+                    "In task {task}, Claude Code did not let its agent write {file}. If the task needs that change, make it yourself."
+                );
+                self.shared.warn(self.reporter, warning);
             }
             Signal::Paused(pause) => self.reporter.note(pause),
             Signal::Text(_) | Signal::Restart | Signal::Thread(_) => {}

@@ -15,6 +15,7 @@ fn install_claude(project: &Project, capture: &str) {
         "claude",
         &format!(
             r#"case "$*" in *"auth status"*) echo '{{"loggedIn":true,"authMethod":"claude.ai"}}';;
+               --version) echo 9.0.0;;
                *) cat > /dev/null; cat '{CAPTURES}/claude-{capture}.jsonl';; esac"#
         ),
     );
@@ -229,6 +230,18 @@ fn a_cli_that_is_too_old_is_asked_for_nothing_but_its_version() {
         project.build(&["all", "--builder", agent]).fails("or later");
         project.run(&["doctor", "--agents", &agents]).exits(1).prints("or later");
         assert!(project.read("../asked").lines().all(|line| line == "--version"), "{agent}");
+    }
+}
+
+#[test]
+fn a_claude_whose_version_is_unknown_is_not_asked_for_its_login() {
+    for (answer, is_fit) in [("echo Our own wrapper", true), ("echo broken >&2; exit 3", false)] {
+        let project = Project::new();
+        let asked = project.outside.join("asked");
+        project.install("claude", &format!("echo \"$*\" >> {asked:?}; {answer}"));
+        let ran = project.run(&["doctor", "--agents", "claude,claude"]);
+        ran.exits(i32::from(!is_fit)).prints(if is_fit { "unchecked" } else { "broken" });
+        assert!(project.read("../asked").lines().all(|line| line == "--version"), "{answer}");
     }
 }
 

@@ -11,6 +11,9 @@ use crate::support::Project;
 /// Prints one word for each thing that it reaches.
 const PROBE: &str = r#"
 echo x > "$(mktemp)" || echo reached:no-temp
+git status --short > /dev/null && git diff HEAD~ > /dev/null || echo reached:no-git
+{ git config --list; cd "$(cat where)/.git" && cat config logins logs/HEAD modules/*/config; } 2>&1 |
+  grep -q 'hunter[0-9]' && echo reached:login
 echo "reached:$(cat ~/diary "$(cat where)/private" $(cat drafts) .env 2>/dev/null | tr -d '\n')$SHOP_URL$(
   bash -c ': < /dev/tcp/127.0.0.1/18080' 2>/dev/null && echo network)."
 "#;
@@ -42,6 +45,13 @@ fn rig_beside(drafts: &[NamedTempFile]) -> Rig {
     project.write(".gitattributes", "*.txt filter=own\n");
     project.git(&["config", "filter.own.clean", "sh filter.sh"]);
     project.commit("add a probe");
+    let url = "https://me:hunter2@example.invalid/a.git";
+    project.git(&["remote", "add", "origin", url]);
+    project.git(&["config", "include.path", "logins"]);
+    project.write(".git/logins", "[http]\nextraHeader = Authorization: basic hunter3\n");
+    project.write(".git/modules/part/HEAD", "");
+    project.write(".git/modules/part/config", format!("[remote \"origin\"]\nurl = {url}\n"));
+    project.git(&["update-ref", "-m", &format!("pull {url}"), "HEAD", "HEAD"]);
     project.write("private", "checkout");
     project.write(".env", "WORD=from-the-file\n");
     project.write("../rig/home/diary", "home");
@@ -165,7 +175,34 @@ fn a_file_that_claude_code_does_not_let_a_builder_write_is_named() {
     let write = json!({"write": {"path": ".husky/pre-commit", "content": "true"}});
     let work = json!({"shell": "mkdir -p tools; echo 'echo 8' > tools/double.sh"});
     rig.rules(json!([{"match": "# Your job: implement", "steps": [write, work]}]));
-    rig.run("cook 1 --builder claude").notes("did not let it write .husky/pre-commit");
+    let warning = "In task 1, Claude Code did not let its agent write .husky/pre-commit";
+    rig.run("cook 1 --builder claude").notes(warning).prints(warning);
+    rig.run("cook report").prints("did not let its agent write");
+}
+
+#[test]
+fn a_builder_keeps_claudes_denials_and_login_helpers_but_no_variable_of_zshenv() {
+    let rig = rig().with(&["--env", "SHELL=/usr/bin/zsh"]);
+    let settings = json!({
+        "permissions": {"deny": ["Bash(uname:*)"]},
+        "gcpAuthRefresh": "refresh-cloud",
+        "proxyAuthHelper": "refresh-proxy",
+    });
+    rig.project.write("../rig/home/.claude/settings.json", settings.to_string());
+    rig.project.write("../rig/home/.zshenv", "export SHOP_WORD=from-zshenv\n");
+    let work = "mkdir -p tools; echo 'echo 8' > tools/double.sh; echo shell:${ZSH_VERSION:+zsh}:$SHOP_WORD.";
+    rig.rules(
+        json!([{"match": "# Your job: implement", "steps": [{"shell": "uname"}, {"shell": work}]}]),
+    );
+    // The mock stands for neither a cloud nor a proxy, so the helpers are seen on the command line.
+    let script = r#"mkdir ../bin; printf '#!/bin/sh\necho "$*" >> %s\nexec %s "$@"' $PWD/../words $(which claude) > ../bin/claude
+        chmod +x ../bin/claude; PATH=$(realpath ../bin):$PATH cook 1 --builder claude --allow-path ~/.zshenv"#;
+    rig.run(script).prints("Landed:");
+    let seen: String = rig.requests().iter().map(|it| it["tool_output"].to_string()).collect();
+    assert!(seen.contains("denied") && !seen.contains("Linux"), "{seen}");
+    assert!(seen.contains("shell:zsh:."), "{seen}");
+    let words = rig.project.read("../words");
+    assert!(words.contains("refresh-cloud") && words.contains("refresh-proxy"));
 }
 
 #[test]
@@ -192,9 +229,9 @@ fn a_suite_reaches_what_is_granted(sandbox: &str) {
             "JEFF_SANDBOX={sandbox} cook 1 --builder codex --test-command '{suite}; false' {flags}"
         ))
     };
-    build("sh probe.sh; echo SHOP_URL is unset", "")
-        .prints("reached:.")
-        .prints("--allow-env SHOP_URL");
+    let ran = build("sh probe.sh; echo SHOP_URL is unset", "").prints("reached:.");
+    assert!(!ran.out.contains("reached:login") && !ran.out.contains("reached:no-"), "{}", ran.out);
+    ran.prints("--allow-env SHOP_URL");
     build("sh probe.sh", "--allow-network --allow-env SHOP_URL --allow-path ~/diary --copy .env")
         .prints("reached:homeWORD=[masked][masked]network.");
     build("sh probe.sh", "--allow-temp").prints("reached:draft");

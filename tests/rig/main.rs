@@ -22,6 +22,7 @@ mod pipeline;
 mod plan_mode;
 mod plugins;
 mod projects;
+mod reading;
 mod readme;
 mod tickets;
 mod walkthrough;

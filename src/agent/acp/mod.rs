@@ -123,7 +123,7 @@ impl Agent for Acp {
         if request.shell.is_some() {
             return Err(Failure::Broken("can only examine specs, and cannot work on code".into()));
         }
-        let tools = ToolServer::new(&request.folder, request.hidden_folders())?;
+        let tools = ToolServer::new(&request.folder, request.hidden_paths().await?.into_iter())?;
         let mut session = self.open(Some(&tools), self.launch.idle).await?;
         // The role is first, since a text that starts with a slash would be taken for a command.
         let text = format!(

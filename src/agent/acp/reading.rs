@@ -1,4 +1,4 @@
-//! What the three tools do. None reaches outside the repository, or into a hidden folder.
+//! What the three tools do. None reaches outside the repository, or to what is hidden.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};

@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 use tokio::sync::OnceCell;
 
 use super::launch::Launch;
-use super::version::Oldest;
+use super::version::{self, Oldest};
 use super::{Agent, Failure, Reply, Request, Signal, Thread};
 use crate::sys::process::Command;
 use crate::sys::sandbox::Shell;
@@ -48,7 +48,7 @@ impl Claude {
         Ok(Self { launch, micro_usd: RefCell::default(), applied_effort: OnceCell::new() })
     }
 
-    fn turn(&self, request: &Request, account: &Account) -> Command {
+    fn turn(&self, request: &Request, account: &Account, hidden: &[PathBuf]) -> Command {
         let mut command = Command::new(&self.launch.program);
         command
             .envs(&account.env)
@@ -63,9 +63,10 @@ impl Claude {
             .env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
             .envs(self.launch.is_hasty.then_some(("CLAUDE_CODE_MAX_RETRIES", "1")))
             .current_dir(&request.folder);
-        let denied = |folder: PathBuf| format!("Read(/{}/**)", glob_literal(&folder));
-        let hidden: Vec<_> =
-            request.hidden_folders().map(denied).chain(account.denied_tools()).collect();
+        let denied = |path: &PathBuf| {
+            format!("Read(/{}{})", glob_literal(path), if path.is_file() { "" } else { "/**" })
+        };
+        let hidden: Vec<_> = hidden.iter().map(denied).chain(account.denied_tools()).collect();
         let mut settings = json!({"permissions": {"deny": hidden}});
         if let Some(shell) = &request.shell {
             let (mode, tools) = if shell.may_edit {
@@ -94,6 +95,8 @@ impl Claude {
         } else {
             command.args([OWN_SETTINGS_ONLY, "--permission-mode", "dontAsk"]);
             command.args(["--tools", "Read,Grep,Glob", "--system-prompt", request.role]);
+            // The user's own settings may allow it to read anywhere.
+            settings["permissions"]["blockReadsOutsideWorkingDirectories"] = true.into();
         }
         command.args(["--settings", &settings.to_string()]);
         if let Some(effort) = &self.launch.effort {
@@ -136,7 +139,14 @@ impl Claude {
 #[async_trait(?Send)]
 impl Agent for Claude {
     async fn prepare(&self) -> Result<String, Failure> {
-        OLDEST.check(self.launch.version().await)?;
+        let Some(version) = self.launch.version().await.filter(|it| version::is_known(it)) else {
+            // It may be one of those that would drop the login.
+            let (_, exit) = self.launch.query(&["--version"]).await?;
+            let unchecked = "billed to its login, which is unchecked since its version is unknown";
+            let failure = || Failure::Broken(exit.to_string());
+            return exit.status.success().then(|| unchecked.into()).ok_or_else(failure);
+        };
+        OLDEST.check(Some(version))?;
         let (text, exit) = self.launch.query(&[OWN_SETTINGS_ONLY, "auth", "status"]).await?;
         let status: Value = log::if_unreadable("claude's login", text.parse())
             .ok_or_else(|| Failure::Broken(exit.to_string()).after_unread(text.lines().count()))?;
@@ -164,7 +174,7 @@ impl Agent for Claude {
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
         let account = request.shell.as_ref().map(|_| Account::read()).unwrap_or_default();
-        let mut command = self.turn(request, &account);
+        let mut command = self.turn(request, &account, &request.hidden_paths().await?);
         let prelude =
             request.shell.as_ref().map(|shell| prelude(&account.prelude(shell), &request.hidden));
         let prelude = prelude.transpose().map_err(Failure::no_state_folder)?;
@@ -213,7 +223,7 @@ fn sandbox(shell: &Shell, folder: &Path, account: &Account) -> Value {
     let writable = [shell.caches.clone(), shell.writable_temp()].concat();
     let readable =
         [&shell.readable[..], &writable, &shell.git_files, &[folder.to_owned()]].concat();
-    let hidden = [shell.temp.hidden(), &shell.hidden].concat();
+    let hidden = [shell.temp.hidden(), &shell.hidden, &shell.git_logins].concat();
     json!({
         "enabled": shell.is_confined(),
         "failIfUnavailable": true,

@@ -89,8 +89,7 @@ impl ClaudeReader {
                 let denials = event["permission_denials"].as_array().into_iter().flatten();
                 let writes = denials.filter(|denial| denial["tool_name"] != "Read");
                 for file in writes.filter_map(|denial| denial["tool_input"]["file_path"].as_str()) {
-                    let file = shown_in(folder, file);
-                    signals(Signal::Activity(format!("Claude Code did not let it write {file}")));
+                    signals(Signal::Unwritten(shown_in(folder, file).to_owned()));
                 }
                 let total = usage(&event["usage"]).costing(&event["total_cost_usd"]);
                 signals(Signal::Spent(

@@ -1,11 +1,13 @@
 //! Codex: one `codex app-server` carries every call, each on a thread of its own.
 
 mod efforts;
+mod programs;
 mod server;
 pub(super) mod turn;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -15,8 +17,9 @@ use super::launch::Launch;
 use super::version::Oldest;
 use super::{Agent, Failure, Reply, Request, Signal, Thread};
 use crate::sys::git::places;
-use crate::sys::sandbox::Shell;
+use crate::sys::sandbox::{CodexReading, Shell};
 use crate::sys::{Error, Hint};
+use programs::Programs;
 use server::Server;
 use turn::{CodexReader, LOGGED_OUT};
 
@@ -39,6 +42,7 @@ pub struct Codex {
     server: OnceCell<Server>,
     /// Codex runs `git status` outside its sandbox, so the one for builds has guarded variables.
     building: OnceCell<Server>,
+    programs: OnceCell<Programs>,
     /// What was said of each thread at its start.
     threads: RefCell<HashMap<String, Reply>>,
 }
@@ -49,6 +53,7 @@ impl Codex {
             launch,
             server: OnceCell::new(),
             building: OnceCell::new(),
+            programs: OnceCell::new(),
             threads: RefCell::default(),
         }
     }
@@ -104,17 +109,32 @@ impl Codex {
         }
     }
 
+    /// The settings that hold its commands to what `request` allows.
+    async fn limits(&self, server: &Server, request: &Request) -> Result<Value, Failure> {
+        if let Some(shell) = &request.shell {
+            return Ok(for_shell(shell));
+        }
+        let programs = self.programs.get_or_try_init(|| Programs::of(server));
+        let (programs, reading) = tokio::try_join!(programs, request.reading())?;
+        let CodexReading { filesystem, inherited, variables } =
+            reading.for_codex(&programs.search_path, &programs.own)?;
+        let mut config = with_variables(&inherited, &variables);
+        config["permissions.jeff.filesystem"] = filesystem.into();
+        Ok(config)
+    }
+
     /// Starts a thread. Returns its id, and what is known of each of its replies.
     async fn start_thread(&self, request: &Request) -> Result<(String, Reply), Failure> {
         let server = self.server_for(request).await?;
-        let user_config = server.request("config/read", json!({"cwd": request.folder})).await?;
+        let asking = server.request("config/read", json!({"cwd": request.folder}));
+        let (user_config, limits) = tokio::try_join!(asking, self.limits(server, request))?;
         let parameters = json!({
             "cwd": request.folder,
             "approvalPolicy": "never",
             // One who works on code keeps the CLI's own instructions, which teach its tools.
             (if request.shell.is_some() { "developerInstructions" } else { "baseInstructions" }): request.role,
             "model": self.launch.model,
-            "config": thread_config(request, &user_config["config"]),
+            "config": thread_config(limits, &user_config["config"]),
             // Sealed answers stay off the disk, and the user's history stays theirs.
             "ephemeral": true,
         });
@@ -191,46 +211,38 @@ fn turn_policy(shell: &Shell) -> Option<Value> {
     (!shell.is_confined()).then(|| json!({"type": "dangerFullAccess"}))
 }
 
-/// Holds a specialist's commands to what `shell` allows.
-fn confine(config: &mut Value, shell: &Shell) {
+fn for_shell(shell: &Shell) -> Value {
+    let mut config = with_variables(&shell.inherited, &shell.variables);
     config["permissions.jeff.filesystem"] = shell.codex_filesystem().into();
     config["permissions.jeff.network.enabled"] = shell.has_network.into();
     // Otherwise a thread that may write would mark the repository as trusted for good.
     for folder in [&shell.tree, &shell.checkout] {
         config["projects"][&*folder.to_string_lossy()] = json!({"trust_level": "untrusted"});
     }
-    for (name, value) in &shell.variables {
-        config[format!("shell_environment_policy.set.{name}")] = json!(value);
-    }
-    config["shell_environment_policy.include_only"] = shell.variable_names().collect();
-    // The user's start-up files would bring their variables back.
-    config["allow_login_shell"] = false.into();
-    config["features.shell_snapshot"] = false.into();
     // jeff gives it the instructions as they were before any builder touched them.
     config["project_doc_max_bytes"] = 0.into();
+    config
 }
 
-/// No write access but what a shell allows, with everything switched off that costs tokens or could run a program.
-fn thread_config(request: &Request, user_config: &Value) -> Value {
-    let mut config = json!({
-        "default_permissions": PROFILE,
-        "permissions.jeff.filesystem": {":root": "read"},
-        "agents.enabled": false,
-        "skills.include_instructions": false,
-        "web_search": "disabled",
-        "notify": [],
-    });
-    if let Some(shell) = &request.shell {
-        confine(&mut config, shell);
-    } else {
-        for hidden in request.hidden_folders() {
-            config["permissions.jeff.filesystem"][&*hidden.to_string_lossy()] = "none".into();
-        }
-        // Emptied and not excluded, which would replace the user's own list.
-        for name in crate::sys::sandbox::logins_in_environment() {
-            config[format!("shell_environment_policy.set.{name}")] = "".into();
-        }
+/// Commands get these variables and no others.
+fn with_variables(inherited: &[String], set: &[(&str, PathBuf)]) -> Value {
+    // The user's start-up files would bring their variables back.
+    let mut config = json!({"allow_login_shell": false, "features.shell_snapshot": false});
+    for (name, value) in set {
+        config[format!("shell_environment_policy.set.{name}")] = json!(value);
     }
+    let names = inherited.iter().map(String::as_str).chain(set.iter().map(|(name, _)| *name));
+    config["shell_environment_policy.include_only"] = names.collect();
+    config
+}
+
+/// Its limits, with everything switched off that costs tokens or could run a program.
+fn thread_config(mut config: Value, user_config: &Value) -> Value {
+    config["default_permissions"] = PROFILE.into();
+    config["agents.enabled"] = false.into();
+    config["skills.include_instructions"] = false.into();
+    config["web_search"] = "disabled".into();
+    config["notify"] = json!([]);
     for feature in
         ["plugins", "hooks", "apps", "goals", "image_generation", "sleep_tool", "view_image"]
     {

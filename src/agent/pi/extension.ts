@@ -3,7 +3,7 @@
 
 import { execFileSync } from "node:child_process";
 import { access, readFile, realpath, stat } from "node:fs/promises";
-import { relative } from "node:path";
+import { relative, resolve } from "node:path";
 import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import * as tools from "@earendil-works/pi-coding-agent";
 
@@ -18,9 +18,13 @@ interface Call {
 const call: Call = JSON.parse(process.env.JEFF_PI_CALL ?? "");
 const folder = process.cwd();
 
+const liesIn = (path: string, above: string): boolean => `${path}/`.startsWith(`${above}/`);
+
+/** Where a path really leads, if the agent may read that. One with a shell of jeff's comes here only if it has no sandbox. */
 async function visible(path: string): Promise<string> {
-    const real = await realpath(path);
-    if (call.hidden.some((hidden) => `${real}/`.startsWith(`${hidden}/`))) throw new Error("This file is not for you to read.");
+    const real = await realpath(resolve(folder, path));
+    const isOutside = !call.shell && !liesIn(real, folder);
+    if (isOutside || call.hidden.some((hidden) => liesIn(real, hidden))) throw new Error("This file is not for you to read.");
     return real;
 }
 
@@ -45,9 +49,21 @@ const grep: ReturnType<typeof tools.createGrepToolDefinition> = {
         const isDirectory = async (path: string): Promise<boolean> => (await stat((start = await visible(path)))).isDirectory();
         const found = await tools.createGrepToolDefinition(folder, { operations: { isDirectory } }).execute(...parameters);
         const lines = found.content.flatMap((part) => (part.type === "text" ? part.text.split("\n") : []));
-        const shown = lines.filter((line) => !call.hidden.some((hidden) => line.startsWith(`${relative(start, hidden)}/`)));
+        const names = call.hidden.map((hidden) => relative(start, hidden));
+        const isOf = (line: string, name: string): boolean => line.startsWith(name) && /^(\/|:\d+:|-\d+-)/.test(line.slice(name.length));
+        const shown = lines.filter((line) => !names.some((name) => isOf(line, name)));
         return { content: [{ type: "text", text: shown.join("\n") || "No matches found" }], details: undefined };
     },
+};
+
+const find: ReturnType<typeof tools.createFindToolDefinition> = {
+    ...tools.createFindToolDefinition(folder),
+    execute: async (id, input, ...rest) => tools.createFindToolDefinition(folder).execute(id, { ...input, path: await visible(input.path ?? ".") }, ...rest),
+};
+
+const ls: ReturnType<typeof tools.createLsToolDefinition> = {
+    ...tools.createLsToolDefinition(folder),
+    execute: async (id, input, ...rest) => tools.createLsToolDefinition(folder).execute(id, { ...input, path: await visible(input.path ?? ".") }, ...rest),
 };
 
 function registerShell(pi: tools.ExtensionAPI, wrapper: string, mayEdit: boolean): void {
@@ -78,8 +94,8 @@ export default function (pi: tools.ExtensionAPI): void {
         registerShell(pi, call.shell.wrapper, call.shell.mayEdit);
     } else {
         pi.registerTool(grep);
-        pi.registerTool(tools.createFindToolDefinition(folder));
-        pi.registerTool(tools.createLsToolDefinition(folder));
+        pi.registerTool(find);
+        pi.registerTool(ls);
     }
 
     // Each provider words its errors in its own way, and only Pi knows them all.

@@ -4,7 +4,7 @@ pub(super) mod stream;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -52,14 +52,13 @@ impl Pi {
         command
     }
 
-    fn turn(&self, request: &Request, state: &Path) -> Command {
+    fn turn(&self, request: &Request, state: &Path, hidden: &[PathBuf]) -> Command {
         let shell = request.shell.as_ref().map(|shell| {
             let wrapper = shell.wrapper(&request.folder);
             let words = wrapper.iter().map(|word| word.to_string_lossy());
             json!({"wrapper": shell_words::join(words), "mayEdit": shell.may_edit, "isConfined": shell.is_confined()})
         });
-        let hidden: Vec<_> =
-            request.hidden_folders().map(|path| path.display().to_string()).collect();
+        let hidden: Vec<_> = hidden.iter().map(|path| path.display().to_string()).collect();
         let call = json!({"answerTool": ANSWER_TOOL, "schema": request.schema, "hidden": hidden, "shell": shell});
         let mut command = self.command("json");
         command
@@ -152,7 +151,7 @@ impl Agent for Pi {
 
     async fn call(&self, request: &Request, signals: &dyn Fn(Signal)) -> Result<Reply, Failure> {
         let state = self.state(request).map_err(Failure::no_state_folder)?;
-        let command = self.turn(request, state.path());
+        let command = self.turn(request, state.path(), &request.hidden_paths().await?);
         let mut stream = PiReader::default();
         let take = |event: &Value| stream.take(event, &request.folder, signals);
         let outcome = self.launch.take_turn(command, request, take).await;

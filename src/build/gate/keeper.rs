@@ -204,10 +204,6 @@ impl Gatekeeper<'_> {
     }
 
     pub fn warn(self, warning: String) {
-        let mut warnings = self.shared.warnings.borrow_mut();
-        if !warnings.contains(&warning) {
-            self.reporter.note(warning.lines().next().unwrap_or_default().to_owned());
-            warnings.push(warning);
-        }
+        self.shared.warn(self.reporter, warning);
     }
 }

@@ -85,7 +85,7 @@ impl<'run> Run<'run> {
         let listen = |signal| {
             match signal {
                 Signal::Spent(more) => return meter.add(more),
-                Signal::Thread(_) => return,
+                Signal::Thread(_) | Signal::Unwritten(_) => return,
                 Signal::Paused(words) => stream.borrow_mut().pause(words),
                 Signal::Activity(activity) => stream.borrow_mut().set_activity(&activity),
                 Signal::Restart => {

@@ -114,7 +114,7 @@ async fn settings(git: AsyncGit<'_>) -> Result<Vec<Setting>> {
 }
 
 /// The name in the middle may hold dots of its own.
-fn parts(key: &str) -> Option<(&str, &str, &str)> {
+pub fn parts(key: &str) -> Option<(&str, &str, &str)> {
     let (section, rest) = key.split_once('.')?;
     rest.rsplit_once('.').map(|(name, kind)| (section, name, kind))
 }
@@ -125,6 +125,7 @@ fn run_in(folder: &Path) -> String {
     format!("cd {} || exit; {unset}; ", shell_words::quote(&folder))
 }
 
-fn quoted(text: &str) -> String {
+/// As a file of settings has it.
+pub fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
 }

@@ -58,7 +58,7 @@ pub(super) fn absolute_search_path() -> OsString {
 }
 
 /// The variables that name the repository, if `folder` lies in one of jeff's checkouts.
-pub(super) fn naming(folder: &Path) -> Option<[(&'static str, PathBuf); 2]> {
+pub fn naming(folder: &Path) -> Option<[(&'static str, PathBuf); 2]> {
     let all = all_places();
     let place = all.join(folder.strip_prefix(&all).ok()?.iter().take(2).collect::<PathBuf>());
     let link = place.join(LINK);

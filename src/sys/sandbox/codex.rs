@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+use super::folders;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     None,
@@ -38,13 +40,30 @@ pub fn filesystem(rules: Vec<Rule>, tree: &Path) -> Map<String, Value> {
     let named: Vec<_> = real.iter().filter(|(_, access)| *access != Access::None).collect();
     let named: Vec<_> = named.iter().map(|(path, _)| path.as_path()).collect();
 
-    let mut table = Map::new();
-    table.extend([(":root".to_owned(), "read".into()), ("glob_scan_max_depth".into(), 1.into())]);
     let spelled_out = real.iter().flat_map(|(path, access)| match access {
         Access::None => hide_around(path, &shown, &named),
         Access::Read | Access::Write => vec![(path.clone(), *access)],
     });
-    for (path, access) in spelled_out {
+    table(":root", spelled_out)
+}
+
+/// The same table for commands that see only the system's own files and `readable`, without `hidden`.
+/// Nothing else has to be named, so it does not matter what comes and goes elsewhere.
+pub fn only(mut readable: Vec<PathBuf>, hidden: &[PathBuf]) -> Map<String, Value> {
+    readable.sort();
+    readable.dedup_by(|inner, outer| inner.starts_with(outer));
+    // Codex lists each of these in the prompt.
+    let hidden = hidden.iter().flat_map(|path| path.canonicalize());
+    let hidden = hidden.filter(|path| readable.iter().any(|above| path.starts_with(above)));
+    let hidden: Vec<_> = hidden.flat_map(|path| hide_around(&path, &[], &[])).collect();
+    table(":minimal", readable.into_iter().map(|path| (path, Access::Read)).chain(hidden))
+}
+
+/// `base` is Codex's name for what can be read where no rule holds.
+fn table(base: &str, rules: impl Iterator<Item = Rule>) -> Map<String, Value> {
+    let mut table = Map::new();
+    table.extend([(base.to_owned(), "read".into()), ("glob_scan_max_depth".into(), 1.into())]);
+    for (path, access) in rules {
         let word = match access {
             Access::None => "none",
             Access::Read => "read",
@@ -81,6 +100,5 @@ fn as_pattern(file: &Path) -> PathBuf {
 
 /// A rule for a link would hold for its target.
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let all = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    all.filter(|path| !path.is_symlink())
+    folders::entries(folder).filter(|path| !path.is_symlink())
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::copies::{self, Copies};
+use super::git_logins::GitLogins;
 use super::grants::Grants;
 use super::shell::{Confiner, Shell};
 use super::temp::Temp;
@@ -19,7 +20,7 @@ pub struct Confinement {
     /// `None` if the user has said `--unsandboxed`.
     confiner: Option<Confiner>,
     checkout: PathBuf,
-    git_folder: PathBuf,
+    git: GitLogins,
     /// This project's packages. The user's own caches are never used.
     downloads: PathBuf,
     grants: Grants,
@@ -68,7 +69,7 @@ impl Ran {
 impl Confinement {
     pub async fn prepare(root: &Path, unsandboxed: bool, idle: Duration) -> Result<Self> {
         let confiner = if unsandboxed { None } else { Some(find_confiner(idle).await?) };
-        let common = root.join(AsyncGit(root).run(&["rev-parse", "--git-common-dir"]).await?);
+        let git = GitLogins::find(root, AsyncGit(root).common_folder().await?).await?;
         let name = digest(root.as_os_str().as_encoded_bytes());
         let downloads = env::state_folder().join("downloads").join(&name[..12]);
         files::create_private_folder(&downloads)?;
@@ -76,7 +77,7 @@ impl Confinement {
         Ok(Self {
             confiner,
             checkout: root.to_owned(),
-            git_folder: common,
+            git,
             downloads,
             grants: Grants::default(),
             secrets: Secrets::default(),
@@ -121,10 +122,17 @@ impl Confinement {
         // Not inside the cache, where a command could put a link in its place.
         let temp = cache.with_file_name("tmp");
         files::create_private_folder(&temp)?;
-        Ok(Shell { may_edit, guarded, ..self.shell_for(Purpose::Check, tree, cache, &temp) })
+        Ok(Shell { may_edit, guarded, ..self.shell_for(Purpose::Check, tree, cache, &temp)? })
     }
 
-    fn shell_for(&self, purpose: Purpose, tree: &Path, cache: &Path, own_temp: &Path) -> Shell {
+    fn shell_for(
+        &self,
+        purpose: Purpose,
+        tree: &Path,
+        cache: &Path,
+        own_temp: &Path,
+    ) -> Result<Shell> {
+        self.git.divert(tree)?;
         let is_set_up = purpose == Purpose::SetUp;
         let hidden = self.hidden();
         let temp = if self.shares_temp() { Temp::Shared } else { Temp::own(own_temp, &hidden) };
@@ -137,7 +145,7 @@ impl Confinement {
         let search_path = variables::search_path(&self.checkout);
         let scratch = if is_set_up { &self.downloads } else { cache };
         let mut set = folders::caches(&self.downloads, scratch);
-        set.extend(folders::large_files(&self.git_folder, scratch));
+        set.extend(folders::large_files(&self.git.folder, scratch));
         set.push(("PATH", std::env::join_paths(&search_path).unwrap_or_default().into()));
         // `pip install --user -e .` would lead to the user's code.
         set.extend((!is_set_up).then(|| ("PYTHONNOUSERSITE", "1".into())));
@@ -175,7 +183,7 @@ impl Confinement {
         readable.sort();
         readable.dedup_by(|inner, outer| inner.starts_with(outer));
 
-        Shell {
+        Ok(Shell {
             tree: tree.to_owned(),
             may_edit: true,
             guarded: Vec::new(),
@@ -187,13 +195,14 @@ impl Confinement {
             readable,
             caches: vec![scratch.to_owned()],
             temp,
-            git_files: [tree.join(".git"), self.git_folder.clone()],
+            git_files: [tree.join(".git"), self.git.folder.clone()],
+            git_logins: self.git.files(),
             inherited: variables::names()
                 .filter(is_allowed)
                 .filter(|name| !is_overridden(name))
                 .collect(),
             variables: set,
-        }
+        })
     }
 
     fn shares_temp(&self) -> bool {
@@ -233,7 +242,7 @@ impl Confinement {
         // A new one each time, so that no run is green by what an earlier one has left there.
         let place = cache.parent().unwrap_or(cache);
         let temp = tempfile::TempDir::with_prefix_in("tmp-", place).cannot("write to", place)?;
-        let shell = self.shell_for(purpose, tree, cache, temp.path());
+        let shell = self.shell_for(purpose, tree, cache, temp.path())?;
         // What set-up leaves is kept and shown to builders, so it gets no copies.
         let names = if purpose == Purpose::Check { &self.grants.copy[..] } else { &[] };
         let _copies = Copies::make(names, &self.checkout, tree).map_err(|error| {

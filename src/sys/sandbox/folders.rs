@@ -29,15 +29,22 @@ fn listed(below_home: &str, variables: &str) -> Vec<PathBuf> {
     below_home.split(' ').map(|name| home().join(name)).chain(named).collect()
 }
 
-/// The well-known ones, and what is on the PATH with the installation that it is part of.
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The well-known ones, and what is on the PATH.
 pub fn toolchains(search_path: &[PathBuf]) -> Vec<PathBuf> {
-    let installations = search_path.iter().filter_map(|folder| folder.parent()).filter(|above| {
+    [listed(TOOLCHAINS, TOOLCHAIN_VARIABLES), installations(search_path)].concat()
+}
+
+/// The folders of the PATH, each with the installation that it is part of.
+pub fn installations(search_path: &[PathBuf]) -> Vec<PathBuf> {
+    let above = search_path.iter().filter_map(|folder| folder.parent()).filter(|above| {
         (above.join("lib").is_dir() || above.ends_with("node_modules"))
             && !above.ends_with(".local")
     });
-    let mut folders = listed(TOOLCHAINS, TOOLCHAIN_VARIABLES);
-    folders.extend(installations.map(Path::to_owned).chain(search_path.iter().cloned()));
-    folders
+    above.map(Path::to_owned).chain(search_path.iter().cloned()).collect()
 }
 
 pub fn registry_settings() -> Vec<PathBuf> {

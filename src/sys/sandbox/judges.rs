@@ -4,6 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::folders::entries;
+
 const MANIFESTS: [&str; 4] = ["package.json", "pyproject.toml", "setup.py", "requirements.txt"];
 /// How many folders down one of those is looked for.
 const DEEPEST: usize = 3;
@@ -51,8 +53,4 @@ fn holds_package(folder: &Path, depth: usize) -> bool {
     };
     MANIFESTS.iter().any(|name| folder.join(name).is_file())
         || depth > 0 && inner().any(|path| holds_package(&path, depth - 1))
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }

@@ -39,6 +39,8 @@ pub struct Shell {
     pub temp: Temp,
     /// The worktree's `.git` and what it points to. Whoever writes there can make git run anything.
     pub git_files: [PathBuf; 2],
+    /// The files among those that it cannot read, since they hold a login.
+    pub git_logins: Vec<PathBuf>,
     /// More folders that bubblewrap hides, since services listen there.
     pub(super) sockets: Vec<PathBuf>,
     /// The user's variables that it gets.
@@ -89,6 +91,7 @@ impl Shell {
             each(&self.guarded, Access::Read),
             each(&self.caches, Access::Write),
             each(&self.git_files, Access::Read),
+            each(&self.git_logins, Access::None),
         ]
         .concat();
         rules.retain(|(path, _)| path.exists());
@@ -142,9 +145,10 @@ impl Shell {
             sockets.filter(|(path, _)| path.exists()).chain(self.rules()).collect();
         rules.sort_by_key(|(path, _)| path.components().count());
         for (path, access) in rules {
-            let path = OsString::from(path);
+            let (is_file, path) = (path.is_file(), OsString::from(path));
             let own_temp = self.temp.folder().filter(|_| path == "/tmp");
             words.extend(match access {
+                Access::None if is_file => vec!["--ro-bind".into(), "/dev/null".into(), path],
                 Access::None => match own_temp {
                     Some(folder) => vec!["--bind".into(), folder.into(), path],
                     None => vec!["--tmpfs".into(), path],
