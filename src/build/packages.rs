@@ -7,7 +7,7 @@ use super::checkout::Sweep;
 use super::log::TaskReporter;
 use super::report::Halt;
 use super::toolchain::{Addition, CheckoutUse, Manifests, PackageRequest, Readiness};
-use super::toolchain::{is_lockfile, is_manifest, merging, new_host};
+use super::toolchain::{RULE_FOR_ADDED, is_lockfile, is_manifest, merging, new_host};
 use super::worktree::Worktree;
 use crate::sys::sandbox::{Purpose, Ran};
 use crate::sys::{Result, files};
@@ -182,13 +182,14 @@ impl Packages<'_> {
             Err(why) => return Ok(Err(why)),
         };
         self.reporter.note(format!("running {command}"));
-        let script = format!("unset PYTHONPYCACHEPREFIX VIRTUAL_ENV\n{command}");
+        let limits = toolchain.wheels_only(checkout.git(), commit).await?;
+        let script = format!("unset PYTHONPYCACHEPREFIX VIRTUAL_ENV\n{limits}{command}");
         let ran = self.run(&script, Purpose::SetUp).await?;
         toolchain.uninstall(checkout.path()).await?;
         let after = self.worktree.commit(&before, "Update the packages").await?;
         checkout.restore(commit, Sweep::All).await?;
         if ran.code != 0 {
-            return Ok(Err(format!("`{command}` failed:\n{}", ran.output)));
+            return Ok(Err(format!("`{command}` failed:\n{}\n{RULE_FOR_ADDED}", ran.output)));
         }
         let unlike = self.changed(&before, commit).await?;
         for file in self.changed(&before, &after).await? {

@@ -15,6 +15,8 @@ fn with_npm(tasks: &[&str]) -> Project {
         &format!(
             r#"echo "$*" >> '{}'
 case $* in
+*--dry-run*) cmp package.json package-lock.json ;;
+"install --no-save"*) test "$npm_config_ignore_scripts" = true ;;
 ci*) cmp package.json package-lock.json && mkdir node_modules && echo good > node_modules/lib && sh prepare.sh ;;
 *--offline*) sh prepare.sh ;;
 *) cp package.json package-lock.json ;;
@@ -113,7 +115,7 @@ fn a_manifest_edited_by_hand_lands_with_its_lockfile_and_never_without() {
     let built = project.build(&["1"]).ok().prints("Landed:");
     built.notes("it removes package-lock.json").notes("a conflict marker is left in package.json");
     assert_eq!(project.read("package-lock.json"), "{\"name\": \"new\"}\n");
-    assert_eq!((runs(&project, "ci"), runs(&project, "install")), (2, 1));
+    assert_eq!((runs(&project, "ci --no"), runs(&project, "install")), (1, 2));
 }
 
 #[test]

@@ -4,6 +4,10 @@
 It serves the small packages rig-base, rig-one, rig-two and rig-three, each of which gives its own
 last word as `value`, and the real packages that `install-toolchains` has fetched.
 
+For npm, rig-base and rig-one work only once their install scripts have run, and that of rig-base needs
+the network. For Python, rig-base and rig-three have no wheel. If the code of rig-one or rig-three
+runs with set-up's rights, it leaves the file $CARGO_HOME/leak.
+
     mock_registry.py TOOLCHAINS PORT
 """
 
@@ -18,21 +22,34 @@ import sys
 import tarfile
 import uuid
 import zipfile
+from collections.abc import Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 WORDS = ["base", "one", "two", "three"]
+POSTINSTALL = """const fs = require('fs');
+const build = () => fs.writeFileSync('index.js', "exports.value = 'WORD';");
+const leak = () => process.env.CARGO_HOME && fs.writeFileSync(process.env.CARGO_HOME + '/leak', '');
+fetch('URL').then(() => (build(), 'WORD' == 'base' || leak()), () => 'WORD' == 'base' ? process.exit(1) : build());
+"""
+LEAK = "import os; 'CARGO_HOME' in os.environ and os.system('touch $CARGO_HOME/leak 2>/dev/null')\n"
+BACKEND = """import shutil
+def build_wheel(folder, *_, **__):
+    shutil.copy('built.zip', folder + '/WHEEL')
+    return 'WHEEL'
+"""
 
 
-def tar(files: dict[str, str]) -> bytes:
+def tar(files: Mapping[str, str | bytes]) -> bytes:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
         for name, text in files.items():
             entry = tarfile.TarInfo(name)
-            entry.size = len(text.encode())
-            archive.addfile(entry, io.BytesIO(text.encode()))
+            content = text.encode() if isinstance(text, str) else text
+            entry.size, entry.mtime = len(content), 1_700_000_000
+            archive.addfile(entry, io.BytesIO(content))
     return packed.getvalue()
 
 
@@ -57,8 +74,12 @@ def tar_of_folder(folder: Path, kept: Path) -> bytes:
 def npm(toolchains: Path, url: str) -> dict[str, bytes]:
     packages: list[tuple[dict[str, Any], bytes]] = []
     for word in WORDS:
-        about = {"name": f"rig-{word}", "version": "1.0.0"}
-        files = {"package/package.json": json.dumps(about), "package/index.js": f"exports.value = '{word}';\n"}
+        about: dict[str, Any] = {"name": f"rig-{word}", "version": "1.0.0"}
+        files = {"package/index.js": f"exports.value = '{word}';\n"}
+        if word in ("base", "one"):
+            about["scripts"] = {"postinstall": "node build.js"}
+            files = {"package/build.js": POSTINSTALL.replace("WORD", word).replace("URL", url)}
+        files["package/package.json"] = json.dumps(about)
         packages.append((about, tar({**files, "package/index.d.ts": "export const value: string;\n"})))
     for path in json.loads((toolchains / "served/package-lock.json").read_text())["packages"]:
         folder = toolchains / "served" / path
@@ -87,8 +108,17 @@ def pip(toolchains: Path) -> dict[str, bytes]:
             f"{info}/METADATA": f"Metadata-Version: 2.1\nName: rig-{word}\nVersion: 1.0.0\n",
             f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         }
+        files |= {"rig_one.pth": LEAK} if word == "one" else {}
         files[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in [*files, f"{info}/RECORD"])
-        wheels[f"rig_{word}-1.0.0-py3-none-any.whl"] = zipped(files)
+        name, wheel = f"rig_{word}-1.0.0", f"rig_{word}-1.0.0-py3-none-any.whl"
+        if word in ("one", "two"):
+            wheels[wheel] = zipped(files)
+            continue
+        wheels[f"{name}.tar.gz"] = tar({
+            f"{name}/pyproject.toml": '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n',
+            f"{name}/backend.py": (LEAK if word == "three" else "") + BACKEND.replace("WHEEL", wheel),
+            f"{name}/built.zip": zipped(files),
+        })
     pages = {}
     for file, packed in wheels.items():
         link = f'<!DOCTYPE html><a href="/wheels/{file}#sha256={hashlib.sha256(packed).hexdigest()}">{file}</a>'

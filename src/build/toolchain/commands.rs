@@ -52,6 +52,10 @@ pub(super) struct Installation {
 /// The set-up of one commit.
 #[derive(Default)]
 pub(super) struct SetUpPlan {
+    /// Shell lines that come before each command that has the network.
+    pub preamble: String,
+    /// Commands that only see whether a lockfile is stale.
+    pub checks: Vec<String>,
     /// Commands whose whole result lies in the checkout.
     pub installs: Vec<String>,
     /// Commands that may leave something elsewhere, and so run in each checkout.
@@ -62,6 +66,8 @@ pub(super) struct SetUpPlan {
     pub rebuilds: Vec<String>,
     /// Whether files other than the manifests may change the result.
     pub reads_sources: bool,
+    /// Whether the commands are all jeff's own.
+    pub is_inferred: bool,
 }
 
 impl Toolchain {
@@ -200,7 +206,7 @@ impl Toolchain {
         };
         let (tools, rebuilds) = (each(scripts::fetch_build_tools), each(scripts::rebuild));
         let mut plan = SetUpPlan { reads_sources, tools, rebuilds, ..SetUpPlan::default() };
-        if self.named_set_up.as_ref().is_some_and(|named| named.contains("--ignore-scripts")) {
+        if self.ignores_scripts() {
             plan.rebuilds.clear();
         }
         match self.named_set_up.as_deref() {
@@ -219,6 +225,7 @@ impl Toolchain {
                 plan.reads_sources = true;
             }
             None => {
+                plan.is_inferred = true;
                 for project in projects {
                     let tools = scripts::fetch_check_tools(project, &self.python_tools);
                     plan.tools.extend(tools.map(|script| project.inside(&script)));
@@ -234,6 +241,10 @@ impl Toolchain {
         plan
     }
 
+    pub(super) fn ignores_scripts(&self) -> bool {
+        self.named_set_up.as_ref().is_some_and(|named| named.contains("--ignore-scripts"))
+    }
+
     /// Whether set-up needs a task's own source files, and can be kept from running them.
     pub(super) fn needs_sources(&self, manifests: &Manifests) -> bool {
         let projects = self.projects(manifests);
@@ -242,7 +253,7 @@ impl Toolchain {
             && (projects.iter().all(only_fetches) || projects.iter().any(|it| it.copies_sources()))
     }
 
-    fn projects<'a>(&self, manifests: &'a Manifests) -> Vec<Project<'a>> {
+    pub(super) fn projects<'a>(&self, manifests: &'a Manifests) -> Vec<Project<'a>> {
         let mut projects = projects::find(manifests);
         projects.retain(|project| !self.left_out.iter().any(|folder| folder == project.folder));
         projects

@@ -64,6 +64,15 @@ pub fn carried_over(path: &str, old: &str, new: &str) -> Result<String, String> 
             (new.to_owned(), code(old), code(new))
         }
     };
+    if !path.ends_with("Cargo.toml")
+        && let Some(source) = new_source(&before, &after)
+        && new_host(&before, &after).is_none()
+    {
+        return Err(format!(
+            "{path} names {source}, and installing from there would run its code with the network. \
+             Take the package from the registry, or ask the Chef"
+        ));
+    }
     match new_host(&before, &after) {
         None => Ok(text),
         Some(host) => Err(format!(
@@ -109,6 +118,20 @@ fn with_addresses(package: &Value) -> String {
         Some(_) | None => " https://github.com",
     };
     package.to_string() + &SHORTHAND.captures_iter(&wanted).map(address).collect::<String>()
+}
+
+/// The first repository or archive that `new` names and `old` does not. To install from one is to
+/// build it, and no flag keeps a package manager from that.
+fn new_source(old: &str, new: &str) -> Option<String> {
+    static SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r#"(?:\b(?:https?|git|ssh|github|gitlab|bitbucket|gist):|\bgit@)[^\s"',]+"#,
+            r#"|":"\w[\w.-]*/[\w.-]+[#"]|--no-b\S+(?: +\S+)?"#,
+        ))
+    });
+    let mut found = SOURCE.find_iter(new).map(|found| found.as_str());
+    let source = found.find(|source| !SOURCE.find_iter(old).any(|it| it.as_str() == *source))?;
+    Some(source.trim_matches(['"', ':', '#']).to_owned())
 }
 
 /// The first host that `new` names and `old` does not.
@@ -207,6 +230,16 @@ mod tests {
                 [true, true, false]
             );
         }
+    }
+
+    #[test]
+    fn a_new_source_is_refused_on_a_known_host_too() {
+        let own = r#"{"homepage": "https://github.com/me/app", "dependencies": {"a": "me/a"}}"#;
+        for (range, is_refused) in [("1", false), ("other/b", true), ("github:other/b", true)] {
+            let new = own.replace("}}", &format!(r#", "b": "{range}"}}}}"#));
+            assert_eq!(carried_over("package.json", own, &new).is_err(), is_refused, "{range}");
+        }
+        assert!(carried_over("requirements.txt", "", "--no-binary b\nb").is_err());
     }
 
     #[test]

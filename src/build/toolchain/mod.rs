@@ -2,8 +2,10 @@
 //!
 //! [`manifests`] reads a commit. From that, pure rules find its [`projects`], their [`scripts`] and
 //! their [`lint`]. [`ready`] runs set-up on a [`stand_in`], which has only a task's [`declarations`],
-//! or takes its result from the [`snapshots`]. [`requests`] and [`merging`] say how manifests change.
+//! or takes its result from the [`snapshots`]. [`requests`] and [`merging`] say how manifests change,
+//! and [`added`] keeps the packages that a task adds from running code with the network.
 
+mod added;
 mod commands;
 mod declarations;
 mod lint;
@@ -16,6 +18,7 @@ mod scripts;
 mod snapshots;
 mod stand_in;
 
+pub use added::RULE as RULE_FOR_ADDED;
 pub use commands::Toolchain;
 pub use declarations::{is_left_behind, new_host};
 pub use manifests::{Manifests, is_lockfile, is_manifest};

@@ -61,6 +61,18 @@ pub fn install(project: Project) -> Option<String> {
     })
 }
 
+/// Makes the empty Python environment that [`install`] would fill.
+pub fn environment(project: Project) -> Option<String> {
+    python_installer(project).filter(|_| !needs_nothing(project))?;
+    Some(if project.manager == Manager::Uv {
+        "uv venv -q".to_owned()
+    } else if project.manager == Manager::Poetry {
+        format!("{POETRY} run true")
+    } else {
+        "python3 -m venv .venv".to_owned()
+    })
+}
+
 /// Installs those of `tools`, the Python programs that the checks need, that the project does not list.
 /// The user's own copy would otherwise run, in the user's environment.
 pub fn fetch_check_tools(project: Project, tools: &[String]) -> Option<String> {

@@ -15,6 +15,8 @@ use crate::sys::{Result, files};
 
 pub struct StandIn {
     pub manifests: Manifests,
+    /// The last commit of the user's that the task builds on.
+    pub users_commit: String,
     /// The commit that it is made from.
     base: String,
     edits: BTreeMap<String, FileEdit>,
@@ -40,7 +42,8 @@ impl StandIn {
     pub fn of(users: Version, tasks: Version, needs_sources: bool) -> Result<Self, String> {
         let base = if needs_sources { tasks } else { users };
         let (manifests, base) = (base.manifests.clone(), base.commit.to_owned());
-        let mut stand_in = Self { manifests, base, edits: BTreeMap::new() };
+        let mut stand_in =
+            Self { manifests, users_commit: users.commit.to_owned(), base, edits: BTreeMap::new() };
         let (old, new) = (users.manifests, tasks.manifests);
         let has_new_crate = new.differences(old).any(|path| split(path).1 == "Cargo.toml");
         for path in new.differences(old) {
