@@ -279,7 +279,7 @@ fn killing_codex_or_jeff_mid_run_leaves_no_process_and_resumes() {
         rig.rules(json!([{"match": "Questions to pick on", "fault": "stall"}]));
         let script = format!(
             r#"{PARALLEL} 2> ../progress &
-               until [ "$(grep -cE 'picking blind|asked 11' ../progress)" = 4 ]; do sleep 0.1; done; sleep 1
+               until [ "$(grep -cE 'picking on its own|asked 11' ../progress)" = 4 ]; do sleep 0.1; done; sleep 1
                kill -9 {victim}; wait $!; code=$?
                for _ in $(seq 50); do pgrep -x 'claude|codex|node' > ../left || break; sleep 0.1; done; exit $code"#
         );
