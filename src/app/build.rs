@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
+use super::tasks::dropped::reopen_dropped;
 use super::tasks::{lock_pending, outdated};
 use crate::agent::{self, Identity};
 use crate::build::rules;
@@ -91,7 +92,12 @@ pub async fn prepare(
         }
     }
     let killed = store.clone();
-    crate::sys::threads::off_thread(move || crate::build::recover(&killed)).await?;
+    crate::sys::threads::off_thread(move || {
+        crate::build::recover(&killed)?;
+        // That may have finished a revert.
+        reopen_dropped(&killed)
+    })
+    .await?;
     store.check()?;
 
     let set = store.test_command()?;

@@ -63,13 +63,11 @@ pub async fn work(
         true = stopped => return None,
         ended = open_and_run(setup, shared, reporter, &must_finish) => ended,
     };
-    let is_it = |task: &Summary| task.id == *reporter.id && rules::is_open(task);
-    let has_left = || setup.store.list().is_ok_and(|tasks| !tasks.iter().any(is_it));
     let outcome = match ended {
         Ok(outcome) => outcome,
         Err(Halt::Asks(question)) => TaskOutcome::Asks { question, file: files::shown(text) },
         Err(Halt::Waits(why)) => TaskOutcome::Waits { why },
-        Err(Halt::Failed(_)) if has_left() => TaskOutcome::Waits {
+        Err(Halt::Failed(_)) if has_left(setup, reporter) => TaskOutcome::Waits {
             why: "it was abandoned meanwhile, or is not in the store of the branch \
                   that is now checked out"
                 .into(),
@@ -80,6 +78,11 @@ pub async fn work(
         reporter.note(format!("stopped: {}", why.lines().next().unwrap_or_default()));
     }
     Some(outcome)
+}
+
+fn has_left(setup: &BuildSetup, reporter: TaskReporter<'_>) -> bool {
+    let is_it = |task: &Summary| task.id == *reporter.id && rules::is_open(task);
+    setup.store.list().is_ok_and(|tasks| !tasks.iter().any(is_it))
 }
 
 async fn open_and_run(
@@ -130,7 +133,8 @@ async fn open_and_run(
         Ok(_) => worktree.hand_on().await,
         Err(Halt::Asks(_) | Halt::Waits(_)) => worktree.close().await,
         // What was cut off is set aside when the task goes on.
-        Err(Halt::Failed(_)) => {}
+        Err(Halt::Failed(_)) if !has_left(setup, reporter) => {}
+        Err(Halt::Failed(_)) => worktree.close().await,
     }
     ended
 }

@@ -44,7 +44,7 @@ struct Comparison<'a> {
 
 /// What to do before a task starts again, if its spec has changed in any way.
 pub fn advice(store: &Store, task: &Task) -> Option<String> {
-    let Lookup::Found(it) = Lookup::of(store, task, task.ticket.as_ref()?).ok()? else {
+    let Lookup::Found(it) = Lookup::of(store, task, from_a_spec(task)?).ok()? else {
         return None;
     };
     if it.origin.is_rework {
@@ -62,7 +62,7 @@ pub fn advice(store: &Store, task: &Task) -> Option<String> {
 
 /// Why a build must not go on with the task, and the commands that put it right.
 pub fn why_it_waits(store: &Store, task: &Task) -> Option<String> {
-    let origin = task.ticket.as_ref()?;
+    let origin = from_a_spec(task)?;
     let why = || -> Result<_> {
         let lookup = Lookup::of(store, task, origin)?;
         let answers = match &lookup {
@@ -82,7 +82,7 @@ pub fn why_it_waits(store: &Store, task: &Task) -> Option<String> {
 }
 
 pub fn drift(store: &Store, task: &Task) -> Result<Option<Drift>> {
-    let Some(origin) = &task.ticket else { return Ok(None) };
+    let Some(origin) = from_a_spec(task) else { return Ok(None) };
     Lookup::of(store, task, origin)?.drift(origin)
 }
 
@@ -117,6 +117,10 @@ pub fn across_apply<T>(
         Ok(task)
     })?;
     Ok(applied)
+}
+
+fn from_a_spec(task: &Task) -> Option<&Origin> {
+    task.ticket.as_ref().filter(|origin| !origin.spec.is_empty())
 }
 
 impl<'a> Lookup<'a> {

@@ -60,7 +60,7 @@ fn listed(store: &Store) -> Result<Vec<Summary>> {
     let dropped = dropped::dropped(store, &dropped::survey(store)?)?;
     if !dropped.is_empty() {
         output::note(&format!(
-            "cook: pending again, since no branch has their work any more: {}",
+            "cook: pending again, since their work was reverted or is on no branch: {}",
             list(dropped.iter().map(|(_, task)| &task.id))
         ));
     }
