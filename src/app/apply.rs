@@ -40,8 +40,11 @@ pub async fn propose(
     offline: bool,
     notify: &dyn Fn(String),
 ) -> Result<PendingRedraft> {
-    if across_apply(&mut reopen(&options.paths)?, CookoffHandle::finish_applying)? {
+    let mut earlier = reopen(&options.paths)?;
+    if across_apply(&mut earlier, CookoffHandle::finish_applying)? {
         notify("The last `jeff apply` was cut short. Its remaining files are written now.".into());
+    } else if earlier.finish_publishing()? {
+        notify("An earlier command was cut short. The grilled file is up to date now.".into());
     }
     let (handle, changes) = open(&options.paths)?;
     let options = CookoffOptions { fresh: options.fresh, ..options.clone().continuing(&handle) };
@@ -76,9 +79,10 @@ pub fn write(PendingRedraft { paths, redraft, .. }: &PendingRedraft) -> Result<(
             .with_hint(Hint::retry_after("")));
     }
     let (mut decisions, mut errata) = (Vec::new(), Vec::new());
-    for change in redraft.written() {
+    let traced = redraft.outcomes.iter().zip(&redraft.traces);
+    for ((change, _), traces) in traced.filter(|((_, outcome), _)| outcome.is_written()) {
         match &change.source {
-            Source::Decision(id) => decisions.push(*id),
+            Source::Decision(id) => decisions.push((*id, traces.clone())),
             Source::Erratum(_, erratum) => errata.push(erratum.clone()),
         }
     }

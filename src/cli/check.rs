@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::{CheckArgs, GlobalArgs};
 use super::exit::Exit;
-use super::{errors, output};
+use super::{errors, output, report};
 use crate::app::import::{self, LATEST_PLAN};
 use crate::cookoff::store::gate::{Checked, OpenCard};
 use crate::spec::{self, insert};
@@ -64,6 +64,8 @@ fn line(checked: &Checked) -> String {
             files::as_argument(&checked.spec)
         ));
     }
+    let withdrawn = checked.withdrawn.iter().map(|it| report::withdrawn(it, &checked.spec));
+    lines.extend(withdrawn.map(|line| format!("  {line}")));
     lines.join("\n")
 }
 

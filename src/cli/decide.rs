@@ -31,7 +31,9 @@ pub fn run(arguments: Decide, global: GlobalArgs) -> Result<Exit> {
     let before = handle.assessment();
     let mut moved = Vec::new();
     if let Some((id, chosen)) = arguments.id.and_then(|id| Some((id, chosen(id, &arguments)?))) {
-        handle.play(chosen)?;
+        if !handle.is_unfinished(&chosen) {
+            handle.play(chosen)?;
+        }
         moved.push(id);
     }
     let defaults =
@@ -45,6 +47,8 @@ pub fn run(arguments: Decide, global: GlobalArgs) -> Result<Exit> {
             cause: format!("your decision is saved, but {}", error.cause),
             ..error
         })?;
+    } else if moves {
+        finish_publishing(&mut handle)?;
     }
 
     let assessment = handle.assessment();
@@ -87,6 +91,15 @@ pub fn run(arguments: Decide, global: GlobalArgs) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
+fn finish_publishing(handle: &mut CookoffHandle) -> Result<()> {
+    if handle.finish_publishing()? {
+        output::note(
+            "An earlier command was cut short. Its decisions are now in the grilled file.",
+        );
+    }
+    Ok(())
+}
+
 fn offers(handle: &CookoffHandle, decisions: &[Decision], commits: &SpecCommits) -> String {
     report::paragraphs(decisions.iter().map(|it| trace::offer(it, commits, &handle.paths.spec)))
 }
@@ -106,6 +119,8 @@ fn from_sheet(spec: &Path, file: &Path, global: GlobalArgs) -> Result<Exit> {
             Ok((taking.events, (now, taking.findings)))
         })?;
         handle.publish().map_err(|error| error.within("the answers are saved"))?;
+    } else {
+        finish_publishing(&mut handle)?;
     }
 
     let after = handle.assessment();

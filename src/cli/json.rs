@@ -1,5 +1,7 @@
 //! The JSON of `cookoff` and `decide`. Its keys are a public interface.
 
+use std::cell::LazyCell;
+
 use serde_json::{Value, json};
 
 use crate::agent::Usage;
@@ -49,7 +51,13 @@ pub fn cookoff(
         "exam_usage": exam.map(|exam| exam.usage),
     });
     let listed = result["decisions"].as_array_mut().into_iter().flatten();
+    // The spec may have been edited since, and no longer hold what was written into it.
+    let on_disk = LazyCell::new(|| Spec::new(&handle.read_spec().unwrap_or_default()));
     for (entry, decision) in listed.zip(assessment.decisions.iter()) {
+        let item = &handle.cookoff().items[&decision.id];
+        let is_there =
+            || item.past.written_in(&on_disk).any(|it| Some(it) == item.applied.as_ref());
+        entry["applied"] = (decision.is_applied && is_there()).into();
         let tickets = plan.into_iter().flat_map(|plan| plan.touched_by(decision.id));
         entry["tickets"] = tickets.map(Ticket::id).collect();
         entry["commits"] = json!(commits.built_on(decision));

@@ -1,7 +1,9 @@
 //! A cookoff in plain text: the report, what was filled in, the cards and the next step.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
+use super::errors;
 use super::exit::Exit;
 use super::output::hanging;
 use crate::app::Wrapup;
@@ -10,7 +12,7 @@ use crate::cookoff::grilled;
 use crate::cookoff::rules::apply::SpecChange;
 use crate::cookoff::rules::rubric::{self, Gauge, Grade};
 use crate::cookoff::rules::{Assessment, Choice, Decision, Tag, chef};
-use crate::cookoff::store::CookoffHandle;
+use crate::cookoff::store::{CookoffHandle, require_whole_spec};
 use crate::spec::Spec;
 use crate::sys::files;
 use crate::sys::text::{clip, count, list};
@@ -240,8 +242,20 @@ fn option(choice: &Choice, spec: &Spec) -> Vec<String> {
     lines
 }
 
+/// For a decision whose earlier answer was written into `spec`, and is still there.
+pub fn withdrawn(decision: &Decision, spec: &Path) -> String {
+    let step = match decision.settled {
+        Some(_) => format!("`jeff apply {}` replaces it", files::as_argument(spec)),
+        None => "Take it out by hand".to_owned(),
+    };
+    format!("The spec still states an earlier answer to {}. {step}.", decision.id)
+}
+
 pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) -> String {
     let spec = files::as_argument(handle.paths.named());
+    if let Err(error) = require_whole_spec(&handle.paths, handle.cookoff()) {
+        return errors::on_one_line(&error);
+    }
     let grilled = files::shown(&handle.grilled_path());
     let own = assessment.report.threshold;
     let gate = settings::gate_threshold(&handle.paths.workspace, own).unwrap_or(own);
@@ -291,6 +305,8 @@ pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) 
             ),
         },
     ];
+    let stated = assessment.withdrawn(handle.cookoff()).filter(|_| !handle.is_outdated());
+    lines.splice(0..0, stated.map(|decision| withdrawn(decision, handle.paths.named())));
     if let Some(card) = assessment.open().first() {
         lines.push(format!("  jeff tui {spec}"));
         let command = format!("  jeff decide {spec} {}", card.id.0);

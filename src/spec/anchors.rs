@@ -63,12 +63,16 @@ impl Spec {
     }
 
     /// Whether `lines` hold `sentence` as a whole one, however it is marked up.
+    ///
+    /// An answer in Spec Kit's list of clarifications does not count, since the text that it is
+    /// about may still say otherwise.
     pub fn says(&self, lines: Lines, sentence: &Spec) -> bool {
         let wanted = sentence.words_in(1..=1).trim_start_matches(BLOCK_START).trim_end_matches('.');
         let words = self.words_in(lines);
         let is_whole = |(at, _): (usize, &str)| {
             let (before, after) = (&words[..at], &words[at + wanted.len()..]);
             before.ends_with(['.', '!', '?', ':', '|', BLOCK_START])
+                && !before.ends_with("→A:")
                 && (after.is_empty()
                     || after.starts_with(['.', '|', BLOCK_START])
                     || wanted.ends_with(['!', '?']))

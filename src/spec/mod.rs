@@ -18,10 +18,12 @@ mod passage;
 mod prose;
 mod read;
 pub mod rewriting;
+mod sentences;
 pub mod sources;
 pub mod splice;
 pub mod strike;
 pub(crate) mod topic;
+mod traces;
 mod wording;
 
 use std::ops::{Range, RangeInclusive};
@@ -33,6 +35,7 @@ pub use moves::Moves;
 pub use outline::{Block, BlockKind, Heading, Outline, Section};
 pub use passage::{Passage, significant};
 pub use read::{MAX_BYTES, read_file, read_grilled, read_maybe_empty, read_stream};
+pub use traces::Trace;
 
 use crate::sys::text;
 
@@ -52,6 +55,7 @@ pub struct Spec {
     outline: OnceLock<Outline>,
     digest: OnceLock<String>,
     wording: OnceLock<wording::Wording>,
+    sentences: OnceLock<sentences::Sentences>,
 }
 
 impl Spec {

@@ -1,6 +1,7 @@
 //! Follows lines from one text of a spec to the next.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,9 @@ use super::{Block, Line, Lines, Spec, checkboxes};
 
 /// After this the diff settles for a coarser answer, which only asks more to be confirmed.
 const DIFF_TIME: Duration = Duration::from_secs(2);
+const MOST_COMPARED: usize = 200;
+/// Two lines that share fewer of their words, in percent, are taken to be unrelated.
+const LEAST_LIKENESS: usize = 30;
 
 /// Runs of lines that an edit kept, as `(old first, new first, length)` by old line.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -70,18 +74,46 @@ impl Moves {
             .map_or(1, |(old, new, length)| new.saturating_add((line - old).min(length)))
     }
 
+    /// Where `line` of `old` is in `new`, or else the line that is most like it among those that
+    /// have replaced it and its neighbours.
+    pub fn likeliest(&self, old: &Spec, new: &Spec, line: Line) -> Line {
+        if let Some(kept) = self.follow(line) {
+            return kept;
+        }
+        let has_words = |spec: &Spec, line: Line| !spec.line(line).trim().is_empty();
+        let above = (1..line).rev().take(MOST_COMPARED).filter(|it| has_words(old, *it));
+        let rank = above.clone().take_while(|it| self.follow(*it).is_none()).count();
+        let first = above.filter_map(|it| self.follow(it)).next();
+        let first = first.map_or_else(|| self.nearest(line), |kept| kept + 1);
+        let below = (first..=new.line_count()).take(MOST_COMPARED).filter(|it| has_words(new, *it));
+        let written: Vec<_> = below.take_while(|it| !self.reaches(*it)).collect();
+
+        let own = words(old.line(line));
+        let likeness = |other: Line| {
+            let theirs = words(new.line(other));
+            200 * own.intersection(&theirs).count() / (own.len() + theirs.len()).max(1)
+        };
+        let ranked = written.iter().enumerate().map(|(index, other)| {
+            let percent = Some(likeness(*other)).filter(|percent| *percent >= LEAST_LIKENESS);
+            (Reverse(percent), index.abs_diff(rank), *other)
+        });
+        ranked.min().map_or_else(|| self.nearest(line), |(.., other)| other)
+    }
+
+    /// The last line of the old text that is kept above `line` of the new one, or 0.
+    pub fn kept_above(&self, line: Line) -> Line {
+        let above = self.0.iter().filter(|(_, new, _)| *new < line).max_by_key(|(_, new, _)| *new);
+        above.map_or(0, |(old, new, length)| old + (line - new).min(*length) - 1)
+    }
+
     /// Where `line` is now, also if it is among lines that as many others have replaced.
     pub fn follow_or_replacement(&self, line: Line) -> Option<Line> {
         let (old, new, _) = self.run_at_or_before(line).unwrap_or((1, 1, 0));
         let next = self.0.get(self.0.partition_point(|run| run.0 <= line));
         let is_replaced = next.is_none_or(|next| next.1.checked_sub(new) == Some(next.0 - old));
         let replacement = new.saturating_add(line.saturating_sub(old));
-        let is_taken = || {
-            self.0
-                .iter()
-                .any(|(_, new, length)| (*new..new.saturating_add(*length)).contains(&replacement))
-        };
-        self.follow(line).or_else(|| (is_replaced && !is_taken()).then_some(replacement))
+        self.follow(line)
+            .or_else(|| (is_replaced && !self.reaches(replacement)).then_some(replacement))
     }
 
     /// Whether less than half of the lines of `old` are left.
@@ -97,9 +129,18 @@ impl Moves {
             && self.follow(*lines.start()).is_some_and(says_the_same)
     }
 
+    /// Whether `line` of the new text is one that was kept.
+    fn reaches(&self, line: Line) -> bool {
+        self.0.iter().any(|(_, new, length)| (*new..new.saturating_add(*length)).contains(&line))
+    }
+
     fn run_at_or_before(&self, line: Line) -> Option<(Line, Line, usize)> {
         self.0.get(self.0.partition_point(|run| run.0 <= line).checked_sub(1)?).copied()
     }
+}
+
+fn words(line: &str) -> HashSet<&str> {
+    line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 
 /// A line that has been ticked is the same line.

@@ -60,6 +60,14 @@ pub fn follow(splices: &[Splice], offset: usize) -> usize {
     before.iter().fold(offset, |at, splice| at + splice.text.len() - splice.bytes.len())
 }
 
+/// Where the text of the splice at `index` is once all of `splices` are made.
+pub fn written(splices: &[Splice], index: usize) -> Range<usize> {
+    let Splice { bytes, text } = &splices[index];
+    let start =
+        splices[..index].iter().fold(bytes.start, |at, it| at + it.text.len() - it.bytes.len());
+    start..start + text.len()
+}
+
 /// The bytes of `old` and of `new` that are left without what both start and end with.
 pub fn difference(old: &str, new: &str) -> [Range<usize>; 2] {
     fn shared(pairs: impl Iterator<Item = (char, char)>) -> usize {

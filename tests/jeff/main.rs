@@ -52,4 +52,5 @@ mod ticket_text;
 mod tickets;
 mod trackers;
 mod transitions;
+mod unapplying;
 mod unattended;

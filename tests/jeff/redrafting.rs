@@ -4,7 +4,7 @@ use jeff::cookoff::Id;
 use jeff::cookoff::rules::apply::{
     ChangeOutcome, Edit, EditFault, Obstacle, ProposedEdits, Redraft, Source, SpecChange,
 };
-use jeff::spec::{Passage, Spec, markdown};
+use jeff::spec::{Passage, Spec, Trace, markdown};
 use jiff::civil::date;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -61,6 +61,13 @@ fn an_unsound_edit_is_refused_and_its_sentence_inserted() {
 }
 
 #[test]
+fn an_edit_that_no_reader_would_see_does_not_write_a_decision() {
+    let edits = [edit("Q1", 3, "| 1 |", "| 1 | Rule1.")];
+    let redraft = redraft("| a |\n|---|\n| 1 |\n", vec![change(1, 3, "")], Some(&edits));
+    assert_eq!(redraft.outcomes[0].1, ChangeOutcome::Inserted(Some(EditFault::NoNewWords(3))));
+}
+
+#[test]
 fn an_edit_finds_whole_words_also_across_a_line_break() {
     for (old, new, result) in [("10", "7", "for 7\ndays"), ("10 days", "a week", "for a week.")] {
         let edits = [edit("Q1", 3, old, new)];
@@ -108,10 +115,15 @@ fn a_spec_kit_spec_records_its_answers_by_the_day() {
     let session = "## Clarifications\n\n### Session 2027-01-02\n\n- Q: Why? → A: Rule1.\n";
     assert_eq!(once, format!("{head}{session}\n{rest}\nRule1.\n"));
 
-    let twice = redraft(&once, vec![change(2, 11, "")], None).new;
-    assert!(twice.contains(&format!("{session}- Q: Why? → A: Rule2.\n\n## User")));
-    let later = Redraft::of(&once, vec![change(2, 11, "")], None, date(2027, 1, 3)).new;
-    assert!(later.contains(&format!("{session}\n### Session 2027-01-03\n\n- Q: Why? → A: Rule2.")));
+    let other = || vec![SpecChange { question: "How?".into(), ..change(2, 11, "") }];
+    let twice = redraft(&once, other(), None).new;
+    assert!(twice.contains(&format!("{session}- Q: How? → A: Rule2.\n\n## User")));
+    let later = Redraft::of(&once, other(), None, date(2027, 1, 3)).new;
+    assert!(later.contains(&format!("{session}\n### Session 2027-01-03\n\n- Q: How? → A: Rule2.")));
+
+    let wrapped = once.replace("- Q: Why? → A:", "* Q: Why?\n  → A:");
+    let changed = Redraft::of(&wrapped, vec![change(2, 12, "")], None, date(2027, 1, 3)).new;
+    assert!(changed.contains("2027-01-02\n\n* Q: Why? → A: Rule2.\n\n## User"), "{changed}");
 }
 
 /// Markdown in which each `@` has become a word of its own, such as `w3x`.
@@ -182,7 +194,10 @@ proptest! {
         let Some((line, word)) = word_of(&Spec::new(&saved), word) else { return Ok(()) };
         let edits = [edit("Q1", line, &word, "wéx")];
         let redraft = redraft(&saved, vec![change(1, line, &word)], Some(&edits));
-        prop_assert_eq!(redraft.new, saved.replace(&word, "wéx"));
+        prop_assert_eq!(&redraft.new, &saved.replace(&word, "wéx"));
+        let (old, new) = (Spec::new(&saved), Spec::new(&redraft.new));
+        let is_told = |it: &Trace| it.is_in(&new) && !it.is_in(&old) && it.is_undone_in(&old);
+        prop_assert!(redraft.traces[0].iter().all(is_told), "{}", redraft.new);
     }
 
     #[test]
@@ -202,6 +217,12 @@ proptest! {
             prop_assert_eq!(read.contains(&change.sentence), outcome.is_written(), "{}", redraft.new);
             let stands = change.overrules.iter().any(|passage| read.contains(&passage.words));
             prop_assert!(!(stands && outcome.is_written()), "{}", redraft.new);
+        }
+        let new = Spec::new(&redraft.new);
+        for ((_, outcome), traces) in redraft.outcomes.iter().zip(&redraft.traces) {
+            prop_assert!(traces.iter().all(|it| it.is_in(&new)), "{}", redraft.new);
+            prop_assert_eq!(traces.iter().all(|it| it.is_in(&spec)), !outcome.is_written(), "{}", redraft.new);
+            prop_assert!(traces.iter().all(|it| it.is_undone_in(&spec)), "{}", redraft.new);
         }
         let mut kept = redraft.new.chars();
         prop_assert!(text.chars().all(|c| kept.any(|other| other == c)));

@@ -458,7 +458,7 @@ fn a_squash_that_drops_record_lines_is_mended_from_history_or_keeps_its_notes() 
 }
 
 #[test]
-fn a_decision_pasted_into_the_spec_does_not_come_back() {
+fn a_decision_pasted_into_the_spec_comes_back_only_if_it_is_edited_there() {
     let (project, _agents) = committed();
     let sentence = "The edit that reaches the server last wins.";
     let card = id(&listed(&project), "edit wins");
@@ -471,7 +471,8 @@ fn a_decision_pasted_into_the_spec_does_not_come_back() {
     );
     project.edit("spec.md", sentence, "Both edits are kept.");
     let result = project.json(&["cookoff", "spec.md"]);
-    assert!(decisions(&result).iter().all(|it| it["question"] != "Which edit wins?"), "{result:#}");
+    let card = decision(&result, "edit wins");
+    assert_eq!(json!([card["open"], card["choices"][0]["decision"]]), json!([true, sentence]));
 }
 
 #[test]

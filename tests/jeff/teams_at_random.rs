@@ -1,21 +1,22 @@
-//! Two clones decide, undo, reopen, edit, branch and merge at random, with real git. A model of
-//! every ruling that each branch should hold is compared with what jeff shows.
+//! Two clones decide, undo, reopen, edit, apply, branch and merge at random, with real git. A model
+//! of every ruling that each branch should hold is compared with what jeff shows.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::script::SPEC;
-use crate::support::{Project, decisions, seeded};
+use crate::support::{Project, decision, decisions, seeded};
 
-const EDITS: [(&str, &str); 5] = [
+const EDITS: [(&str, &str); 6] = [
     ("## Storage", "## Tags\n\nNotes can be tagged.\n\n## Storage"),
     ("## Deleting", "## Print\n\nNotes can be printed.\n\n## Deleting"),
     ("by link.", "by link, or by mail."),
     ("The last write wins.", "The last write wins, mostly."),
     ("- Notes are stored", "* Notes are   stored"),
+    (" holds.", " is void."),
 ];
 
 #[derive(Debug, Clone)]
@@ -24,6 +25,9 @@ enum Step {
     Undo(Index),
     Reopen(Index),
     Edit(usize),
+    Apply,
+    /// Applies, commits, and then takes the spec alone back.
+    ApplyAndRevert,
     Switch,
     /// From the clone's other branch or from the other clone, and how a conflict is resolved.
     Merge(bool, &'static str),
@@ -66,6 +70,12 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
+/// It fails if it has to leave out all that is due.
+fn apply(project: &Project) {
+    let ran = project.run(&["apply", "spec.md", "--offline", "--yes"]);
+    assert!(ran.code == Some(0) || ran.err.contains("Nothing can be written"), "{}", ran.err);
+}
+
 impl Checkout {
     fn take(&mut self, number: usize, step: &Step, other: &Self) {
         let (project, [(_, seen), (side, aside)]) = (&self.project, &mut self.branches);
@@ -102,6 +112,17 @@ impl Checkout {
                     project.write("spec.md", spec.replace(from, to));
                 }
                 project.json(&["cookoff", "spec.md"]);
+            }
+            Step::Apply => apply(project),
+            Step::ApplyAndRevert => {
+                apply(project);
+                project.commit("Apply");
+                project.git(&["checkout", "HEAD^", "spec.md"]);
+                let after = project.json(&["cookoff", "spec.md"]);
+                let told = |it: &Value| json!([it["tag"], it["lines"], it["applied"]]);
+                for card in decisions(&listed).iter().filter(|card| card["tag"] == "DECIDED") {
+                    assert_eq!(told(decision(&after, text(&card["question"]))), told(card));
+                }
             }
             Step::Switch => {
                 project.git(&["switch", "--quiet", side]);
@@ -144,6 +165,14 @@ impl Checkout {
         for card in decisions(&listed) {
             let question = text(&card["question"]);
             assert_eq!(ids.entry(card["id"].to_string()).or_insert(question.into()), question);
+            if card["applied"] == true {
+                let (spec, words) =
+                    (self.project.read("spec.md"), text(&card["answer"]["decision"]));
+                assert!(
+                    spec.replace(&format!("~~{words}~~"), "").contains(words),
+                    "{card:#}\n{spec}"
+                );
+            }
             let standing: Vec<_> = seen.standing(question).into_iter().collect();
             let offered = |words: &String| {
                 card["choices"].as_array().unwrap().iter().any(|it| it["decision"] == *words)
@@ -186,6 +215,8 @@ fn step() -> impl Strategy<Value = Step> {
         2 => any::<Index>().prop_map(Step::Undo),
         1 => any::<Index>().prop_map(Step::Reopen),
         3 => (0..EDITS.len()).prop_map(Step::Edit),
+        3 => Just(Step::Apply),
+        2 => Just(Step::ApplyAndRevert),
         1 => Just(Step::Switch),
         4 => (prop::bool::weighted(0.25), select(vec!["", "", "--ours", "--theirs"])).prop_map(|(is_own, way)| Step::Merge(is_own, way)),
         1 => Just(Step::LoseJournal),

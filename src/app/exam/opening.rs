@@ -7,10 +7,10 @@ use super::examinable::examinable;
 use crate::agent::{self, Failure};
 use crate::cookoff::Mode;
 use crate::cookoff::grilled::Stamp;
-use crate::cookoff::record::{Cookoff, Exam, ExamText, Locked, Scope, Setup};
+use crate::cookoff::record::{Cookoff, Exam, ExamText, Item, Locked, Scope, Setup};
 use crate::cookoff::rules::plan::{self, PARALLEL_FROM};
 use crate::cookoff::store::sync::{self, Changes, Effort};
-use crate::cookoff::store::{SpecPaths, publish, spec_of};
+use crate::cookoff::store::{SpecPaths, publish, require_whole_spec, spec_of};
 use crate::spec::folders::LeftOut;
 use crate::spec::{Moves, Spec, folders, insert};
 use crate::sys::git::Git;
@@ -31,12 +31,14 @@ pub fn open_exam(options: &CookoffOptions, journal: &mut Locked<'_>) -> Result<S
         &grilled,
         if options.fresh { Effort::Salvage } else { Effort::BothSides },
     )?;
+    require_whole_spec(paths, &changes.cookoff)?;
     let saved = &examinable(paths, &changes.cookoff.saved)?;
     if is_new && changes.cookoff.exams.is_empty() && !options.fresh {
         offer_record_of_old_name(paths, &grilled, saved)?;
     }
     changes.name(paths, &grilled, settings.threshold);
     let plan = begin(options, saved, &mut changes, || git::tracks(&grilled))?;
+    let plan = plan + &describe_unapplied(journal.state(), &changes.cookoff);
     changes.events.into_iter().try_for_each(|event| journal.append(event))?;
     let recovered =
         " A merge had dropped decisions from the grilled file, and they are back: see `git diff`.";
@@ -123,6 +125,19 @@ fn describe_left_out(mut all: Vec<(PathBuf, LeftOut)>) -> String {
     };
     all.sort_by_key(|(_, why)| *why);
     all.chunk_by(|first, second| first.1 == second.1).map(sentence).collect()
+}
+
+fn describe_unapplied(before: &Cookoff, after: &Cookoff) -> String {
+    let was_applied = |item: &&Item| {
+        let same = before.items.get(&item.id).filter(|it| it.question.text == item.question.text);
+        same.is_some_and(Item::is_applied) && !item.is_applied() && !item.rulings.is_empty()
+    };
+    match list(after.standing().filter(was_applied).map(|item| item.id)) {
+        ids if ids.is_empty() => ids,
+        ids => format!(
+            " The spec no longer says what was written into it for {ids}. No ruling is lost."
+        ),
+    }
 }
 
 /// Said only where the settings would lead one to expect others.

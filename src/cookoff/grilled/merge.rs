@@ -45,7 +45,9 @@ pub fn items(first: Item, second: Item) -> Item {
             kept.follow_up(Exchange { turn: kept.next_turn, ..exchange });
         }
     }
-    kept.applied = kept.applied.or(other.applied);
+    // One side may have seen its words edited already. The text will show whether they are there.
+    kept.applied = kept.applied.filter(|_| other.applied.is_some());
+    kept.past.add(other.past);
     kept
 }
 

@@ -9,6 +9,8 @@ use crate::spec::markdown::{literal, plain};
 use crate::spec::{Line, Passage, Spec};
 use crate::sys::text::mark;
 
+pub const WRITTEN: &str = "Now written into the spec.";
+
 pub fn all(cookoff: &Cookoff, assessment: &Assessment) -> Vec<Note> {
     let mut decisions: Vec<_> =
         assessment.decisions.iter().filter(|it| it.tag != Tag::Pending).collect();
@@ -70,7 +72,7 @@ fn of_decision(decision: &Decision, spec: &Spec) -> Vec<Note> {
 fn outcome(decision: &Decision, spec: &Spec) -> String {
     let only = decision.only.map(|seat| format!(" [{}-only]", seat.name())).unwrap_or_default();
     let text = match &decision.settled {
-        Some(_) if decision.is_applied => "Now written into the spec.".into(),
+        Some(_) if decision.is_applied => WRITTEN.into(),
         Some(answer) => {
             let check = Some(&answer.check).filter(|check| !check.is_empty());
             let check = check.map(|check| format!(" Check: {check}")).unwrap_or_default();

@@ -30,7 +30,7 @@ pub fn restore(file: &GrilledFile, saved: &str, spec: &Spec, local: &Cookoff) ->
     let exams = in_order(std::mem::take(&mut record.exams), spec);
     let ticketing = with_local(record.ticketing.take(), local, spec);
     record.attach_rulings();
-    record.settle_standing(&exams);
+    record.settle_standing(&exams, spec);
     let ids = unique_ids(&record.items);
     let clashes = renumbered_clashes(record.clashes, &ids);
     let items = renumbered_items(record.items, &ids, record.undone);
@@ -67,7 +67,10 @@ impl Finder<'_> {
 
     fn move_question(&self, question: &mut Question, places: &[String]) {
         let near = |index: Line| {
-            let moved = || Some(self.shown.1.nearest(self.as_shown(places, index)?));
+            let moved = || {
+                let (shown, moves) = &*self.shown;
+                Some(moves.likeliest(shown, self.spec, self.as_shown(places, index)?))
+            };
             self.exact(places, index).or_else(moved).unwrap_or(1).min(self.spec.line_count())
         };
         question.lines = question.lines.iter().copied().map(near).collect();
@@ -81,6 +84,11 @@ impl Finder<'_> {
         } else {
             plan::concerned(item).any(|index| self.exact(places, index).is_none())
         };
+        if is_touched {
+            let anchor =
+                |index: Line| places.get(index.wrapping_sub(1)).cloned().unwrap_or_default();
+            item.leave(&anchor, self.spec, false);
+        }
         self.move_question(&mut item.question, places);
         item.follow_answers(&mut |index| self.exact(places, index));
         is_touched
@@ -175,13 +183,16 @@ impl Gathered {
             if !self.undone.contains_key(&key) {
                 holder.rulings[0].doubted |= holder.touched;
                 let rulings = std::mem::take(&mut holder.rulings);
-                self.items.entry(name_of(&holder)).or_insert(holder).rulings.extend(rulings);
+                let past = std::mem::take(&mut holder.past);
+                let item = self.items.entry(name_of(&holder)).or_insert(holder);
+                item.rulings.extend(rulings);
+                item.past.add(past);
             }
         }
     }
 
     /// Only an entry that says so retires a question. One whose text is gone stays, as a card.
-    fn settle_standing(&mut self, exams: &[ExamSummary]) {
+    fn settle_standing(&mut self, exams: &[ExamSummary], spec: &Spec) {
         self.dropped.sort();
         let dropped: HashMap<Name, _> =
             self.dropped.iter().map(|it| ((it.id, it.mark.clone()), it.asked)).collect();
@@ -189,11 +200,10 @@ impl Gathered {
             item.rulings.sort_by_key(|ruled| (ruled.replaces.len(), ruled.at));
             let mode = self.modes.get(name).copied().flatten();
             item.exam = exams.iter().rposition(|exam| Some(exam.setup.mode) == mode);
-            let is_in_doubt = item.rulings.last().map_or(item.touched, |last| last.doubted);
             let was_dropped =
                 item.retired || dropped.get(name).is_some_and(|asked| *asked >= item.asked);
-            item.retired =
-                (was_dropped && item.rulings.is_empty()) || (is_in_doubt && item.is_applied());
+            item.retired = was_dropped && item.rulings.is_empty();
+            item.arrive(spec);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The verdict that opens the file, and the report that ends it.
 
-use super::notes::note;
+use super::notes::{WRITTEN, note};
 use crate::cookoff::record::{Cookoff, Exam, Setup};
 use crate::cookoff::rules::rubric::Grade;
 use crate::cookoff::rules::{Assessment, Decision, Reason, Tag, plan};
@@ -123,6 +123,8 @@ pub fn fixed_words() -> String {
         Reason::Outdated,
     ];
     let tags = Tag::MEANINGS.iter().map(|(tag, means)| format!("{tag} {means} "));
-    let others = " Open low medium high stakes picked by both A B Not chosen ";
-    tags.chain(reasons.map(|reason| format!("{reason} "))).chain([others.to_owned()]).collect()
+    let others = " Open low medium high stakes picked by both A B Not chosen Overrules Overruled ";
+    tags.chain(reasons.map(|reason| format!("{reason} ")))
+        .chain([others, WRITTEN].map(str::to_owned))
+        .collect()
 }

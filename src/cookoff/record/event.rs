@@ -12,7 +12,7 @@ use crate::agent::{Identity, Usage};
 use crate::cookoff::{
     Answer, Clash, Erratum, Id, Mode, Pick, Question, Review, Ruling, Scores, Seat, Side,
 };
-use crate::spec::{Line, Lines, Moves, SectionMark};
+use crate::spec::{Line, Lines, Moves, SectionMark, Trace};
 use crate::sys::{Error, Hint};
 use crate::workspace::settings::TrackerKind;
 
@@ -213,6 +213,9 @@ pub struct Application {
     pub moves: Moves,
     /// Each with the sentence that it came to.
     pub decisions: Vec<(Id, String)>,
+    /// What the edits for each have left in the text.
+    #[serde(default)]
+    pub traces: Vec<(Id, Vec<Trace>)>,
     pub errata: Vec<Erratum>,
 }
 

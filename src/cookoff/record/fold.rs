@@ -10,7 +10,7 @@ use super::state::*;
 use super::{Exchange, Item, Ruled};
 use crate::agent::Usage;
 use crate::cookoff::{Answer, Erratum, Id, Pick, Ruling, Scores, Seat, Side};
-use crate::spec::{Line, Moves, Spec};
+use crate::spec::Spec;
 use crate::sys::text::digest;
 
 impl Cookoff {
@@ -24,9 +24,7 @@ impl Cookoff {
                 (self.grilled_path, self.threshold) = (grilled, threshold);
             }
             Event::Revised { saved, moves, touched, pasted } => {
-                self.mark_applied(pasted);
-                self.each(&touched, Item::touch);
-                self.revise(saved, &moves, &|line| moves.follow(line));
+                self.take_revision(saved, &moves, &touched, pasted);
             }
             Event::Applying(application) => self.applying = Some(application),
             Event::Applied => self.take_application(),
@@ -73,6 +71,7 @@ impl Cookoff {
                     || !self.waiting_follow_ups().is_empty();
             }
             Event::Ruled { rulings, despite, by } => {
+                self.unwritten_undo.clear();
                 for (place, (id, ruling)) in (0..).zip(rulings) {
                     // So that the rulings of one move keep their order.
                     let at = at.checked_add(SignedDuration::from_nanos(place)).unwrap_or(at);
@@ -88,9 +87,10 @@ impl Cookoff {
                     self.rule(id, ruled);
                 }
             }
-            Event::Undone { ids } => self.each(&ids, |item| {
-                item.undone.extend(item.rulings.pop().map(|ruled| ruled.key));
-            }),
+            Event::Undone { ids } => {
+                self.each(&ids, |item| item.undone.extend(item.rulings.pop().map(|it| it.key)));
+                self.unwritten_undo = ids;
+            }
             Event::AskedBack { id, text, reopens } => {
                 let Some(item) = self.items.get_mut(&id) else { return };
                 let exchange = Exchange::new(item.next_turn, text, Seat::A);
@@ -109,6 +109,7 @@ impl Cookoff {
                 self.written
                     .insert(self.grilled_path.clone(), KnownFile { digest: Some(digest), record });
                 self.unwritten_since = None;
+                self.unwritten_undo.clear();
             }
             Event::TookIn { record } => {
                 self.taken_in.clone_from(&record);
@@ -212,7 +213,7 @@ impl Cookoff {
         self.clashes.append(&mut findings.clashes);
         for (id, reviewed, found) in findings.reviews {
             let Some(item) = self.items.get_mut(&id) else { continue };
-            let was_applied = item.is_applied();
+            let typed = item.ruled_sentence();
             for ruled in &mut item.rulings {
                 if let Ruling::Typed { text, review, .. } = &mut ruled.ruling
                     && *text == reviewed
@@ -220,10 +221,7 @@ impl Cookoff {
                     *review = Some(found.clone());
                 }
             }
-            // In other words it is still the answer that the spec has.
-            if let Some(last) = item.rulings.last().filter(|_| was_applied) {
-                item.applied = last.ruling.answer().map(|answer| answer.decision);
-            }
+            item.reword_writings(&typed.unwrap_or_default());
         }
     }
 
@@ -269,57 +267,6 @@ impl Cookoff {
         ruled.replaces = item.rulings.iter().map(|earlier| earlier.key.clone()).collect();
         item.rulings.push(ruled);
         item.retired = false;
-    }
-
-    fn revise(&mut self, saved: String, moves: &Moves, follow: &dyn Fn(Line) -> Option<Line>) {
-        self.ticketing.follow(&self.spec, moves);
-        (self.spec, self.saved) = (Arc::new(Spec::new(&saved)), saved.into());
-        self.applying = None;
-        let last = self.spec.line_count();
-        for item in self.items.values_mut() {
-            let lines = &mut item.question.lines;
-            lines.iter_mut().for_each(|line| *line = moves.nearest(*line).min(last));
-            lines.dedup();
-            item.follow_answers(&mut |line| follow(line));
-        }
-        for exam in &mut self.exams {
-            exam.errata.retain_mut(|erratum| {
-                follow(erratum.line).map(|line| erratum.line = line).is_some()
-            });
-            if let Some(proposal) = &mut exam.proposal {
-                // What is written just after a range belongs to it.
-                proposal.follow(&mut |first, last| {
-                    [
-                        moves.nearest(first),
-                        moves.follow(last + 1).map_or(moves.nearest(last), |next| next - 1),
-                    ]
-                });
-            }
-        }
-    }
-
-    fn mark_applied(&mut self, decisions: Vec<(Id, String)>) {
-        for (id, sentence) in decisions {
-            self.each(&[id], |item| item.applied = Some(sentence.clone()));
-        }
-    }
-
-    /// The new text says only what was decided on the old, so it counts as examined.
-    fn take_application(&mut self) {
-        let Some(Application { saved, moves, decisions, errata }) =
-            self.applying.take().map(|it| *it)
-        else {
-            return;
-        };
-        for exam in &mut self.exams {
-            exam.errata.retain(|erratum| !errata.contains(erratum));
-        }
-        self.mark_applied(decisions);
-        // An edited line may still hold words that another decision overrules, or an erratum.
-        self.revise(saved, &moves, &|line| Some(moves.nearest(line)));
-        if let Some(exam) = self.exams.get_mut(self.current) {
-            exam.text = ExamText::Whole(Arc::clone(&self.spec));
-        }
     }
 
     /// `spec` is its text, for a caller that has parsed that already.
@@ -370,7 +317,7 @@ impl Cookoff {
             .find(|exchange| exchange.turn == slot.turn)
     }
 
-    fn each(&mut self, ids: &[Id], mut change: impl FnMut(&mut Item)) {
+    pub(super) fn each(&mut self, ids: &[Id], mut change: impl FnMut(&mut Item)) {
         for id in ids {
             self.items.get_mut(id).into_iter().for_each(&mut change);
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Past;
 use crate::cookoff::{Answer, Basis, Id, Pick, Question, Ruling, Seat, Side};
 use crate::spec::{Line, Passage};
 
@@ -30,9 +31,11 @@ pub struct Item {
     /// The keys of those that were taken back, so that no merge brings one back.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub undone: Vec<String>,
-    /// The sentence that was written into the spec for it.
+    /// The sentence that was written for it, and that the spec still holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub applied: Option<String>,
+    #[serde(default, skip_serializing_if = "Past::is_empty")]
+    pub past: Past,
     /// Its text was edited after it was asked.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub touched: bool,
@@ -122,6 +125,7 @@ impl Item {
             rulings: Vec::new(),
             undone: Vec::new(),
             applied: None,
+            past: Past::default(),
             touched: false,
             retired: false,
         }
@@ -152,8 +156,11 @@ impl Item {
 
     /// Whether the spec itself says what this came to.
     pub fn is_applied(&self) -> bool {
-        let says = |ruled: &Ruled| ruled.ruling.answer().map(|answer| answer.decision);
-        self.applied.is_some() && self.rulings.last().is_none_or(|last| says(last) == self.applied)
+        self.applied.is_some() && (self.rulings.is_empty() || self.ruled_sentence() == self.applied)
+    }
+
+    pub(super) fn ruled_sentence(&self) -> Option<String> {
+        Some(self.rulings.last()?.ruling.answer()?.decision)
     }
 
     /// The rulings that differ from the last one, and that were made with no sight of it.
@@ -166,15 +173,6 @@ impl Item {
             self.rulings.iter().rev().any(|other| other.replaces.contains(&ruled.key))
         };
         earlier.iter().filter(|ruled| !is_replaced(ruled) && says(ruled) != says(last)).collect()
-    }
-
-    /// An edit has changed what it is about. If the spec held its answer, the spec has the last word.
-    pub fn touch(&mut self) {
-        self.retired |= self.is_applied();
-        self.touched = true;
-        for ruled in &mut self.rulings {
-            ruled.doubted = true;
-        }
     }
 
     /// Gives each line that its answers name a new number, or none if the line is gone.
@@ -212,13 +210,7 @@ impl Item {
 impl Ruled {
     /// Stamp 1 and journal 1 name no ruling, so each clone must come to the same key by itself.
     pub fn unsigned(id: Id, ruling: Ruling) -> Self {
-        let words = match &ruling {
-            Ruling::Chose { answer } | Ruling::Defaulted { answer } => &answer.decision,
-            Ruling::Typed { text, .. } => text,
-            Ruling::Dismissed => "dismissed",
-            Ruling::Reopened => "reopened",
-        };
-        let key = crate::sys::text::mark(&format!("{id} {words}"));
+        let key = crate::sys::text::mark(&format!("{id} {}", words_of(&ruling)));
         Self {
             key,
             ruling,
@@ -228,6 +220,11 @@ impl Ruled {
             doubted: false,
             despite: None,
         }
+    }
+
+    /// The same for two rulings that say the same.
+    pub(super) fn mark(&self) -> String {
+        crate::sys::text::mark(words_of(&self.ruling))
     }
 
     pub fn signature(&self) -> Option<Signature> {
@@ -282,6 +279,15 @@ impl Exchange {
 
     pub fn picked(&self, seat: Seat) -> Option<&Arc<Answer>> {
         self.picks[seat].as_ref()?.answer.as_ref()
+    }
+}
+
+fn words_of(ruling: &Ruling) -> &str {
+    match ruling {
+        Ruling::Chose { answer } | Ruling::Defaulted { answer } => &answer.decision,
+        Ruling::Typed { text, .. } => text,
+        Ruling::Dismissed => "dismissed",
+        Ruling::Reopened => "reopened",
     }
 }
 

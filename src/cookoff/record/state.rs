@@ -33,6 +33,8 @@ pub struct Cookoff {
     pub written: BTreeMap<PathBuf, KnownFile>,
     /// When the first thing happened that the grilled file lacks.
     pub unwritten_since: Option<Timestamp>,
+    /// The decisions whose undoing is the last move, while the grilled file lacks it.
+    pub unwritten_undo: Vec<Id>,
     /// The digest of the last record that came from elsewhere.
     pub taken_in: String,
     pub applying: Option<Box<Application>>,

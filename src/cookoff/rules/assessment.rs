@@ -66,6 +66,14 @@ impl Assessment {
         self.open().iter().filter(|card| card.holds_gate()).count()
     }
 
+    /// The closed decisions for which the spec still states an answer that no longer stands.
+    pub fn withdrawn<'a>(&'a self, cookoff: &'a Cookoff) -> impl Iterator<Item = &'a Decision> {
+        let is_withdrawn = |it: &&Decision| {
+            it.is_closed() && !it.is_applied && cookoff.items[&it.id].applied.is_some()
+        };
+        self.decisions.iter().filter(is_withdrawn)
+    }
+
     pub fn is_ready(&self) -> bool {
         self.finished && self.report.passes() && self.holding_gate() == 0
     }

@@ -121,7 +121,8 @@ impl Decision {
                 decision.reopen(Reason::Unclear);
             }
         }
-        if let Some(settled) = decision.settled.as_mut().filter(|_| item.is_applied()) {
+        let is_written = |it: &&mut Answer| item.applied.as_ref() == Some(&it.decision);
+        if let Some(settled) = decision.settled.as_mut().filter(is_written) {
             decision.is_applied = true;
             settled.overrules.clear();
         }

@@ -51,7 +51,12 @@ fn pasted_sentence(
     is_touched: bool,
 ) -> Option<String> {
     let shown = assessment.twins.get(&item.id).unwrap_or(&item.id);
-    let sentence = &assessment.get(*shown)?.settled.as_ref()?.decision;
+    let answer = assessment.get(*shown)?.settled.as_ref()?;
+    // The words that it overrules are still there.
+    if !is_touched && !answer.overrules.is_empty() {
+        return None;
+    }
+    let sentence = &answer.decision;
     let words = Spec::new(sentence);
     let has_it = |spec: &Spec| spec.says(1..=spec.line_count(), &words);
     let is_telling = sentence.len() >= if is_touched { 8 } else { 24 };

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::paths::{SpecPaths, spec_behind};
-use super::sync;
+use super::{CookoffHandle, require_whole_spec, sync};
 use crate::cookoff::Mode;
 use crate::cookoff::grilled::{self, GrilledFile, Stamp};
 use crate::cookoff::record::Cookoff;
@@ -29,6 +29,8 @@ pub struct Checked {
     pub remarks: usize,
     /// How many typed answers no agent has compared with the other decisions.
     pub unchecked_answers: usize,
+    /// The decisions for which the spec still states an earlier answer.
+    pub withdrawn: Vec<Decision>,
 }
 
 #[derive(Debug)]
@@ -94,6 +96,7 @@ impl Checked {
             self.remarks = grilled::remarks(&file, &cookoff).len();
         }
         self.unchecked_answers = cookoff.unchecked_answers();
+        self.withdrawn = assessment.withdrawn(&cookoff).cloned().collect();
         let placed = |card: &Decision| {
             let line = card.question.lines.first().copied().unwrap_or(1);
             let file = paths.file_at(&cookoff.spec, line);
@@ -108,6 +111,10 @@ impl Checked {
         if !stamp.finished {
             examine("its cookoff was not finished")
         } else if is_edited {
+            // Only this checkout's journal can know, and the verdict is the same without it.
+            if let Ok(Some(handle)) = CookoffHandle::at(paths) {
+                require_whole_spec(&handle.paths, handle.cookoff())?;
+            }
             examine("changed since it was examined")
         } else if stamp.mode == Mode::Offline && !accept_offline {
             Err(Error::new("not examined by models")

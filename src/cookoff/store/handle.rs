@@ -12,9 +12,9 @@ use crate::cookoff::grilled::GrilledFile;
 use crate::cookoff::record::{Application, Cookoff, Event, Journal, Locked, RunLock};
 use crate::cookoff::rules::chef::{self, Move};
 use crate::cookoff::rules::{Assessment, plan};
-use crate::cookoff::{Erratum, Id};
+use crate::cookoff::{Erratum, Id, Ruling};
 use crate::spec::rewriting::Rewriting;
-use crate::spec::{Moves, Spec};
+use crate::spec::{Moves, Spec, Trace};
 use crate::sys::git::{self, Git};
 use crate::sys::{Error, Hint, Result, files};
 
@@ -39,7 +39,8 @@ pub struct Rewrite {
     /// The spec as it was saved when the edits were made.
     pub old: String,
     pub new: String,
-    pub decisions: Vec<Id>,
+    /// Each with what its edits leave in the new text.
+    pub decisions: Vec<(Id, Vec<Trace>)>,
     pub errata: Vec<Erratum>,
 }
 
@@ -238,14 +239,19 @@ impl CookoffHandle {
             let cookoff = journal.state();
             let assessment = Assessment::of(cookoff, false);
             let sentence = |id: &Id| Some(assessment.get(*id)?.settled.as_ref()?.decision.clone());
-            let twins = assessment.twins.iter().filter(|(_, shown)| decisions.contains(shown));
-            let all = decisions.iter().map(|id| (id, id)).chain(twins);
-            let decisions = all.filter_map(|(id, shown)| Some((*id, sentence(shown)?))).collect();
+            let (mut sentences, mut traces) = (Vec::new(), Vec::new());
+            for (shown, edits) in &decisions {
+                let twins = assessment.twins.iter().filter(|(_, it)| *it == shown);
+                for id in twins.map(|(twin, _)| twin).chain([shown]) {
+                    sentences.extend(sentence(shown).map(|sentence| (*id, sentence)));
+                    traces.push((*id, edits.clone()));
+                }
+            }
             let rewriting = Rewriting::of(&paths.sources(&cookoff.saved)?, &old, &new)?;
             let rewriting = rewriting.ok_or_else(|| changed_meanwhile(paths.named()))?;
             let saved = rewriting.saved.clone();
             let moves = Moves::between(&cookoff.spec, &Spec::new(&saved));
-            let application = Application { saved, moves, decisions, errata };
+            let application = Application { saved, moves, decisions: sentences, traces, errata };
             journal.append(Event::Applying(Box::new(application)))?;
             rewriting.write(&paths.folder())?;
             journal.append(Event::Applied)
@@ -255,19 +261,38 @@ impl CookoffHandle {
 
     /// Writes the files that a kill has kept an application from reaching. False if there are none.
     pub fn finish_applying(&mut self) -> Result<bool> {
-        let cookoff = self.cookoff();
-        let Some(application) = cookoff.applying.as_ref().filter(|_| !self.is_live()) else {
-            return Ok(false);
-        };
-        let sources = self.paths.sources(&cookoff.saved)?;
-        let Some(rest) = Rewriting::rest(&sources, &cookoff.saved, &application.saved)? else {
-            return Ok(false);
-        };
+        let rest = unwritten_files(&self.paths, self.cookoff())?;
+        let Some(rest) = rest.filter(|_| !self.is_live()) else { return Ok(false) };
         self.write(|journal, paths| {
             rest.write(&paths.folder())?;
             journal.append(Event::Applied)
         })?;
         self.publish().map(|_| true)
+    }
+
+    /// Writes the grilled file if a kill has kept something from it. False if it lacks nothing.
+    pub fn finish_publishing(&mut self) -> Result<bool> {
+        let is_behind = self.cookoff().unwritten_since.is_some() && !self.is_live();
+        if is_behind { self.publish().map(|_| true) } else { Ok(false) }
+    }
+
+    /// Whether `chosen` was made already by a command that was killed before it had finished.
+    pub fn is_unfinished(&self, chosen: &Move) -> bool {
+        let cookoff = self.cookoff();
+        let is_reopened = |id: &Id| {
+            let last = cookoff.items.get(id).and_then(|item| item.rulings.last());
+            last.is_some_and(|last| last.ruling == Ruling::Reopened)
+        };
+        match chosen {
+            Move::Undo(ids) => *ids == cookoff.unwritten_undo,
+            Move::Reopen(id) => cookoff.unwritten_since.is_some() && is_reopened(id),
+            // To make one of these twice changes nothing.
+            Move::Pick(..)
+            | Move::Answer(..)
+            | Move::Dismiss(_)
+            | Move::AskBack(..)
+            | Move::Defaults(_) => false,
+        }
     }
 
     /// Runs `work` on a journal that says all that the files do.
@@ -322,6 +347,23 @@ impl CookoffHandle {
         let asked = self.asking_for_chef.take().and_then(|asking| asking.join().ok());
         self.chef.get_or_insert_with(|| asked.unwrap_or_else(|| chef_of(self.paths.root()))).clone()
     }
+}
+
+/// Fails while a kill has left the spec with only some of the files that `jeff apply` was writing.
+pub fn require_whole_spec(paths: &SpecPaths, cookoff: &Cookoff) -> Result<()> {
+    if unwritten_files(paths, cookoff)?.is_none() {
+        return Ok(());
+    }
+    let step = format!("Run `jeff apply {}` to write the rest.", files::as_argument(paths.named()));
+    Err(Error::new(
+        "the last `jeff apply` was cut short, and has written only some of the spec's files",
+    )
+    .with_hint(step))
+}
+
+fn unwritten_files(paths: &SpecPaths, cookoff: &Cookoff) -> Result<Option<Rewriting>> {
+    let Some(application) = &cookoff.applying else { return Ok(None) };
+    Rewriting::rest(&paths.sources(&cookoff.saved)?, &cookoff.saved, &application.saved)
 }
 
 /// A run in progress has the journal to itself, and takes in the file when it ends.

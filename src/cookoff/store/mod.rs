@@ -8,5 +8,5 @@ mod paths;
 pub(crate) mod publish;
 pub(crate) mod sync;
 
-pub use handle::{CookoffHandle, Rewrite};
+pub use handle::{CookoffHandle, Rewrite, require_whole_spec};
 pub use paths::{SpecPaths, save_pasted, spec_of};

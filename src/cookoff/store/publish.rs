@@ -44,7 +44,8 @@ pub fn publish(paths: &SpecPaths, journal: &mut Locked<'_>, live: bool) -> Resul
         files::replace_like(&path, &text, &paths.spec, &paths.folder())?;
     }
     // After a crash just here the journal yields to the file, which says the same.
-    let is_at_rest = !live && assessment.finished && cookoff.waiting_follow_ups().is_empty();
+    let is_waiting = cookoff.applying.is_some() || !cookoff.waiting_follow_ups().is_empty();
+    let is_at_rest = !live && assessment.finished && !is_waiting;
     if is_at_rest && journal.size() > (4 * text.len() + JOURNAL_SLACK) as u64 {
         shorten(journal, &text)?;
     } else if old != text || !is_untouched || cookoff.unwritten_since.is_some() {

@@ -166,8 +166,10 @@ fn is_due(decision: &Decision) -> bool {
 
 /// An answer that the Chef has changed since it was applied. An agent may have reworded it then.
 fn written_earlier(spec: &Spec, decision: &Decision, sentence: &str) -> Passage {
-    let about = decision.question.lines.first().copied().unwrap_or(spec.line_count());
-    let found = spec.locate(sentence, about..=about + NEAR_IN_SECTION, about);
+    let first = decision.question.lines.first().copied();
+    let about = first.unwrap_or(spec.line_count());
+    let lines = first.map_or(1..=about, |first| first..=first + NEAR_IN_SECTION);
+    let found = spec.locate(sentence, lines, about);
     Passage { line: found.map_or(about, |it| spec.line_at(it.start)), words: sentence.to_owned() }
 }
 

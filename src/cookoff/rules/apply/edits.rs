@@ -49,6 +49,7 @@ pub enum EditFault {
     BreaksOpenSpec(Line),
     Overlaps(Line),
     LeavesOverruled(Line),
+    NoNewWords(Line),
     Shared,
 }
 
@@ -75,6 +76,9 @@ impl EditFault {
             Self::LeavesOverruled(line) => {
                 format!("its edits leave overruled words on {}", at(line))
             }
+            Self::NoNewWords(line) => {
+                format!("its edit of {} changes no word that a reader would see", at(line))
+            }
             Self::Shared => "it shares an edit with one that was refused".into(),
         }
     }
@@ -83,6 +87,8 @@ impl EditFault {
 pub struct CheckedEdits {
     /// In order.
     pub splices: Vec<Splice>,
+    /// For each of those, the places of the changes that it writes.
+    pub owners: Vec<Vec<usize>>,
     /// For each change.
     pub refusals: Vec<Option<EditFault>>,
 }
@@ -127,9 +133,12 @@ pub fn check(spec: &Spec, changes: &[SpecChange], edits: &[Edit]) -> CheckedEdit
         let is_decision = matches!(change.source, Source::Decision(_));
         let standing =
             change.overruled(spec).flatten().find(|bytes| is_decision && stands(spec, bytes, &own));
+        let is_unseen = || is_decision && own.iter().all(|splice| keeps_words(spec, splice));
+        let unseen = own.first().filter(|_| is_unseen()).map(|it| spec.line_at(it.bytes.start));
         *refusal = refusal
             .or(own.is_empty().then_some(EditFault::Missing))
-            .or(standing.map(|bytes| EditFault::LeavesOverruled(spec.line_at(bytes.start))));
+            .or(standing.map(|bytes| EditFault::LeavesOverruled(spec.line_at(bytes.start))))
+            .or(unseen.map(EditFault::NoNewWords));
     }
     while let Some(lost) =
         sound.iter().position(|edit| edit.owners.iter().any(|place| refusals[*place].is_some()))
@@ -138,7 +147,8 @@ pub fn check(spec: &Spec, changes: &[SpecChange], edits: &[Edit]) -> CheckedEdit
             refusals[place].get_or_insert(EditFault::Shared);
         }
     }
-    CheckedEdits { splices: sound.into_iter().map(|edit| edit.splice).collect(), refusals }
+    let (splices, owners) = sound.into_iter().map(|edit| (edit.splice, edit.owners)).unzip();
+    CheckedEdits { splices, owners, refusals }
 }
 
 impl Sound {
@@ -223,15 +233,27 @@ fn find(spec: &Spec, Edit { line, old, .. }: &Edit) -> Result<Range<usize>, Edit
     }
 }
 
-/// Whether it adds nothing that hides or fetches, and loses no heading, such as to an open fence.
-fn keeps_markup(spec: &Spec, splice: &Splice) -> bool {
+/// The bytes of the outermost blocks that `splice` is in.
+fn blocks_around(spec: &Spec, splice: &Splice) -> Range<usize> {
     let outermost = |offset: usize| {
         let (outline, line) = (spec.outline(), spec.line_at(offset));
         let block = outline.block_at(line).and_then(|block| outline.enclosing(block).last());
         block.map_or(line..=line, |block| *block.lines.start()..=line.max(*block.lines.end()))
     };
-    let bytes = spec.offset_of(*outermost(splice.bytes.start).start())
-        ..spec.offset_of(outermost(splice.bytes.end).end() + 1);
+    spec.offset_of(*outermost(splice.bytes.start).start())
+        ..spec.offset_of(outermost(splice.bytes.end).end() + 1)
+}
+
+/// Whether it changes only the layout, or adds what is not rendered, as after a table's last cell.
+fn keeps_words(spec: &Spec, splice: &Splice) -> bool {
+    let bytes = blocks_around(spec, splice);
+    let before = Spec::new(&spec.text()[bytes.clone()]);
+    before.mark() == Spec::new(&splice::within(spec.text(), bytes, [splice])).mark()
+}
+
+/// Whether it adds nothing that hides or fetches, and loses no heading, such as to an open fence.
+fn keeps_markup(spec: &Spec, splice: &Splice) -> bool {
+    let bytes = blocks_around(spec, splice);
     let tally = |text: &str| {
         let (mut active, mut frames) = (0, 0);
         for event in markdown::parser(&format!("{text}\n\n# probe\n")) {

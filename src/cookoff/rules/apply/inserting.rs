@@ -103,7 +103,9 @@ fn refuse_misfits(
     }
 }
 
-fn sentence(SpecChange { source, question, sentence, needs_question, .. }: &SpecChange) -> String {
+pub fn sentence(
+    SpecChange { source, question, sentence, needs_question, .. }: &SpecChange,
+) -> String {
     match source {
         Source::Erratum(..) => format!("Correction: {sentence}"),
         Source::Decision(_) if *needs_question => format!("{question} → {sentence}"),

@@ -6,6 +6,7 @@ mod inserting;
 mod open_spec;
 mod redraft;
 mod spec_kit;
+mod tracing;
 
 pub use changes::{Source, SpecChange};
 pub use edits::{Edit, EditFault, ProposedEdits};

@@ -9,7 +9,8 @@ use super::changes::{Source, SpecChange};
 use super::edits::{self, EditFault, ProposedEdits};
 use super::inserting::{self, Obstacle};
 use super::spec_kit;
-use crate::spec::{Moves, Passage, Spec, SpecFile, splice};
+use super::tracing::Stages;
+use crate::spec::{Moves, Passage, Spec, SpecFile, Trace, splice};
 use crate::sys::text::{clip, count};
 
 /// After this the diff settles for longer hunks.
@@ -21,6 +22,8 @@ pub struct Redraft {
     pub old: String,
     pub new: String,
     pub outcomes: Vec<(SpecChange, ChangeOutcome)>,
+    /// For each of those, what its edits leave in the new text.
+    pub traces: Vec<Vec<Trace>>,
     /// Words of the new text that the agent thinks false, and could not edit.
     pub doubtful: Vec<Passage>,
 }
@@ -86,17 +89,36 @@ impl Redraft {
                 ChangeOutcome::LeftOut(refusal, obstacle)
             })
         };
-        let outcomes = changes.into_iter().zip(checked.refusals.into_iter().map(outcome)).collect();
-        let mut redraft = Self { old: saved.to_owned(), new, outcomes, doubtful: Vec::new() };
+        let outcomes: Vec<_> =
+            changes.into_iter().zip(checked.refusals.into_iter().map(outcome)).collect();
 
-        let written = Spec::new(&redraft.new);
-        let decisions: Vec<_> = redraft.written().filter(|it| is_decision(it)).collect();
-        let record = spec_kit::clarifications(&written, &decisions, today);
-        redraft.new = splice::apply(&redraft.new, &written, record.as_slice());
-        if let Some(ProposedEdits { elsewhere, .. }) = reply {
-            redraft.doubtful = still_there(&examined, &Spec::new(&redraft.new), elsewhere);
-        }
-        redraft
+        let inserted = Spec::new(&new);
+        let written =
+            outcomes.iter().filter(|(it, outcome)| outcome.is_written() && is_decision(it));
+        let decisions: Vec<_> = written.map(|(change, _)| change).collect();
+        let record = spec_kit::clarifications(&inserted, &decisions, today);
+        let new = splice::apply(&new, &inserted, &record);
+
+        let stages = Stages {
+            examined: &examined,
+            edits: &checked.splices,
+            insertions: &splices,
+            clarifications: &record,
+            new: &Spec::new(&new),
+        };
+        let traces_of =
+            |(place, (change, outcome)): (usize, &(SpecChange, ChangeOutcome))| match outcome {
+                ChangeOutcome::Edited => {
+                    let edits = checked.owners.iter().enumerate();
+                    let own = edits.filter(|(_, owners)| owners.contains(&place));
+                    own.map(|(index, _)| stages.of_edit(index)).collect()
+                }
+                ChangeOutcome::Inserted(_) => stages.of_insertion(change),
+                ChangeOutcome::LeftOut(..) => Vec::new(),
+            };
+        let traces = outcomes.iter().enumerate().map(traces_of).collect();
+        let doubtful = still_there(&examined, stages.new, reply.map_or(&[], |it| &it.elsewhere));
+        Self { old: saved.to_owned(), new, outcomes, traces, doubtful }
     }
 
     pub fn written(&self) -> impl Iterator<Item = &SpecChange> {
@@ -158,6 +180,9 @@ impl Redraft {
 
 /// Those of `passages` that are in both texts, at their lines in the new one.
 fn still_there(old: &Spec, new: &Spec, passages: &[Passage]) -> Vec<Passage> {
+    if passages.is_empty() {
+        return Vec::new();
+    }
     let moves = Moves::between(old, new);
     let verified = passages.iter().filter_map(|passage| old.verify(passage));
     verified.filter_map(|it| new.verify(&Passage { line: moves.nearest(it.line), ..it })).collect()

@@ -1,5 +1,7 @@
 //! Records answers in a Spec Kit spec, where its own `clarify` command does.
 
+use std::ops::Range;
+
 use jiff::civil::Date;
 
 use super::changes::SpecChange;
@@ -10,20 +12,44 @@ use crate::spec::{Heading, Line, Spec, insert};
 
 const SECTION: &str = "Clarifications";
 
-/// `None` if the spec is not of that kind, or there is nothing to record.
-pub fn clarifications(spec: &Spec, decisions: &[&SpecChange], today: Date) -> Option<Splice> {
+/// In order. None if the spec is not of that kind. A question that is listed keeps its place.
+pub fn clarifications(spec: &Spec, decisions: &[&SpecChange], today: Date) -> Vec<Splice> {
     let (first, start) = spec.first_file();
-    let Splice { bytes, text } = in_one_file(&first, decisions, today)?;
-    Some(Splice::insertion(start + bytes.start, text))
+    if !is_spec_kit(&first) {
+        return Vec::new();
+    }
+    let (mut splices, mut entries) = (Vec::<Splice>::new(), Vec::new());
+    for SpecChange { question, sentence, .. } in decisions {
+        let asked = format!("Q: {} → A:", literal(question));
+        let text = format!("{asked} {}", literal(sentence));
+        match listed(&first, &asked).filter(|bytes| splices.iter().all(|it| it.bytes != *bytes)) {
+            Some(bytes) => splices.push(Splice { bytes, text }),
+            None => entries.push(format!("- {text}")),
+        }
+    }
+    splices.extend(new_entries(&first, &entries.join("\n"), today));
+    splices.sort_by_key(|splice| splice.bytes.start);
+    for Splice { bytes, .. } in &mut splices {
+        *bytes = start + bytes.start..start + bytes.end;
+    }
+    splices
 }
 
-fn in_one_file(spec: &Spec, decisions: &[&SpecChange], today: Date) -> Option<Splice> {
-    if decisions.is_empty() || !is_spec_kit(spec) {
+/// The bytes of the last entry that starts with `asked`, without its bullet.
+fn listed(spec: &Spec, asked: &str) -> Option<Range<usize>> {
+    let section = spec.outline().headings.iter().find(|it| it.level == 2 && it.text == SECTION)?;
+    let wanted = Spec::new(&format!("- {asked}"));
+    let mut blocks = spec.outline().blocks_in(&section.lines).iter().map(|it| it.lines.clone());
+    let lines = blocks.rfind(|it| spec.words_in(it.clone()).starts_with(wanted.words_in(1..=1)))?;
+    let text = spec.slice(lines.clone()).trim_end();
+    let start = spec.offset_of(*lines.start());
+    Some(start + text.find("Q:")?..start + text.len())
+}
+
+fn new_entries(spec: &Spec, entries: &str, today: Date) -> Option<Splice> {
+    if entries.is_empty() {
         return None;
     }
-    let entry =
-        |it: &&SpecChange| format!("- Q: {} → A: {}", literal(&it.question), literal(&it.sentence));
-    let entries = decisions.iter().map(entry).collect::<Vec<_>>().join("\n");
     let session = format!("Session {today}");
 
     let (headings, end) = (&spec.outline().headings, insert::last_safe_line(spec));
@@ -52,7 +78,7 @@ fn in_one_file(spec: &Spec, decisions: &[&SpecChange], today: Date) -> Option<Sp
         Some(_) if spec.line(*spec.block_around(line).start()).starts_with("- ") => {
             Splice::insertion(spec.end_of(line), format!("\n{entries}"))
         }
-        Some(_) => blocks_after(spec, line, &entries),
+        Some(_) => blocks_after(spec, line, entries),
         None => blocks_after(spec, line, &format!("### {session}\n\n{entries}")),
     })
 }
