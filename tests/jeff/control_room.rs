@@ -81,10 +81,7 @@ fn a_card_is_settled_while_the_grill_runs_and_enough_and_resume_lose_nothing() {
     let project = Project::with_spec(SPEC);
     let agents = stalling(&project);
     let mut screen = project.screen(&PARALLEL);
-    screen
-        .shows("picking, without seeing the other's pick")
-        .shows("1 of 1")
-        .settle("a", "On the grill.");
+    screen.shows("picking on its own").shows("1 of 1").settle("a", "On the grill.");
     wait_for("both picks", || agents.calls().len() == 4);
     screen.press("!").shows("R resumes");
     wait_for("the agents to end", || agents.calls().iter().all(|call| !is_running(call.pid)));
@@ -188,10 +185,7 @@ fn a_signal_or_ctrl_c_restores_the_terminal_ends_the_agents_and_keeps_decisions(
         let project = Project::with_spec(SPEC);
         let agents = stalling(&project);
         let mut screen = project.screen(&PARALLEL);
-        screen
-            .shows("picking, without seeing the other's pick")
-            .shows("1 of 1")
-            .settle("a", "option a");
+        screen.shows("picking on its own").shows("1 of 1").settle("a", "option a");
         wait_for("both picks", || agents.calls().len() == 4);
         match sent {
             Some(sent) => signal(screen.pid(), sent),

@@ -30,10 +30,7 @@ fn detached() -> (Project, Agents) {
 #[test]
 fn waiting_gives_each_line_of_progress_once_and_then_the_result() {
     let (project, _agents) = detached();
-    project
-        .run(&["wait", "--seconds", "0"])
-        .exits(75)
-        .notes("picking, without seeing the other's pick");
+    project.run(&["wait", "--seconds", "0"]).exits(75).notes("picking on its own");
     project.write("go", "");
     let ended = project.run(&["wait"]).ok().prints("Ambiguity Report");
     assert!(!ended.err.contains("examining the spec"), "{}", ended.err);
