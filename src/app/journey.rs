@@ -278,7 +278,7 @@ async fn build_tasks(
     stop: &CancellationToken,
 ) -> Result<()> {
     let set = setup.store.test_command()?.filter(|set| *set != setup.test_command);
-    let cautions = crate::build::cautions(setup.store.root()).await?;
+    let cautions = crate::build::cautions(setup.store.root()).await.unwrap_or_default();
     reporter.tell(AppEvent::BuildStarted(BuildStart {
         tasks: tasks.len(),
         billing: setup.crew.billing.clone(),

@@ -121,6 +121,8 @@ pub enum Activity {
     ExportCheck,
     Export,
     Build,
+    /// It runs the tests on its revert, and cannot be stopped.
+    Rejection,
 }
 
 #[derive(Debug, Clone)]

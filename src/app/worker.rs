@@ -202,12 +202,19 @@ impl Service {
                 let mut settings = Settings::load(&store.workspace, self.options.flags.clone())?;
                 settings.allow = settings.allow.and(self.options.build.grants.clone());
                 let unsandboxed = self.options.build.unsandboxed;
-                let done = off_thread(move || {
+                let reject = move || {
                     let gate =
                         tasks::RevertGate { settings: &settings, unsandboxed, starting: &|| () };
                     tasks::reject(&store, &id.to_string(), &reason, &gate)
+                };
+                if self.stops.contains_key(&Activity::Rejection) {
+                    return Err(Error::new("another rejection is still being tested")
+                        .with_hint("Try again when it has ended."));
+                }
+                self.spawn(Activity::Rejection, async move |reporter, _| {
+                    reporter.tell(AppEvent::TaskReopened(off_thread(reject).await?.to_string()));
+                    Ok(())
                 });
-                self.tell(AppEvent::TaskReopened(done.await?.to_string()));
             }
             AppCommand::RetryTask(id) => {
                 let store = self.store();
@@ -317,13 +324,14 @@ impl Service {
         let was_stopped = result.is_err() || self.reporter.wrapup.borrow().is_interrupted;
         match (activity, &mut self.cookoff, &mut self.tasks) {
             (Activity::Exam, Some(open), _) if was_stopped => open.owes_follow_ups = false,
-            (Activity::Build, _, Some(tasks)) => tasks.look_now(),
+            (Activity::Build | Activity::Rejection, _, Some(tasks)) => tasks.look_now(),
             (
                 Activity::Exam
                 | Activity::Apply
                 | Activity::ExportCheck
                 | Activity::Export
-                | Activity::Build,
+                | Activity::Build
+                | Activity::Rejection,
                 ..,
             ) => {}
         }

@@ -88,7 +88,9 @@ pub fn is_document(path: &Path) -> bool {
 pub(super) fn is_contract(way: &Path) -> bool {
     let name = way.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let (stem, ending) = name.rsplit_once('.').unwrap_or_default();
-    let is_named_so = ["api", "swagger", "schema"].iter().any(|word| stem.contains(word));
+    let is_named_so = stem.split(|c: char| !c.is_alphabetic()).any(|word| {
+        ["api", "apis", "swagger", "schema", "schemas"].iter().any(|end| word.ends_with(end))
+    });
     let is_among_contracts = way.iter().rev().skip(1).any(|folder| folder == "contracts");
     INTERFACES.contains(&ending)
         || (["yaml", "yml", "json"].contains(&ending) && is_named_so)

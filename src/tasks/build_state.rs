@@ -41,6 +41,9 @@ pub struct Origin {
     /// The marks of each wording of its part of the spec that the task may be built on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub wordings: Vec<String>,
+    /// The marks of the changes to its spec that the Chef has let pass.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waived: Vec<String>,
     /// What names its branch, if another spec's project has the same name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,

@@ -38,7 +38,7 @@ pub fn split(cookoff: &Cookoff) -> Split {
     number(new, ticketing.fixed.as_ref(), ticketing.last_id)
 }
 
-/// A first split: by the plan's task list, else by the proposal, else split at the spec's headings and lists, with no model.
+/// A first split: by the plan's task list, else by the proposal, else by structure alone.
 pub fn reconcile(spec: &Spec, name: &str, proposal: Option<&Proposal>) -> Split {
     let path = Path::new(name);
     number(listed(spec, path, None).unwrap_or_else(|| cover(spec, path, proposal, None)), None, 0)

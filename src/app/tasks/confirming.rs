@@ -20,7 +20,7 @@ pub fn lock(store: &Store, id: &str) -> Result<(Task, Option<String>)> {
         return Ok((writer.change(id, [Change::Lock], &CheckoutState::none())?, None));
     }
     let Some(drift) = outdated::drift(store, &task)? else { return Ok((task, None)) };
-    task.ticket.iter_mut().for_each(|origin| origin.wordings.push(drift.mark.clone()));
+    task.ticket.iter_mut().for_each(|origin| origin.waived.push(drift.mark.clone()));
     writer.put(&file, &task)?;
     Ok((task, Some(drift.what)))
 }

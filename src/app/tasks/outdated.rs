@@ -18,7 +18,7 @@ use crate::workspace::settings::TrackerKind;
 
 /// What has become of a task's part of its spec, unless the Chef has let that pass.
 pub struct Drift {
-    /// Once this is among the task's [`Origin::wordings`], it holds the task back no more.
+    /// Once this is among the task's [`Origin::waived`], it holds the task back no more.
     pub mark: String,
     pub what: String,
     /// What else the Chef can do, as a sentence.
@@ -104,7 +104,8 @@ pub fn across_apply<T>(
     let edits: Vec<_> = plans[0].split.parts.iter().filter_map(edit).collect();
     let next = |origin: &Origin| {
         let is_due = |(old, new): &&(String, String)| {
-            origin.wordings.contains(old) && !origin.wordings.contains(new)
+            (origin.wordings.contains(old) || origin.waived.contains(old))
+                && !origin.wordings.contains(new)
         };
         edits.iter().find(is_due).map(|(_, new)| new.clone())
     };
@@ -156,7 +157,7 @@ impl<'a> Lookup<'a> {
             Self::Found(it) => it.changed_text()?,
             Self::Missing(drift) => Some(drift),
         };
-        Ok(drift.filter(|drift| !origin.wordings.contains(&drift.mark)))
+        Ok(drift.filter(|drift| !origin.waived.contains(&drift.mark)))
     }
 }
 

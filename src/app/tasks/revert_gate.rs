@@ -44,7 +44,8 @@ impl RevertGate<'_> {
         Ok(match (after.iter().find(|step| !before.contains(step)), old) {
             (Some(step), _) if !before.contains(&SET_UP) => RevertTrial::Breaks(step),
             (_, Some(step)) => RevertTrial::Unknown(format!("{step} fails before it too")),
-            (_, None) => RevertTrial::Passes,
+            (Some(_), None) => RevertTrial::Unknown(format!("{SET_UP} fails before it")),
+            (None, None) => RevertTrial::Passes,
         })
     }
 }

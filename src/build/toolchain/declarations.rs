@@ -65,7 +65,7 @@ pub fn carried_over(path: &str, old: &str, new: &str) -> Result<String, String> 
         }
     };
     if !path.ends_with("Cargo.toml")
-        && let Some(source) = new_source(&before, &after)
+        && let Some(source) = new_source(path, &before, &after)
         && new_host(&before, &after).is_none()
     {
         return Err(format!(
@@ -122,14 +122,16 @@ fn with_addresses(package: &Value) -> String {
 
 /// The first repository or archive that `new` names and `old` does not. To install from one is to
 /// build it, and no flag keeps a package manager from that.
-fn new_source(old: &str, new: &str) -> Option<String> {
+fn new_source(path: &str, old: &str, new: &str) -> Option<String> {
     static SOURCE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r#"(?:\b(?:https?|git|ssh|github|gitlab|bitbucket|gist):|\bgit@)[^\s"',]+"#,
             r#"|":"\w[\w.-]*/[\w.-]+[#"]|--no-b\S+(?: +\S+)?"#,
         ))
     });
-    let mut found = SOURCE.find_iter(new).map(|found| found.as_str());
+    // Only to npm is `owner/name` a repository. Elsewhere it is a folder.
+    let counts = |source: &&str| path.ends_with("package.json") || !source.starts_with('"');
+    let mut found = SOURCE.find_iter(new).map(|found| found.as_str()).filter(counts);
     let source = found.find(|source| !SOURCE.find_iter(old).any(|it| it.as_str() == *source))?;
     Some(source.trim_matches(['"', ':', '#']).to_owned())
 }
@@ -287,5 +289,11 @@ mod tests {
                       setup(install_requires=NEEDS, extras_require={'test': ['d'], 'docs': ['e']})";
         let settings = "[options]\ninstall_requires =\n  f\n  g @ https://a.test\nzip_safe = no";
         assert_eq!(legacy_requirements(script, settings), ["a[b]>=1", "c", "f", "d"]);
+    }
+
+    #[test]
+    fn a_folder_in_a_python_setting_is_no_repository() {
+        let new = "[tool.pytest.ini_options]\ntestpaths = \"tests/unit\"\n";
+        assert_eq!(carried_over("pyproject.toml", "", new).as_deref(), Ok(new));
     }
 }

@@ -132,6 +132,10 @@ pub fn prune(store: &Store, id: Option<String>) -> Result<VerbOutput> {
 }
 
 pub fn renumber(store: &Store) -> Result<VerbOutput> {
+    if crate::build::is_building(store) {
+        return Err(Error::new("a build is running here, and it knows its tasks by their ids")
+            .with_hint("Wait for it, or stop it."));
+    }
     let renumbered = store.renumber()?;
     let Renumbered { moved, in_doubt, is_backlog_changed } = &renumbered;
     let mut lines: Vec<_> = moved

@@ -13,7 +13,7 @@ use crate::sys::text::list;
 
 /// What the commits of a branch did to a grilled file.
 #[derive(Debug, Default)]
-pub struct Past<'a> {
+pub struct FileHistory<'a> {
     /// The latest first. A merge has one for each parent that it differs from.
     pub changes: Vec<FileChange<'a>>,
     /// The lines of the record in each version, by git's name for that version.
@@ -47,7 +47,7 @@ enum Act {
 }
 
 impl Losses {
-    pub fn of(file: &GrilledFile, past: &Past<'_>) -> Self {
+    pub fn of(file: &GrilledFile, past: &FileHistory<'_>) -> Self {
         let kept: HashSet<_> = file.entries.iter().filter_map(act).collect();
         let lines: HashSet<_> = past.records.values().flatten().copied().collect();
         let lines = lines.into_iter().filter(|line| RecordEntry::is_about_a_ruling(line));
@@ -121,7 +121,7 @@ impl GrilledFile {
     }
 }
 
-impl<'a> Past<'a> {
+impl<'a> FileHistory<'a> {
     fn lines(&self, version: &str) -> impl Iterator<Item = &'a str> {
         self.records.get(version).into_iter().flatten().copied()
     }

@@ -20,7 +20,7 @@ mod writing;
 pub use citations::citations;
 pub use entry::OPEN as RECORD_LINE;
 pub use file::{GrilledFile, StandingRuling, record_digest, standing_rulings, without_record};
-pub use losses::{CommitKind, FileChange, Losses, Past};
+pub use losses::{CommitKind, FileChange, FileHistory, Losses};
 pub use remarks::{may_have_remarks, remarks};
 pub use restore::restore;
 pub use stamp::{Stamp, VERSION};

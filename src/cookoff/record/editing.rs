@@ -1,6 +1,6 @@
 //! What an edit of the spec does to a question, and what undoing that edit gives back.
 
-use super::past::{OverruledWords, Past, Place};
+use super::edit_history::{EditHistory, OverruledWords, Place};
 use super::{Item, Ruled};
 use crate::cookoff::{Answer, Basis, Ruling};
 use crate::spec::{Line, Passage, Spec, Trace};
@@ -18,7 +18,7 @@ impl Item {
     /// Notes where it stands, if `new` has changed that. `anchor` names the lines that it has now.
     pub fn leave(&mut self, anchor: &dyn Fn(Line) -> String, new: &Spec, by_apply: bool) {
         let is_gone = |anchor: &String| new.line_of(anchor).is_none();
-        let mut left = Past::default();
+        let mut left = EditHistory::default();
         let place = self.place(anchor, by_apply);
         left.places.extend(place.filter(|place| place.anchors.iter().any(is_gone)));
         self.each_overruling(&mut |answer, passages| {
@@ -42,7 +42,7 @@ impl Item {
         let is_sound = self.past.is_intact_or_undone_in(spec);
         if before.is_some() && !is_sound {
             let places = Vec::from_iter(self.place(&|line| spec.anchor_of(line), false));
-            self.past.add(Past { places, ..Past::default() });
+            self.past.add(EditHistory { places, ..EditHistory::default() });
             self.touch();
         }
 

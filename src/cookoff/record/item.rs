@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Past;
+use super::EditHistory;
 use crate::cookoff::{Answer, Basis, Id, Pick, Question, Ruling, Seat, Side};
 use crate::spec::{Line, Passage};
 
@@ -34,8 +34,8 @@ pub struct Item {
     /// The sentence that was written for it, and that the spec still holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub applied: Option<String>,
-    #[serde(default, skip_serializing_if = "Past::is_empty")]
-    pub past: Past,
+    #[serde(default, skip_serializing_if = "EditHistory::is_empty")]
+    pub past: EditHistory,
     /// Its text was edited after it was asked.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub touched: bool,
@@ -125,7 +125,7 @@ impl Item {
             rulings: Vec::new(),
             undone: Vec::new(),
             applied: None,
-            past: Past::default(),
+            past: EditHistory::default(),
             touched: false,
             retired: false,
         }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crate::cookoff::grilled::{CommitKind, FileChange, GrilledFile, Losses, Past, RECORD_LINE};
+use crate::cookoff::grilled::{
+    CommitKind, FileChange, FileHistory, GrilledFile, Losses, RECORD_LINE,
+};
 use crate::sys::git::{self, AsyncGit, Git};
 use crate::sys::threads::wait_for;
 
@@ -35,7 +37,7 @@ pub fn losses(path: &Path, file: &GrilledFile) -> Losses {
         &name.to_string_lossy(),
     ]);
     let log = log.unwrap_or_default();
-    let mut past = Past { changes: file_changes(&log), ..Past::default() };
+    let mut past = FileHistory { changes: file_changes(&log), ..FileHistory::default() };
     let mut versions: Vec<_> = past.changes.iter().flat_map(|it| [it.before, it.after]).collect();
     // All zeros stand for no file.
     versions.retain(|version| version.bytes().any(|digit| digit != b'0'));

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::history;
 use super::paths::{SpecPaths, spec_of};
 use crate::cookoff::grilled::{self, GrilledFile};
-use crate::cookoff::record::{Cookoff, Event, Item, Past, Restored, Ticketing, VERSION};
+use crate::cookoff::record::{Cookoff, EditHistory, Event, Item, Restored, Ticketing, VERSION};
 use crate::cookoff::rules::{Assessment, plan};
 use crate::spec::{self, Spec};
 use crate::sys::text::digest;
@@ -220,7 +220,7 @@ pub fn in_brief(cookoff: &Cookoff, text: &str) -> Option<Restored> {
 fn essence(restored: &Restored) -> impl PartialEq {
     let standing = restored.items.iter().filter(|item| !item.retired);
     let standing: Vec<_> =
-        standing.map(|it| Item { past: Past::default(), ..it.clone() }).collect();
+        standing.map(|it| Item { past: EditHistory::default(), ..it.clone() }).collect();
     let sections: Vec<_> = restored.exams.iter().map(|exam| exam.sections.len()).collect();
     (standing, sections, restored.ticketing.exports.len(), restored.ticketing.amendments.len())
 }

@@ -34,7 +34,9 @@ pub fn for_failure(output: &str, shell: &Shell) -> Option<String> {
         parts("_/.-@+").filter(is_file_unseen).find(|p| !Path::new(p).starts_with(&shell.checkout));
     let is_temp_refused = || {
         let tree = shell.tree.to_string_lossy();
-        output.lines().any(|line| NO_TEMP.is_match(line) && !line.contains(&*tree))
+        // Apple's developer tools complain that they cannot write that cache, and go on.
+        let mut lines = output.lines().filter(|line| !line.contains("xcrun_db"));
+        lines.any(|line| NO_TEMP.is_match(line) && !line.contains(&*tree))
     };
     let has_dotenv = shell.checkout.join(".env").is_file() && !shell.tree.join(".env").exists();
     let (lack, grant) = if let Some(name) = variable {

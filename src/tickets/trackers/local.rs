@@ -393,6 +393,7 @@ fn origin(Batch { key, plan, .. }: &Batch<'_>, ticket: &Ticket, text: &str) -> O
         digest: plan.digest(ticket),
         text: digest(text),
         wordings: vec![plan.wording(&ticket.part)],
+        waived: Vec::new(),
         ..Origin::default()
     }
 }

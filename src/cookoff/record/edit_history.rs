@@ -11,7 +11,7 @@ const MOST_KEPT: usize = 12;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Past {
+pub struct EditHistory {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) writings: Vec<Writing>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -51,7 +51,7 @@ pub(super) struct OverruledWords {
     pub words: String,
 }
 
-impl Past {
+impl EditHistory {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
