@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Failure, Usage, histories};
 use crate::sys::sandbox::{Reading, Shell};
-use crate::sys::{Error, env, files, git, log};
+use crate::sys::{Error, env, files, log};
 
 #[async_trait(?Send)]
 pub trait Agent {
@@ -115,10 +115,10 @@ impl Request {
         })
     }
 
-    /// A spec that lies loose in the home folder does not make all of that its project.
+    /// A spec that lies loose in the home folder does not make all of that its project, even if the
+    /// user keeps their settings in git there.
     pub(super) fn outside_home(self) -> Result<Self, Failure> {
-        let holds_home = env::home().canonicalize().is_ok_and(|it| it.starts_with(&self.folder));
-        if !holds_home || git::top_level(&self.folder) == Some(&self.folder) {
+        if !env::holds_home(&self.folder) {
             return Ok(self);
         }
         let empty = env::state_folder().join("no-project");

@@ -57,7 +57,9 @@ pub fn run(agents: Option<String>, live: bool, report: bool, global: GlobalArgs)
         lines.push(match (ok, required) {
             (true, _) => hanging(&lead("✓"), detail),
             (false, true) => hanging(&lead("✗"), &problem),
-            (false, false) => hanging(&lead("-"), &format!("not needed for a cookoff; {problem}")),
+            (false, false) => {
+                hanging(&lead("-"), &format!("a cookoff can do without it; {problem}"))
+            }
         });
     }
     let [a, b] = &settings.agents;

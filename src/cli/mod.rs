@@ -67,6 +67,7 @@ fn suggest_cookoff(error: &mut clap::Error) {
     if let Some(spec) = typed.as_deref().map(Path::new).filter(|path| path.exists()) {
         let tip = format!("to examine that spec, run 'jeff cookoff {}'", files::as_argument(spec));
         let tip = printable(&tip).into_owned().into();
+        error.remove(ContextKind::SuggestedSubcommand);
         error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
     }
 }

@@ -324,6 +324,14 @@ pub fn next_step(handle: &CookoffHandle, assessment: &Assessment, voice: Voice) 
     if is_done && SpecChange::any_in(assessment) {
         lines.push(format!("  jeff apply {spec}    # writes the decisions into the spec"));
     }
+    for decision in assessment.decisions.iter().filter(|it| is_done && it.settled.is_some()) {
+        if let Some(contract) = handle.cookoff().spec.contract_among(&decision.question.lines) {
+            lines.push(format!(
+                "{} concerns {}, which jeff never edits. If that says otherwise, change it yourself.",
+                decision.id, contract.name
+            ));
+        }
+    }
     if let unchecked @ 1.. = handle.unchecked_answers() {
         let answers = count(unchecked, "answer");
         lines.push(format!(

@@ -55,7 +55,7 @@ pub fn preview(handle: &CookoffHandle, plan: &Plan, shown: Option<TicketId>) -> 
     let spec = files::as_argument(handle.paths.named());
     let mut next = vec![format!("  jeff tickets {spec} --show ID    # read one")];
     if !plan.split.listed && handle.cookoff().exam().is_some_and(Exam::lacks_proposal) {
-        next.push(format!("  jeff tickets {spec} --draft      # have an agent split it: one call"));
+        next.push(format!("  jeff tickets {spec} --draft      # have an agent split it, as an export does: one call"));
     }
     next.push(format!("  jeff tickets {spec} --to local   # export; or dahso, github or markdown"));
     let next = next.join("\n");

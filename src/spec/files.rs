@@ -84,6 +84,12 @@ impl Spec {
         self.files().get(begun.checked_sub(1)?)
     }
 
+    /// The first contract that one of `lines` heads.
+    pub fn contract_among(&self, lines: &[Line]) -> Option<&SpecFile> {
+        let mut files = lines.iter().filter_map(|line| self.file_at(*line));
+        files.find(|file| file.kind == FileKind::Contract)
+    }
+
     /// Whether `line` is one of the spec's own, and not one that jeff has put between its files.
     pub fn is_own_line(&self, line: Line) -> bool {
         self.file_at(line).map_or(self.has_line(line), |file| file.lines.contains(&line))

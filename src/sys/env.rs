@@ -1,9 +1,14 @@
 //! The user's environment.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub fn home() -> PathBuf {
     std::env::home_dir().unwrap_or_else(|| "/".into())
+}
+
+/// Whether `folder`, by its real name, is the home folder or lies above it.
+pub fn holds_home(folder: &Path) -> bool {
+    home().canonicalize().is_ok_and(|home| home.starts_with(folder))
 }
 
 /// Where jeff keeps what belongs to no project. It is the same on macOS, whose own folder for that

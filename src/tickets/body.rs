@@ -194,9 +194,17 @@ fn label(decision: &Decision) -> String {
 fn done_when<'a>(plan: &'a Plan, ticket: &'a Ticket) -> impl Iterator<Item = String> {
     let own =
         answered(plan, ticket).filter(|(decision, _)| !ticket.met_later.contains(&decision.id));
-    let checks = own.map(|(decision, answer)| match &*answer.check {
-        "" => format!("{} holds: {}", decision.id, literal(&answer.decision)),
-        check => format!("{} ({})", literal(check), decision.id),
+    let checks = own.map(|(decision, answer)| {
+        let check = match &*answer.check {
+            "" => format!("{} holds: {}", decision.id, literal(&answer.decision)),
+            check => format!("{} ({})", literal(check), decision.id),
+        };
+        match plan.spec.contract_among(&decision.question.lines) {
+            Some(file) => {
+                format!("{check} Where {} says otherwise, it is wrong.", literal(&file.name))
+            }
+            None => check,
+        }
     });
     std::iter::once_with(|| criteria(plan, ticket)).flatten().chain(checks)
 }

@@ -60,10 +60,11 @@ impl Workspace {
     }
 }
 
-/// Anyone can leave a `.jeff` in a folder such as /tmp, so it marks no project below.
+/// Anyone can leave a `.jeff` in a folder such as /tmp, and one loose spec leaves one in the home
+/// folder. So neither marks a project below.
 fn is_shared(folder: &Path) -> bool {
     const STICKY: u32 = 0o1000;
-    folder.metadata().is_ok_and(|about| about.mode() & STICKY != 0)
+    folder.metadata().is_ok_and(|about| about.mode() & STICKY != 0) || env::holds_home(folder)
 }
 
 fn working_folder() -> Result<PathBuf> {

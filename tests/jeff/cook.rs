@@ -389,3 +389,12 @@ fn twenty_writers_of_which_some_are_killed_lose_no_acknowledged_record() {
     assert!(added.iter().all(|(title, _)| listed.contains(title) && backlog.contains(title)));
     assert!(project.task("1")["tests"]["evidence"].as_array().unwrap().len() >= verified.len());
 }
+
+#[test]
+fn on_a_terminal_the_list_gives_each_state_in_words() {
+    let project = Project::with_tasks(&["fig"]);
+    project.cook(&["add", "Add", "yam"]).ok();
+    let mut screen = project.on_terminal(&[crate::support::COOK, "ls"], &[]);
+    screen.shows("1     ready to build  p2        Add fig").shows("2     not locked yet");
+    project.cook(&["ls"]).ok().prints("1\tin_progress\tplan\tp2\tAdd fig");
+}

@@ -259,8 +259,12 @@ fn a_contract_is_read_by_the_agents_watched_by_the_gate_and_never_edited() {
     let told = format!("{{\"path\":\"{openapi}\"");
     assert!(agents.take().iter().all(|call| call.prompt.contains(&told)));
     let card = id(&result, QUESTION);
-    project.run(&["decide", FOLDER, &card]).ok().prints("openapi.yaml:3");
-    project.run(&["decide", FOLDER, &card, "a"]).ok();
+    let shown = project.run(&["decide", FOLDER, &card]).ok().prints("openapi.yaml:3");
+    assert!(!shown.out.contains("<!--"), "{}", shown.out);
+    project
+        .run(&["decide", FOLDER, &card, "a"])
+        .ok()
+        .prints("openapi.yaml, which jeff never edits");
     project.run(&["apply", FOLDER, "--offline", "--yes"]).ok();
     assert_eq!(project.read(&openapi), CONTRACT);
     project.run(&["tickets", FOLDER]).ok().prints("openapi.yaml");

@@ -77,3 +77,19 @@ fn a_misspelt_mode_is_not_taken_for_leave_to_land_on_the_trunk() {
     project.build(&["all"]).fails(r#"the mode "Lite" is neither"#);
     project.cook(&["doctor"]).ok().prints("problem:");
 }
+
+#[test]
+fn a_store_in_the_home_folder_takes_in_no_folder_below_it() {
+    let project = Project::new();
+    project.write("../home/.jeff/config.json", "{}");
+    project.write("../home/later/plan.md", "# Plan\n");
+    let later = project.outside.join("home/later");
+    let mut command = project.program(crate::support::COOK, &["doctor"]);
+    let ran = crate::support::Ran::from(command.current_dir(&later).output().unwrap());
+    ran.ok().prints(&format!("root: {}\n", later.display()));
+}
+
+#[test]
+fn a_spec_in_place_of_a_command_gets_the_command_that_examines_it() {
+    Project::with_spec("# Plan\n").run(&["spec.md"]).exits(2).notes("jeff cookoff spec.md");
+}

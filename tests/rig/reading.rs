@@ -107,7 +107,11 @@ fn so_does_an_agent_whose_tools_jeff_serves() {
 fn a_spec_in_the_home_folder_does_not_open_all_of_that() {
     let rig = rig();
     rig.rules(json!([{"api": "openai", "match": "Ask at most", "steps": [{"shell": "cat diary ~/diary; echo tried-$?"}]}]));
-    rig.run("cp spec.md ~; cd; jeff cookoff parallel spec.md").ok();
-    let heard = json!(rig.requests()).to_string();
-    assert!(heard.contains("tried-1") && !heard.contains("CANARY"));
+    for home in ["true", "git init -q"] {
+        rig.run(&format!("cp spec.md ~; cd; {home}; jeff cookoff parallel spec.md --fresh"))
+            .ok()
+            .notes("The agents see only the spec");
+        let heard = json!(rig.requests()).to_string();
+        assert!(heard.contains("tried-1") && !heard.contains("CANARY"), "{home}");
+    }
 }

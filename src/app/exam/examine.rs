@@ -16,8 +16,11 @@ use crate::cookoff::rules::plan;
 use crate::cookoff::run::{Progress, Runner, Work, estimate};
 use crate::cookoff::store::CookoffHandle;
 use crate::cookoff::store::live::LiveFile;
-use crate::sys::Result;
+use crate::sys::{Result, env};
 use crate::workspace::max_wait::MaxWait;
+
+const NO_PROJECT: &str = "The agents see only the spec, since its project would be your whole home \
+    folder. To let them read your code, run `git init` in the folder that has it.";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Update {
@@ -124,6 +127,9 @@ impl Examination {
             watcher(Update::Notice(format!(
                 "Expect {estimate}, and more if the agents read much of the repository."
             )));
+        }
+        if is_real && env::holds_home(self.options.paths.root()) {
+            watcher(Update::Notice(NO_PROJECT.into()));
         }
         let live = RefCell::new(LiveFile::new(&self.options.paths.folder()));
         let runner = Runner {

@@ -122,7 +122,7 @@ pub enum Verb {
     },
     /// Give new ids to tasks that share one after a merge, and resolve the conflict in BACKLOG.md
     Renumber,
-    /// Record a specialist's return
+    /// Record what an agent that you ran yourself has reported for a stage
     #[command(
         override_usage = "cook record <STAGE> <ID> <OBSERVED-AGENT-ID> <FILE>\n       cook record council <ID> <FILE>"
     )]
@@ -141,7 +141,7 @@ pub enum Verb {
         #[arg(long, value_name = "ID")]
         task: Option<String>,
     },
-    /// Check the green baseline
+    /// Check that the tests have a recorded pass at this commit
     #[command(subcommand)]
     Baseline(Baseline),
     /// Scan added lines for what needs an audit; exits 0 (PASS), 1 (REVIEW) or 2 (BLOCK)

@@ -175,7 +175,7 @@ impl Spec {
 
     /// The sentences that `line` is part of, since a wrapped line alone often makes no sense.
     pub fn sentences_at(&self, line: Line) -> Vec<String> {
-        let own = text::one_line(self.line(line));
+        let own = text::one_line(self.shown_line(line));
         let is_prose =
             |block: &&Block| matches!(block.kind, BlockKind::Paragraph | BlockKind::Item { .. });
         let Some(block) = self.outline().block_at(line).filter(is_prose) else { return vec![own] };

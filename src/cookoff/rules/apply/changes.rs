@@ -62,7 +62,14 @@ impl SpecChange {
             change.overrules.is_empty()
                 && spec.says(1..=spec.line_count(), &Spec::new(&change.sentence))
         };
-        let decisions = decisions.filter(|change| !is_said(change));
+        // The text was right, and the contract is the Chef's to mend.
+        let is_for_a_contract = |change: &Self| {
+            change.settles_contradiction
+                && change.overrules.is_empty()
+                && !change.needs_question
+                && spec.contract_among(&change.lines).is_some()
+        };
+        let decisions = decisions.filter(|change| !is_said(change) && !is_for_a_contract(change));
         // One in a contract has no line that could be edited.
         let errata = (1..).zip(&assessment.errata).filter(|(_, it)| spec.is_own_line(it.line));
         decisions.chain(errata.map(Self::of_erratum)).collect()
