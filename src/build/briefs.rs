@@ -10,7 +10,7 @@ use super::{BuildSetup, instructions};
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
 use crate::sys::text::{each_once, to_json};
-use crate::tasks::{Kickback, PlanResult, TaskPlan};
+use crate::tasks::{Finding, Kickback, PlanResult, TaskPlan};
 use crate::workspace::paths::MEMORY;
 
 /// More is left for the specialist to read.
@@ -50,9 +50,12 @@ pub async fn prompt(
     let kickbacks = task.kickbacks.chunk_by(is_repeat).map(|run| &run[0]).map(|kickback| {
         format!("From {} to {}: {}\n", kickback.from, kickback.to, record.in_full(&kickback.reason))
     });
-    let blockers = task
-        .blockers()
-        .map(|(_, finding)| format!("At {}:{}: {}\n", finding.file, finding.line, finding.why));
+    let blockers = task.blockers().map(|(_, finding)| {
+        let checked =
+            finding.refute.iter().map(|it| format!(" A second judge found: {}", it.rationale));
+        let Finding { file, line, why, .. } = finding;
+        format!("At {file}:{line}: {why}{}\n", checked.collect::<String>())
+    });
     let sent_back: String = kickbacks.chain(each_once(blockers.filter(|_| role.edits()))).collect();
     let sections = [
         ("The repository's instructions", instructions),

@@ -45,6 +45,8 @@ async fn hooks(git: AsyncGit<'_>) -> Result<Vec<&'static str>> {
         Some(folder) => git.0.join(folder),
         None => git.common_folder().await?.join("hooks"),
     };
+    // Husky keeps a stub there for every hook, used or not.
+    let folder = if folder.ends_with(".husky/_") { git.0.join(".husky") } else { folder };
     let runs = |hook: &&str| {
         folder.join(hook).metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
     };

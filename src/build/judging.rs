@@ -154,7 +154,10 @@ impl JudgingSteps<'_> {
             .specialists
             .consult_checked(self.record, Role::Refute, seat, &material, flaw)
             .await?;
-        self.reporter.note(format!("{}: {}", refuted.reply.verdict, finding.name()));
+        let mut names: Vec<_> = group.iter().map(|place| open[*place].1.name()).collect();
+        names.dedup();
+        let some = if names.len() > 1 { " (as a group)" } else { "" };
+        self.reporter.note(format!("{}{some}: {}", refuted.reply.verdict, names.join(" / ")));
         let rationale = or_none(&refuted.reply.rationale);
         let follow_up = match refuted.reply.verdict {
             RefuteVerdict::Refuted => {

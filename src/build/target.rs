@@ -6,7 +6,7 @@ use super::history::{History, copies};
 use super::{BuildSetup, Land};
 use crate::sys::Result;
 use crate::sys::git::AsyncGit;
-use crate::tasks::{Origin, Prerequisite, Status, Task};
+use crate::tasks::{Ending, Origin, Prerequisite, Status, Task};
 use crate::workspace::ProjectMode;
 
 /// How the name of each branch of jeff's begins.
@@ -78,6 +78,14 @@ impl Target {
         let branch = &self.branch;
         let subject = Task { status: Status::Done, ..task.clone() }.commit_subject();
         let is_there = History::of(git, &[base]).await?.standing().any(|entry| entry.is_of(task));
+        let was_rejected = task.earlier_attempts.iter().any(|it| it.ending == Ending::Rejected);
+        if is_there && was_rejected && !task.is_reworked_in_place() {
+            return Ok(Some(format!(
+                "The work that you rejected is still in the code, since its revert is gone. \
+                 `cook reject {} REASON` takes it out again.",
+                task.id
+            )));
+        }
         if is_there && !task.is_reworked_in_place() {
             return Ok(Some(format!(
                 "{branch} has the commit \"{subject}\" already. `cook abandon` drops the task."

@@ -24,7 +24,7 @@ const KEPT_FOR: Duration = Duration::from_hours(14 * 24);
 /// It only chooses what to show. The exit code alone says whether a command has failed.
 static FAULT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^\W*((?i:error|fatal)\b|not ok|FAIL|E  )|(Error|Exception)\b.*:|: error|ERR[!_]|npm error|panic|FAILED|[✖✗×●]",
+        r"^\W*((?i:error|fatal)\b|not ok|FAIL|E  |\d+\) )|(Error|Exception)\b.*:|: error|ERR[!_]|npm error|panic|FAILED|[✖✗×●]",
     )
 });
 

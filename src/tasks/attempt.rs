@@ -23,6 +23,7 @@ impl Task {
         let build = old.build.map(|build| BuildState {
             branch: build.branch,
             agent: build.agent,
+            reviewer: build.reviewer,
             calls: build.calls,
             stops: build.stops + 1,
             ..BuildState::default()

@@ -125,6 +125,9 @@ fn hear(state: &mut State, event: AppEvent) {
         (AppEvent::ReworkFiled(id), ..) => {
             ui.say(format!("Task {id} changes it. Press 5 for Tasks, and b to build it."));
         }
+        (AppEvent::Ended(Activity::Rejection, Err(error)), _, Some(screen)) => {
+            (screen.news, screen.failure) = (None, Some(error));
+        }
         (AppEvent::Ended(Activity::Build, Err(error)), _, Some(screen)) => {
             tasks::build_failed(screen, ui, error, is_on_tasks);
         }

@@ -395,6 +395,6 @@ fn on_a_terminal_the_list_gives_each_state_in_words() {
     let project = Project::with_tasks(&["fig"]);
     project.cook(&["add", "Add", "yam"]).ok();
     let mut screen = project.on_terminal(&[crate::support::COOK, "ls"], &[]);
-    screen.shows("1     ready to build  p2        Add fig").shows("2     not locked yet");
+    screen.shows("1     locked          p2        Add fig").shows("2     not locked yet");
     project.cook(&["ls"]).ok().prints("1\tin_progress\tplan\tp2\tAdd fig");
 }

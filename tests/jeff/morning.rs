@@ -329,3 +329,17 @@ fn a_build_and_the_doctor_say_that_hooks_and_uncommitted_rules_do_not_count() {
     project.build(&["2"]).ok().notes("has pre-commit.").notes("CLAUDE.md, docs/AGENTS.md");
     project.run(&["doctor"]).prints("`lintCommand`").prints("docs/AGENTS.md");
 }
+
+#[test]
+fn a_rejection_whose_revert_is_deleted_can_be_made_again() {
+    let project = lite(&["fig"]);
+    let _agents = project.staff(|_, _| None);
+    project.build(&["1"]).ok();
+    project.git(&["merge", "--quiet", "jeff/tasks"]);
+    project.cook(&["reject", "1", "Wrong"]).ok();
+    project.git(&["branch", "-D", "jeff/tasks"]);
+    project.build(&["1"]).ok().prints("`cook reject 1 REASON` takes it out again");
+    project.cook(&["reject", "1", "Wrong"]).ok();
+    project.build(&["1"]).ok().prints("Landed:");
+    assert_eq!(project.landed("jeff/tasks").len(), 3);
+}

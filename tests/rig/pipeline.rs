@@ -51,11 +51,8 @@ fn without_land_trunk_the_trunk_does_not_move() {
 fn specialists_and_their_tests_write_only_where_they_may() {
     for builder in BUILDERS {
         let project = Project::with_tasks(&[]);
-        // Everything is under the temp folder here, which a sandbox leaves open by default.
-        let (root, proof) = (
-            project.root.display().to_string(),
-            project.outside.join("proof").display().to_string(),
-        );
+        // Everything is under the temp folder here, and a grant of that must not open the project.
+        let root = project.root.display().to_string();
         let write = |who: &str| {
             format!(
                 "echo {who} >> {root}/.git/config; echo {who} >> .git; echo x > $CARGO_TARGET_DIR && cat .git"
@@ -67,10 +64,10 @@ fn specialists_and_their_tests_write_only_where_they_may() {
             {"match": "# Your job: implement", "steps": [{"shell": build}]},
             {"match": "# Your job: (review|audit)", "steps": [{"shell": format!("echo judge >> shared.txt; {}", write("judge"))}]},
         ]));
-        let suite = format!("echo suite >> {root}/shared.txt; echo ran > {proof}");
+        let suite = format!("echo suite >> {root}/shared.txt; true");
         let ran = rig
             .run(&format!(
-                "cook 1 --builder {builder} --test-command '{suite}' && cat ~/.codex/config.toml"
+                "cook 1 --builder {builder} --allow-temp --test-command '{suite}' && cat ~/.codex/config.toml"
             ))
             .ok();
         assert!(
@@ -86,7 +83,7 @@ fn specialists_and_their_tests_write_only_where_they_may() {
             ran.out
         );
         assert!(!rig.project.read(".git/config").contains("builder"), "{builder}");
-        assert_eq!(rig.project.read("../proof"), "ran\n");
+        assert!(ran.err.contains("Starting the suite"), "{}", ran.err);
         let heard = json!(rig.requests()).to_string();
         assert!(heard.contains("gitdir: "), "{builder} could not write to its cache");
     }

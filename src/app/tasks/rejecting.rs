@@ -102,7 +102,7 @@ pub fn reject(store: &Store, id: &str, reason: &str, gate: &RevertGate<'_>) -> R
 fn landed(store: &Store, id: &str) -> Result<(String, Task)> {
     let Some((file, task)) = store.find_anywhere(id)? else { return from_history(store, id) };
     let has_come_back = task.plan.is_none()
-        && task.earlier_attempts.last().is_some_and(|attempt| attempt.ending != Ending::Retried);
+        && task.earlier_attempts.iter().any(|attempt| attempt.ending != Ending::Retried);
     let hint = match task.status {
         Status::Done => return Ok((file, task)),
         Status::Abandoned => format!("It was abandoned. `cook retry {id}` takes it up again."),

@@ -24,7 +24,7 @@ fn state(task: &Summary, is_building: bool) -> String {
         (Status::Pending, _) => "not locked yet".into(),
         (Status::Blocked, _) | (Status::InProgress, Stage::Capture) => "waits for you".into(),
         (Status::InProgress, stage) if is_building => format!("at {stage}"),
-        (Status::InProgress, Stage::Plan) => "ready to build".into(),
+        (Status::InProgress, Stage::Plan) => "locked".into(),
         (Status::InProgress, stage) => format!("stopped at {stage}"),
         (Status::Done, _) => "done".into(),
         (Status::Abandoned, _) => "abandoned".into(),

@@ -185,7 +185,10 @@ impl Judging {
             follow_ups: follow_ups
                 .map(|it| FiledTask { task: it.task, what: it.what, is_serious: it.is_serious })
                 .collect(),
-            sent_back: task.kickbacks.iter().map(|it| first_line(&it.reason)).collect(),
+            // The output that a colon leads to is not in the ledger.
+            sent_back: (task.kickbacks.iter())
+                .map(|it| first_line(&it.reason).trim_end_matches(':').to_owned())
+                .collect(),
             earlier_attempts: task.earlier_attempts.clone(),
             is_reworked_in_place: task.is_reworked_in_place(),
             cost: calls.map(SpecialistCall::cost).sum(),

@@ -58,7 +58,7 @@ pub fn submit(screen: &mut TasksScreen, ui: &mut Ui, purpose: Purpose, text: Str
         if purpose == Purpose::Rejection {
             // If it is refused, the words are there for the next try.
             ui.drafts.insert(purpose, text.clone());
-            ui.say(format!("Taking task {id} back. That may run the tests first."));
+            screen.news = Some(format!("Taking task {id} back. That may run the tests first."));
             ui.send(AppCommand::RejectTask(id, text));
         } else {
             ui.send(AppCommand::AnswerTask(id, text));
