@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|lines: &str| {
             Signal::Restart => reply.restart(),
             Signal::Activity(activity) => reply.set_activity(&activity),
             Signal::Spent(more) => *spent += more,
-            Signal::Thread(_) | Signal::Paused(_) => {}
+            Signal::Thread(_) | Signal::Paused(_) | Signal::Unwritten(_) => {}
         }
     });
     let (mut reply, spent) = heard.into_inner();
