@@ -184,8 +184,9 @@ impl Checkout {
         self.pin_drivers().await?;
         let inner = self.submodules()?.filled.into_iter().map(|submodule| submodule.git_files);
         for folder in inner.chain([self.git_files()?]) {
-            let files = folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
-            for lock in files.filter(|file| file.extension().is_some_and(|end| end == "lock")) {
+            for lock in files::entries(&folder)
+                .filter(|file| file.extension().is_some_and(|end| end == "lock"))
+            {
                 let _ = fs::remove_file(lock);
             }
         }

@@ -1,7 +1,7 @@
 //! Puts right what a build, a rejection or a retry that was killed has left half done.
 
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::gate::slots::GateSlots;
@@ -9,6 +9,7 @@ use super::intent::{BRANCH_MOVE, BranchMove, DELETING, INTENT, Intent};
 use super::target::Target;
 use super::worktree::{BUILDS, Worktree};
 use super::{bookkeeping, rules, schedule};
+use crate::sys::files::entries;
 use crate::sys::git::AsyncGit;
 use crate::sys::threads::wait_for;
 use crate::sys::{Context, Result, files};
@@ -145,8 +146,4 @@ fn remove_if_stale(lock: &Path) {
 
 fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|found| found.modified()).ok()
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }

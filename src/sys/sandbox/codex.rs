@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::folders;
+use crate::sys::files;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -49,9 +50,8 @@ pub fn filesystem(rules: Vec<Rule>, tree: &Path) -> Map<String, Value> {
 
 /// The same table for commands that see only the system's own files and `readable`, without `hidden`.
 /// Nothing else has to be named, so it does not matter what comes and goes elsewhere.
-pub fn only(mut readable: Vec<PathBuf>, hidden: &[PathBuf]) -> Map<String, Value> {
-    readable.sort();
-    readable.dedup_by(|inner, outer| inner.starts_with(outer));
+pub fn only(readable: Vec<PathBuf>, hidden: &[PathBuf]) -> Map<String, Value> {
+    let readable = folders::outermost(readable);
     // Codex lists each of these in the prompt.
     let hidden = hidden.iter().flat_map(|path| path.canonicalize());
     let hidden = hidden.filter(|path| readable.iter().any(|above| path.starts_with(above)));
@@ -100,5 +100,5 @@ fn as_pattern(file: &Path) -> PathBuf {
 
 /// A rule for a link would hold for its target.
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folders::entries(folder).filter(|path| !path.is_symlink())
+    files::entries(folder).filter(|path| !path.is_symlink())
 }

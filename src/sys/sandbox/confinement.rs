@@ -180,8 +180,7 @@ impl Confinement {
         let covered = [&hidden, &sockets, temp.hidden()].concat();
         let is_covered = |path: &Path| covered.iter().any(|folder| path.starts_with(folder));
         readable.retain(|path| path.exists() && is_covered(path));
-        readable.sort();
-        readable.dedup_by(|inner, outer| inner.starts_with(outer));
+        let readable = folders::outermost(readable);
 
         Ok(Shell {
             tree: tree.to_owned(),
@@ -220,10 +219,7 @@ impl Confinement {
             sessions,
         ];
         let real = all.iter().filter_map(|folder| folder.canonicalize().ok());
-        let mut hidden: Vec<_> = real.filter(|folder| folder.parent().is_some()).collect();
-        hidden.sort();
-        hidden.dedup_by(|inner, outer| inner.starts_with(outer));
-        hidden
+        folders::outermost(real.filter(|folder| folder.parent().is_some()).collect())
     }
 
     /// Runs `script` in `folder`, which is a checkout or lies in one. It may write to all of that

@@ -29,8 +29,11 @@ fn listed(below_home: &str, variables: &str) -> Vec<PathBuf> {
     below_home.split(' ').map(|name| home().join(name)).chain(named).collect()
 }
 
-pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+/// Sorted, and without those that lie in another.
+pub fn outermost(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.sort();
+    paths.dedup_by(|inner, outer| inner.starts_with(outer));
+    paths
 }
 
 /// The well-known ones, and what is on the PATH.

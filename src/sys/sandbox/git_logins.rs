@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::folders;
 use crate::sys::git::drivers::{parts, quoted};
 use crate::sys::git::{AsyncGit, places};
 use crate::sys::text::pattern;
@@ -68,7 +67,7 @@ impl GitLogins {
         let mut files = self.files.clone();
         // Git copies that one for each new worktree.
         if files.iter().any(|file| file.ends_with(OF_WORKTREE)) {
-            let worktrees = folders::entries(&self.folder.join("worktrees"));
+            let worktrees = files::entries(&self.folder.join("worktrees"));
             files.extend(worktrees.map(|worktree| worktree.join(OF_WORKTREE)));
         }
         files.retain(|file| file.is_file());

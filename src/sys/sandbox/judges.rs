@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folders::entries;
+use crate::sys::files::entries;
 
 const MANIFESTS: [&str; 4] = ["package.json", "pyproject.toml", "setup.py", "requirements.txt"];
 /// How many folders down one of those is looked for.

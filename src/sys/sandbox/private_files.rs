@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::folders::entries;
 use crate::sys::Result;
+use crate::sys::files::entries;
 use crate::sys::git::AsyncGit;
 use crate::sys::text::pattern;
 use crate::sys::threads::off_thread;

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::folders;
+
 #[derive(Debug, Clone)]
 pub enum Temp {
     Own {
@@ -39,8 +41,5 @@ impl Temp {
 pub fn users_folders() -> Vec<PathBuf> {
     let all = ["/tmp".into(), "/var/tmp".into(), std::env::temp_dir()];
     let real = all.iter().filter_map(|folder: &PathBuf| folder.canonicalize().ok());
-    let mut folders: Vec<_> = real.filter(|folder| folder.parent().is_some()).collect();
-    folders.sort();
-    folders.dedup_by(|inner, outer| inner.starts_with(outer));
-    folders
+    folders::outermost(real.filter(|folder| folder.parent().is_some()).collect())
 }
